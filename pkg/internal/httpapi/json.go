@@ -1,0 +1,46 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	fastjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Decode is json.Unmarshal, several times quicker, and exact about the case of keys.
+func Decode(data []byte, into any) error {
+	return fastjson.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}
+
+// Fields splits a reply's top-level object. The error says what came instead.
+func (r *Reply) Fields() (map[string]jsontext.Value, error) {
+	if len(r.Body) == 0 {
+		return nil, fmt.Errorf("the reply (%d) is empty", r.Status)
+	}
+	var fields map[string]jsontext.Value
+	if err := Decode(r.Body, &fields); err != nil {
+		if r.Body[0] == '{' {
+			return nil, errors.New("the reply is cut short or is not valid JSON")
+		}
+		return nil, fmt.Errorf("the reply is not JSON: %.200s", Summarize(r.Body))
+	}
+	return fields, nil
+}
+
+// Objects splits an array of objects.
+func Objects(array jsontext.Value) ([]json.RawMessage, error) {
+	var values []jsontext.Value
+	if array.Kind() != '[' || Decode(array, &values) != nil {
+		return nil, errors.New("the reply holds no list")
+	}
+	objects := make([]json.RawMessage, len(values))
+	for i, value := range values {
+		if value.Kind() != '{' {
+			return nil, fmt.Errorf("item %d of the reply is not an object", i)
+		}
+		objects[i] = json.RawMessage(value)
+	}
+	return objects, nil
+}
