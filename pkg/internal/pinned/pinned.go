@@ -5,7 +5,6 @@ import (
 	_ "github.com/go-json-experiment/json/jsontext"
 	_ "github.com/google/go-cmp/cmp"
 	_ "github.com/gophercloud/gophercloud/v2/openstack"
-	_ "github.com/invopop/jsonschema"
 	_ "github.com/open-policy-agent/opa/v1/rego"
 	_ "github.com/open-policy-agent/opa/v1/tester"
 	_ "github.com/rogpeppe/go-internal/testscript"

@@ -1,0 +1,33 @@
+package schemagen_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"testing"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
+)
+
+var update = flag.Bool("update", false, "rewrite the published schemas")
+
+func TestPublishedSchemasAreCurrent(t *testing.T) {
+	for name, schema := range map[string]*schemagen.Schema{
+		"snapshot": schemagen.Snapshot(),
+	} {
+		path := "../../../docs/schemas/" + name + ".json"
+		want, err := json.MarshalIndent(schema, "", "\t")
+		if err != nil {
+			t.Fatal(err)
+		}
+		want = append(want, '\n')
+		if *update {
+			if err := os.WriteFile(path, want, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, _ := os.ReadFile(path); string(got) != string(want) {
+			t.Errorf("%s is out of date; run: go test ./pkg/internal/schemagen -update", path)
+		}
+	}
+}

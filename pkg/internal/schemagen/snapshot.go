@@ -1,0 +1,33 @@
+package schemagen
+
+import (
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// Snapshot returns the snapshot's schema, with untyped lists for the extra sources.
+func Snapshot(extra ...string) *Schema {
+	schema := Document("Snapshot", snapshot.Snapshot{})
+	schema.Required = append(schema.Required, "takenAt", "sources")
+	for _, side := range []string{"kubernetes", "openstack"} {
+		schema.Properties[side] = &Schema{Type: "object", Properties: map[string]*Schema{}}
+	}
+	add := func(source string, item *Schema) {
+		side, key, _ := strings.Cut(source, ".")
+		schema.Properties[side].Properties[key] = &Schema{Type: "array", Items: item}
+	}
+	for _, source := range extra {
+		add(source, &Schema{Type: "object"})
+	}
+	for _, collection := range api.Collections {
+		add(collection.Source, Of(collection.Shape))
+	}
+	peer := &Schema{Type: "object", Properties: map[string]*Schema{}}
+	for _, key := range []string{"nodes", "services", "ingresses", "persistentvolumes"} {
+		peer.Properties[key] = schema.Properties["kubernetes"].Properties[key]
+	}
+	schema.Properties["peers"].Items.Properties["kubernetes"] = peer
+	return schema
+}

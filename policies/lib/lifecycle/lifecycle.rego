@@ -1,0 +1,91 @@
+# METADATA
+# title: Change in progress
+# description: |
+#   What is joining, leaving or being built is not at fault until the grace period ends.
+#   Time is the snapshot's, so a file gives the same answer on any day.
+package lib.lifecycle
+
+import data.lib.nodes
+import data.lib.settings
+
+# METADATA
+# description: When the snapshot was taken.
+now_ns := time.parse_rfc3339_ns(input.takenAt)
+
+# METADATA
+# description: A time as Kubernetes or any OpenStack service writes it. Undefined for null.
+time_ns(text) := time.parse_rfc3339_ns(text) if {
+	is_string(text)
+	regex.match(`T.*(Z|[+-]\d\d:\d\d)$`, text)
+} else := time.parse_rfc3339_ns($"{text}Z") if {
+	is_string(text)
+	text != ""
+}
+
+# METADATA
+# description: The time lies within the grace period.
+recent(text) if _recent_ns(time_ns(text))
+
+# A clock that runs ahead of ours must not stretch a grace period of zero.
+_recent_ns(since) if max([now_ns - since, 0]) < settings.grace_ns
+
+# METADATA
+# description: For each Node in transition, a phrase that says why.
+node_transition := {name: _transition(name) | some name, _ in nodes.by_name}
+
+# METADATA
+# description: The finding as it stands for a settled Node, and as info with no actions for one in transition.
+for_node(name, finding) := in_transition(node_transition[name], finding) if {
+	node_transition[name]
+} else := finding
+
+# METADATA
+# description: The finding as info with no actions, for a reason such as "the node is being deleted".
+in_transition(reason, finding) := object.union(finding, {
+	"severity": "info",
+	"actions": [],
+	"transition": reason,
+	"advice": $"Wait and check again: {reason}.",
+})
+
+_transition(name) := "the node is being deleted" if {
+	recent(nodes.by_name[name].metadata.deletionTimestamp)
+} else := "the autoscaler is removing the node" if {
+	some taint in nodes.by_name[name].spec.taints
+	taint.key == "ToBeDeletedByClusterAutoscaler"
+	_recently_tainted(taint)
+} else := "the node is joining" if {
+	recent(nodes.by_name[name].metadata.creationTimestamp)
+	_joining(nodes.by_name[name])
+} else := "the node's server is being built or deleted" if {
+	_changing(nodes.server[name])
+	recent(nodes.server[name].updated)
+}
+
+# The autoscaler writes the Unix time as the taint's value.
+_recently_tainted(taint) if {
+	regex.match(`^[1-9]\d{8,}$`, taint.value)
+	_recent_ns(to_number(taint.value) * 1000000000)
+}
+
+_recently_tainted(taint) if {
+	not regex.match(`^[1-9]\d{8,}$`, object.get(taint, "value", ""))
+	recent(object.get(taint, "timeAdded", input.takenAt))
+}
+
+_joining(node) if {
+	some taint in node.spec.taints
+	taint.key == "node.cloudprovider.kubernetes.io/uninitialized"
+}
+
+_joining(node) if not _ready(node)
+
+_ready(node) if {
+	some condition in node.status.conditions
+	condition.type == "Ready"
+	condition.status == "True"
+}
+
+_changing(server) if server.status in {"BUILD", "REBUILD"}
+
+_changing(server) if server["OS-EXT-STS:task_state"] in {"deleting", "soft-deleting"}

@@ -1,0 +1,28 @@
+package rules.addresses.server_gone_test
+
+import data.lib.fixture
+import data.rules.addresses.server_gone as rule
+
+unlisted := fixture.remove(fixture.healthy, "openstack.servers", "server-2")
+
+gone := fixture.looked_up(unlisted, "Server", "server-2", "not-found")
+
+test_fires_when_nova_denies_the_id if {
+	found := rule.findings with input as gone
+	[finding.subject.name | some finding in found] == ["node-2"]
+}
+
+test_quiet_when_healthy if {
+	rule.findings == set() with input as fixture.healthy
+}
+
+test_quiet_but_skipped_when_the_server_is_only_unlisted if {
+	rule.findings == set() with input as unlisted
+	count(rule.skipped) == 1 with input as unlisted
+}
+
+test_info_while_the_node_leaves if {
+	leaving := fixture.change(gone, "kubernetes.nodes", "node-2", {"metadata": {"deletionTimestamp": fixture.just_now}})
+	found := rule.findings with input as leaving
+	[finding.severity | some finding in found] == ["info"]
+}
