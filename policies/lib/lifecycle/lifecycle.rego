@@ -3,8 +3,12 @@
 # description: |
 #   What is joining, leaving or being built is not at fault until the grace period ends.
 #   Time is the snapshot's, so a file gives the same answer on any day.
+#   Machines that cannot be read count as none.
+# custom:
+#   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines]
 package lib.lifecycle
 
+import data.lib.machines
 import data.lib.nodes
 import data.lib.settings
 
@@ -34,9 +38,27 @@ _recent_ns(since) if max([now_ns - since, 0]) < settings.grace_ns
 node_transition := {name: _transition(name) | some name, _ in nodes.by_name}
 
 # METADATA
-# description: The finding as it stands for a settled Node, and as info with no actions for one in transition.
+# description: The names of the Nodes that are on their way out, for however long.
+leaving := {name | some name, node in nodes.by_name; _leaving(name, node)}
+
+# METADATA
+# description: |
+#   The finding as it stands for a settled Node, as info with no actions for one in transition,
+#   and with no actions where its Machine is paused or stuck in deletion.
 for_node(name, finding) := in_transition(node_transition[name], finding) if {
 	node_transition[name]
+} else := _left_alone(_hands_off[machines.of_node[name].key], finding) if {
+	_hands_off[machines.of_node[name].key]
+} else := finding
+
+# METADATA
+# description: As for_node, for the Machine with this key.
+for_machine(key, finding) := in_transition(_machine_transition[key], finding) if {
+	_machine_transition[key]
+} else := for_node(machines.by_key[key].node_ref, finding) if {
+	node_transition[machines.by_key[key].node_ref]
+} else := _left_alone(_hands_off[key], finding) if {
+	_hands_off[key]
 } else := finding
 
 # METADATA
@@ -60,7 +82,34 @@ _transition(name) := "the node is being deleted" if {
 } else := "the node's server is being built or deleted" if {
 	_changing(nodes.server[name])
 	recent(nodes.server[name].updated)
+} else := _machine_transition[machines.of_node[name].key]
+
+_machine_transition := {key: _machine_change(machine) | some key, machine in machines.by_key}
+
+_machine_change(machine) := "the machine is being deleted" if {
+	recent(machines.deleted_at[machine.key])
+} else := "the machine is being built" if {
+	machine.node_ref == ""
+	recent(machine.object.metadata.creationTimestamp)
 }
+
+_hands_off := object.union(
+	{key: "the machine is being deleted" | some key, _ in machines.deleted_at},
+	{key: "the machine or its cluster is paused" | some key in machines.paused},
+)
+
+_left_alone(reason, finding) := object.union(finding, {
+	"actions": [],
+	"advice": $"Nothing is changed while {reason}. {object.get(finding, "advice", "")}",
+}) if {
+	count(finding.actions) > 0
+} else := finding
+
+_leaving(_, node) if node.metadata.deletionTimestamp
+
+_leaving(_, node) if node.spec.taints[_].key == "ToBeDeletedByClusterAutoscaler"
+
+_leaving(name, _) if machines.deleted_at[machines.of_node[name].key]
 
 # The autoscaler writes the Unix time as the taint's value.
 _recently_tainted(taint) if {

@@ -1,34 +1,91 @@
 # METADATA
-# title: Every Node's server exists
+# title: The server of every Node and Machine exists
 # description: |
-#   Finds a Node whose server Nova no longer has, confirmed by reading its ID.
+#   Finds a Node or Machine whose server Nova no longer has, confirmed by reading its ID.
+#   A server in another project or region is a warning, because no other rule can check its node.
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.servers]
+#   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines]
 #   why: Pods stay assigned to a node that cannot run them, and load balancers and routes still lead to it.
-#   fix: Delete the Node, or let its machine controller replace it. The plugin never creates a server.
+#   fix: Delete the Machine so that it is replaced, or the Node if it has none. The plugin never creates a server.
 package rules.addresses.server_gone
 
+import data.lib.cloud
 import data.lib.lifecycle
+import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
 
-findings contains lifecycle.for_node(name, finding) if {
-	some name, id in _unlisted
+findings contains lifecycle.for_node(name, _finding(nodes.ref(name), id, provider_id, _advice(name))) if {
+	some name, id in _nodes
+	provider_id := nodes.by_name[name].spec.providerID
+}
+
+findings contains lifecycle.for_machine(key, _finding(machine.ref, machine.server_id, provider_id, advice)) if {
+	some key, machine in _machines
+	provider_id := machine.object.spec.providerID
+	advice := _replace(machine)
+}
+
+skipped contains $"Nova neither lists nor denies {count(ids)} of the servers, such as {min(ids)}; check again" if {
+	ids := {id | some id in _unlisted; not sources.lookup("Server", id) in {"not-found", "other-project"}}
+	count(ids) > 0
+}
+
+skipped contains $"the servers of Machines were not checked: {sources.problem(source)}" if {
+	some source in ["kubernetes.machines", "kubernetes.openshift_machines"]
+	sources.unknown(source)
+}
+
+skipped contains reason if some reason in machines.doubts
+
+_nodes := {name: id | some name, id in nodes.server_id; not cloud.servers[id]}
+
+_node_servers := {id | some id in _nodes}
+
+# The finding of a Node speaks for its Machine.
+_machines := {key: machine |
+	some key, machine in machines.by_key
+	machine.server_id != ""
+	not cloud.servers[machine.server_id]
+	not machine.server_id in _node_servers
+}
+
+_unlisted := _node_servers | {machine.server_id | some machine in _machines}
+
+_finding(subject, id, _, _) := _elsewhere(subject, id, "another project", "--os-cloud") if {
+	sources.lookup("Server", id) == "other-project"
+}
+
+_finding(subject, id, provider_id, advice) := _elsewhere(subject, id, $"region {region}", "--os-region-name") if {
 	sources.gone("Server", id)
-
-	finding := {
-		"subject": nodes.ref(name),
-		"cause": "The node's server no longer exists",
-		"message": $"its server {id} no longer exists",
-		"evidence": {"server_id": id, "lookup": "not-found"},
-		"advice": $"If the server was deleted on purpose: kubectl delete node {name}",
-	}
+	region := machines.provider_region(provider_id)
+	not input.cloud.region == ""
+	not region in {"", input.cloud.region}
+} else := {
+	"subject": subject,
+	"cause": "The server no longer exists",
+	"message": $"its server {id} no longer exists",
+	"evidence": {"server_id": id, "lookup": "not-found"},
+	"advice": advice,
+} if {
+	sources.gone("Server", id)
 }
 
-skipped contains $"Nova neither lists nor denies the server of node {name}; check again" if {
-	some name, id in _unlisted
-	not sources.gone("Server", id)
+_elsewhere(subject, id, place, flag) := {
+	"subject": subject,
+	"severity": "warning",
+	"cause": "The server is in another project or region",
+	"message": $"its server {id} is in {place}, so no other rule checks it",
+	"evidence": {"server_id": id, "lookup": sources.lookup("Server", id)},
+	"advice": $"Check that part of the cloud with {flag}.",
 }
 
-_unlisted := {name: id | some name, id in nodes.server_id; not nodes.server[name]}
+_advice(name) := advice if {
+	advice := _replace(machines.of_node[name])
+} else := $"If the server was deleted on purpose: kubectl delete node {name}"
+
+_replace(machine) := $"Have it replaced: kubectl delete -n {machine.ref.namespace} {resource} {machine.ref.name}" if {
+	resource := {"cluster-api": "machines.cluster.x-k8s.io", "openshift": "machines.machine.openshift.io"}[machine.api]
+}

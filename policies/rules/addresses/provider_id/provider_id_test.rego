@@ -1,0 +1,46 @@
+package rules.addresses.provider_id_test
+
+import data.lib.fixture
+import data.rules.addresses.provider_id as rule
+
+with_id(id) := fixture.change(fixture.healthy, "kubernetes.nodes", "node-2", {"spec": {"providerID": id}})
+
+keys(snapshot) := found if {
+	found := {$"{finding.subject.name} {finding.key}" | some finding in rule.findings} with input as snapshot
+}
+
+actions(snapshot) := found if {
+	count(rule.findings) == 1 with input as snapshot
+	found := [action.params | some finding in rule.findings; some action in finding.actions] with input as snapshot
+}
+
+test_fires_and_sets_an_empty_id if actions(with_id("")) == [{"provider_id": "openstack:///server-2"}]
+
+test_a_name_alone_sets_nothing if {
+	actions(fixture.change(with_id(""), "openstack.ports", "port-2", {"fixed_ips": []})) == []
+}
+
+test_two_matching_servers_set_nothing if {
+	twin := fixture.add(with_id(""), "openstack.servers", [object.union(fixture.server(2), {"id": "twin"})])
+	actions(fixture.add(twin, "openstack.ports", [object.union(fixture.port(2), {"id": "p", "device_id": "twin"})])) == []
+}
+
+test_fires_when_malformed if {
+	every id in ["server-2", "openstack://server-2", "openstack:///", "OpenStack:///server-2", "openstack:////server-2"] {
+		keys(with_id(id)) == {"node-2 malformed"}
+	}
+}
+
+test_fires_on_both_nodes_that_share if keys(with_id("openstack:///server-1")) == {"node-1 shared", "node-2 shared"}
+
+test_fires_for_another_region if keys(with_id("openstack://RegionTwo/server-2")) == {"node-2 region"}
+
+test_another_provider_is_info if {
+	["info"] == [finding.severity | some finding in rule.findings] with input as with_id("metal3://edge/host")
+}
+
+test_quiet_for_every_accepted_form if {
+	every id in ["openstack:///server-2", "openstack://RegionOne/server-2", "/server-2"] {
+		rule.findings == set() with input as with_id(id)
+	}
+}
