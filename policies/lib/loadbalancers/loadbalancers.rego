@@ -1,0 +1,113 @@
+# METADATA
+# title: Load balancers joined to their parts and Services
+# description: These are plain joins. Whose a load balancer is, `lib.ownership` says.
+package lib.loadbalancers
+
+import data.lib.services
+
+# METADATA
+# description: Load balancers by ID.
+by_id := {lb.id: lb | some lb in input.openstack.loadbalancers}
+
+# METADATA
+# description: The array of listeners of each load balancer, by its ID.
+listeners := {id: found |
+	some id, _ in by_id
+	found := [listener | some listener in input.openstack.listeners; listener.loadbalancers[0].id == id]
+}
+
+# METADATA
+# description: The array of pools of each load balancer, by its ID.
+pools := {id: found |
+	some id, _ in by_id
+	found := [pool | some pool in input.openstack.pools; pool.loadbalancers[0].id == id]
+}
+
+# METADATA
+# description: The array of members of each pool, by its ID.
+members := {id: found |
+	some id, _ in _pool_by_id
+	found := [member | some member in input.openstack.members; member.pool_id == id]
+}
+
+# METADATA
+# description: The array of floating IPs on each load balancer's VIP port, by its ID.
+floating_ips := {id: found |
+	some id, lb in by_id
+	port := _vip_port(lb)
+	found := [address | some address in input.openstack.floatingips; address.port_id == port]
+}
+
+# METADATA
+# description: |
+#   The ID of the load balancer that each Service of `services.handled` uses, where it exists. The Service names it
+#   in its annotation or, under an old controller, shows the address of a load balancer named after it.
+of_service := {key: _used_by(key) | some key, _ in services.handled}
+
+# METADATA
+# description: The set of Services that use each load balancer, by its ID.
+users := {id: keys |
+	some id, _ in by_id
+	keys := {key | some key, used in of_service; used == id}
+}
+
+# METADATA
+# description: |
+#   For each Service in `of_service`, an array of {"port", "listener", "pool"}, where port is an entry of `spec.ports`.
+#   The listener and the pool are null where they are missing.
+backends := {key: [_backend(id, port) | some port in services.handled[key].spec.ports] | some key, id in of_service}
+
+# METADATA
+# description: A load balancer as a finding's subject or an action's target.
+ref(id) := {"kind": "LoadBalancer", "id": id, "name": by_id[id].name}
+
+_pool_by_id := {pool.id: pool | some pool in input.openstack.pools}
+
+# Null would match every floating IP that is not attached.
+_vip_port(lb) := lb.vip_port_id if {
+	is_string(lb.vip_port_id)
+} else := "none"
+
+_used_by(key) := id if {
+	id := services.annotation(services.handled[key], "load-balancer-id")
+	by_id[id]
+}
+
+_used_by(key) := min(ids) if {
+	service := services.handled[key]
+	not services.annotation(service, "load-balancer-id")
+	legacy := substring($"a{replace(service.metadata.uid, "-", "")}", 0, 32)
+	ids := {id |
+		some entry in service.status.loadBalancer.ingress
+		some id in _at_address[entry.ip]
+		_named_after(by_id[id].name, key, legacy)
+	}
+}
+
+_named_after(legacy, _, legacy)
+
+_named_after(name, key, _) if {
+	startswith(name, "kube_service_")
+	endswith(name, $"_{replace(key, "/", "_")}")
+}
+
+_addresses := [[address, id] |
+	some id, lb in by_id
+	some address in ({lb.vip_address} | {floating.floating_ip_address | some floating in floating_ips[id]})
+]
+
+_at_address := {address: ids |
+	some [address, _] in _addresses
+	ids := {entry[1] | some entry in _addresses; entry[0] == address}
+}
+
+_backend(id, port) := {"port": port, "listener": listener, "pool": pool} if {
+	some listener in listeners[id]
+	listener.protocol_port == port.port
+	_transport(listener.protocol) == object.get(port, "protocol", "TCP")
+	pool := object.get(_pool_by_id, listener.default_pool_id, null)
+} else := {"port": port, "listener": null, "pool": null}
+
+_transport(protocol) := protocol if {
+	protocol in {"UDP", "SCTP"}
+} else := "TCP"
