@@ -1,0 +1,84 @@
+package rules.volumes.attachment_mismatch_test
+
+import data.lib.fixture
+import data.rules.volumes.attachment_mismatch as rule
+
+outcome(snapshot) := [[object.get(finding, "severity", "error") | some finding in found], count(skips)] if {
+	found := rule.findings with input as snapshot
+	skips := rule.skipped with input as snapshot
+}
+
+volume(snapshot, fields) := fixture.change(snapshot, "openstack.volumes", "volume-1", fields)
+
+request(snapshot, fields) := fixture.change(snapshot, "kubernetes.volumeattachments", "pv-1-on-node-1", fields)
+
+unrequested(snapshot) := fixture.replace_all(snapshot, "kubernetes.volumeattachments", [])
+
+# The fixture with the volume on these servers in Nova and in Cinder. server-9 is no node.
+placed(nova, cinder) := fixture.replace_all(
+	volume(fixture.with_volume, fixture.volume(1, cinder)),
+	"openstack.servers",
+	[object.union(fixture.server(n), fixture.holding(["volume-1" | $"server-{n}" in nova])) | some n in [1, 2, 3, 9]],
+)
+
+test_fires_and_shows_all_three_sides if {
+	some finding in rule.findings with input as placed(["server-2"], ["server-9"])
+	finding.message == "attached to node-1 in Kubernetes, node-2 in Nova, server node-9 in Cinder"
+}
+
+test_fires_when_any_one_side_differs if {
+	outcome(placed([], ["server-1"])) == [["error"], 0]
+	outcome(placed(["server-1"], [])) == [["error"], 0]
+	outcome(placed([], [])) == [["error"], 0]
+	outcome(unrequested(fixture.with_volume)) == [["error"], 0]
+	outcome(unrequested(placed(["server-9"], ["server-9"]))) == [["error"], 0]
+}
+
+test_fires_when_retries_keep_the_volume_fresh if {
+	retried := volume(fixture.with_volume, {"status": "detaching", "updated_at": "2026-01-02T11:59:59.000000"})
+	outcome(request(retried, {"status": {"attached": false}})) == [["error"], 0]
+}
+
+test_fires_for_a_server_that_is_gone if {
+	unlisted := fixture.remove(fixture.with_volume, "openstack.servers", "server-1")
+	outcome(fixture.looked_up(unlisted, "Server", "server-1", "not-found")) == [["error"], 0]
+}
+
+test_info_while_attaching_or_detaching if {
+	attaching := {"metadata": {"creationTimestamp": fixture.just_now}, "status": {"attached": false}}
+	outcome(request(fixture.with_volume, attaching)) == [["info"], 0]
+	outcome(request(placed([], []), {"metadata": {"deletionTimestamp": fixture.just_now}})) == [["info"], 0]
+	outcome(volume(placed([], []), {"updated_at": "2026-01-02T11:59:59.000000"})) == [["info"], 0]
+	outcome(volume(placed([], []), {"updated_at": "2026-01-02T11:55:00.000000"})) == [["error"], 0]
+}
+
+test_quiet_when_all_agree if {
+	outcome(fixture.with_volume) == [[], 0]
+	outcome(unrequested(placed([], []))) == [[], 0]
+}
+
+test_quiet_when_multiattach_is_shared_outside_the_cluster if {
+	both := ["server-1", "server-9"]
+	outcome(volume(placed(both, both), {"multiattach": true})) == [[], 0]
+}
+
+test_quiet_when_a_released_volume_has_moved_on if {
+	moved := unrequested(placed(["server-9"], ["server-9"]))
+	outcome(fixture.change(moved, "kubernetes.persistentvolumes", "pv-1", {"status": {"phase": "Released"}})) == [[], 0]
+}
+
+test_quiet_for_a_shelved_server if {
+	shelved := fixture.change(placed(["server-1"], []), "openstack.servers", "server-1", {"status": "SHELVED_OFFLOADED"})
+	outcome(shelved) == [[], 0]
+}
+
+test_quiet_for_an_in_tree_attachment if {
+	status := {"status": {"volumesAttached": [{"name": "kubernetes.io/cinder/volume-1"}]}}
+	outcome(fixture.change(unrequested(fixture.with_volume), "kubernetes.nodes", "node-1", status)) == [[], 0]
+}
+
+test_quiet_but_skipped_when_a_side_is_unknown if {
+	outcome(fixture.missing(fixture.with_volume, "kubernetes.volumeattachments", "forbidden")) == [[], 1]
+	outcome(fixture.remove(fixture.with_volume, "openstack.servers", "server-1")) == [[], 1]
+	outcome(fixture.change(fixture.with_volume, "kubernetes.nodes", "node-1", {"spec": {"providerID": ""}})) == [[], 1]
+}
