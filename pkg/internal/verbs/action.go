@@ -1,9 +1,13 @@
-// Package verbs is the closed set of changes that the plugin can make.
+// Package verbs is the closed set of changes that the plugin can make. Each verb is one definition
+// (see definition.go) and one line in the table (see table.go). Order and retries are the callers' job.
 package verbs
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -17,12 +21,110 @@ type Action struct {
 	Needs []string `json:"needs"`
 }
 
+// The gates that --allow opens.
+const (
+	Disruptive    = "disruptive"
+	Delete        = "delete"
+	ReleaseIPs    = "release-ips"
+	DeleteVolumes = "delete-volumes"
+)
+
+// Gates lists every gate, in the order in which they are printed.
+var Gates = []string{Disruptive, Delete, ReleaseIPs, DeleteVolumes}
+
+// newPrefix starts the ID of something that the plan itself creates.
+const newPrefix = "new:"
+
+// IsNew reports whether an ID stands for something that is not created yet.
+func IsNew(id string) bool { return strings.HasPrefix(id, newPrefix) }
+
 // Check validates the actions of one finding against a snapshot, and returns them with all their gates.
 func Check(actions []Action, state *snapshot.Snapshot) ([]Action, error) {
-	for _, action := range actions {
-		if _, ok := state.Find(action.Target); !ok {
-			return nil, fmt.Errorf("the target %s of %s is not in the snapshot", action.Target, action.Verb)
+	changes := make([]Change, len(actions))
+	created, deleted := map[string]bool{}, map[string]bool{}
+	for i, action := range actions {
+		change, err := parse(action, true)
+		if err != nil {
+			return nil, err
+		}
+		changes[i] = change
+		if change.Creates() {
+			created[change.Target.Key()] = true
+		} else if change.Deletes() {
+			deleted[change.Target.Key()] = true
 		}
 	}
-	return actions, nil
+	checked := make([]Action, len(actions))
+	for i, change := range changes {
+		for _, ref := range append(change.newGroups(), change.Target) {
+			if _, found := state.Find(ref); !found && !created[ref.Key()] {
+				return nil, fmt.Errorf("the target %s of %s is not in the snapshot, and the finding does not create it", ref, change.Verb)
+			}
+		}
+		own := change.verb.gatesOf(change.params)
+		// A group cannot be deleted while it is on a port, so taking it off is part of deleting it.
+		if change.verb == removeSecurityGroup && deleted[groupRef(*change.groups()[0]).Key()] {
+			own = []string{Delete}
+		}
+		checked[i] = change.Action
+		checked[i].Needs = MergeGates(own, actions[i].Needs)
+	}
+	return checked, nil
+}
+
+// MergeGates returns the gates in any of the lists, once each and in order.
+func MergeGates(lists ...[]string) []string {
+	merged := []string{}
+	for _, gate := range Gates {
+		if slices.ContainsFunc(lists, func(list []string) bool { return slices.Contains(list, gate) }) {
+			merged = append(merged, gate)
+		}
+	}
+	return merged
+}
+
+// CheckGates refuses a name that is no gate.
+func CheckGates(names []string) error {
+	for _, name := range names {
+		if !slices.Contains(Gates, name) {
+			return fmt.Errorf("%q is not a gate; the gates are %s", name, strings.Join(Gates, ", "))
+		}
+	}
+	return nil
+}
+
+// Parse validates an action by itself. It leaves Needs as they are: only Check derives them.
+func Parse(action Action) (Change, error) { return parse(action, false) }
+
+func parse(action Action, fromRule bool) (Change, error) {
+	verb, known := byName[action.Verb]
+	if !known {
+		return Change{}, fmt.Errorf("%q is not a verb; the verbs are %s", action.Verb, strings.Join(names(), ", "))
+	}
+	params, err := verb.decode(action.Params, fromRule)
+	if err = cmp.Or(err, checkTarget(verb, action.Target), CheckGates(action.Needs)); err != nil {
+		return Change{}, fmt.Errorf("%s: %w", action.Verb, err)
+	}
+	if action.Params, err = json.Marshal(params); err != nil {
+		return Change{}, err
+	}
+	if verb.traits().creates {
+		action.Target.Name = strings.TrimPrefix(action.Target.ID, newPrefix)
+	}
+	return Change{Action: action, verb: verb, params: params}, nil
+}
+
+func checkTarget(verb verb, target snapshot.Ref) error {
+	kind, inKubernetes := verb.target()
+	switch {
+	case target.Kind != kind:
+		return fmt.Errorf("its target must be a %s, not %q", kind, target.Kind)
+	case inKubernetes && (target.Name == "" || target.ID != ""):
+		return fmt.Errorf("a %s is named by its name, and has no id", kind)
+	case !inKubernetes && (target.ID == "" || target.Namespace != ""):
+		return fmt.Errorf("a %s is named by its id, and has no namespace", kind)
+	case verb.traits().creates && (!IsNew(target.ID) || target.ID == newPrefix):
+		return fmt.Errorf("its target's id must be %s<name>, not %q", newPrefix, target.ID)
+	}
+	return nil
 }
