@@ -3,6 +3,7 @@
 # description: These are plain joins. Whose a load balancer is, `lib.ownership` says.
 package lib.loadbalancers
 
+import data.lib.formats
 import data.lib.services
 
 # METADATA
@@ -58,6 +59,10 @@ users := {id: keys |
 backends := {key: [_backend(id, port) | some port in services.handled[key].spec.ports] | some key, id in of_service}
 
 # METADATA
+# description: What each load balancer that a Service or Ingress controller made says of itself, as `lib.formats` parses it.
+origin := {id: formats.load_balancer(lb) | some id, lb in by_id}
+
+# METADATA
 # description: A load balancer as a finding's subject or an action's target.
 ref(id) := {"kind": "LoadBalancer", "id": id, "name": by_id[id].name}
 
@@ -76,27 +81,26 @@ _used_by(key) := id if {
 _used_by(key) := min(ids) if {
 	service := services.handled[key]
 	not services.annotation(service, "load-balancer-id")
-	legacy := substring($"a{replace(service.metadata.uid, "-", "")}", 0, 32)
+	legacy := formats.legacy_name(service)
 	ids := {id |
 		some entry in service.status.loadBalancer.ingress
-		some id in _at_address[entry.ip]
+		some id in at_address[entry.ip]
 		_named_after(by_id[id].name, key, legacy)
 	}
 }
 
 _named_after(legacy, _, legacy)
 
-_named_after(name, key, _) if {
-	startswith(name, "kube_service_")
-	endswith(name, $"_{replace(key, "/", "_")}")
-}
+_named_after(name, key, _) if formats.name(name).key == key
 
 _addresses := [[address, id] |
 	some id, lb in by_id
 	some address in ({lb.vip_address} | {floating.floating_ip_address | some floating in floating_ips[id]})
 ]
 
-_at_address := {address: ids |
+# METADATA
+# description: The set of IDs of the load balancers that have each address, as a VIP or a floating IP.
+at_address := {address: ids |
 	some [address, _] in _addresses
 	ids := {entry[1] | some entry in _addresses; entry[0] == address}
 }

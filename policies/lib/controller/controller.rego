@@ -1,0 +1,40 @@
+# METADATA
+# title: The cloud controller's load balancer settings
+# description: What cannot be read is undefined, never a default.
+# custom:
+#   optional: [kubernetes.cloud_controllers, kubernetes.services, openstack.loadbalancers]
+package lib.controller
+
+import data.lib.formats
+import data.lib.loadbalancers
+import data.lib.services
+import data.lib.settings
+
+# METADATA
+# description: The cluster's name as {"value", "origin"}, from the user, the controller's flags or our Services' load balancers.
+cluster_name := settings.cluster.name if {
+	settings.cluster.name
+} else := {"value": min(_flags), "origin": "the cloud controller's flags"} if {
+	count(_flags) == 1
+} else := {"value": min(_shown), "origin": "the load balancers of live Services"} if count(_shown) == 1
+
+# METADATA
+# description: A key of the [LoadBalancer] section of cloud.conf.
+option(key) := min(values) if {
+	values := {workload.config.loadbalancer[key] | some workload in input.kubernetes.cloud_controllers}
+	count(values) == 1
+}
+
+_flags := {object.get(workload.flags, "cluster-name", "kubernetes") |
+	some workload in input.kubernetes.cloud_controllers
+	not "cluster-name" in object.get(workload, "unresolved", [])
+}
+
+# A shared or external load balancer names the Service only in a tag.
+_shown := {parsed.cluster |
+	some key, service in services.handled
+	lb := loadbalancers.by_id[services.annotation(service, "load-balancer-id")]
+	some parsed in ({formats.name(tag) | some tag in lb.tags; not formats.cut(tag)} | {loadbalancers.origin[lb.id] | true})
+	parsed.kind == "service"
+	parsed.key == key
+}

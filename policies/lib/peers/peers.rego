@@ -1,0 +1,56 @@
+# METADATA
+# title: Other clusters in the project
+# description: What the clusters given with --peer-context and --peer-kubeconfig say is theirs.
+package lib.peers
+
+import data.lib.members
+import data.lib.nodes
+import data.lib.services
+import data.lib.settings
+
+# METADATA
+# description: The peers, without any that is the cluster itself.
+others := [peer | some peer in input.peers; not _itself(peer)]
+
+# METADATA
+# description: The UIDs of the peers.
+uids := {peer.cluster.uid | some peer in others}
+
+# METADATA
+# description: The servers of the peers' Nodes.
+servers := {server | some peer in others; some server in _servers(peer)}
+
+# METADATA
+# description: Every peer's Services of type LoadBalancer, each as {"peer", "key", "uid", "id", "object"}. The ID may be "".
+load_balancer_services := [entry |
+	some peer in others
+	some service in peer.kubernetes.services
+	service.spec.type == "LoadBalancer"
+	entry := {
+		"peer": peer.cluster.context, "key": services.key(service), "uid": service.metadata.uid,
+		"id": object.get(service.metadata, ["annotations", "loadbalancer.openstack.org/load-balancer-id"], ""),
+		"object": service,
+	}
+]
+
+# METADATA
+# description: A sentence for each peer whose source, such as "kubernetes.services", could not be read.
+problems(source) := {$"{source} of peer {peer.cluster.context} is {state}" |
+	some peer in others
+	state := object.get(peer.sources, [source, "state"], "not-collected")
+	not state in {"complete", "absent"}
+}
+
+_servers(peer) := {nodes.provider_server_id(node.spec.providerID) | some node in peer.kubernetes.nodes}
+
+_itself(peer) if {
+	peer.cluster.uid != ""
+	peer.cluster.uid in {input.cluster.uid, object.get(settings.cluster, ["uid", "value"], "")}
+}
+
+# A saved snapshot's own cluster may be the one that cleanup is asked about.
+_itself(peer) if {
+	peer.cluster == data.user.cleanup.snapshot_cluster
+	not settings.cluster.uid
+	count(_servers(peer) & members.residents[data.user.cleanup.network_id]) > 0
+}

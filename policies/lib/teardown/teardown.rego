@@ -1,0 +1,144 @@
+# METADATA
+# title: The cluster that cleanup is asked about
+# description: |
+#   `cleanup` evaluates the rules as a cluster with no Nodes and no Services that lived on one network.
+#   In every other command nothing here is defined.
+# custom:
+#   optional: [openstack.routers, openstack.servers]
+package lib.teardown
+
+import data.lib.cloud
+import data.lib.formats
+import data.lib.ip
+import data.lib.loadbalancers
+import data.lib.members
+import data.lib.peers
+import data.lib.settings
+
+# METADATA
+# description: The ID of the cluster's network.
+network := data.user.cleanup.network_id
+
+# METADATA
+# description: The user asked for every load balancer with its VIP on the network.
+all_on_network if data.user.cleanup.all_on_network == true
+
+# METADATA
+# description: The network's subnets.
+subnets := [subnet | some subnet in cloud.subnets; subnet.network_id == network]
+
+# METADATA
+# description: The network's ports.
+ports := [port | some port in cloud.ports; port.network_id == network]
+
+# METADATA
+# description: The routers with an interface on the network.
+routers := {router.id: router | some port in ports; router := cloud.routers[port.device_id]}
+
+# METADATA
+# description: The ways in which Cluster API may name this cluster in a description.
+cluster_api_names := ({_name} | {name | some name in data.user.cleanup.cluster_api_names}) | _network_names if network
+
+# METADATA
+# description: The signs that the cluster still runs, each as {"server", "reason"}.
+signs_of_life contains {"server": server, "reason": "are members of load balancers with its name"} if {
+	some id in _named
+	some server in ((members.live[id] & _residents) - _proven_others)
+}
+
+signs_of_life contains {"server": server, "reason": "carry its lb-sg- groups"} if {
+	some id, group in members.groups
+	group.cluster == _name
+	some server in ((members.group_servers[id] & _residents) - _proven_others)
+}
+
+signs_of_life contains {"server": server, "reason": "have pod routes"} if {
+	some route in _routes
+	not _apart_from_dead_routes(route.destination)
+	some port in _ports_at[route.nexthop]
+	some pair in port.allowed_address_pairs
+	ip.covers(pair.ip_address, route.destination)
+	server := members.port_server[port.id]
+	server in _unexplained
+}
+
+signs_of_life contains {"server": server, "reason": "have ports that Cluster API made for it"} if {
+	some port in ports
+	formats.cluster_api(port.description) in cluster_api_names
+	server := members.port_server[port.id]
+}
+
+signs_of_life contains {"server": id, "reason": "are named after it"} if {
+	some id in _unexplained
+	_named_after_cluster(cloud.servers[id])
+}
+
+# Nothing on a volume says whose it is, so any server that might be a node counts.
+signs_of_life contains {"server": id, "reason": "may be using its volumes"} if {
+	settings.cluster.csi_cluster_id
+	some id in _unexplained
+	count(cloud.servers[id]["os-extended-volumes:volumes_attached"]) > 0
+}
+
+# METADATA
+# description: |
+#   The servers that a preview takes for the cluster's nodes. There are none if it also has load balancers
+#   with only dead members, for then the live servers may be a namesake's.
+preview_servers := {sign.server | count(_remains) == 0; some sign in signs_of_life}
+
+_name := settings.cluster.name.value
+
+_uid := settings.cluster.uid.value
+
+_named := {id | network; some id, origin in loadbalancers.origin; origin.cluster == _name}
+
+_remains := {id | some id in _named; network in members.dead_on[id]}
+
+_network_names := {name |
+	name := formats.cluster_api(cloud.networks[network].description)
+	endswith(name, $"-{_name}")
+}
+
+_residents := object.get(members.residents, network, set())
+
+_proven_others := peers.servers | {server |
+	some id, lb in loadbalancers.by_id
+	uids := formats.cluster_uids(lb)
+	count(uids) > 0
+	uids & {_uid} == set()
+	some server in members.live[id]
+}
+
+_unexplained := (_residents - _proven_others) - {server |
+	some id, origin in loadbalancers.origin
+	origin.cluster != _name
+	some server in members.live[id]
+}
+
+_named_after_cluster(server) if startswith(server.name, $"{_name}-")
+
+_named_after_cluster(server) if _name in server.metadata
+
+_addresses := [[fixed.ip_address, port] | some port in ports; some fixed in port.fixed_ips]
+
+_ports_at := {address: found |
+	some [address, _] in _addresses
+	found := [entry[1] | some entry in _addresses; entry[0] == address]
+}
+
+_routes := [route | some router in routers; some route in router.routes; ip.length(route.destination) > 0]
+
+_dead_ranges := {_surroundings(route.destination) |
+	some route in _routes
+	not _ports_at[route.nexthop]
+	some subnet in subnets
+	ip.covers(subnet.cidr, route.nexthop)
+}
+
+# Far from the dead nodes' ranges, a live route is a VPN's or another cluster's.
+_apart_from_dead_routes(destination) if {
+	count(_dead_ranges) > 0
+	not _surroundings(destination) in _dead_ranges
+}
+
+_surroundings(range) := ip.mask(range, min([ip.length(range), {4: 16, 6: 48}[ip.family(range)]]))
