@@ -1,0 +1,82 @@
+package lib.admit_test
+
+import data.lib.admit
+import data.lib.fixture
+import data.lib.reach
+
+pods := {"direction": "ingress", "traffic": reach.all_ports("any"), "range": "10.244.0.0/16"}
+
+with_rules(rules) := fixture.replace_all(fixture.healthy, "openstack.security_groups", [
+	fixture.group("nodes", [fixture.rule(fields) | some fields in rules]),
+])
+
+with_own_group(snapshot, rules) := fixture.add(snapshot, "openstack.security_groups", [object.union(
+	fixture.group("own", [fixture.rule(fields) | some fields in rules]),
+	{"description": $"Made by kubectl-openstack for cluster {snapshot.cluster.uid}"},
+)])
+
+steps(snapshot, wanted) := [[action.verb, action.target.id, action.needs] | some action in fix.actions] if {
+	fix := admit.fix("port-1", wanted, "pod traffic") with input as snapshot
+}
+
+new := "new:kubectl-openstack-11111111"
+
+ssh := {"protocol": "tcp", "port_range_min": 22, "port_range_max": 22}
+
+test_creates_fills_and_attaches_a_group if {
+	steps(with_rules([ssh, object.union(ssh, {"remote_ip_prefix": "0.0.0.0/0"})]), [pods]) == [
+		["security-group.create", new, []],
+		["security-group.add-rule", new, []],
+		["port.add-security-group", "port-1", []],
+	]
+}
+
+choices := {
+	"narrowed source": [with_rules([object.union(ssh, {"remote_ip_prefix": "10.244.0.0/16"})]), pods],
+	"egress": [with_rules([]), object.union(pods, {"direction": "egress"})],
+	"no groups": [fixture.change(fixture.healthy, "openstack.ports", "port-1", {"security_groups": []}), pods],
+}
+
+test_undoing_a_choice_is_disruptive[name] if {
+	some name, [snapshot, wanted] in choices
+	[step[2] | some step in steps(snapshot, [wanted])] == [[], ["disruptive"], ["disruptive"]]
+}
+
+test_reuses_our_group_and_its_rule if {
+	snapshot := with_own_group(with_rules([]), [{"remote_ip_prefix": "10.244.0.0/16"}])
+	steps(snapshot, [pods]) == [["port.add-security-group", "port-1", []]]
+}
+
+test_attaching_earlier_egress_is_disruptive if {
+	snapshot := with_own_group(with_rules([]), [{"remote_ip_prefix": "10.244.0.0/16"}, {"direction": "egress"}])
+	steps(snapshot, [pods]) == [["port.add-security-group", "port-1", ["disruptive"]]]
+}
+
+test_leaves_a_group_that_other_servers_use if {
+	other := object.union(fixture.port(9), {"security_groups": ["own"]})
+	snapshot := fixture.add(with_own_group(with_rules([]), []), "openstack.ports", [other])
+	steps(snapshot, [pods])[1][1] == new
+}
+
+test_matches_statefulness if {
+	snapshot := fixture.change(with_rules([]), "openstack.security_groups", "nodes", {"stateful": false})
+	fix := admit.fix("port-1", [pods], "pod traffic") with input as with_own_group(snapshot, [])
+	fix.actions[0].params.stateful == false
+}
+
+test_no_action_without_the_uid if {
+	steps(object.union(with_rules([]), {"cluster": {"uid": ""}}), [pods]) == []
+}
+
+test_prints_the_spec_change_under_cluster_api if {
+	wanted := object.union(pods, {"traffic": reach.traffic("udp", 8472, 8472)})
+	fix := admit.fix("port-1", [wanted], "VXLAN") with input as with_rules([])
+		with data.lib.machines.managed_groups as {"worker": "nodes"}
+		with data.lib.machines.node_rules_field as "spec.rules"
+
+	spec := yaml.unmarshal(split(fix.advice, "\n")[1])
+	spec == [{
+		"name": "ingress-udp-8472-10-244-0-0-16", "direction": "ingress", "etherType": "IPv4", "protocol": "udp",
+		"portRangeMin": 8472, "portRangeMax": 8472, "remoteIPPrefix": "10.244.0.0/16",
+	}]
+}

@@ -1,0 +1,73 @@
+package lib.reach
+
+import data.lib.cloud
+
+# Ports are judged by class, never one against another. A class holds the keys of its groups' rules, by content,
+# so a thousand groups that say the same count as one. Rules that few ports have are kept apart as rare:
+# one rule of its own on each node must not make a thousand classes of the work that all share.
+
+_classes := {port.id: _class(_state(port), object.get(port, "security_groups", [])) |
+	some port in input.openstack.ports
+}
+
+_state(port) := "down" if {
+	port.admin_state_up == false
+} else := "rules" if {
+	filtered(port)
+} else := "unfiltered"
+
+_class(state, group_ids) := {
+	"state": _state_with(state, count(group_ids)),
+	"common": sort({_parts[id].common.key | some id in group_ids} - {""}),
+	"rare": sort({_parts[id].rare.key | some id in group_ids} - {""}),
+	"unreadable": [id | some id in group_ids; not cloud.groups[id]],
+	"stateless": _needs_reply_rules(group_ids),
+}
+
+_state_with(state, group_count) := "no-groups" if {
+	[state, group_count] == ["rules", 0]
+} else := state
+
+_shared_part(class) := object.union(class, {"rare": []})
+
+_shared_classes(port_ids) := {_shared_part(_classes[id]) | some id in port_ids}
+
+_stateless(group_ids) if {
+	some id in group_ids
+	cloud.groups[id].stateful == false
+}
+
+# The OVS firewall tracks connections whatever the group says.
+_needs_reply_rules(group_ids) if {
+	_stateless(group_ids)
+	_firewall != "ovs"
+} else := false
+
+_memberships := [{"group": id, "port": port} | some port in input.openstack.ports; some id in port.security_groups]
+
+_members := {id: ports |
+	some id in {membership.group | some membership in _memberships}
+	ports := [membership.port | some membership in _memberships; membership.group == id]
+}
+
+_group_rules := {id: {_normal(rule) | some rule in cloud.groups[id].security_group_rules} | some id, _ in _members}
+
+_uses := [{"rule": rule, "ports": count(_members[id])} | some id, rules in _group_rules; some rule in rules]
+
+_common_rules := {rule |
+	grouped := count([port | some port in input.openstack.ports; port.security_groups[0]])
+	some rule in {use.rule | some use in _uses}
+	ports := [use.ports | some use in _uses; use.rule == rule]
+	sum(ports) * 8 >= grouped
+}
+
+_parts := {id: {"common": _part(rules - rare), "rare": _part(rare)} |
+	some id, rules in _group_rules
+	rare := {rule | some rule in rules; not rule in _common_rules}
+}
+
+_part(rules) := {"key": "", "rules": rules} if {
+	count(rules) == 0
+} else := {"key": crypto.sha256(json.marshal(sort(rules))), "rules": rules}
+
+_rules_by_key := {part.key: part.rules | some parts in _parts; some part in parts}
