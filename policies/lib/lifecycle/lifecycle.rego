@@ -62,6 +62,16 @@ for_machine(key, finding) := in_transition(_machine_transition[key], finding) if
 } else := finding
 
 # METADATA
+# description: As for_node, for what belongs to our Cluster and to no Machine, such as its bastion.
+for_cluster(finding) := in_transition("the cluster is being deleted", finding) if {
+	recent(machines.cluster.metadata.deletionTimestamp)
+} else := _left_alone("the cluster is being deleted", finding) if {
+	machines.cluster.metadata.deletionTimestamp
+} else := _left_alone("the cluster is paused", finding) if {
+	machines.cluster_paused
+} else := finding
+
+# METADATA
 # description: The finding as info with no actions, for a reason such as "the node is being deleted".
 in_transition(reason, finding) := object.union(finding, {
 	"severity": "info",

@@ -57,6 +57,12 @@ control_plane_nodes := {name | some name, machine in of_node; machine.control_pl
 paused := {key | some key, machine in by_key; _machine_paused(machine)}
 
 # METADATA
+# description: Our Cluster or its OpenStackCluster is paused.
+cluster_paused if _paused(cluster)
+
+cluster_paused if _paused(openstack_cluster)
+
+# METADATA
 # description: For each Machine that is being deleted, itself or with its Cluster, the time when that began.
 deleted_at := {key: _deleted_at(machine) | some key, machine in by_key}
 
@@ -91,7 +97,7 @@ _leaders := {key | most := max([votes | some votes in _votes]); some key, votes 
 
 # A move or a restored backup leaves a paused copy.
 _claimants := running if {
-	running := {key | some key in _leaders; not _cluster_paused(key)}
+	running := {key | some key in _leaders; not _paused_copy(key)}
 	count(running) > 0
 } else := _leaders
 
@@ -154,14 +160,10 @@ _machine_paused(machine) if _paused(openstack_machine[machine.key])
 
 _machine_paused(machine) if {
 	machine.api == "cluster-api"
-	_all_paused
+	cluster_paused
 }
 
-_all_paused if _paused(cluster)
-
-_all_paused if _paused(openstack_cluster)
-
-_cluster_paused(key) if _paused(_clusters[key])
+_paused_copy(key) if _paused(_clusters[key])
 
 _paused(resource) if resource.spec.paused == true
 

@@ -5,7 +5,7 @@ import data.lib.nodes
 # METADATA
 # description: The IDs of the groups that our OpenStackCluster manages, by role ("controlplane", "worker", "bastion").
 managed_groups := {role: openstack_cluster.status[field].id |
-	is_object(openstack_cluster.spec.managedSecurityGroups)
+	object.get(openstack_cluster.spec, "managedSecurityGroups", false) != false
 	some role, field in {
 		"controlplane": "controlPlaneSecurityGroup",
 		"worker": "workerSecurityGroup",

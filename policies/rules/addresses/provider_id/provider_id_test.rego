@@ -44,3 +44,15 @@ test_quiet_for_every_accepted_form if {
 		rule.findings == set() with input as with_id(id)
 	}
 }
+
+test_fires_when_the_machine_names_another_server if {
+	other := {"spec": {"providerID": "openstack:///server-7"}}
+	keys(fixture.change(fixture.cluster_api("v1beta2"), "kubernetes.machines", "machine-2", other)) == {"node-2 fleet/machine-2"}
+}
+
+test_an_empty_id_is_spelled_as_its_machine_does if {
+	regional := {"spec": {"providerID": "openstack://RegionOne/server-2"}}
+	snapshot := fixture.change(fixture.cluster_api("v1beta2"), "kubernetes.machines", "machine-2", regional)
+	empty := fixture.change(snapshot, "kubernetes.nodes", "node-2", {"spec": {"providerID": ""}})
+	actions(empty) == [{"provider_id": "openstack://RegionOne/server-2"}]
+}

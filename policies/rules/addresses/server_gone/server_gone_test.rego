@@ -26,3 +26,16 @@ test_info_while_the_node_leaves if {
 	found := rule.findings with input as leaving
 	[finding.severity | some finding in found] == ["info"]
 }
+
+test_fires_for_a_machine_without_a_node if {
+	snapshot := fixture.add(fixture.cluster_api("v1beta2"), "kubernetes.machines", [fixture.machine("v1beta2", 7)])
+	found := rule.findings with input as fixture.looked_up(snapshot, "Server", "server-7", "not-found")
+	[finding.subject.name | some finding in found] == ["machine-7"]
+}
+
+test_a_server_elsewhere_is_not_called_gone if {
+	other_region := fixture.change(gone, "kubernetes.nodes", "node-2", {"spec": {"providerID": "openstack://RegionTwo/server-2"}})
+	every snapshot in [other_region, fixture.looked_up(unlisted, "Server", "server-2", "other-project")] {
+		["warning"] == [finding.severity | some finding in rule.findings] with input as snapshot
+	}
+}

@@ -1,0 +1,80 @@
+# METADATA
+# title: The addresses of servers, Nodes, Machines and certificate requests
+# description: Every address is in its one spelling, so that sets of them can be compared.
+package lib.addresses
+
+import data.lib.cloud
+import data.lib.ip
+
+# METADATA
+# description: The set of InternalIPs and ExternalIPs in the status of a Node or Machine.
+reported(resource) := {canonical(entry.address) |
+	some entry in resource.status.addresses
+	entry.type in {"InternalIP", "ExternalIP"}
+}
+
+# METADATA
+# description: The one spelling of an address. Other text stays as it is.
+canonical(text) := address if {
+	contains(text, ":")
+	address := ip.address(text)
+} else := text
+
+# METADATA
+# description: |
+#   What OpenStack shows on a server, as a set of {address, kind, port_id}. The kinds are "fixed", "floating",
+#   "subport" and "access". Nova's own list is a cache that can stay wrong, so this comes from Neutron.
+held(server_id) := ((_on_ports(_ports(server_id), "fixed") | _on_ports(_subports(server_id), "subport")) | floating) | access if {
+	floating := {_entry(address, "floating", port.id) |
+		some port in array.concat(_ports(server_id), _subports(server_id))
+		some address in _floating[port.id]
+	}
+	access := {_entry(cloud.servers[server_id][field], "access", "") |
+		some field in ["accessIPv4", "accessIPv6"]
+		ip.valid(cloud.servers[server_id][field])
+	}
+}
+
+# METADATA
+# description: The set of the addresses in `held`.
+of_server(server_id) := {entry.address | some entry in held(server_id)}
+
+# METADATA
+# description: |
+#   The array of kubelet serving CSRs that wait for approval, by their Node's name.
+#   One that the kubelet gave up for a later, approved one is left out.
+pending_requests := {name: pending |
+	some name, requests in _requests
+	approved := max(array.concat([""], [csr.metadata.creationTimestamp | some csr in requests; "Approved" in _decisions(csr)]))
+	pending := [csr | some csr in requests; _decisions(csr) == set(); csr.metadata.creationTimestamp >= approved]
+}
+
+# METADATA
+# description: The set of addresses that a CSR asks for.
+requested(csr) := {canonical(address) | some address in csr.decoded.ip_addresses}
+
+_ports(server_id) := object.get(cloud.device_ports, server_id, [])
+
+_subports(server_id) := [cloud.ports[sub.port_id] | some port in _ports(server_id); some sub in port.trunk_details.sub_ports]
+
+_on_ports(ports, kind) := {_entry(fixed.ip_address, kind, port.id) | some port in ports; some fixed in port.fixed_ips}
+
+_entry(address, kind, port_id) := {"address": canonical(address), "kind": kind, "port_id": port_id}
+
+_floating := {id: found |
+	some id in {floating.port_id | some floating in input.openstack.floatingips; is_string(floating.port_id)}
+	found := [floating.floating_ip_address | some floating in input.openstack.floatingips; floating.port_id == id]
+}
+
+_serving := [csr |
+	some csr in input.kubernetes.certificatesigningrequests
+	csr.spec.signerName == "kubernetes.io/kubelet-serving"
+	startswith(csr.spec.username, "system:node:")
+]
+
+_requests := {trim_prefix(user, "system:node:"): requests |
+	some user in {csr.spec.username | some csr in _serving}
+	requests := [csr | some csr in _serving; csr.spec.username == user]
+}
+
+_decisions(csr) := {condition.type | some condition in csr.status.conditions} & {"Approved", "Denied", "Failed"}

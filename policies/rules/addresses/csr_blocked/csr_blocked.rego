@@ -1,0 +1,64 @@
+# METADATA
+# title: No kubelet's certificate waits for its Machine
+# description: |
+#   Finds a pending kubelet-serving CSR that names addresses or host names which the node's Machine lacks,
+#   and says whether the server really has the addresses.
+# custom:
+#   severity: error
+#   requires: [kubernetes.nodes, openstack.servers, openstack.ports]
+#   optional: [kubernetes.certificatesigningrequests]
+#   why: Until the certificate is issued, `kubectl logs`, `exec` and metrics fail for the node.
+#   fix: |
+#     If the server has the address, `addresses/machine-incomplete` adds it to the Machine. If not, the request must
+#     not be approved. The plugin never approves or changes one.
+package rules.addresses.csr_blocked
+
+import data.lib.addresses
+import data.lib.lifecycle
+import data.lib.machines
+import data.lib.sources
+
+not_applicable if count(machines.by_key) + count(machines.doubts) == 0
+
+findings contains lifecycle.for_node(name, finding) if {
+	some name, machine in machines.of_node
+	some csr in addresses.pending_requests[name]
+	lacking := addresses.requested(csr) - addresses.reported(machine.object)
+	evidence := {
+		"node": name,
+		"machine": machine.key,
+		"on_server": lacking & addresses.of_server(machine.server_id),
+		"not_on_server": lacking - addresses.of_server(machine.server_id),
+		"host_names": {host | some host in csr.decoded.dns_names; not lower(host) in _host_names(machine.object)},
+	}
+	parts := [$"{concat(", ", evidence[field])}{remark}" |
+		some [field, remark] in [["on_server", " (the server has it)"], ["not_on_server", " (not the server's)"], ["host_names", ""]]
+		count(evidence[field]) > 0
+	]
+	count(parts) > 0
+	finding := {
+		"subject": {"kind": "CertificateSigningRequest", "name": csr.metadata.name},
+		"cause": "The request names what the node's Machine lacks",
+		"message": $"node {name} asks for {concat(" and ", parts)}, which Machine {machine.ref.name} lacks",
+		"evidence": evidence,
+		"advice": _advice(evidence),
+	}
+}
+
+skipped contains reason if some reason in machines.doubts
+
+skipped contains sources.problem("kubernetes.certificatesigningrequests") if {
+	count(machines.by_key) > 0
+	sources.unknown("kubernetes.certificatesigningrequests")
+}
+
+_host_names(machine) := {trim_suffix(lower(entry.address), ".") |
+	some entry in machine.status.addresses
+	entry.type in {"InternalDNS", "ExternalDNS", "Hostname"}
+}
+
+_advice(evidence) := "Do not approve it. Find out why the kubelet claims an address that its server does not have." if {
+	count(evidence.not_on_server) > 0
+} else := "Make the node's host name, and any hostname in the server's metadata, the same as the Machine's." if {
+	count(evidence.host_names) > 0
+} else := "Complete the Machine: reconcile --rule addresses/machine-incomplete --apply --allow disruptive"

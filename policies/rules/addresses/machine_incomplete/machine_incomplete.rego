@@ -1,0 +1,97 @@
+# METADATA
+# title: Every Machine lists the addresses of its server
+# description: |
+#   Finds a Machine that lacks a fixed or floating IP of its server. It is an error where certificate requests are checked
+#   against the Machine, as on OpenShift or when one that names the address is pending. Trunk subports and access IPs,
+#   which no machine provider reports, count only then, and only if the Node lists them.
+# custom:
+#   severity: warning
+#   requires: [kubernetes.nodes, openstack.servers, openstack.ports]
+#   optional: [kubernetes.certificatesigningrequests]
+#   why: |
+#     An approver refuses a kubelet's serving certificate that names an address which the Machine lacks,
+#     and without the certificate `kubectl logs`, `exec` and metrics fail for the node.
+#   fix: |
+#     The addresses that OpenStack shows on the server are added to the Machine (disruptive), never one that only the
+#     Node or a request claims. That lasts until the provider next writes; `--node-ip` keeps an address off the Node.
+package rules.addresses.machine_incomplete
+
+import data.lib.addresses
+import data.lib.cloud
+import data.lib.lifecycle
+import data.lib.machines
+import data.lib.nodes
+import data.lib.sources
+
+not_applicable if count(machines.by_key) + count(machines.doubts) == 0
+
+findings contains lifecycle.for_machine(key, object.union(finding, _severity(machine, missing))) if {
+	some key, machine in machines.by_key
+	missing := _missing[key]
+	listed := {entry.address | some entry in missing}
+	finding := {
+		"subject": machine.ref,
+		"cause": "The Machine lacks addresses of its server",
+		"message": $"it lacks {concat(", ", listed)} of its server{_blocking(machine, listed)}",
+		"evidence": {"missing": missing, "server_id": machine.server_id, "requests": _blocked(machine, listed)},
+		"advice": "Adding it lasts until the provider next writes. Upgrade the provider, or set kubelet's --node-ip.",
+		"actions": [{"verb": "machine.add-address", "target": target, "params": _params(entry)} |
+			some entry in missing
+			some target in _targets(machine, entry.address)
+		],
+	}
+}
+
+skipped contains reason if some reason in machines.doubts
+
+skipped contains $"it is unknown whether an incomplete Machine blocks a CSR: {sources.problem(source)}" if {
+	source := "kubernetes.certificatesigningrequests"
+	sources.unknown(source)
+	some key, _ in _missing
+	machines.by_key[key].api == "cluster-api"
+}
+
+_missing := {key: missing |
+	some key, machine in machines.by_key
+	cloud.servers[machine.server_id]
+	listed := addresses.reported(machine.object)
+	missing := {entry | some entry in addresses.held(machine.server_id); not entry.address in listed; _due(machine, entry)}
+	count(missing) > 0
+}
+
+_due(machine, entry) if cloud.ports[entry.port_id].device_id == machine.server_id
+
+_due(machine, entry) if count(_blocked(machine, {entry.address})) > 0
+
+_due(machine, entry) if {
+	machine.api == "openshift"
+	entry.address in addresses.reported(nodes.by_name[machine.node_ref])
+}
+
+_blocked(machine, lacking) := {csr.metadata.name |
+	some csr in addresses.pending_requests[machine.node_ref]
+	count(addresses.requested(csr) & lacking) > 0
+}
+
+_blocking(machine, lacking) := $", which blocks CSR {min(_blocked(machine, lacking))}" if {
+	count(_blocked(machine, lacking)) > 0
+} else := ""
+
+_severity(machine, missing) := {"severity": "error"} if {
+	machine.api == "openshift"
+} else := {"severity": "error"} if {
+	count(_blocked(machine, {entry.address | some entry in missing})) > 0
+} else := {}
+
+_params(entry) := {"address": entry.address, "type": "ExternalIP"} if {
+	entry.kind in {"floating", "access"}
+} else := {"address": entry.address, "type": "InternalIP"}
+
+# Cluster API copies the OpenStackMachine's list over the Machine's as soon as either changes.
+_targets(machine, address) := [
+	{"kind": "OpenStackMachine", "namespace": source.metadata.namespace, "name": source.metadata.name},
+	machine.ref,
+] if {
+	source := machines.openstack_machine[machine.key]
+	not address in addresses.reported(source)
+} else := [machine.ref]

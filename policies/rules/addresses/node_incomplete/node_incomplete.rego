@@ -1,0 +1,168 @@
+# METADATA
+# title: Every Node lists the addresses that the cloud controller gives it
+# description: |
+#   Finds a Node that lacks an address which the cloud controller's `[Networking]` settings and kubelet's `--node-ip`
+#   would give it. Where cloud.conf cannot be read, an address on a network or of a family that no Node reports is
+#   info, because a setting may leave it out.
+# custom:
+#   severity: warning
+#   requires: [kubernetes.nodes, openstack.servers, openstack.ports]
+#   optional: [kubernetes.cloud_controllers]
+#   why: Routes, load balancer members and the kubelet's certificate are all made from the Node's addresses.
+#   fix: |
+#     The cloud controller rewrites the addresses every 5 minutes, so editing the Node does not last.
+#     Read its log, or correct `--node-ip`.
+package rules.addresses.node_incomplete
+
+import data.lib.addresses
+import data.lib.cloud
+import data.lib.ip
+import data.lib.lifecycle
+import data.lib.nodes
+
+findings contains lifecycle.for_node(name, finding) if {
+	some name, entries in _lacking
+	sure := {entry.address | some entry in entries; _sure(entry)}
+	count(sure) > 0
+	finding := {
+		"subject": nodes.ref(name),
+		"cause": "The Node lacks addresses of its server",
+		"message": $"it does not list {concat(", ", sure)}, which its server has",
+		"evidence": {"missing": sure, "reported": addresses.reported(nodes.by_name[name])},
+		"advice": "The cloud controller updates addresses every 5 minutes. If this stays, read its log.",
+	}
+}
+
+findings contains lifecycle.for_node(name, finding) if {
+	some name, entries in _lacking
+	unsure := {entry.address | some entry in entries; not _sure(entry)}
+	count(unsure) > 0
+	finding := {
+		"subject": nodes.ref(name),
+		"key": "settings",
+		"severity": "info",
+		"cause": "The Node leaves out addresses, perhaps by a setting that cannot be read",
+		"message": $"it does not list {concat(", ", unsure)}; cloud.conf cannot be read and may leave that out",
+		"evidence": {"missing": unsure},
+		"advice": "See internal-network-name and ipv6-support-disabled under [Networking] in cloud.conf.",
+	}
+}
+
+findings contains lifecycle.for_node(name, finding) if {
+	some name, refused in _refused
+	finding := {
+		"subject": nodes.ref(name),
+		"key": "node-ip",
+		"cause": "The cloud controller refuses the node's --node-ip",
+		"message": $"--node-ip {concat(", ", refused)} is not among its addresses, so they are no longer updated",
+		"evidence": {"node_ip": refused, "offered": _addresses(_offered[name])},
+		"advice": "Set kubelet's --node-ip to an address of the server that cloud.conf does not leave out.",
+	}
+}
+
+_visible := {object.get(controller.config, "networking", {}) | some controller in input.kubernetes.cloud_controllers}
+
+default _settings := {}
+
+_settings := min(_visible) if count(_visible) == 1
+
+# What the controller would list before --node-ip applies, as {address, type, network}.
+_offered := {name: {entry |
+	some entry in _candidates(name, server)
+	entry.address in addresses.of_server(server.id)
+	not _ipv6_disabled(entry.address)
+} |
+	some name, server in nodes.server
+}
+
+# The controller starts from the active ports, and then lets Nova's list, by network name, retype or drop each.
+_candidates(name, server) := (named | active) | access if {
+	listed := _listed(server)
+	named := {{"address": entry.address, "type": _type(entry), "network": entry.network} | some entry in listed}
+	active := {{"address": addresses.canonical(fixed.ip_address), "type": "InternalIP", "network": ""} |
+		some port in nodes.ports[name]
+		port.status == "ACTIVE"
+		some fixed in port.fixed_ips
+		not addresses.canonical(fixed.ip_address) in _addresses(listed)
+	}
+	access := {{"address": entry.address, "type": "ExternalIP", "network": ""} |
+		some entry in addresses.held(server.id)
+		entry.kind == "access"
+	}
+}
+
+_listed(server) := cached | subports if {
+	cached := {{"address": addresses.canonical(entry.addr), "network": _fixed_on(network, entry)} |
+		some network, entries in server.addresses
+		some entry in entries
+	}
+	subports := {{"address": entry.address, "network": cloud.networks[cloud.ports[entry.port_id].network_id].name} |
+		some entry in addresses.held(server.id)
+		entry.kind == "subport"
+	}
+}
+
+# No setting applies to a floating IP, so it has no network here.
+_fixed_on(network, entry) := null if {
+	entry["OS-EXT-IPS:type"] == "floating"
+} else := network
+
+_type(entry) := "ExternalIP" if {
+	entry.network == null
+} else := "ExternalIP" if {
+	entry.network in _settings["public-network-name"]
+} else := "InternalIP" if {
+	entry.network in object.get(_settings, "internal-network-name", [entry.network])
+}
+
+_ipv6_disabled(address) if {
+	_settings["ipv6-support-disabled"]
+	ip.family(address) == 6
+}
+
+_addresses(entries) := {entry.address | some entry in entries}
+
+_node_ips(name) := {addresses.canonical(trim_space(text)) |
+	some text in split(nodes.by_name[name].metadata.annotations["alpha.kubernetes.io/provided-node-ip"], ",")
+	not trim_space(text) in {"", "0.0.0.0", "::"}
+}
+
+_refused := {name: refused |
+	some name, offered in _offered
+	refused := _node_ips(name) - _addresses(offered)
+	count(refused) > 0
+}
+
+_lacking := {name: {entry | some entry in absent; not _displaced(name, entry)} |
+	some name, offered in _offered
+	not _refused[name]
+	reported := addresses.reported(nodes.by_name[name])
+	absent := {entry | some entry in offered; not entry.address in reported}
+	count(absent) > 0
+}
+
+# --node-ip discards every other address of its type, in both families.
+_displaced(name, entry) if {
+	not entry.address in _node_ips(name)
+	some chosen in array.concat([e | some e in _offered[name]], object.get(nodes.by_name[name], ["status", "addresses"], []))
+	addresses.canonical(chosen.address) in _node_ips(name)
+	chosen.type == entry.type
+}
+
+_sure(_) if count(_visible) == 1
+
+# All nodes share the settings, so what one Node reports shows what they let through.
+_sure(entry) if {
+	ip.family(entry.address) in _shown_families
+	entry.network in _shown_networks
+}
+
+_shown := {entry |
+	some name, offered in _offered
+	some entry in offered
+	entry.address in addresses.reported(nodes.by_name[name])
+}
+
+_shown_networks := {"", null} | {entry.network | some entry in _shown}
+
+_shown_families := {4} | {ip.family(entry.address) | some entry in _shown}

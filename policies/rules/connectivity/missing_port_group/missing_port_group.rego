@@ -1,0 +1,79 @@
+# METADATA
+# title: Machines' ports have the security groups that their specs name
+# description: |
+#   Finds a port that lacks a group which Cluster API or OpenShift wants on it: the managed control-plane,
+#   worker or bastion group, or one that the machine or the port names by ID or by filter.
+# custom:
+#   severity: error
+#   requires: [kubernetes.nodes, openstack.ports, openstack.security_groups]
+#   why: |
+#     Providers set a port's groups only when they create it, so a group that was removed, made again or
+#     switched on later never comes back, and the traffic that it admits is dropped.
+#   fix: The group is added and the port's others are kept (safe). No provider takes it off again.
+package rules.connectivity.missing_port_group
+
+import data.lib.cloud
+import data.lib.machines
+import data.lib.port_groups
+
+not_applicable if count(machines.by_key) + count(machines.doubts) == 0
+
+findings contains port_groups.for_owner(entry.owner, object.union(finding, _remedy(entry, group))) if {
+	some entry in port_groups.ports
+	some id in entry.wanted
+	not id in entry.port.security_groups
+	group := cloud.groups[id]
+	finding := {
+		"subject": cloud.ref("Port", entry.port),
+		"key": id,
+		"cause": "The port lacks a security group that its machine wants",
+		"message": $"it lacks group {cloud.label(group)}, which {entry.owner.label} wants on it",
+		"evidence": {"owner": entry.owner.key, "wanted": entry.wanted, "attached": entry.port.security_groups},
+	}
+}
+
+findings contains port_groups.for_owner(entry.owner, finding) if {
+	some entry in port_groups.ports
+	some named in (_dead(entry) | {filter | some filter in entry.unresolved; not _has_unreadable(entry.port)})
+	finding := {
+		"subject": cloud.ref("Port", entry.port),
+		"key": named,
+		"cause": "The machine wants a security group that the project does not have",
+		"message": $"{entry.owner.label} wants group {named} on it, and the project has no such group",
+		"evidence": {"owner": entry.owner.key, "attached": entry.port.security_groups},
+		"advice": $"New machines will fail. Name a group that exists {port_groups.lasting_fix(entry.owner, "GROUP-ID")}",
+	}
+}
+
+skipped contains reason if some reason in port_groups.doubts
+
+skipped contains $"a group on port {min(labels)} cannot be read, and may be one that its machine names" if {
+	labels := {cloud.label(entry.port) |
+		some entry in port_groups.ports
+		count(entry.unresolved) > 0
+		_has_unreadable(entry.port)
+	}
+	count(labels) > 0
+}
+
+_dead(entry) := {id | some id in entry.wanted; not cloud.groups[id]; not id in entry.port.security_groups}
+
+_has_unreadable(port) if {
+	some id in port.security_groups
+	not cloud.groups[id]
+}
+
+_remedy(entry, group) := {"advice": "Neutron cannot mix stateful and stateless groups on a port. Make them alike first."} if {
+	some id in entry.port.security_groups
+	_stateless(cloud.groups[id]) != _stateless(group)
+} else := {
+	"advice": _lasting(entry.owner, group.id),
+	"actions": [{"verb": "port.add-security-group", "target": cloud.ref("Port", entry.port), "params": {"id": group.id}}],
+}
+
+_stateless(group) := object.get(group, "stateful", true) == false
+
+_lasting(owner, id) := $"Add it. New machines get it from spec.managedSecurityGroups of OpenStackCluster {name}." if {
+	machines.managed_groups[owner.role] == id
+	name := machines.openstack_cluster.metadata.name
+} else := $"Add it. New machines get it if it is named {port_groups.lasting_fix(owner, id)}"
