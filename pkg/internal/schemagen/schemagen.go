@@ -6,6 +6,7 @@
 package schemagen
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -88,4 +89,13 @@ func properties(t reflect.Type) map[string]*Schema {
 		}
 	}
 	return found
+}
+
+// Child returns the schema of a member or element, which is empty where anything goes.
+func (s *Schema) Child(key string) *Schema {
+	child := cmp.Or(s.Properties[key], s.AdditionalProperties, s.Items, &Schema{})
+	if len(child.AnyOf) > 0 {
+		return child.AnyOf[0]
+	}
+	return child
 }

@@ -1,0 +1,176 @@
+// Package config reads the configuration file.
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// Config is the file. Its zero value is the defaults.
+type Config struct {
+	APIVersion string  `json:"apiVersion"`
+	Kind       string  `json:"kind"`
+	Cluster    Cluster `json:"cluster"`
+	// Contexts holds what differs from Cluster in each kubeconfig context.
+	Contexts map[string]Cluster `json:"contexts"`
+	// Policies are directories and OPA bundles.
+	Policies []string `json:"policies"`
+	// Signature, if set, must verify for every policy that is loaded.
+	Signature *Signature `json:"signature"`
+	// RuleTimeout is the longest that one rule may run.
+	RuleTimeout Duration   `json:"ruleTimeout"`
+	Collect     []Resource `json:"collect"`
+	// Rules is keyed by a rule's name or a glob.
+	Rules   map[string]Rule `json:"rules"`
+	Waivers []Waiver        `json:"waivers"`
+}
+
+// Cluster holds the facts that would otherwise be discovered, and where the cluster runs.
+type Cluster struct {
+	Cloud        string   `json:"cloud"`
+	Region       string   `json:"region"`
+	Name         string   `json:"name"`
+	PodNetwork   string   `json:"podNetwork"`
+	CIDRs        []string `json:"cidrs"`
+	Routers      []string `json:"routers"`
+	Firewall     string   `json:"firewall"`
+	CSIClusterID string   `json:"csiClusterID"`
+}
+
+// Signature says how signed bundles are verified.
+type Signature struct {
+	// Key is the path of a PEM public key.
+	Key       string `json:"key"`
+	Algorithm string `json:"algorithm"`
+	Scope     string `json:"scope"`
+}
+
+// Resource is one more Kubernetes kind to collect, as input.kubernetes.<resource>.
+type Resource struct {
+	Group    string `json:"group"`
+	Resource string `json:"resource"`
+}
+
+// Source is the resource's name in a snapshot.
+func (r Resource) Source() string { return "kubernetes." + r.Resource }
+
+// Rule tunes the rules that its key matches.
+type Rule struct {
+	Severity string                     `json:"severity"`
+	Enabled  *bool                      `json:"enabled"`
+	Fix      *bool                      `json:"fix"`
+	Params   map[string]json.RawMessage `json:"params"`
+	// Replace lets a loaded policy take the place of the built-in rule.
+	Replace bool `json:"replace"`
+}
+
+// Waiver accepts findings for a time. Rule and Subject are globs.
+type Waiver struct {
+	Rule    string `json:"rule"`
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
+	Expires Date   `json:"expires"`
+}
+
+// Load reads the file at path, else the one that $KUBECTL_OPENSTACK_CONFIG names, else the user's default one if it exists.
+func Load(path string) (*Config, error) {
+	named := cmp.Or(path, os.Getenv("KUBECTL_OPENSTACK_CONFIG"))
+	if path = cmp.Or(named, defaultPath()); path == "" {
+		return &Config{}, nil
+	}
+	text, err := textfile.Read(path, textfile.MaxSettings)
+	if named == "" && errors.Is(err, fs.ErrNotExist) {
+		return &Config{}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the config file %s: %w; check --config and $KUBECTL_OPENSTACK_CONFIG", path, err)
+	}
+	config, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("config file %s: %w", path, err)
+	}
+	for i, policy := range config.Policies {
+		config.Policies[i] = resolve(path, policy)
+	}
+	if config.Signature != nil {
+		config.Signature.Key = resolve(path, config.Signature.Key)
+	}
+	return config, nil
+}
+
+// For returns the cluster's settings in one kubeconfig context.
+func (c *Config) For(context string) Cluster {
+	merged, over := c.Cluster, c.Contexts[context]
+	merged.Cloud = cmp.Or(over.Cloud, merged.Cloud)
+	merged.Region = cmp.Or(over.Region, merged.Region)
+	merged.Name = cmp.Or(over.Name, merged.Name)
+	merged.PodNetwork = cmp.Or(over.PodNetwork, merged.PodNetwork)
+	merged.Firewall = cmp.Or(over.Firewall, merged.Firewall)
+	merged.CSIClusterID = cmp.Or(over.CSIClusterID, merged.CSIClusterID)
+	if over.CIDRs != nil {
+		merged.CIDRs = over.CIDRs
+	}
+	if over.Routers != nil {
+		merged.Routers = over.Routers
+	}
+	return merged
+}
+
+func parse(text []byte) (*Config, error) {
+	config := &Config{}
+	document, err := textfile.ToJSON(text)
+	if errors.Is(err, textfile.ErrEmpty) {
+		return config, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var header struct{ APIVersion, Kind string }
+	if json.Unmarshal(document, &header) == nil {
+		if header.APIVersion != "" && header.APIVersion != snapshot.APIVersion {
+			return nil, fmt.Errorf("its apiVersion is %q and this release reads %q; check that it is the plugin's config file, or upgrade the plugin",
+				header.APIVersion, snapshot.APIVersion)
+		}
+		if header.Kind != "" && header.Kind != "Config" {
+			return nil, fmt.Errorf(`its kind is %q; give a file of kind "Config"`, header.Kind)
+		}
+	}
+	if err := decode(document, config); err != nil {
+		return nil, err
+	}
+	return config, config.validate()
+}
+
+// defaultPath is never under the working directory, since a policy can cause writes.
+func defaultPath() string {
+	dir, err := os.UserConfigDir()
+	if xdg := os.Getenv("XDG_CONFIG_HOME"); runtime.GOOS != "linux" && filepath.IsAbs(xdg) {
+		dir, err = xdg, nil
+	}
+	if err != nil || !filepath.IsAbs(dir) {
+		return ""
+	}
+	return filepath.Join(dir, "kubectl-openstack", "config.yaml")
+}
+
+func resolve(configPath, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(configPath), path)
+}

@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/policies"
+)
+
+// files is everything that one compilation sees.
+type files struct {
+	modules map[string]*ast.Module
+	// own holds the names of the organisation's modules.
+	own  map[string]bool
+	data ast.Object
+	// withTests is set for `policy test`, which alone loads tests and their fixture.
+	withTests bool
+	parser    ast.ParserOptions
+}
+
+func loadFiles(cfg *config.Config, paths []string, withTests bool) (*files, error) {
+	loaded := &files{
+		modules: map[string]*ast.Module{}, own: map[string]bool{}, data: ast.NewObject(), withTests: withTests,
+		parser: ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV1, Capabilities: sandbox()},
+	}
+	if err := loaded.addBuiltIn(); err != nil {
+		return nil, err
+	}
+	for _, path := range distinctPaths(paths) {
+		if err := loaded.addPath(path, cfg.Signature); err != nil {
+			return nil, fmt.Errorf("policy %s: %w", path, err)
+		}
+	}
+	return loaded, loaded.settleOverlaps(cfg)
+}
+
+func (f *files) addBuiltIn() error {
+	return fs.WalkDir(policies.Files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || !strings.HasSuffix(path, ".rego") || isTest(path) {
+			return err
+		}
+		if strings.HasPrefix(path, "lib/fixture/") && !f.withTests {
+			return nil
+		}
+		text, err := policies.Files.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		name := "built-in/" + path
+		f.modules[name], err = ast.ParseModuleWithOpts(name, string(text), f.parser)
+		return err
+	})
+}
+
+func (f *files) addOwnModule(name string, text []byte) error {
+	if isTest(name) && !f.withTests {
+		return nil
+	}
+	module, err := ast.ParseModuleWithOpts(name, strings.ReplaceAll(string(text), "\r\n", "\n"), f.parser)
+	if err != nil {
+		return err
+	}
+	f.modules[name], f.own[name] = module, true
+	return nil
+}
+
+func isTest(path string) bool { return strings.HasSuffix(path, "_test.rego") }
+
+// settleOverlaps keeps an organisation's module from quietly extending a built-in package.
+func (f *files) settleOverlaps(cfg *config.Config) error {
+	builtIn := map[string][]string{}
+	for name, module := range f.modules {
+		if path := module.Package.Path.String(); !f.own[name] {
+			builtIn[path] = append(builtIn[path], name)
+		}
+	}
+	replaced := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(f.own)) {
+		pkg := f.modules[name].Package
+		keys, overlapping := segments(pkg.Path), builtIn[pkg.Path.String()]
+		rule, isRule := ruleName(pkg.Path)
+		switch {
+		case slices.Contains([]string{"lib", "views", "user"}, keys[0]):
+			return fmt.Errorf("%s: packages under %q are the plugin's own; use another name, such as acme.%s",
+				pkg.Location, keys[0], keys[len(keys)-1])
+		case len(overlapping) > 0 && isRule && !cfg.Rules[rule].Replace:
+			return fmt.Errorf("%s: %s is a built-in rule; rename the package, or replace the rule by putting `rules: {%s: {replace: true}}` in the config file",
+				pkg.Location, rule, rule)
+		}
+		for _, builtInName := range overlapping {
+			delete(f.modules, builtInName)
+			replaced[rule] = true
+		}
+	}
+	for _, rule := range slices.Sorted(maps.Keys(cfg.Rules)) {
+		if cfg.Rules[rule].Replace && !replaced[rule] {
+			return fmt.Errorf("the config replaces %s, but no loaded policy has the name of that built-in rule; load it with `policies:` or remove `replace`", rule)
+		}
+	}
+	return nil
+}

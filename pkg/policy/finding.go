@@ -1,0 +1,110 @@
+package policy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	strictjson "github.com/go-json-experiment/json"
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// reported is a finding as a rule writes it.
+type reported struct {
+	Subject    snapshot.Ref    `json:"subject"`
+	Message    string          `json:"message"`
+	Advice     string          `json:"advice"`
+	Cause      string          `json:"cause"`
+	Key        json.RawMessage `json:"key"`
+	Severity   Severity        `json:"severity"`
+	Evidence   json.RawMessage `json:"evidence"`
+	Actions    []verbs.Action  `json:"actions"`
+	Transition string          `json:"transition"`
+}
+
+func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot) ([]Finding, error) {
+	var raws []reported
+	if err := decodeSet(term, "finding", &raws); err != nil {
+		return nil, fmt.Errorf("%w; a finding has subject, message, and optionally advice, cause, key, severity, evidence and actions", err)
+	}
+	slices.SortStableFunc(raws, func(a, b reported) int {
+		return cmp.Or(
+			strings.Compare(a.Subject.Kind, b.Subject.Kind), strings.Compare(a.Subject.Namespace, b.Subject.Namespace),
+			strings.Compare(a.Subject.Name, b.Subject.Name), strings.Compare(a.Subject.ID, b.Subject.ID),
+			strings.Compare(string(a.Key), string(b.Key)))
+	})
+	findings := make([]Finding, len(raws))
+	repeats := map[string]int{}
+	for i, raw := range raws {
+		finding, err := r.complete(raw, state)
+		if err != nil {
+			return nil, fmt.Errorf("its finding on %s: %w", raw.Subject, err)
+		}
+		identity := fmt.Sprintf("%s\x00%s\x00%s", r.Name, raw.Subject.Key(), raw.Key)
+		sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d", identity, repeats[identity]))
+		repeats[identity]++
+		finding.Fingerprint = hex.EncodeToString(sum[:8])
+		findings[i] = finding
+	}
+	return findings, nil
+}
+
+// decodeSet reads a set of objects strictly, so that a misspelt key is not lost.
+func decodeSet[T any](term *ast.Term, what string, out *[]T) error {
+	if term == nil {
+		return fmt.Errorf("its set of each %s is undefined; write it with `contains`", what)
+	}
+	encoded, err := toJSON(term)
+	if err != nil {
+		return err
+	}
+	var members []json.RawMessage
+	if json.Unmarshal(encoded, &members) != nil {
+		return fmt.Errorf("it gives a %s in place of a set of each %s; write it with `contains`", ast.ValueName(term.Value), what)
+	}
+	*out = make([]T, len(members))
+	for i, member := range members {
+		if err := strictjson.Unmarshal(member, &(*out)[i], strictjson.RejectUnknownMembers(true)); err != nil {
+			return fmt.Errorf("%s%w", what, wrongForm(err))
+		}
+	}
+	return nil
+}
+
+func (r *Rule) complete(raw reported, state *snapshot.Snapshot) (Finding, error) {
+	switch {
+	case raw.Subject.Kind == "" || (raw.Subject.Name == "" && raw.Subject.ID == ""):
+		return Finding{}, errors.New("the subject needs a kind, and a name or id")
+	case strings.TrimSpace(raw.Message) == "":
+		return Finding{}, errors.New("it has no message")
+	case raw.Severity != "" && raw.Severity.Rank() < 0:
+		return Finding{}, fmt.Errorf("its severity is %q; use error, warning or info", raw.Severity)
+	}
+	actions, err := verbs.Check(raw.Actions, state)
+	if err != nil {
+		return Finding{}, err
+	}
+	finding := Finding{
+		Rule: r.Name, Severity: r.severityOf(raw.Severity), Cause: cmp.Or(raw.Cause, raw.Message),
+		Subject: raw.Subject, Message: raw.Message, Evidence: raw.Evidence, Advice: cmp.Or(raw.Advice, r.Fix),
+		Actions: actions, Transition: raw.Transition,
+	}
+	if finding.Transition != "" {
+		finding.Severity, finding.Actions = Info, nil
+	}
+	if finding.Actions == nil {
+		finding.Actions = []verbs.Action{}
+	}
+	if finding.Evidence == nil {
+		finding.Evidence = json.RawMessage("{}")
+	}
+	return finding, nil
+}
