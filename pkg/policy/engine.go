@@ -90,7 +90,8 @@ func (e *Engine) Sources(queries ...string) []string {
 		refs = append(refs, ast.MustParseRef(query))
 	}
 	sources := e.catalog.reads.of(refs...).all
-	maps.Copy(sources, e.catalog.reads.of(preflight).needed)
+	// These two show whether the credentials are for the right project.
+	sources["kubernetes.nodes"], sources["openstack.servers"] = true, true
 	for _, rule := range e.rules {
 		maps.Copy(sources, rule.reads.all)
 	}

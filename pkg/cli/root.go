@@ -1,0 +1,104 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC logins in a kubeconfig
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
+)
+
+const commandName = "kubectl openstack"
+
+// exitCode is an outcome that is not a failure, and has been reported already.
+type exitCode int
+
+const (
+	exitFindings exitCode = 3
+	exitUnproven exitCode = 4
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// app is what every command shares.
+type app struct {
+	in          io.Reader
+	out, errOut io.Writer
+	flags       sharedFlags
+}
+
+// Main runs the plugin and returns its exit code. The first argument is the program's name.
+func Main(args []string, in io.Reader, out, errOut io.Writer) int {
+	root := newRootCommand(&app{in: in, out: out, errOut: errOut})
+	root.SetArgs(args[1:])
+	err := root.ExecuteContext(context.Background())
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	for i, line := range strings.Split(strings.TrimRight(err.Error(), "\n"), "\n") {
+		if i == 0 {
+			line = "error: " + line
+		}
+		_, _ = fmt.Fprintln(errOut, report.Escape(strings.ReplaceAll(line, "\t", "  ")))
+	}
+	return 1
+}
+
+func newRootCommand(app *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kubectl-openstack",
+		Short: "Find and repair drift between Kubernetes and OpenStack",
+		Long: `Find and repair drift between Kubernetes and OpenStack.
+
+Nothing is changed without --apply. Flags go after "kubectl openstack".
+
+Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be checked.`,
+		Example: `  kubectl openstack check --demo
+  kubectl openstack check --context prod --os-cloud prod
+  kubectl openstack reconcile --apply`,
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: commandName},
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(app.in)
+	root.SetOut(app.out)
+	root.SetErr(app.errOut)
+	root.SetFlagErrorFunc(explainFlagError)
+	app.flags.register(root.PersistentFlags())
+	root.AddCommand(
+		newCheckCommand(app),
+
+		newSnapshotCommand(app),
+
+		newVersionCommand(app),
+	)
+	return root
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	advice := "see: " + cmd.CommandPath() + " --help"
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var known []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
+		switch name := unknown.GetSpecifiedName(); {
+		case name == "n" || name == "namespace":
+			advice = "the whole cluster is always read, since a part would make the rest look abandoned"
+		case len(name) > 1:
+			advice = names.Suggest("--"+name, known, advice)
+		}
+	}
+	return fmt.Errorf("%w; %s", err, advice)
+}
+
+// note writes progress or a warning, which never goes with the result on standard output.
+func (a *app) note(format string, arguments ...any) {
+	_, _ = fmt.Fprintln(a.errOut, report.Escape(fmt.Sprintf(format, arguments...)))
+}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+)
+
+// shownOfGroup is how many findings of one cause, or causes of one rule, are spelled out.
+const shownOfGroup = 3
+
+const labelWidth = len("  warning  ")
+
+// findings writes the categories, and the entries within each, worst first.
+func (p *page) findings(findings []policy.Finding) {
+	ordered := slices.Clone(findings)
+	slices.SortStableFunc(ordered, func(a, b policy.Finding) int { return cmp.Compare(urgency(a), urgency(b)) })
+	for _, category := range groupBy(ordered, func(f policy.Finding) string { return categoryOf(f.Rule) }) {
+		p.blank()
+		p.line(bold, categoryOf(category[0].Rule))
+		for _, ofRule := range groupBy(category, func(f policy.Finding) string { return f.Rule + " " + status(f) }) {
+			p.rule(ofRule)
+		}
+	}
+}
+
+// rule writes findings of one rule and status. However many there are, they take a part of a screen.
+func (p *page) rule(findings []policy.Finding) {
+	causes := groupBy(findings, func(f policy.Finding) string {
+		if p.Wide {
+			return f.Fingerprint
+		}
+		return f.Cause + "\x00" + f.Transition
+	})
+	shown, hidden := fold(p.Style, causes)
+	for _, ofCause := range shown {
+		p.cause(ofCause)
+	}
+	if rest := slices.Concat(hidden...); len(rest) > 0 {
+		p.detail(dim, fmt.Sprintf("and %d more of %s (-o wide lists all)", len(rest), findings[0].Rule))
+	}
+}
+
+func (p *page) cause(findings []policy.Finding) {
+	first := findings[0]
+	label, look := fmt.Sprintf("  %-*s", labelWidth-2, status(first)), severityColor(first.Severity)
+	if first.Waiver != nil {
+		look = dim
+	}
+	if len(findings) == 1 {
+		p.item(look, label, plain, fmt.Sprintf("%s: %s [%s]", first.Subject, first.Message, first.Rule))
+		p.advice(first, "")
+		return
+	}
+	p.item(look, label, plain, fmt.Sprintf("%s (%s) [%s]", strings.TrimSuffix(first.Cause, "."), subjects(findings), first.Rule))
+	shown, hidden := fold(p.Style, findings)
+	for _, finding := range shown {
+		text := finding.Subject.String()
+		if finding.Message != finding.Cause {
+			text += ": " + finding.Message
+		}
+		p.item(dim, strings.Repeat(" ", labelWidth)+"- ", plain, text)
+	}
+	if len(hidden) > 0 {
+		p.detail(dim, fmt.Sprintf("- and %d more (-o wide lists all)", len(hidden)))
+	}
+	if slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Advice != first.Advice }) {
+		p.advice(first, "For the first: ")
+	} else {
+		p.advice(first, "")
+	}
+}
+
+func (p *page) advice(finding policy.Finding, lead string) {
+	label := strings.Repeat(" ", labelWidth) + "> "
+	if finding.Waiver != nil {
+		p.item(dim, label, dim, fmt.Sprintf("Waived until %s: %s", finding.Waiver.Expires, finding.Waiver.Reason))
+		return
+	}
+	// Only the rule's own line breaks count, not those in a name.
+	advice := strings.ReplaceAll(finding.Advice, finding.Subject.Name, Escape(finding.Subject.Name))
+	if advice == "" && len(finding.Actions) > 0 {
+		advice = "Repair it with: kubectl openstack reconcile --rule " + finding.Rule
+	}
+	lines := strings.Split(strings.TrimRight(cmp.Or(advice, "See: kubectl openstack policy explain "+finding.Rule), "\n"), "\n")
+	p.item(green, label, plain, lead+lines[0])
+	for _, line := range lines[1:] {
+		p.verbatim(len(label), line)
+	}
+}
+
+func (p *page) detail(look color, text string) {
+	p.item(plain, strings.Repeat(" ", labelWidth), look, text)
+}
+
+// fold never hides a single item, since saying so would take the same line.
+func fold[T any](style Style, items []T) (shown, hidden []T) {
+	if style.Wide || len(items) <= shownOfGroup+1 {
+		return items, nil
+	}
+	return items[:shownOfGroup], items[shownOfGroup:]
+}
+
+// groupBy keeps the order of the groups' first members.
+func groupBy[T any](items []T, key func(T) string) [][]T {
+	var groups [][]T
+	positions := map[string]int{}
+	for _, item := range items {
+		name := key(item)
+		position, seen := positions[name]
+		if !seen {
+			position, positions[name] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[position] = append(groups[position], item)
+	}
+	return groups
+}
+
+func subjects(findings []policy.Finding) string {
+	distinct := groupBy(findings, func(f policy.Finding) string { return f.Subject.Key() })
+	if len(groupBy(findings, func(f policy.Finding) string { return f.Subject.Kind })) > 1 {
+		return count(len(distinct), "object")
+	}
+	return count(len(distinct), findings[0].Subject.Kind)
+}
+
+func categoryOf(rule string) string {
+	category, _, _ := strings.Cut(rule, "/")
+	return category
+}
+
+func status(finding policy.Finding) string {
+	if finding.Waiver != nil {
+		return "waived"
+	}
+	return string(finding.Severity)
+}
+
+func urgency(finding policy.Finding) int {
+	if finding.Waiver != nil {
+		return policy.Info.Rank() + 1
+	}
+	return finding.Severity.Rank()
+}

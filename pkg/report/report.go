@@ -1,0 +1,64 @@
+// Package report renders results for people and for programs.
+package report
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// Report is the document that `check` prints.
+type Report struct {
+	APIVersion string                 `json:"apiVersion"`
+	Kind       string                 `json:"kind"`
+	TakenAt    time.Time              `json:"takenAt"`
+	Cluster    snapshot.Cluster       `json:"cluster"`
+	Cloud      snapshot.Cloud         `json:"cloud"`
+	Facts      map[string]policy.Fact `json:"facts"`
+	Findings   []policy.Finding       `json:"findings"`
+	Skipped    []policy.Skip          `json:"skipped"`
+	// Notices tell of expired and unused waivers.
+	Notices []string `json:"notices"`
+	Summary Summary  `json:"summary"`
+}
+
+// Summary counts findings by severity, with the waived ones apart, and names the rules by their outcome.
+type Summary struct {
+	Errors   int `json:"errors"`
+	Warnings int `json:"warnings"`
+	Info     int `json:"info"`
+	Waived   int `json:"waived"`
+	// Skipped counts rules.
+	Skipped       int      `json:"skipped"`
+	Nodes         int      `json:"nodes"`
+	Checked       []string `json:"checked"`
+	NotApplicable []string `json:"not_applicable"`
+}
+
+// New describes the result of evaluating a snapshot.
+func New(state *snapshot.Snapshot, result *policy.Result) *Report {
+	r := &Report{
+		APIVersion: snapshot.APIVersion, Kind: "Report", TakenAt: state.TakenAt, Cluster: state.Cluster, Cloud: state.Cloud,
+		Facts: result.Facts, Findings: result.Findings, Skipped: result.Skipped, Notices: append([]string{}, result.Notices...),
+		Summary: Summary{
+			Nodes:   len(state.Items("kubernetes.nodes")),
+			Checked: append([]string{}, result.Checked...), NotApplicable: append([]string{}, result.NotApplicable...),
+		},
+	}
+	for _, finding := range r.Findings {
+		switch {
+		case finding.Waiver != nil:
+			r.Summary.Waived++
+		case finding.Severity == policy.Error:
+			r.Summary.Errors++
+		case finding.Severity == policy.Warning:
+			r.Summary.Warnings++
+		default:
+			r.Summary.Info++
+		}
+	}
+	r.Summary.Skipped = len(slices.CompactFunc(slices.Clone(r.Skipped), func(a, b policy.Skip) bool { return a.Rule == b.Rule }))
+	return r
+}
