@@ -67,24 +67,24 @@ type CloudController struct {
 // CloudConfig is the part of cloud.conf that holds no secret. Keys that the file does not set are left out.
 type CloudConfig struct {
 	Route struct {
-		RouterID string `json:"router-id,omitempty"`
+		RouterID string `json:"router-id,omitempty" gcfg:"router-id"`
 	} `json:"route"`
 	Networking struct {
-		PublicNetworkName   []string `json:"public-network-name,omitempty"`
-		InternalNetworkName []string `json:"internal-network-name,omitempty"`
-		IPv6SupportDisabled *bool    `json:"ipv6-support-disabled,omitempty"`
-		AddressSortOrder    string   `json:"address-sort-order,omitempty"`
+		PublicNetworkName   []string `json:"public-network-name,omitempty" gcfg:"public-network-name"`
+		InternalNetworkName []string `json:"internal-network-name,omitempty" gcfg:"internal-network-name"`
+		IPv6SupportDisabled *bool    `json:"ipv6-support-disabled,omitempty" gcfg:"ipv6-support-disabled"`
+		AddressSortOrder    string   `json:"address-sort-order,omitempty" gcfg:"address-sort-order"`
 	} `json:"networking"`
 	LoadBalancer struct {
-		Enabled                        *bool  `json:"enabled,omitempty"`
-		Provider                       string `json:"lb-provider,omitempty"`
-		SubnetID                       string `json:"subnet-id,omitempty"`
-		MemberSubnetID                 string `json:"member-subnet-id,omitempty"`
-		NetworkID                      string `json:"network-id,omitempty"`
-		InternalLB                     *bool  `json:"internal-lb,omitempty"`
-		ManageSecurityGroups           *bool  `json:"manage-security-groups,omitempty"`
-		CreateMonitor                  *bool  `json:"create-monitor,omitempty"`
-		NodeSelector                   string `json:"node-selector,omitempty"`
-		ProviderRequiresSerialAPICalls *bool  `json:"provider-requires-serial-api-calls,omitempty"`
+		Enabled                        *bool  `json:"enabled,omitempty" gcfg:"enabled"`
+		Provider                       string `json:"lb-provider,omitempty" gcfg:"lb-provider"`
+		SubnetID                       string `json:"subnet-id,omitempty" gcfg:"subnet-id"`
+		MemberSubnetID                 string `json:"member-subnet-id,omitempty" gcfg:"member-subnet-id"`
+		NetworkID                      string `json:"network-id,omitempty" gcfg:"network-id"`
+		InternalLB                     *bool  `json:"internal-lb,omitempty" gcfg:"internal-lb"`
+		ManageSecurityGroups           *bool  `json:"manage-security-groups,omitempty" gcfg:"manage-security-groups"`
+		CreateMonitor                  *bool  `json:"create-monitor,omitempty" gcfg:"create-monitor"`
+		NodeSelector                   string `json:"node-selector,omitempty" gcfg:"node-selector"`
+		ProviderRequiresSerialAPICalls *bool  `json:"provider-requires-serial-api-calls,omitempty" gcfg:"provider-requires-serial-api-calls"`
 	} `json:"loadbalancer"`
 }

@@ -1,0 +1,178 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+const (
+	// maxLookups bounds the direct reads of one kind. An ID beyond it has no entry, and so is unknown.
+	maxLookups = 200
+	// maxStrangerLookups applies when the list holds none of the IDs, as in a wrong project.
+	maxStrangerLookups = 25
+)
+
+// The results of a lookup.
+const (
+	found        = "found"
+	notFound     = "not-found"
+	otherProject = "other-project"
+)
+
+// lookupKind says how to read one kind of object by its ID.
+type lookupKind struct {
+	kind, source string
+	service      openstack.Service
+	path, key    string
+	// shareable objects serve us whichever project owns them.
+	shareable bool
+	// referred returns the IDs that the snapshot refers to, the most important first.
+	referred func(*references) []string
+}
+
+// lookupRounds run in order, since what one round finds may refer to more.
+var lookupRounds = [][]lookupKind{{
+	{"Server", servers, openstack.Compute, "servers", "server", false, (*references).servers},
+	{"LoadBalancer", loadBalancers, openstack.LoadBalancer, "lbaas/loadbalancers", "loadbalancer", false, (*references).loadBalancers},
+	{"Volume", volumes, openstack.Volume, "volumes", "volume", false, (*references).volumes},
+	{"Router", routers, openstack.Network, "routers", "router", false, (*references).routers},
+}, {
+	{"Network", networks, openstack.Network, "networks", "network", true, (*references).networks},
+	{"Subnet", subnets, openstack.Network, "subnets", "subnet", true, (*references).subnets},
+	{"SecurityGroup", securityGroups, openstack.Network, "security-groups", "security_group", true, (*references).groups},
+}, {
+	{"AddressGroup", addressGroups, openstack.Network, "address-groups", "address_group", true, (*references).addressGroups},
+}}
+
+type lookup struct {
+	snapshot.Lookup
+	of     lookupKind
+	object json.RawMessage
+}
+
+// lookUp reads the IDs that something refers to and no list returned. A list cannot prove that an object is gone:
+// it may be newer than the list, shared by another project, soft-deleted, or in a cell that is down.
+func (r *run) lookUp(ctx context.Context, s *snapshot.Snapshot) {
+	began := time.Now()
+	refs := newReferences(s)
+	for round, kinds := range lookupRounds {
+		lookups := pendingLookups(refs, kinds)
+		inParallel(len(lookups), func(i int) { r.fetch(ctx, lookups[i]) })
+		join(s, lookups)
+		if round == 0 {
+			r.catchUp(ctx, refs, lookups)
+		}
+	}
+	slices.SortFunc(s.Lookups, func(a, b snapshot.Lookup) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+	if len(s.Lookups) > 0 {
+		r.report("lookups", nil, began)
+	}
+}
+
+func pendingLookups(refs *references, kinds []lookupKind) []*lookup {
+	var lookups []*lookup
+	for _, kind := range kinds {
+		if refs.s.Source(kind.source).State != snapshot.Complete {
+			continue
+		}
+		listed, queued := setOf(idsOf(refs.s.Items(kind.source))), map[string]bool{"": true}
+		var missing []*lookup
+		limit := maxStrangerLookups
+		for _, id := range kind.referred(refs) {
+			if listed[id] {
+				limit = maxLookups
+			} else if !queued[id] {
+				queued[id] = true
+				missing = append(missing, &lookup{Lookup: snapshot.Lookup{Kind: kind.kind, ID: id}, of: kind})
+			}
+		}
+		lookups = append(lookups, missing[:min(len(missing), limit)]...)
+	}
+	return lookups
+}
+
+func (r *run) fetch(ctx context.Context, l *lookup) {
+	get := func(header http.Header) (json.RawMessage, error) {
+		request := openstack.Request{Service: l.of.service, Method: http.MethodGet, Path: openstack.Path(l.of.path, l.ID), Header: header}
+		return r.OpenStack.Object(ctx, request, l.of.key)
+	}
+	var object json.RawMessage
+	var err error
+	if l.of.service == openstack.Compute {
+		object, err = inNovaVersion(get)
+	} else {
+		object, err = get(nil)
+	}
+	state := view[struct {
+		Status             string `json:"status"`
+		ProvisioningStatus string `json:"provisioning_status"`
+	}](object)
+	switch owner := view[cloudObject](object); {
+	case httpapi.IsGone(err), state.Status == "DELETED", state.ProvisioningStatus == "DELETED":
+		l.Result = notFound
+	case err != nil:
+		outcome := stateOf(err)
+		l.Result, l.Detail = string(outcome.State), outcome.Detail
+	case isStub(object):
+		l.Result, l.Detail = string(snapshot.Failed), "the server is in a Nova cell that is down"
+	case owner.foreign(r.projectID()) && !l.of.shareable:
+		l.Result, l.Detail = otherProject, owner.project()
+	default:
+		l.Result, l.object = found, object
+	}
+}
+
+// join records the lookups, and adds what they found to its collection.
+func join(s *snapshot.Snapshot, lookups []*lookup) {
+	more := map[string]objects{}
+	for _, l := range lookups {
+		s.Lookups = append(s.Lookups, l.Lookup)
+		if l.object != nil {
+			more[l.of.source] = append(more[l.of.source], l.object)
+		}
+	}
+	for name, list := range more {
+		extend(s, name, list, nil)
+	}
+}
+
+// extend adds to a complete source. If the addition could not be read, the source is no longer whole.
+func extend(s *snapshot.Snapshot, name string, more objects, err error) {
+	if err == nil {
+		more, err = tidy(name, more)
+	}
+	store(s, name, sorted(name, union(s.Items(name), more)), err)
+}
+
+// catchUp reads the parts of objects that are newer than the lists, so that they do not look broken.
+func (r *run) catchUp(ctx context.Context, refs *references, lookups []*lookup) {
+	s := refs.s
+	if portless := refs.portlessServers(); len(portless) > 0 {
+		if more, err := r.portsBy(ctx, "device_id", portless); err != nil || len(more) > 0 {
+			extend(s, ports, more, err)
+			refs.ports = views[portView](s.Items(ports))
+		}
+	}
+	if !slices.ContainsFunc(lookups, func(l *lookup) bool { return l.of.source == loadBalancers && l.Result == found }) {
+		return
+	}
+	stale := func(src source) bool {
+		return slices.Contains([]string{listeners, pools, members, healthMonitors, "openstack.floatingips"}, src.name) &&
+			s.Source(src.name).State == snapshot.Complete
+	}
+	again := newRun(ctx, &Connection{OpenStack: r.OpenStack, sources: r.sources})
+	again.start(stale)
+	for _, src := range r.sources {
+		if stale(src) {
+			again.record(s, src.name)
+		}
+	}
+}

@@ -1,0 +1,235 @@
+package collect
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// references finds the IDs that a snapshot's objects refer to.
+type references struct {
+	s           *snapshot.Snapshot
+	ports       []portView
+	nodeServers []string
+}
+
+type portView struct {
+	cloudObject
+	NetworkID      string        `json:"network_id"`
+	DeviceID       string        `json:"device_id"`
+	DeviceOwner    string        `json:"device_owner"`
+	FixedIPs       []api.FixedIP `json:"fixed_ips"`
+	SecurityGroups []string      `json:"security_groups"`
+}
+
+// machineView serves for Nodes too.
+type machineView struct {
+	Metadata struct {
+		Namespace string `json:"namespace"`
+	} `json:"metadata"`
+	Spec struct {
+		ProviderID  string `json:"providerID"`
+		ClusterName string `json:"clusterName"`
+	} `json:"spec"`
+}
+
+var providerID = regexp.MustCompile(`^(?:openstack://[^/]*)?/([^/]+)$`)
+
+func (m machineView) serverID() string {
+	if match := providerID.FindStringSubmatch(m.Spec.ProviderID); match != nil {
+		return strings.ToLower(match[1])
+	}
+	return ""
+}
+
+func (m machineView) cluster() string { return m.Metadata.Namespace + "/" + m.Spec.ClusterName }
+
+func serverIDs(list objects) []string {
+	var ids []string
+	for _, machine := range views[machineView](list) {
+		if id := machine.serverID(); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// clustersOf returns the Cluster API clusters, as NAMESPACE/NAME, that have a Machine on one of the servers.
+func clustersOf(all []machineView, serverIDs []string) map[string]bool {
+	wanted, clusters := setOf(serverIDs), map[string]bool{}
+	for _, machine := range all {
+		if wanted[machine.serverID()] {
+			clusters[machine.cluster()] = true
+		}
+	}
+	return clusters
+}
+
+func newReferences(s *snapshot.Snapshot) *references {
+	return &references{s: s, ports: views[portView](s.Items(ports)), nodeServers: serverIDs(s.Items(nodes))}
+}
+
+// clusterServers leaves out the Machines of other clusters, whose servers may be in any project.
+func (r *references) clusterServers() []string {
+	ids := slices.Concat(r.nodeServers, serverIDs(r.s.Items(openShiftMachines)))
+	all := views[machineView](r.s.Items(machines))
+	ours := clustersOf(all, r.nodeServers)
+	for _, machine := range all {
+		if ours[machine.cluster()] {
+			ids = append(ids, machine.serverID())
+		}
+	}
+	return ids
+}
+
+func (r *references) servers() []string {
+	ids := r.clusterServers()
+	for _, port := range r.ports {
+		if strings.HasPrefix(port.DeviceOwner, "compute:") && !port.foreign(r.s.Cloud.ProjectID) {
+			ids = append(ids, port.DeviceID)
+		}
+	}
+	type attached struct {
+		Attachments []struct {
+			ServerID string `json:"server_id"`
+		} `json:"attachments"`
+	}
+	for _, volume := range views[attached](r.s.Items(volumes)) {
+		for _, attachment := range volume.Attachments {
+			ids = append(ids, attachment.ServerID)
+		}
+	}
+	return ids
+}
+
+// portlessServers are the cluster's servers that exist and have no listed port: it is newer than the list, or another project's.
+func (r *references) portlessServers() []string {
+	if r.s.Source(ports).State != snapshot.Complete {
+		return nil
+	}
+	lacking := setOf(idsOf(r.s.Items(servers)))
+	for _, port := range r.ports {
+		delete(lacking, port.DeviceID)
+	}
+	var ids []string
+	for _, id := range r.clusterServers() {
+		if lacking[id] {
+			delete(lacking, id)
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func annotatedLoadBalancers(s *snapshot.Snapshot) []string {
+	var ids []string
+	for _, service := range views[kubeObject](s.Items(services)) {
+		if id := service.Metadata.Annotations["loadbalancer.openstack.org/load-balancer-id"]; id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (r *references) loadBalancers() []string { return annotatedLoadBalancers(r.s) }
+
+func (r *references) volumes() []string {
+	type persistentVolume struct {
+		Spec struct {
+			CSI struct {
+				Driver       string `json:"driver"`
+				VolumeHandle string `json:"volumeHandle"`
+			} `json:"csi"`
+			Cinder struct {
+				VolumeID string `json:"volumeID"`
+			} `json:"cinder"`
+		} `json:"spec"`
+	}
+	var ids []string
+	for _, volume := range views[persistentVolume](r.s.Items(persistentVolumes)) {
+		if volume.Spec.CSI.Driver == "cinder.csi.openstack.org" {
+			ids = append(ids, strings.ToLower(volume.Spec.CSI.VolumeHandle))
+		}
+		ids = append(ids, strings.ToLower(volume.Spec.Cinder.VolumeID))
+	}
+	return ids
+}
+
+func (r *references) routers() []string {
+	var ids []string
+	for _, controller := range views[api.CloudController](r.s.Items(cloudControllers)) {
+		if controller.Config != nil {
+			ids = append(ids, controller.Config.Route.RouterID)
+		}
+	}
+	return ids
+}
+
+type vipView struct {
+	NetworkID string `json:"vip_network_id"`
+	SubnetID  string `json:"vip_subnet_id"`
+}
+
+// inside leaves out the ports of floating IPs and gateways: they are on external networks, whose subnets a member cannot read.
+func (p portView) inside() bool {
+	return p.DeviceOwner != "network:floatingip" && p.DeviceOwner != "network:router_gateway"
+}
+
+func (r *references) networks() []string {
+	var ids []string
+	for _, port := range r.ports {
+		if port.inside() {
+			ids = append(ids, port.NetworkID)
+		}
+	}
+	for _, vip := range views[vipView](r.s.Items(loadBalancers)) {
+		ids = append(ids, vip.NetworkID)
+	}
+	return ids
+}
+
+func (r *references) subnets() []string {
+	var ids []string
+	for _, port := range r.ports {
+		for _, address := range port.FixedIPs {
+			if port.inside() {
+				ids = append(ids, address.SubnetID)
+			}
+		}
+	}
+	for _, vip := range views[vipView](r.s.Items(loadBalancers)) {
+		ids = append(ids, vip.SubnetID)
+	}
+	return ids
+}
+
+// groups takes only the ports of our servers. Every amphora's ports have a group that Octavia keeps to itself.
+func (r *references) groups() []string {
+	ours := setOf(r.nodeServers)
+	var ids []string
+	for _, port := range r.ports {
+		ofServer := strings.HasPrefix(port.DeviceOwner, "compute:") || port.DeviceOwner == "trunk:subport"
+		if ours[port.DeviceID] || ofServer && !port.foreign(r.s.Cloud.ProjectID) {
+			ids = append(ids, port.SecurityGroups...)
+		}
+	}
+	return ids
+}
+
+func (r *references) addressGroups() []string {
+	type group struct {
+		Rules []struct {
+			AddressGroupID string `json:"remote_address_group_id"`
+		} `json:"security_group_rules"`
+	}
+	var ids []string
+	for _, g := range views[group](r.s.Items(securityGroups)) {
+		for _, rule := range g.Rules {
+			ids = append(ids, rule.AddressGroupID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,210 @@
+package collect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// Snapshot reads the sources that wanted names; a nil function or a nil list means all.
+// It calls wanted after starting on the lists that nearly every rule needs, so wanted may block while policies compile.
+// A list that cannot be read is a state in the snapshot, not an error.
+func (c *Connection) Snapshot(ctx context.Context, wanted func() ([]string, error)) (*snapshot.Snapshot, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r := newRun(ctx, c)
+	s := snapshot.New(time.Now().Truncate(time.Second))
+	s.Cluster, s.Cloud = c.cluster, c.Cloud()
+
+	r.start(func(src source) bool { return src.timing == atOnce })
+	isWanted, err := r.choose(wanted)
+	if err != nil {
+		return nil, err
+	}
+	r.start(func(src source) bool { return isWanted(src) && src.timing != afterCloud })
+	// Members take a request for each pool, and own nothing, so they need not hold up the rest.
+	r.wait(func(src source) bool { return src.inCloud() && src.name != members })
+	r.start(isWanted)
+	s.Peers = r.readPeers(ctx)
+	r.wait(func(source) bool { return true })
+
+	for _, src := range c.sources {
+		r.record(s, src.name)
+	}
+	r.lookUp(ctx, s)
+	doubtMissingOctavia(s)
+	if ctx.Err() != nil {
+		return nil, r.interrupted(ctx)
+	}
+	return s, nil
+}
+
+// run is the taking of one snapshot. Each source is read once, however many others build on it.
+type run struct {
+	*Connection
+	results   map[string]*result
+	workloads map[kube.Resource]func() ([]*workload.Workload, error)
+	reporting sync.Mutex
+}
+
+type result struct {
+	// get reads the source, or waits for it.
+	get     func() (objects, error)
+	started bool
+}
+
+func newRun(ctx context.Context, c *Connection) *run {
+	r := &run{Connection: c, results: map[string]*result{}, workloads: map[kube.Resource]func() ([]*workload.Workload, error){}}
+	for _, src := range c.sources {
+		r.results[src.name] = &result{get: sync.OnceValues(func() (objects, error) { return r.read(ctx, src) })}
+	}
+	for _, resource := range []kube.Resource{daemonSets, deployments} {
+		r.workloads[resource] = sync.OnceValues(func() ([]*workload.Workload, error) { return listWorkloads(ctx, c.Kube, resource) })
+	}
+	return r
+}
+
+func (r *run) read(ctx context.Context, src source) (objects, error) {
+	began := time.Now()
+	list, err := src.read(ctx, r)
+	if err == nil {
+		list, err = tidy(src.name, list)
+	}
+	r.report(src.name, err, began)
+	return list, err
+}
+
+func (r *run) report(name string, err error, began time.Time) {
+	if r.onSource == nil || errors.Is(err, context.Canceled) {
+		return
+	}
+	took := time.Since(began)
+	r.reporting.Lock()
+	defer r.reporting.Unlock()
+	r.onSource(name, stateOf(err), took)
+}
+
+func (r *run) choose(wanted func() ([]string, error)) (func(source) bool, error) {
+	var names []string
+	if wanted != nil {
+		var err error
+		if names, err = wanted(); err != nil {
+			return nil, err
+		}
+	}
+	if names == nil {
+		return func(source) bool { return true }, nil
+	}
+	// Nodes show whether this is the right project, and Services whether Octavia can really be absent.
+	names = append(slices.Clone(names), nodes)
+	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(octaviaSources, name) }) {
+		names = append(names, services)
+	}
+	if slices.Contains(names, members) {
+		names = append(names, pools)
+	}
+	return func(src source) bool { return slices.Contains(names, src.name) }, nil
+}
+
+func (r *run) clientFor(resource kube.Resource) *kube.Client {
+	if inManagement(resource) {
+		return r.Management
+	}
+	return r.Kube
+}
+
+func (r *run) start(chosen func(source) bool) {
+	for _, src := range r.sources {
+		if result := r.results[src.name]; chosen(src) && !result.started && (src.inCloud() || r.clientFor(src.resource) != nil) {
+			result.started = true
+			go result.get() //nolint:errcheck // record reads the outcome
+		}
+	}
+}
+
+func (r *run) wait(chosen func(source) bool) {
+	for _, src := range r.sources {
+		if result := r.results[src.name]; chosen(src) && result.started {
+			_, _ = result.get()
+		}
+	}
+}
+
+func (r *run) record(s *snapshot.Snapshot, name string) {
+	if result := r.results[name]; result.started {
+		list, err := result.get()
+		store(s, name, list, err)
+	} else {
+		s.SetMissing(name, snapshot.NotCollected, "")
+	}
+}
+
+func store(s *snapshot.Snapshot, name string, list objects, err error) {
+	if err == nil {
+		s.Set(name, list)
+		return
+	}
+	outcome := stateOf(err)
+	s.SetMissing(name, outcome.State, outcome.Detail)
+}
+
+// absentError says that a cloud or cluster has no such thing at all.
+type absentError string
+
+func (e absentError) Error() string { return string(e) }
+
+func stateOf(err error) snapshot.Source {
+	if err == nil {
+		return snapshot.Source{State: snapshot.Complete}
+	}
+	_, absent := errors.AsType[absentError](err)
+	switch {
+	case absent, errors.Is(err, kube.ErrNotServed):
+		return snapshot.Source{State: snapshot.Absent, Detail: err.Error()}
+	case httpapi.Status(err) != http.StatusForbidden:
+		return snapshot.Source{State: snapshot.Failed, Detail: err.Error()}
+	}
+	detail := err.Error()
+	// Kubernetes' own sentence names the user, the verb and the resource.
+	if refusal, ok := errors.AsType[*httpapi.StatusError](err); ok && refusal.Type == "Forbidden" && refusal.Message != "" {
+		detail = refusal.Message
+	}
+	return snapshot.Source{State: snapshot.Forbidden, Detail: detail}
+}
+
+func (r *run) interrupted(ctx context.Context) error {
+	if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return context.Cause(ctx)
+	}
+	// Whatever was due after the slow sources failed too, and is not to blame.
+	slow := map[bool][]string{}
+	for _, src := range r.sources {
+		if result := r.results[src.name]; result.started {
+			if _, err := result.get(); errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Cause(ctx)) {
+				slow[src.timing == afterCloud] = append(slow[src.timing == afterCloud], src.name)
+			}
+		}
+	}
+	what := "the snapshot"
+	for _, late := range []bool{true, false} {
+		if len(slow[late]) > 0 {
+			what = strings.Join(slow[late], ", ")
+		}
+	}
+	return timeoutError(fmt.Sprintf("time ran out while reading %s; raise --timeout", what))
+}
+
+type timeoutError string
+
+func (e timeoutError) Error() string { return string(e) }
+func (e timeoutError) Unwrap() error { return context.DeadlineExceeded }

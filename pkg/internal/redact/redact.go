@@ -1,0 +1,116 @@
+// Package redact takes bulk, and whatever may be a secret, out of API objects. Everything else keeps its order and spelling.
+package redact
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Rule says whether to drop a member, or an element of an array.
+// The path holds the keys down to it; arrays add nothing, so an element has the path of its array.
+type Rule func(path []string, value jsontext.Value) bool
+
+// Apply returns a compact copy of a JSON value without what the rule drops.
+func Apply(value json.RawMessage, drop Rule) (json.RawMessage, error) {
+	f := filter{drop: drop, out: make([]byte, 0, len(value))}
+	f.decoder = jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if err := f.value(make([]string, 0, 16)); err != nil {
+		return nil, err
+	}
+	return bytes.Clone(f.out), nil
+}
+
+type filter struct {
+	decoder *jsontext.Decoder
+	drop    Rule
+	out     []byte
+}
+
+func (f *filter) value(path []string) error {
+	kind := f.decoder.PeekKind()
+	if kind != '{' && kind != '[' {
+		scalar, err := f.decoder.ReadValue()
+		f.out = append(f.out, scalar...)
+		return err
+	}
+	if _, err := f.decoder.ReadToken(); err != nil {
+		return err
+	}
+	f.out = append(f.out, byte(kind))
+	first := len(f.out)
+	for next := f.decoder.PeekKind(); next != '}' && next != ']'; next = f.decoder.PeekKind() {
+		before := len(f.out)
+		if before > first {
+			f.out = append(f.out, ',')
+		}
+		inner, err := f.name(path, kind)
+		if err != nil {
+			return err
+		}
+		start := len(f.out)
+		if err := f.value(inner); err != nil {
+			return err
+		}
+		if len(inner) > 0 && f.drop(inner, f.out[start:]) {
+			f.out = f.out[:before]
+		}
+	}
+	end, err := f.decoder.ReadToken()
+	f.out = append(f.out, byte(end.Kind()))
+	return err
+}
+
+// name copies a member's name, and returns the member's path.
+func (f *filter) name(path []string, container jsontext.Kind) ([]string, error) {
+	if container == '[' {
+		return path, nil
+	}
+	quoted, err := f.decoder.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	f.out = append(append(f.out, quoted...), ':')
+	return append(path, text(quoted)), nil
+}
+
+// text returns a JSON string's content, and "" for any other value.
+func text(value jsontext.Value) string {
+	if value.Kind() != '"' {
+		return ""
+	}
+	if bytes.IndexByte(value, '\\') < 0 {
+		return string(value[1 : len(value)-1])
+	}
+	// The only possible error is invalid UTF-8, which is replaced.
+	unquoted, _ := jsontext.AppendUnquote(nil, value)
+	return string(unquoted)
+}
+
+const secretWords = `passw|passphrase|pwd|(^|[^a-z])pass($|[^a-z])|admin.?pass|secret|token|credential|authoriz|` +
+	`(private|api|access|auth|license|encryption|join).?key|psk|user.?data`
+
+var (
+	secretName = regexp.MustCompile(secretWords)
+	// A private key, a URL with a password, a bearer token, or an assignment to a secret's name.
+	secretText = regexp.MustCompile(`private key-----|://[^/\s:@]*:[^/\s@]+@|bearer [\w.~+/-]{8}|(` + secretWords + `)\w*["']?\s*[=:]\s*\S`)
+)
+
+// SecretName reports whether a key's value is likely a secret.
+func SecretName(name string) bool {
+	return secretName.MatchString(strings.ToLower(name))
+}
+
+// SecretText reports whether free text is likely to hold a secret.
+func SecretText(text string) bool {
+	return strings.ContainsAny(text, "=: ") && secretText.MatchString(strings.ToLower(text))
+}
+
+// Keep is the rule that drops every member whose key is not listed, at any depth.
+func Keep(keys ...string) Rule {
+	return func(path []string, _ jsontext.Value) bool { return !slices.Contains(keys, path[len(path)-1]) }
+}
