@@ -18,6 +18,9 @@ var table = []verb{
 	addRule,
 	removeRule,
 	deleteGroup,
+	setProviderID,
+	addMachineAddress,
+	removeMachineAddress,
 }
 
 // Stage is a verb's place in the order of a plan. What traffic needs is added before anything is taken

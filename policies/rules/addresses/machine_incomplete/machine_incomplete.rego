@@ -34,11 +34,8 @@ findings contains lifecycle.for_machine(key, object.union(finding, _severity(mac
 		"cause": "The Machine lacks addresses of its server",
 		"message": $"it lacks {concat(", ", listed)} of its server{_blocking(machine, listed)}",
 		"evidence": {"missing": missing, "server_id": machine.server_id, "requests": _blocked(machine, listed)},
-		"advice": "Adding it lasts until the provider next writes. Upgrade the provider, or set kubelet's --node-ip.",
-		"actions": [{"verb": "machine.add-address", "target": target, "params": _params(entry)} |
-			some entry in missing
-			some target in _targets(machine, entry.address)
-		],
+		"advice": _advice(missing),
+		"actions": [_action(machine, entry) | some entry in missing; entry.kind != "access"],
 	}
 }
 
@@ -83,15 +80,17 @@ _severity(machine, missing) := {"severity": "error"} if {
 	count(_blocked(machine, {entry.address | some entry in missing})) > 0
 } else := {}
 
-_params(entry) := {"address": entry.address, "type": "ExternalIP"} if {
-	entry.kind in {"floating", "access"}
-} else := {"address": entry.address, "type": "InternalIP"}
+# An access IP is free text on the server, which proves nothing.
+_advice(missing) := "No provider reports an access IP. Clear it on the server, so that the Node drops it." if {
+	{entry.kind | some entry in missing} == {"access"}
+} else := "Adding it lasts until the provider next writes. Upgrade the provider, or set kubelet's --node-ip."
 
-# Cluster API copies the OpenStackMachine's list over the Machine's as soon as either changes.
-_targets(machine, address) := [
-	{"kind": "OpenStackMachine", "namespace": source.metadata.namespace, "name": source.metadata.name},
-	machine.ref,
-] if {
+_action(machine, entry) := {"verb": "machine.add-address", "target": machine.ref, "params": object.union(
+	{"address": entry.address, "type": object.get({"floating": "ExternalIP"}, entry.kind, "InternalIP")},
+	{"openstack_machine": true | _source_lacks(machine, entry.address)},
+)}
+
+_source_lacks(machine, address) if {
 	source := machines.openstack_machine[machine.key]
 	not address in addresses.reported(source)
-} else := [machine.ref]
+}

@@ -17,10 +17,7 @@ test_fires_and_adds_only_what_the_server_has if {
 	finding := only(asking(two_ports(base), ["10.0.9.12", "10.0.9.66"]))
 	finding.severity == "error"
 	finding.message == "it lacks 10.0.9.12 of its server, which blocks CSR csr-a"
-	[[action.target.kind, action.params] | some action in finding.actions] == [
-		["OpenStackMachine", {"address": "10.0.9.12", "type": "InternalIP"}],
-		["Machine", {"address": "10.0.9.12", "type": "InternalIP"}],
-	]
+	[action.params | some action in finding.actions] == [{"address": "10.0.9.12", "type": "InternalIP", "openstack_machine": true}]
 }
 
 test_an_error_only_where_an_approver_checks if {
@@ -31,7 +28,7 @@ test_an_error_only_where_an_approver_checks if {
 test_quiet_for_an_access_ip_until_it_blocks_a_request if {
 	access := fixture.change(base, "openstack.servers", "server-2", {"accessIPv4": "198.51.100.1"})
 	rule.findings == set() with input as access
-	only(asking(access, ["198.51.100.1"])).actions[0].params == {"address": "198.51.100.1", "type": "ExternalIP"}
+	only(asking(access, ["198.51.100.1"])).actions == []
 }
 
 test_quiet_for_what_only_the_node_and_the_request_claim if {
