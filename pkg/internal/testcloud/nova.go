@@ -1,0 +1,167 @@
+package testcloud
+
+import (
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const newestMicroversion = 93
+
+func (f *fake) nova(c call) reply {
+	c.strip("v2.1/"+c.project, "v2.1")
+	version := c.microversion()
+	switch {
+	case c.is("GET servers"), c.is("GET servers/detail"):
+		return f.listServers(c, version)
+	case c.is("GET servers/*"):
+		return ok("server", atMicroversion(f.server(c), version))
+	case c.is("POST servers"):
+		return f.createServer(c)
+	case c.is("DELETE servers/*"):
+		return f.removeServer(f.server(c))
+	case c.is("POST servers/*/action"):
+		return serverAction(c, f.server(c))
+	case c.is("POST servers/*/os-volume_attachments"):
+		return f.attachVolume(c, f.server(c))
+	case c.is("DELETE servers/*/os-volume_attachments/*"):
+		f.detachVolume(f.server(c), c.path[3])
+		return reply{status: http.StatusAccepted}
+	case c.is("GET limits"):
+		return ok("limits", Object{"rate": []any{}, "absolute": Object{
+			"maxTotalInstances": f.quota("instances"), "totalInstancesUsed": f.used(c.project, "servers"),
+			"maxTotalCores": -1, "totalCoresUsed": f.used(c.project, "servers"), "maxTotalRAMSize": -1, "totalRAMUsed": 512 * f.used(c.project, "servers"),
+		}})
+	case c.is("GET os-quota-sets/*/detail"):
+		return ok("quota_set", Object{"id": c.path[1], "instances": Object{"limit": f.quota("instances"), "in_use": f.used(c.project, "servers"), "reserved": 0}})
+	}
+	return c.unknownPath()
+}
+
+func (c call) microversion() int {
+	asked := strings.TrimPrefix(c.Header.Get("OpenStack-API-Version"), "compute ")
+	if asked == "" {
+		asked = c.Header.Get("X-OpenStack-Nova-API-Version")
+	}
+	if asked == "latest" {
+		return newestMicroversion
+	}
+	minor, _ := strconv.Atoi(strings.TrimPrefix(asked, "2."))
+	if minor > newestMicroversion {
+		c.fail(http.StatusNotAcceptable, "Version %s is not supported by the API. Minimum is 2.1 and maximum is 2.%d.", asked, newestMicroversion)
+	}
+	return minor
+}
+
+func atMicroversion(server Object, version int) Object {
+	server = maps.Clone(server)
+	for key, since := range map[string]int{"locked": 9, "description": 19, "tags": 26} {
+		if version < since {
+			delete(server, key)
+		}
+	}
+	if version < 47 && server.Text("flavor.original_name") != "" {
+		server["flavor"] = Object{"id": server.At("flavor.original_name")}
+	}
+	return server
+}
+
+func (f *fake) server(c call) Object {
+	server := f.store.of("servers").get(c.path[1])
+	if server == nil || !c.owns(server) {
+		c.fail(http.StatusNotFound, "Instance %s could not be found.", c.path[1])
+	}
+	return server
+}
+
+// listedProject is the project whose servers or volumes a list shows; "" is all of them.
+func (c call) listedProject() string {
+	if !c.query.Has("all_tenants") {
+		return c.project
+	}
+	if !c.admin() {
+		refuse(forbidden(c.service, c.Request))
+	}
+	return c.query.Get("project_id")
+}
+
+func (f *fake) listServers(c call, version int) reply {
+	name, err := regexp.Compile(c.query.Get("name"))
+	if err != nil {
+		c.fail(http.StatusBadRequest, "Invalid input for query parameters name.")
+	}
+	project := c.listedProject()
+	servers := f.store.of("servers").where(func(server Object) bool {
+		return (project == "" || projectOf(server) == project) && name.MatchString(server.Text("name")) && server.Text("status") != "SOFT_DELETED"
+	})
+	for i, server := range servers {
+		servers[i] = atMicroversion(server, version)
+		if len(c.path) == 1 {
+			servers[i] = server.Only("id", "name", "links")
+		}
+	}
+	return f.pageByMarker(c, "servers", servers, http.StatusBadRequest)
+}
+
+func (f *fake) createServer(c call) reply {
+	given := c.fields("server")
+	server := given.Only("name", "metadata", "tags", "description").withDefaults(Object{
+		"id": f.newID(), "status": "ACTIVE", "tenant_id": c.project, "user_id": userID(c.user), "metadata": Object{}, "tags": []any{},
+		"description": nil, "locked": false, "created": now(zonedTime), "updated": now(zonedTime),
+		"flavor": Object{"original_name": given["flavorRef"]}, "image": Object{"id": given["imageRef"]},
+		"OS-EXT-AZ:availability_zone": "nova", "OS-EXT-STS:task_state": nil, "OS-EXT-STS:vm_state": "active", "OS-EXT-STS:power_state": 1,
+		attachedVolumes: []any{},
+	})
+	addresses := Object{}
+	for _, wanted := range given.Objects("networks") {
+		port := f.store.of("ports").get(wanted.Text("port"))
+		if port == nil {
+			port = f.create(c, "ports", Object{"network_id": wanted["uuid"]})
+			f.store.of("nova_ports").put(port.id(), port)
+		}
+		maps.Copy(port, Object{"device_id": server.id(), "device_owner": "compute:nova", "status": "ACTIVE"})
+		bump(port)
+		network := f.store.of("networks").get(port.Text("network_id")).Text("name")
+		for _, ip := range port.Objects("fixed_ips") {
+			addresses[network] = append(asList(addresses[network]), Object{
+				"addr": ip["ip_address"], "version": f.store.of("subnets").get(ip.Text("subnet_id"))["ip_version"],
+				"OS-EXT-IPS:type": "fixed", "OS-EXT-IPS-MAC:mac_addr": port["mac_address"],
+			})
+		}
+	}
+	server["addresses"] = addresses
+	f.store.of("servers").put(server.id(), server)
+	return reply{http.StatusAccepted, Object{"server": server.Only("id")}}
+}
+
+// removeServer deletes the ports that Nova made, and unbinds those that it was given.
+func (f *fake) removeServer(server Object) reply {
+	for _, port := range f.store.of("ports").having("device_id", server.id()) {
+		maps.Copy(port, Object{"device_id": "", "device_owner": "", "status": "DOWN"})
+		bump(port)
+		if f.store.of("nova_ports").get(port.id()) != nil {
+			f.dropPort(port.id())
+		}
+	}
+	for _, volume := range server.Objects(attachedVolumes) {
+		f.detachVolume(server, volume.id())
+	}
+	f.store.of("servers").remove(server.id())
+	return reply{status: http.StatusNoContent}
+}
+
+func serverAction(c call, server Object) reply {
+	for action, states := range map[string][2]string{
+		"os-stop": {"SHUTOFF", "stopped"}, "os-start": {"ACTIVE", "active"},
+		"shelve": {"SHELVED_OFFLOADED", "shelved_offloaded"}, "unshelve": {"ACTIVE", "active"},
+	} {
+		if c.body.has(action) {
+			server["status"], server["OS-EXT-STS:vm_state"], server["updated"] = states[0], states[1], now(zonedTime)
+			return reply{status: http.StatusAccepted}
+		}
+	}
+	return serviceError(Compute, http.StatusBadRequest, "There is no such action: %s", slices.Sorted(maps.Keys(c.body)))
+}
