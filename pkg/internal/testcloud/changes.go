@@ -101,8 +101,7 @@ func (c *Cloud) RemoveRules(group string, fields Object) {
 // A server gets the lab's image and flavor unless the fields name others.
 func (c *Cloud) Create(kind string, fields Object) Object {
 	c.t.Helper()
-	path := strings.TrimSuffix(collections[kind], "/detail")
-	key := singular(strings.ReplaceAll(lastSegment(path), "-", "_"))
+	path, key := pathAndKey(kind)
 	if kind == "server" && !fields.has("imageRef") {
 		image := c.List("compute/servers/detail?name=beta-1")
 		fields = fields.Clone().withDefaults(Object{"flavorRef": "small", "imageRef": ""})
@@ -110,8 +109,25 @@ func (c *Cloud) Create(kind string, fields Object) Object {
 			fields["imageRef"] = image[0].At("image.id")
 		}
 	}
-	o := c.Do(http.MethodPost, path, Object{key: fields}).Object(key)
-	if !strings.HasPrefix(path, Network) {
+	return c.ready(kind, c.Do(http.MethodPost, path, Object{key: fields}).Object(key))
+}
+
+// Update sets fields of what Find returns, waits until it is usable again, and returns it.
+func (c *Cloud) Update(kind, nameOrID string, fields Object) Object {
+	c.t.Helper()
+	path, key := pathAndKey(kind)
+	return c.ready(kind, c.Do(http.MethodPut, path+"/"+c.Find(kind, nameOrID).id(), Object{key: fields}).Object(key))
+}
+
+// pathAndKey gives a kind's collection, and the key that wraps one of its objects.
+func pathAndKey(kind string) (path, key string) {
+	path = strings.TrimSuffix(collections[kind], "/detail")
+	return path, singular(strings.ReplaceAll(lastSegment(path), "-", "_"))
+}
+
+func (c *Cloud) ready(kind string, o Object) Object {
+	c.t.Helper()
+	if !strings.HasPrefix(collections[kind], Network) {
 		c.Await(kind+" "+o.id()+" to be ready", func() bool {
 			o = c.Find(kind, o.id())
 			return slices.Contains([]string{"ACTIVE", "available"}, o.Text("status")+o.Text(provisioning))

@@ -178,15 +178,15 @@ func (c *Cloud) Find(kind, nameOrID string) Object {
 	case !known:
 		c.t.Fatalf("unknown kind %q", kind)
 	case uuid.MatchString(nameOrID):
-		path = strings.TrimSuffix(path, "/detail")
-		return c.Get(path + "/" + nameOrID).Object(singular(strings.ReplaceAll(lastSegment(path), "-", "_")))
+		path, key := pathAndKey(kind)
+		return c.Get(path + "/" + nameOrID).Object(key)
 	case kind != "floatingip":
 		path += "?name=" + url.QueryEscape(nameOrID)
 	}
 	return c.one(c.List(path), kind+"s", nameOrID)
 }
 
-var placeholder = regexp.MustCompile(`\{(project|[a-z]+:[^{}":]+(:[^{}"]+)?)\}`)
+var placeholder = regexp.MustCompile(`\{(project|[a-z]+:[^{}":. ][^{}":]*(:[^{}"]+)?)\}`)
 
 // Expand replaces {KIND:NAME} by the ID of what Find returns, {KIND:NAME:PATH} by one of its fields,
 // {uid:CONTEXT} by a cluster's kube-system UID and {project} by the project's ID.

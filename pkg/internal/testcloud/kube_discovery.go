@@ -74,7 +74,9 @@ func (k *cluster) resources() []resource {
 	resources := slices.Concat(builtinResources, k.implied)
 	for _, definition := range k.store.of(definitions).all() {
 		versions := definition.Objects("spec.versions")
-		slices.SortFunc(versions, func(a, b Object) int { return kubeversion.CompareKubeAwareVersionStrings(b.Text("name"), a.Text("name")) })
+		slices.SortFunc(versions, func(a, b Object) int {
+			return kubeversion.CompareKubeAwareVersionStrings(b.Text("name"), a.Text("name"))
+		})
 		for _, version := range versions {
 			if version["served"] == true {
 				resources = append(resources, resource{

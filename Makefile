@@ -1,0 +1,58 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+
+OPA_VERSION := v1.22.4
+REGAL_VERSION := 0.39.0
+GOLANGCI_LINT_VERSION := 2.12.2
+
+BINARY := bin/kubectl-openstack
+LAB := testdata/lab/lab
+TOOLS ?= $(CURDIR)/.tools
+TESTFLAGS ?=
+
+.PHONY: build demo test e2e lint lint-go lint-rego tools record-demo
+
+build:
+	go build -o $(BINARY) ./cmd/kubectl-openstack
+
+# The demo cluster has faults, so both commands must exit 3.
+demo: build
+	$(BINARY) check --demo || test $$? = 3
+	@echo
+	$(BINARY) reconcile --demo || test $$? = 3
+
+test:
+	go test $(TESTFLAGS) ./...
+
+# Only the tests in files that carry the e2e tag; the others are make test's.
+E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg policies)
+E2E_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(E2E_FILES) | paste -sd'|')
+
+e2e:
+	trap '$(LAB) down' EXIT; $(LAB) up; \
+	go test -tags e2e -count 1 -p 1 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
+
+# Needs a running lab.
+record-demo:
+	go test -tags e2e -count 1 -run '^TestLabDemoRecording$$' ./pkg/internal/scenario -record $(CURDIR)/pkg/cli/demo.json
+
+lint: lint-rego lint-go
+
+lint-go: $(TOOLS)/bin/golangci-lint
+	@unformatted=$$(gofmt -l cmd pkg policies); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	go vet -tags e2e ./...
+	$(TOOLS)/bin/golangci-lint run
+
+lint-rego: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa
+	$(TOOLS)/bin/opa fmt --list --fail policies
+	$(TOOLS)/bin/opa check --strict --schema docs/schemas/snapshot.json policies
+	REGAL_DISABLE_VERSION_CHECK=true $(TOOLS)/bin/regal lint policies
+
+tools: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa
+
+# This brings regal too.
+$(TOOLS)/bin/golangci-lint:
+	micromamba create -y -q -p $(TOOLS) --override-channels -c conda-forge regal=$(REGAL_VERSION) golangci-lint=$(GOLANGCI_LINT_VERSION)
+
+$(TOOLS)/bin/opa: | $(TOOLS)/bin/golangci-lint
+	GOBIN=$(TOOLS)/bin go install github.com/open-policy-agent/opa@$(OPA_VERSION)
