@@ -201,10 +201,5 @@ func (r *run) interrupted(ctx context.Context) error {
 			what = strings.Join(slow[late], ", ")
 		}
 	}
-	return timeoutError(fmt.Sprintf("time ran out while reading %s; raise --timeout", what))
+	return fmt.Errorf("while reading %s: %w", what, ctx.Err())
 }
-
-type timeoutError string
-
-func (e timeoutError) Error() string { return string(e) }
-func (e timeoutError) Unwrap() error { return context.DeadlineExceeded }

@@ -180,9 +180,9 @@ func (c *Client) prepare(request Request) (httpapi.Request, error) {
 	if !c.Has(request.Service) {
 		return outgoing, fmt.Errorf("the cloud's catalog has no %s service in region %q", request.Service, c.region)
 	}
-	// An empty ID would address the whole collection.
+	// An empty ID would address the whole collection, and some servers decode a slash before they route.
 	for segment := range strings.SplitSeq(request.Path, "/") {
-		if segment == "" || segment == "." || segment == ".." {
+		if segment == "" || segment == "." || segment == ".." || strings.Contains(segment, "%2F") {
 			return outgoing, fmt.Errorf("%q is not the path of a resource", request.Path)
 		}
 	}

@@ -1,0 +1,66 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/json"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+func TestRules(t *testing.T) {
+	for name, tt := range map[string]struct {
+		rule         Rule
+		object, want string
+	}{
+		"server": {OpenStack,
+			`{"links": [], "id": "a", "adminPass": "x", "OS-EXT-SRV-ATTR:user_data": "x", "image": {"links": []}, "fault": {"code": 500, "details": "x"},
+			  "metadata": {"hostname": "h", "admin_pass": "x", "JOIN_TOKEN": "x", "db": "mysql://u:x@h/", "note": "password: x", "bypass": "yes", "ssh": "-----BEGIN RSA PRIVATE KEY-----"}}`,
+			`{"id":"a","image":{},"fault":{"code":500},"metadata":{"hostname":"h","bypass":"yes"}}`},
+		"volume named after a secret store": {OpenStack,
+			`{"name": "secret", "metadata": {"csi.storage.k8s.io/pvc/name": "token-store", "cinder.csi.openstack.org/cluster": "secrets"}}`,
+			`{"name":"secret","metadata":{"csi.storage.k8s.io/pvc/name":"token-store","cinder.csi.openstack.org/cluster":"secrets"}}`},
+		"spelling": {OpenStack, `{"b": 1.50, "a": null, "c": "\u00e9", "d": [0, [], {}]}`, `{"b":1.50,"a":null,"c":"\u00e9","d":[0,[],{}]}`},
+		"node": {Kubernetes,
+			`{"metadata": {"managedFields": [{}], "annotations": {"kubectl.kubernetes.io/last-applied-configuration": "x", "rke2.io/node-args": "x",
+			  "k8s.ovn.org/node-subnets": "{\"default\": [\"10.0.0.0/24\"]}"}}, "status": {"images": [{}], "volumesAttached": []}}`,
+			`{"metadata":{"annotations":{"k8s.ovn.org/node-subnets":"{\"default\": [\"10.0.0.0/24\"]}"}},"status":{"volumesAttached":[]}}`},
+		"persistent volume": {Kubernetes,
+			`{"spec": {"mountOptions": ["password=x", "ro"], "csi": {"volumeHandle": "h", "volumeAttributes": {"accessKey": "x", "size": "1"}}}}`,
+			`{"spec":{"mountOptions":["ro"],"csi":{"volumeHandle":"h","volumeAttributes":{"size":"1"}}}}`},
+		"Cluster API": {Kubernetes,
+			`{"spec": {"serverMetadata": [{"key": "token", "value": "x"}, {"key": "a", "value": "b"}], "bootstrap": {"data": "x", "dataSecretName": "n"},
+			  "topology": {"class": "c", "variables": [{"value": "x"}]}}}`,
+			`{"spec":{"serverMetadata":[{"key":"a","value":"b"}],"bootstrap":{"dataSecretName":"n"},"topology":{"class":"c"}}}`},
+		"OpenShift": {Kubernetes, `{"value": {"serverMetadata": {"Name": "n", "password": "x"}}}`, `{"value":{"serverMetadata":{"Name":"n"}}}`},
+		"pod": {Unfamiliar,
+			`{"metadata": {"labels": {"secret": "yes"}}, "spec": {"automountServiceAccountToken": false, "volumes": [{"secret": {"secretName": "n"}}],
+			  "containers": [{"name": "c", "env": [{}], "args": ["--password", "x"], "httpHeaders": [{"name": "Authorization", "value": "x"}]}]}}`,
+			`{"metadata":{"labels":{"secret":"yes"}},"spec":{"automountServiceAccountToken":false,"volumes":[{"secret":{"secretName":"n"}}],` +
+				`"containers":[{"name":"c","httpHeaders":[]}]}}`},
+		"ConfigMap":  {Unfamiliar, `{"data": {"cloud.conf": "[Global]\npassword = x", "API_KEY": "x", "mode": "a"}}`, `{"data":{"mode":"a"}}`},
+		"allow-list": {Keep("Backend", "Type"), `{"x": 1, "Backend": {"PSK": "x", "Type": "wireguard"}}`, `{"Backend":{"Type":"wireguard"}}`},
+	} {
+		if got, err := Apply([]byte(tt.object), tt.rule); string(got) != tt.want {
+			t.Errorf("%s: got %s, %v\nwant %s", name, got, err, tt.want)
+		}
+	}
+}
+
+func FuzzApply(f *testing.F) {
+	f.Add([]byte(`{"links": [1, {"a": "\n"}], "metadata": {"token": "x", "b": [[]]}}`))
+	f.Add([]byte(`{"a": [`))
+	f.Fuzz(func(t *testing.T, value []byte) {
+		whole, err := Apply(value, func([]string, jsontext.Value) bool { return false })
+		var compact bytes.Buffer
+		if json.Compact(&compact, value) != nil {
+			return
+		}
+		if !bytes.Equal(whole, compact.Bytes()) {
+			t.Errorf("with nothing dropped: %s, %v", whole, err)
+		}
+		if got, err := Apply(value, Unfamiliar); !json.Valid(got) {
+			t.Errorf("got %s, %v", got, err)
+		}
+	})
+}
