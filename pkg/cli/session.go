@@ -26,6 +26,8 @@ type request struct {
 	sources func(*policy.Engine) []string
 	// cloudOnly does without a cluster.
 	cloudOnly bool
+	// capiCluster, as NAMESPACE/NAME, has cloudOnly read the Cluster API objects.
+	capiCluster string
 }
 
 // session is a snapshot, the engine that judges it and, unless it came from a file, the way to take another.

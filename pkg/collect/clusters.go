@@ -31,6 +31,12 @@ type clusters struct {
 	peers           []cluster
 }
 
+// ContextName returns the kubeconfig context that Connect will use. It is empty if there is none, or the kubeconfig cannot be read.
+func ContextName(flags *genericclioptions.ConfigFlags) string {
+	file, _ := flags.ToRawKubeConfigLoader().RawConfig()
+	return cmp.Or(flagValue(flags.Context), file.CurrentContext)
+}
+
 // findClusters reads kubeconfigs, and makes no request.
 func findClusters(options Options) (clusters, error) {
 	finder := clusterFinder{flags: options.Kube, limits: options.Limits}
@@ -92,7 +98,7 @@ func (f clusterFinder) current() (cluster, error) {
 	if err != nil {
 		return cluster{}, err
 	}
-	name := cmp.Or(flagValue(f.flags.Context), file.CurrentContext)
+	name := ContextName(f.flags)
 	if flagValue(f.flags.APIServer) == "" && flagValue(f.flags.ClusterName) == "" {
 		// Left alone, client-go falls back on localhost:8080.
 		if name == "" && len(file.Contexts) == 0 {
@@ -115,6 +121,9 @@ func (f clusterFinder) inCluster() (cluster, error) {
 		return cluster{}, fmt.Errorf("there is no kubeconfig, and the pod's service account cannot be used: %w; set automountServiceAccountToken", err)
 	}
 	config.Impersonate.UserName = flagValue(f.flags.Impersonate)
+	if f.flags.ImpersonateGroup != nil {
+		config.Impersonate.Groups = *f.flags.ImpersonateGroup
+	}
 	return f.open("", config, nil)
 }
 
