@@ -78,6 +78,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 
 		newSnapshotCommand(app),
 
+		newPolicyCommand(app),
 		newVersionCommand(app),
 	)
 	return root
@@ -101,4 +102,14 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 // note writes progress or a warning, which never goes with the result on standard output.
 func (a *app) note(format string, arguments ...any) {
 	_, _ = fmt.Fprintln(a.errOut, report.Escape(fmt.Sprintf(format, arguments...)))
+}
+
+// takes is cobra.RangeArgs with an error that shows the usage. A negative most is no limit.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) >= least && (most < 0 || len(args) <= most) {
+			return nil
+		}
+		return fmt.Errorf("wrong number of arguments; usage: %s\nFor example:\n%s", cmd.UseLine(), cmd.Example)
+	}
 }

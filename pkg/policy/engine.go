@@ -12,6 +12,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 )
 
+const defaultRuleTimeout = 30 * time.Second
+
 // Options chooses rules and says what the user knows.
 type Options struct {
 	// Rules holds names and globs; none means every enabled rule.
@@ -62,11 +64,10 @@ func (c *Catalog) Engine(options Options) (*Engine, error) {
 	for _, rule := range rules {
 		fixable[rule.Name] = rule
 	}
-	const defaultTimeout = 30 * time.Second
 	return &Engine{options: options, rules: rules, fixable: fixable, evaluator: &evaluator{
 		catalog: c,
 		store:   inmem.NewFromASTObject(data),
-		timeout: cmp.Or(c.config.RuleTimeout.Duration, defaultTimeout),
+		timeout: cmp.Or(c.config.RuleTimeout.Duration, defaultRuleTimeout),
 	}}, nil
 }
 

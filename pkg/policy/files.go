@@ -17,8 +17,9 @@ import (
 type files struct {
 	modules map[string]*ast.Module
 	// own holds the names of the organisation's modules.
-	own  map[string]bool
-	data ast.Object
+	own       map[string]bool
+	data      ast.Object
+	dataFiles int
 	// withTests is set for `policy test`, which alone loads tests and their fixture.
 	withTests bool
 	parser    ast.ParserOptions
@@ -89,7 +90,7 @@ func (f *files) settleOverlaps(cfg *config.Config) error {
 		case slices.Contains([]string{"lib", "views", "user"}, keys[0]):
 			return fmt.Errorf("%s: packages under %q are the plugin's own; use another name, such as acme.%s",
 				pkg.Location, keys[0], keys[len(keys)-1])
-		case len(overlapping) > 0 && isRule && !cfg.Rules[rule].Replace:
+		case len(overlapping) > 0 && isRule && !cfg.Rules[rule].Replace && !f.withTests:
 			return fmt.Errorf("%s: %s is a built-in rule; rename the package, or replace the rule by putting `rules: {%s: {replace: true}}` in the config file",
 				pkg.Location, rule, rule)
 		}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // distinctPaths drops a path that the config and a flag both name.
@@ -43,8 +43,9 @@ func (f *files) addPath(path string, signature *config.Signature) error {
 	case info.IsDir() && signature != nil:
 		return f.addBundle(path, bundle.NewDirectoryLoader(path), signature)
 	case info.IsDir():
-		found, err := f.addDirectory(path, nil)
-		if err == nil && found == 0 {
+		before := len(f.own) + f.dataFiles
+		err := f.addDirectory(path, nil)
+		if err == nil && len(f.own)+f.dataFiles == before {
 			return errors.New("it holds no Rego and no data; start a rule with: kubectl openstack policy new CATEGORY/NAME")
 		}
 		return err
@@ -57,34 +58,33 @@ func (f *files) addPath(path string, signature *config.Signature) error {
 }
 
 // addDirectory loads as `opa eval -d` does, and also follows links, which a mounted ConfigMap consists of.
-func (f *files) addDirectory(dir string, keys []string) (found int, err error) {
+func (f *files) addDirectory(dir string, keys []string) error {
 	const deepest = 32
 	if len(keys) > deepest {
-		return 0, fmt.Errorf("%s is more than %d directories deep; remove the link that loops", dir, deepest)
+		return fmt.Errorf("%s is more than %d directories deep; remove the link that loops", dir, deepest)
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		path, count := filepath.Join(dir, entry.Name()), 0
-		var info fs.FileInfo
-		switch info, err = os.Stat(path); {
+		path := filepath.Join(dir, entry.Name())
+		info, err := os.Stat(path)
+		switch {
 		case err != nil:
 		case info.IsDir():
-			count, err = f.addDirectory(path, append(slices.Clone(keys), entry.Name()))
+			err = f.addDirectory(path, append(slices.Clone(keys), entry.Name()))
 		case slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, filepath.Ext(path)):
-			count, err = 1, f.addFile(path, keys)
+			err = f.addFile(path, keys)
 		}
 		if err != nil {
-			return 0, err
+			return err
 		}
-		found += count
 	}
-	return found, nil
+	return nil
 }
 
 // addFile loads Rego, or data to go under the given keys.
@@ -104,6 +104,10 @@ func (f *files) addFile(path string, keys []string) error {
 	if err != nil {
 		return fmt.Errorf("%s: it is not valid JSON: %w", path, err)
 	}
+	// The config file, or a snapshot, often lies beside the policies.
+	if len(keys) == 0 && ast.StringTerm(snapshot.APIVersion).Equal(data.Get(ast.StringTerm("apiVersion"))) {
+		return nil
+	}
 	for _, key := range slices.Backward(keys) {
 		data = ast.ObjectTerm(ast.Item(ast.StringTerm(key), data))
 	}
@@ -117,12 +121,13 @@ func (f *files) addData(origin string, value ast.Value) error {
 	}
 	for _, reserved := range []string{"lib", "views", "user", "rules", "guards"} {
 		if data.Get(ast.StringTerm(reserved)) != nil {
-			return fmt.Errorf("%s: data.%s is not for data files; put the data under another key or directory, and the config file outside the policy directory", origin, reserved)
+			return fmt.Errorf("%s: data.%s is not for data files; put the data under another key or directory", origin, reserved)
 		}
 	}
 	if f.data, ok = f.data.Merge(data); !ok {
 		return fmt.Errorf("%s sets a key that another data file sets too; keep one of them", origin)
 	}
+	f.dataFiles++
 	return nil
 }
 
