@@ -20,6 +20,9 @@ import (
 // decode is strict, and words its errors for someone who wrote YAML.
 func decode(document []byte, config *Config) error {
 	err := strictjson.Unmarshal(document, config, strictjson.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("it is not valid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
+	}
 	semantic, ok := errors.AsType[*strictjson.SemanticError](err)
 	if !ok {
 		return err

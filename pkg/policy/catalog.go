@@ -78,7 +78,7 @@ func compile(cfg *config.Config, loaded *files) (*Catalog, error) {
 		return nil, describeCompileErrors(c.compiler.Errors)
 	}
 	c.reads = newReadGraph(c.compiler, loaded.own, c.sourceNames())
-	for _, step := range []func() error{c.checkReferences, c.findRules, c.tune} {
+	for _, step := range []func() error{c.checkReferences, c.checkFields, c.findRules, c.tune} {
 		if err := step(); err != nil {
 			return nil, err
 		}

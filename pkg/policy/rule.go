@@ -142,8 +142,8 @@ func (c *Catalog) readCustom(annotations *ast.Annotations) (custom, error) {
 	settings := custom{Requires: []string{}, Params: map[string]Param{}}
 	known := slices.Collect(maps.Keys(schemagen.Of(settings).Properties))
 	for _, key := range slices.Sorted(maps.Keys(annotations.Custom)) {
-		if hint := names.Suggest(key, known, ""); !slices.Contains(known, key) && strings.HasPrefix(hint, "did you mean") {
-			return settings, fmt.Errorf("unknown key custom.%s; %s", key, hint)
+		if nearest, edits := names.Nearest(key, known); nearest != key && edits <= len(nearest)/3 {
+			return settings, fmt.Errorf("unknown key custom.%s; did you mean %q?", key, nearest)
 		}
 	}
 	encoded, err := json.Marshal(annotations.Custom)

@@ -6,7 +6,7 @@ import "encoding/json"
 type NeutronResource struct {
 	ID             string   `json:"id"`
 	Name           string   `json:"name"`
-	Description    string   `json:"description"`
+	Description    string   `json:"description" schema:"nullable"`
 	ProjectID      string   `json:"project_id"`
 	TenantID       string   `json:"tenant_id"`
 	Tags           []string `json:"tags"`

@@ -6,7 +6,9 @@ import (
 	"os"
 	"testing"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
 var update = flag.Bool("update", false, "rewrite the published schemas")
@@ -14,6 +16,8 @@ var update = flag.Bool("update", false, "rewrite the published schemas")
 func TestPublishedSchemasAreCurrent(t *testing.T) {
 	for name, schema := range map[string]*schemagen.Schema{
 		"snapshot": schemagen.Snapshot(),
+		"report":   schemagen.Document("Report", report.Report{}),
+		"config":   schemagen.Document("Config", config.Config{}),
 	} {
 		path := "../../../docs/schemas/" + name + ".json"
 		want, err := json.MarshalIndent(schema, "", "\t")

@@ -84,6 +84,8 @@ func properties(t reflect.Type) map[string]*Schema {
 		switch {
 		case field.Anonymous && name == "":
 			maps.Copy(found, properties(field.Type))
+		case field.Tag.Get("schema") == "nullable":
+			found[name] = ofType(reflect.PointerTo(field.Type))
 		case name != "" && name != "-" && name != "managedFields":
 			found[name] = ofType(field.Type)
 		}

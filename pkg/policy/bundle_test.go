@@ -1,0 +1,78 @@
+package policy_test
+
+import (
+	"bytes"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/bundle"
+)
+
+func keyPair(t *testing.T) (private, public string) {
+	t.Helper()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		t.Fatal(err)
+	}
+	privateDER, privateErr := x509.MarshalECPrivateKey(key)
+	publicDER, publicErr := x509.MarshalPKIXPublicKey(&key.PublicKey)
+	if err := errors.Join(privateErr, publicErr); err != nil {
+		t.Fatal(err)
+	}
+	return string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: privateDER})),
+		string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: publicDER}))
+}
+
+func archive(t *testing.T, signingKey string, tamper bool) string {
+	t.Helper()
+	text := rule("r", `findings contains {"subject": {"kind": "Port", "id": "1"}, "message": data.acme.word}`)
+	contents := bundle.Bundle{
+		Data:    map[string]any{"acme": map[string]any{"word": "bundled"}},
+		Modules: []bundle.ModuleFile{{URL: "r.rego", Path: "r.rego", Raw: []byte(text)}},
+	}
+	if signingKey != "" {
+		if err := contents.GenerateSignature(bundle.NewSigningConfig(signingKey, "ES256", ""), "", false); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if tamper {
+		contents.Modules[0].Raw = []byte(text + "# changed\n")
+	}
+	var out bytes.Buffer
+	if err := bundle.NewWriter(&out).DisableFormat(true).Write(contents); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestBundles(t *testing.T) {
+	const verify = "signature: {key: key.pem, algorithm: ES256}"
+	private, public := keyPair(t)
+	stranger, _ := keyPair(t)
+
+	for settings, contents := range map[string]string{"": archive(t, "", false), verify: archive(t, private, false)} {
+		findings := evaluate(t, engine(t, settings, tree{"p": contents, "key.pem": public}, "acme"), twoPorts()).Findings
+		if len(findings) != 1 || findings[0].Message != "bundled" {
+			t.Errorf("%q: %v", settings, findings)
+		}
+	}
+	for name, files := range map[string]tree{
+		"unsigned":           {"p": archive(t, "", false)},
+		"another key":        {"p": archive(t, stranger, false)},
+		"changed":            {"p": archive(t, private, true)},
+		"unsigned directory": {"p/r.rego": rule("r", everyPort)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files["key.pem"] = public
+			_, err := load(t, verify, files)
+			wantError(t, err, "requires a valid signature")
+		})
+	}
+	_, err := load(t, "", tree{"p": "not an archive"})
+	wantError(t, err, "opa build")
+}
