@@ -47,6 +47,9 @@ func (f *fake) keystone(header http.Header, r *http.Request, data []byte) reply 
 		}
 		header.Set("X-Subject-Token", subject)
 		return reply{http.StatusOK, f.describe(who, []string{"password"})}
+	case "GET /v3/auth/projects":
+		name := users[f.accept(Identity, r, nil).user].project
+		return ok("projects", []Object{{"id": f.projects[name], "name": name, "domain_id": "default", "enabled": true}})
 	case "GET /v3/services", "GET /v3/endpoints", "GET /v3/projects":
 		f.accept(Identity, r, nil)
 		return forbidden(Identity, r)
