@@ -39,7 +39,7 @@ record-demo:
 lint: lint-rego lint-go
 
 lint-go: $(TOOLS)/bin/golangci-lint
-	@unformatted=$$(gofmt -l cmd pkg policies); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l cmd krew pkg policies); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	go vet -tags e2e ./...
 	$(TOOLS)/bin/golangci-lint run
 
@@ -56,3 +56,32 @@ $(TOOLS)/bin/golangci-lint:
 
 $(TOOLS)/bin/opa: | $(TOOLS)/bin/golangci-lint
 	GOBIN=$(TOOLS)/bin go install github.com/open-policy-agent/opa@$(OPA_VERSION)
+
+# Releases; see docs/releasing.md. PLATFORMS, such as linux/amd64, narrows those of .krew.yaml.
+VERSION ?= v0.0.0-dev
+PLATFORMS ?=
+KREW_VERSION := v0.4.3
+ACTIONLINT_VERSION := 1.7.12
+RELEASE_TOOLS ?= $(CURDIR)/bin/release-tools
+
+.PHONY: dist install-test release-check lint-workflows
+
+dist:
+	rm -rf dist
+	go run ./krew/release -version '$(VERSION)' $(PLATFORMS)
+
+install-test: $(RELEASE_TOOLS)/krew
+	PATH="$(RELEASE_TOOLS):$$PATH" krew/install-test dist
+
+release-check: lint-workflows
+	$(MAKE) dist PLATFORMS="$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)"
+	$(MAKE) install-test
+
+lint-workflows: $(RELEASE_TOOLS)/actionlint/bin/actionlint
+	$< .github/workflows/*.yml
+
+$(RELEASE_TOOLS)/krew:
+	GOBIN=$(RELEASE_TOOLS) go install sigs.k8s.io/krew/cmd/{krew,validate-krew-manifest}@$(KREW_VERSION)
+
+$(RELEASE_TOOLS)/actionlint/bin/actionlint:
+	micromamba create -y -q -p $(RELEASE_TOOLS)/actionlint --override-channels -c conda-forge actionlint=$(ACTIONLINT_VERSION)
