@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
@@ -14,13 +17,18 @@ func newCheckCommand(app *app) *cobra.Command {
 		Long:  "Read the cluster and the cloud, evaluate the rules, and report what is broken and what to do. It never writes.",
 		Example: `  kubectl openstack check
   kubectl openstack check --rule 'routes/*' --fail-on warning
-  kubectl openstack check --snapshot prod.json -o json`,
+  kubectl openstack check --snapshot prod.json -o json
+  kubectl openstack check -o html > report.html`,
 		Args: cobra.NoArgs,
 	}
 	rules := addRuleFlags(cmd)
-	output := addOutput(cmd, "table", "wide", "json", "yaml")
+	output := addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := app.open(cmd.Context(), request{options: policy.Options{Rules: rules.rules}})
+		req := request{options: policy.Options{Rules: rules.rules}}
+		if output.String() == "html" {
+			req.sources = func(engine *policy.Engine) []string { return engine.Sources(inventory.TopologyQueries()...) }
+		}
+		s, err := app.open(cmd.Context(), req)
 		if err != nil {
 			return err
 		}
@@ -28,12 +36,35 @@ func newCheckCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := s.printReport(result, output.String()); err != nil {
+		if err := s.exportReport(cmd.Context(), result, output.String(), policy.Severity(rules.failOn.String())); err != nil {
 			return err
 		}
 		return rules.outcome(result)
 	}
 	return cmd
+}
+
+// exportReport adds the formats that only `check` has to those of printReport.
+func (s *session) exportReport(ctx context.Context, result *policy.Result, format string, failOn policy.Severity) error {
+	export := report.Export{Report: report.New(s.state, result), Rules: s.engine.Rules(), Version: pluginVersion()}
+	switch format {
+	case "sarif":
+		return export.SARIF(s.app.out)
+	case "junit":
+		return export.JUnit(s.app.out, failOn)
+	case "prometheus":
+		return export.Prometheus(s.app.out)
+	case "html":
+		return s.app.limited(ctx, func(ctx context.Context) error {
+			topology, err := inventory.ReadTopology(ctx, inventory.Input{Engine: s.engine, State: s.state, Result: result})
+			if err != nil {
+				return err
+			}
+			return export.HTML(s.app.out, topology)
+		})
+	default:
+		return s.printReport(result, format)
+	}
 }
 
 func (s *session) printReport(result *policy.Result, format string) error {

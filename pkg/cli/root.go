@@ -38,7 +38,7 @@ type app struct {
 // Main runs the plugin and returns its exit code. The first argument is the program's name.
 func Main(args []string, in io.Reader, out, errOut io.Writer) int {
 	root := newRootCommand(&app{in: in, out: out, errOut: errOut})
-	root.SetArgs(args[1:])
+	root.SetArgs(commandLine(args))
 	err := root.ExecuteContext(context.Background())
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
@@ -76,11 +76,14 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 	root.AddCommand(
 		newCheckCommand(app),
 
+		newGetCommand(app),
+
 		newSnapshotCommand(app),
 
 		newPolicyCommand(app),
 		newVersionCommand(app),
 	)
+	app.addCompletions(root)
 	return root
 }
 

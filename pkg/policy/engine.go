@@ -18,6 +18,8 @@ const defaultRuleTimeout = 30 * time.Second
 type Options struct {
 	// Rules holds names and globs; none means every enabled rule.
 	Rules []string
+	// Keep, if set, narrows that choice to the rules for which it is true.
+	Keep func(*Rule) bool
 	// Cluster holds the facts that the user gave, by the keys of lib.settings.cluster.
 	Cluster map[string]Fact
 	Grace   time.Duration
@@ -126,7 +128,7 @@ func (c *Catalog) choose(options Options) ([]*Rule, error) {
 
 // chosenBy lets a flag that names a rule in full win over the config that disables it.
 func (r *Rule) chosenBy(options Options) bool {
-	if !r.runsIn(options) {
+	if !r.runsIn(options) || options.Keep != nil && !options.Keep(r) {
 		return false
 	}
 	if slices.Contains(options.Rules, r.Name) {

@@ -80,16 +80,21 @@ func (p *page) advice(finding policy.Finding, lead string) {
 		p.item(dim, label, dim, fmt.Sprintf("Waived until %s: %s", finding.Waiver.Expires, finding.Waiver.Reason))
 		return
 	}
+	lines := adviceLines(finding)
+	p.item(green, label, plain, lead+lines[0])
+	for _, line := range lines[1:] {
+		p.verbatim(len(label), line)
+	}
+}
+
+// adviceLines is what to do about a finding, and never empty.
+func adviceLines(finding policy.Finding) []string {
 	// Only the rule's own line breaks count, not those in a name.
 	advice := strings.ReplaceAll(finding.Advice, finding.Subject.Name, Escape(finding.Subject.Name))
 	if advice == "" && len(finding.Actions) > 0 {
 		advice = "Repair it with: kubectl openstack reconcile --rule " + finding.Rule
 	}
-	lines := strings.Split(strings.TrimRight(cmp.Or(advice, "See: kubectl openstack policy explain "+finding.Rule), "\n"), "\n")
-	p.item(green, label, plain, lead+lines[0])
-	for _, line := range lines[1:] {
-		p.verbatim(len(label), line)
-	}
+	return strings.Split(strings.TrimRight(cmp.Or(advice, "See: kubectl openstack policy explain "+finding.Rule), "\n"), "\n")
 }
 
 func (p *page) detail(look color, text string) {

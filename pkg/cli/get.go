@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
+)
+
+// listing is one subcommand of `get`.
+type listing[Row any] struct {
+	name    string
+	aliases []string
+	short   string
+	view    inventory.View[Row]
+	table   func(Row) []report.Cell
+}
+
+func newGetCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "get nodes|loadbalancers|volumes",
+		Short: "Show Kubernetes and OpenStack side by side",
+		Long: `Show Kubernetes and OpenStack side by side, with the errors and warnings about each row.
+
+What could not be read shows as <unknown>, and the exit code is then 4. Problems do not change the exit code.`,
+		Example: `  kubectl openstack get nodes
+  kubectl openstack get loadbalancers -o wide
+  kubectl openstack get volumes -o json`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var known []string
+			for _, sub := range cmd.Commands() {
+				known = append(known, sub.Name())
+			}
+			advice := "use one of: " + strings.Join(known, ", ")
+			if len(args) == 0 {
+				return fmt.Errorf("say what to get; %s", advice)
+			}
+			return fmt.Errorf("cannot get %q; %s", args[0], names.Suggest(args[0], known, advice))
+		},
+	}
+	output := &choice{allowed: []string{"table", "wide", "json", "yaml"}}
+	cmd.PersistentFlags().VarP(output, "output", "o", "output format: "+strings.Join(output.allowed, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(output.allowed, cobra.ShellCompDirectiveNoFileComp))
+	noHeaders := cmd.PersistentFlags().Bool("no-headers", false, "leave out the table's first line")
+	cmd.AddCommand(
+		listing[inventory.Node]{
+			"nodes", []string{"node", "no"}, "Show Nodes with their servers and ports", inventory.Nodes, report.NodeCells,
+		}.command(app, output, noHeaders),
+		listing[inventory.LoadBalancer]{
+			"loadbalancers", []string{"loadbalancer", "lb"}, "Show the project's load balancers with their Services and owners",
+			inventory.LoadBalancers, report.LoadBalancerCells,
+		}.command(app, output, noHeaders),
+		listing[inventory.Volume]{
+			"volumes", []string{"volume", "pv"}, "Show the project's volumes with their PersistentVolumes and attachments",
+			inventory.Volumes, report.VolumeCells,
+		}.command(app, output, noHeaders),
+	)
+	return cmd
+}
+
+func (l listing[Row]) command(app *app, output *choice, noHeaders *bool) *cobra.Command {
+	return &cobra.Command{
+		Use: l.name, Aliases: l.aliases, Short: l.short,
+		Example:           fmt.Sprintf("  %s get %s -o wide", commandName, l.name),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("get %s takes no name such as %q; filter its output with grep, or -o json with jq", l.name, args[0])
+			}
+			list, err := l.read(cmd.Context(), app)
+			if err != nil {
+				return err
+			}
+			return l.print(app, list, output.String(), *noHeaders)
+		},
+	}
+}
+
+func (l listing[Row]) read(ctx context.Context, app *app) (list *inventory.List[Row], err error) {
+	s, err := app.open(ctx, request{
+		options: policy.Options{Keep: l.view.Judges},
+		sources: func(engine *policy.Engine) []string { return engine.Sources(l.view.Queries()...) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.evaluate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = app.limited(ctx, func(ctx context.Context) error {
+		list, err = l.view.List(ctx, inventory.Input{Engine: s.engine, State: s.state, Result: result})
+		return err
+	})
+	return list, err
+}
+
+func (l listing[Row]) print(app *app, list *inventory.List[Row], format string, noHeaders bool) (err error) {
+	switch {
+	case format == "json" || format == "yaml":
+		err = report.Document(app.out, format, list)
+	case len(list.Items) > 0:
+		rows := make([][]report.Cell, len(list.Items))
+		for i, item := range list.Items {
+			rows[i] = l.table(item)
+		}
+		err = report.Grid(app.out, app.style(format), rows, !noHeaders)
+	case len(list.Unknown) == 0:
+		app.note("No %s found.", l.name)
+	}
+	if err != nil || len(list.Unknown)+len(list.Skipped) == 0 {
+		return err
+	}
+	for _, reason := range list.Unknown {
+		app.note("warning: %s", reason)
+	}
+	if len(list.Skipped) > 0 {
+		first := list.Skipped[0]
+		app.note("warning: there may be more problems, since rules were skipped, such as %s: %s", first.Rule, first.Reason)
+	}
+	return exitUnproven
+}

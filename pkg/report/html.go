@@ -1,0 +1,134 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+)
+
+//go:embed html
+var htmlFiles embed.FS
+
+type htmlPage struct {
+	Export
+	Title, Taken, State, Verdict string
+	Tiles                        []htmlTile
+	FactRows                     [][3]string
+	Drawings                     []drawing
+	Undrawn                      []string
+	Categories                   []string
+	Groups                       []htmlGroup
+	Skips                        [][]policy.Skip
+	Policy                       string
+	Style                        template.CSS
+	Script                       template.JS
+}
+
+type htmlTile struct {
+	Status, Label string
+	Count         int
+}
+
+// htmlGroup is the findings of one rule, status and cause.
+type htmlGroup struct {
+	Rule, Category, Status, Cause, Why string
+	Findings                           []policy.Finding
+}
+
+// HTML writes one page that needs no other file and can load none.
+func (e Export) HTML(out io.Writer, topology *inventory.Topology) error {
+	layout, err := template.New("page.html").Funcs(template.FuncMap{
+		"text": Escape, "evidence": evidenceText, "action": actionText, "waiver": waiverText, "count": count,
+		"advice": func(finding policy.Finding) string { return escapeLines(adviceLines(finding)) },
+	}).ParseFS(htmlFiles, "html/page.html")
+	if err != nil {
+		return err
+	}
+	p := htmlPage{
+		Export: e, Title: heading(e.Cluster, e.Cloud), Taken: e.TakenAt.UTC().Format(time.DateTime),
+		Drawings: draw(topology), Undrawn: topology.Unknown, Groups: e.htmlGroups(),
+		Skips: groupBy(e.Skipped, func(skip policy.Skip) string { return skip.Rule }),
+		Tiles: []htmlTile{
+			{"error", "Errors", e.Summary.Errors}, {"warning", "Warnings", e.Summary.Warnings},
+			{"info", "Info", e.Summary.Info}, {"waived", "Waived", e.Summary.Waived},
+		},
+	}
+	p.State, p.Verdict = e.verdict()
+	for _, ofCategory := range groupBy(p.Groups, func(g htmlGroup) string { return g.Category }) {
+		p.Categories = append(p.Categories, ofCategory[0].Category)
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Facts)) {
+		fact := e.Facts[name]
+		p.FactRows = append(p.FactRows, [3]string{strings.ReplaceAll(name, "_", " "), (&page{}).spell(fact.Value), fact.Origin})
+	}
+	if err := p.inlineAssets(); err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(out)
+	if err := layout.Execute(buffered, p); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// inlineAssets also sets a content security policy that allows these two and nothing else.
+func (p *htmlPage) inlineAssets() error {
+	style, err := htmlFiles.ReadFile("html/page.css")
+	if err != nil {
+		return err
+	}
+	script, err := htmlFiles.ReadFile("html/page.js")
+	if err != nil {
+		return err
+	}
+	// A browser hashes the text with plain line ends, whatever a checkout has made of them.
+	css, js := strings.ReplaceAll(string(style), "\r", ""), strings.ReplaceAll(string(script), "\r", "")
+	hash := func(text string) string {
+		sum := sha256.Sum256([]byte(text))
+		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	p.Style, p.Script = template.CSS(css), template.JS(js)
+	p.Policy = fmt.Sprintf("default-src 'none'; base-uri 'none'; style-src %s; script-src %s", hash(css), hash(js))
+	return nil
+}
+
+func (e Export) verdict() (state, text string) {
+	s := e.Summary
+	switch {
+	case s.Errors > 0:
+		return "error", count(s.Errors, "error") + " found"
+	case s.Warnings > 0:
+		return "warning", count(s.Warnings, "warning") + " found"
+	case s.Skipped > 0:
+		return "unproven", "Not fully checked"
+	default:
+		return "clean", "No problems found"
+	}
+}
+
+func (e Export) htmlGroups() []htmlGroup {
+	why := map[string]string{}
+	for _, rule := range e.Rules {
+		why[rule.Name] = strings.Join(strings.Fields(rule.Why), " ")
+	}
+	ordered := slices.Clone(e.Findings)
+	slices.SortStableFunc(ordered, func(a, b policy.Finding) int { return cmp.Compare(urgency(a), urgency(b)) })
+	var groups []htmlGroup
+	for _, findings := range groupBy(ordered, func(f policy.Finding) string { return f.Rule + " " + status(f) + " " + f.Cause }) {
+		first := findings[0]
+		groups = append(groups, htmlGroup{first.Rule, categoryOf(first.Rule), status(first), first.Cause, why[first.Rule], findings})
+	}
+	return groups
+}

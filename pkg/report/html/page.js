@@ -1,0 +1,93 @@
+"use strict";
+
+// Without this script the page shows every finding, unfiltered.
+const shownAtFirst = 5;
+const one = (selector) => document.querySelector(selector);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const isPressed = (element) => element.getAttribute("aria-pressed") === "true";
+
+const tiles = all("button.tile");
+const shapes = all("[data-findings]");
+const groups = all(".group").map((element) => {
+  const heading = element.querySelector("h3").textContent;
+  return {
+    element,
+    more: element.querySelector(".more"),
+    isExpanded: false,
+    findings: all(".finding", element).map((finding) => ({
+      element: finding,
+      text: `${heading} ${finding.textContent}`.toLowerCase(),
+    })),
+  };
+});
+const total = groups.reduce((sum, group) => sum + group.findings.length, 0);
+
+function update() {
+  const words = one("#search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const category = one("#category").value;
+  const statuses = tiles.filter(isPressed).map((tile) => tile.dataset.status);
+  const shape = shapes.find(isPressed);
+  const picked = shape && new Set(shape.dataset.findings.split(" "));
+
+  let matched = 0;
+  for (const group of groups) {
+    const data = group.element.dataset;
+    const isWanted = (!category || category === data.category) && (!statuses.length || statuses.includes(data.status));
+    let count = 0;
+    for (const { element, text } of group.findings) {
+      const matches = isWanted && (!picked || picked.has(element.id)) && words.every((word) => text.includes(word));
+      if (matches) count++;
+      element.hidden = !matches || (count > shownAtFirst && !group.isExpanded);
+    }
+    group.element.hidden = count === 0;
+    group.more.hidden = count <= shownAtFirst || group.isExpanded;
+    group.more.textContent = `Show all ${count}`;
+    matched += count;
+  }
+
+  const isFiltered = Boolean(words.length || category || statuses.length || picked);
+  one("#shown").textContent = isFiltered ? `${matched} of ${total}` : total;
+  one("#clear").hidden = !isFiltered;
+  one("#no-match").hidden = matched > 0 || total === 0;
+}
+
+function press(element, others) {
+  const wasPressed = isPressed(element);
+  for (const other of others) other.setAttribute("aria-pressed", false);
+  element.setAttribute("aria-pressed", !wasPressed);
+  update();
+}
+
+for (const tile of tiles) tile.addEventListener("click", () => press(tile, []));
+for (const shape of shapes) {
+  const pick = () => {
+    press(shape, shapes);
+    one("#findings").scrollIntoView({ block: "nearest" });
+  };
+  shape.addEventListener("click", pick);
+  shape.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    pick();
+  });
+}
+for (const group of groups) {
+  group.more.addEventListener("click", () => {
+    group.isExpanded = true;
+    update();
+  });
+}
+one("#search").addEventListener("input", update);
+one("#category").addEventListener("change", update);
+one("#clear").addEventListener("click", () => {
+  one("#search").value = one("#category").value = "";
+  for (const element of [...tiles, ...shapes]) element.setAttribute("aria-pressed", false);
+  update();
+});
+window.addEventListener("beforeprint", () => {
+  for (const group of groups) group.isExpanded = true;
+  update();
+});
+
+one(".finding")?.setAttribute("open", "");
+update();

@@ -1,0 +1,112 @@
+package report
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+)
+
+type (
+	junitSuites struct {
+		XMLName xml.Name `xml:"testsuites"`
+		Name    string   `xml:"name,attr"`
+		junitCounts
+		Suites []junitSuite `xml:"testsuite"`
+	}
+	junitCounts struct {
+		Tests    int `xml:"tests,attr"`
+		Failures int `xml:"failures,attr"`
+		Errors   int `xml:"errors,attr"`
+		Skipped  int `xml:"skipped,attr"`
+	}
+	junitSuite struct {
+		Name string `xml:"name,attr"`
+		junitCounts
+		Timestamp string      `xml:"timestamp,attr"`
+		Cases     []junitCase `xml:"testcase"`
+	}
+	junitCase struct {
+		Class   string        `xml:"classname,attr"`
+		Name    string        `xml:"name,attr"`
+		Failure *junitOutcome `xml:"failure"`
+		Error   *junitOutcome `xml:"error"`
+		Skipped *junitOutcome `xml:"skipped"`
+		Output  string        `xml:"system-out,omitempty"`
+	}
+	junitOutcome struct {
+		Message string `xml:"message,attr"`
+		Type    string `xml:"type,attr,omitempty"`
+		Text    string `xml:",chardata"`
+	}
+)
+
+// JUnit writes a suite for each category. A finding is a failure, a skipped rule an error, and a waived
+// finding skipped. A healthy cluster has info findings, so they pass unless failOn is info.
+func (e Export) JUnit(out io.Writer, failOn policy.Severity) error {
+	findings, skips := e.findingsByRule(), e.skipsByRule()
+	var cases []junitCase
+	for _, rule := range e.Rules {
+		cases = append(cases, junitFindings(findings[rule.Name], failOn)...)
+		if reasons := skips[rule.Name]; len(reasons) > 0 {
+			outcome := &junitOutcome{Escape(reasons[0]), "not-checked", escapeLines(reasons)}
+			cases = append(cases, junitCase{Class: rule.Name, Name: rule.Name, Error: outcome})
+		} else if len(findings[rule.Name]) == 0 && slices.Contains(e.Summary.Checked, rule.Name) {
+			cases = append(cases, junitCase{Class: rule.Name, Name: rule.Name})
+		}
+	}
+	document := junitSuites{Name: Escape(toolName + " " + e.clusterName()), junitCounts: countCases(cases)}
+	for _, ofCategory := range groupBy(cases, func(c junitCase) string { return categoryOf(c.Class) }) {
+		document.Suites = append(document.Suites, junitSuite{
+			categoryOf(ofCategory[0].Class), countCases(ofCategory), e.TakenAt.UTC().Format("2006-01-02T15:04:05"), ofCategory,
+		})
+	}
+	text, err := xml.MarshalIndent(document, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "%s%s\n", xml.Header, text)
+	return err
+}
+
+func junitFindings(findings []policy.Finding, failOn policy.Severity) []junitCase {
+	var cases []junitCase
+	for _, namesakes := range groupBy(findings, func(f policy.Finding) string { return f.Subject.String() }) {
+		for _, finding := range namesakes {
+			result := junitCase{Class: finding.Rule, Name: Escape(finding.Rule + " " + finding.Subject.String())}
+			// CI servers merge cases of one name.
+			if len(namesakes) > 1 {
+				result.Name += " " + finding.Fingerprint
+			}
+			text := strings.TrimSpace(headline(finding) + "\n" + escapeLines(adviceLines(finding)) + "\n\n" + evidenceText(finding.Evidence))
+			switch {
+			case finding.Waiver != nil:
+				result.Skipped = &junitOutcome{Message: waiverText(finding.Waiver), Text: headline(finding)}
+			case finding.Severity == policy.Info && failOn != policy.Info:
+				result.Output = text
+			default:
+				result.Failure = &junitOutcome{headline(finding), string(finding.Severity), text}
+			}
+			cases = append(cases, result)
+		}
+	}
+	return cases
+}
+
+func countCases(cases []junitCase) junitCounts {
+	counts := junitCounts{Tests: len(cases)}
+	for _, c := range cases {
+		switch {
+		case c.Failure != nil:
+			counts.Failures++
+		case c.Error != nil:
+			counts.Errors++
+		case c.Skipped != nil:
+			counts.Skipped++
+		}
+	}
+	return counts
+}

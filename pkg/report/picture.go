@@ -1,0 +1,267 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+)
+
+// A panel is one network drawn as a bar, with a row of routers and load balancers above it and one of nodes below.
+// What does not fit in a row is grouped, so the picture is as small for 5,000 nodes as for 6.
+const (
+	rowSlots     = 6
+	routerSlots  = 2
+	mostPanels   = 6
+	pictureWidth = rowSlots * slotWidth
+	slotWidth    = 180
+	boxWidth     = 166
+	boxHeight    = 76
+	barHeight    = 30
+	linkLength   = 34
+)
+
+// thing is a router, node, load balancer or network.
+type thing struct {
+	kind, name, detail string
+	// external is the network outside that the thing is reached from, if any.
+	external string
+	inventory.Judged
+}
+
+type panel struct {
+	network                   thing
+	routers, balancers, nodes []thing
+}
+
+// drawing is a panel with its coordinates.
+type drawing struct {
+	Width, Height int
+	Bars, Boxes   []shape
+	Links         []link
+}
+
+type shape struct {
+	X, Y, Width, Height                  int
+	Kind, Name, Detail, Verdict, Tooltip string
+	// State is error, warning, unproven or clean.
+	State   string
+	IsGroup bool
+	// Findings holds fingerprints, separated by spaces.
+	Findings string
+}
+
+type link struct {
+	X, Top, Bottom, Middle int
+	IsBroken               bool
+}
+
+func draw(topology *inventory.Topology) []drawing {
+	var drawings []drawing
+	for _, p := range limit(panels(topology)) {
+		drawings = append(drawings, p.draw())
+	}
+	return drawings
+}
+
+// panels returns the networks of this cluster's nodes and load balancers, and of others' that have problems.
+func panels(topology *inventory.Topology) []*panel {
+	networks := map[string]inventory.Network{}
+	for _, network := range topology.Networks {
+		networks[network.ID] = network
+	}
+	var ordered []*panel
+	byID := map[string]*panel{}
+	on := func(id string) *panel {
+		if byID[id] == nil {
+			network := networks[id]
+			name := cmp.Or(network.Name, id, "No known network")
+			byID[id] = &panel{network: thing{kind: "network", name: name, detail: strings.Join(network.Ranges, "  "), Judged: network.Judged}}
+			ordered = append(ordered, byID[id])
+		}
+		return byID[id]
+	}
+	for _, node := range topology.Nodes {
+		p := on(inventory.Text(node.NetworkID))
+		p.nodes = append(p.nodes, thing{kind: "node", name: node.Name, detail: firstOf(node.InternalIPs), Judged: node.Judged})
+	}
+	for _, lb := range topology.LoadBalancers {
+		id, owner := inventory.Text(lb.NetworkID), inventory.Text(lb.Owner)
+		if byID[id] != nil || len(lb.Services)+len(lb.Problems) > 0 || owner == "ours" {
+			p := on(id)
+			p.balancers = append(p.balancers, balancerThing(lb))
+		}
+	}
+	for _, router := range topology.Routers {
+		drawn := thing{kind: "router", name: router.Name, detail: count(router.Routes, "route"), Judged: router.Judged}
+		if router.GatewayNetworkID != "" {
+			drawn.external = cmp.Or(networks[router.GatewayNetworkID].Name, "external")
+		}
+		for _, id := range router.NetworkIDs {
+			if p := byID[id]; p != nil {
+				p.routers = append(p.routers, drawn)
+			}
+		}
+	}
+	return ordered
+}
+
+func balancerThing(lb inventory.LoadBalancer) thing {
+	drawn := thing{
+		kind: "load balancer", Judged: lb.Judged,
+		name:   cmp.Or(strings.Join(lb.Services, ", "), inventory.Text(lb.Name), inventory.Text(lb.ID)),
+		detail: cmp.Or(firstOf(lb.FloatingIPs), inventory.Text(lb.VIPAddress), "no address"),
+	}
+	if len(lb.FloatingIPs) > 0 {
+		drawn.external = "external"
+	}
+	if lb.ID == nil {
+		drawn.detail = "unknown"
+	} else if *lb.ID == "" {
+		drawn.kind, drawn.detail = "service", "no load balancer"
+	}
+	if inventory.Text(lb.Owner) == "foreign" {
+		drawn.detail += " foreign"
+	}
+	return drawn
+}
+
+// limit merges the panels that there is no room for into one.
+func limit(all []*panel) []*panel {
+	if len(all) <= mostPanels {
+		return all
+	}
+	var rest panel
+	var networks []thing
+	for _, p := range all[mostPanels-1:] {
+		networks = append(networks, p.network)
+		rest.nodes, rest.balancers = append(rest.nodes, p.nodes...), append(rest.balancers, p.balancers...)
+		for _, router := range p.routers {
+			if !slices.ContainsFunc(rest.routers, func(seen thing) bool { return seen.name == router.name }) {
+				rest.routers = append(rest.routers, router)
+			}
+		}
+	}
+	rest.network = merge(networks)
+	return append(all[:mostPanels-1], &rest)
+}
+
+func (p *panel) draw() drawing {
+	d := drawing{Width: pictureWidth}
+	upper := group(p.routers, routerSlots)
+	upper = append(upper, group(p.balancers, rowSlots-len(upper))...)
+	if outside := slices.IndexFunc(upper, func(things []thing) bool { return merge(things).external != "" }); outside >= 0 {
+		d.Bars = append(d.Bars, shape{
+			Width: pictureWidth, Height: barHeight, Kind: "outside", State: "outside", Name: shorten(Escape(merge(upper[outside]).external), 60),
+		})
+		d.Height = barHeight + linkLength/2
+	}
+	d.row(upper, true)
+	bar := shapeOf([]thing{p.network}, 50)
+	bar.Y, bar.Width, bar.Height = d.Height, pictureWidth, barHeight
+	d.Bars, d.Height = append(d.Bars, bar), d.Height+barHeight
+	d.row(group(p.nodes, rowSlots), false)
+	return d
+}
+
+// row adds boxes, each with its link to the network's bar.
+func (d *drawing) row(groups [][]thing, isAbove bool) {
+	if len(groups) == 0 {
+		return
+	}
+	boxTop, linkTop := d.Height+linkLength, d.Height
+	if isAbove {
+		boxTop, linkTop = d.Height, d.Height+boxHeight
+	}
+	for i, things := range groups {
+		middle := pictureWidth/2 + (2*i+1-len(groups))*slotWidth/2
+		box, merged := shapeOf(things, 21), merge(things)
+		box.X, box.Y, box.Width, box.Height = middle-boxWidth/2, boxTop, boxWidth, boxHeight
+		d.Boxes = append(d.Boxes, box)
+		d.Links = append(d.Links, link{middle, linkTop, linkTop + linkLength, linkTop + linkLength/2, slices.ContainsFunc(merged.Problems, cutsTraffic)})
+		if merged.external != "" {
+			d.Links = append(d.Links, link{X: middle, Top: barHeight, Bottom: boxTop})
+		}
+	}
+	d.Height += boxHeight + linkLength
+}
+
+func cutsTraffic(problem inventory.Problem) bool {
+	return problem.Severity == policy.Error && (problem.Rule == "addresses/server-gone" ||
+		slices.Contains([]string{"routes", "connectivity", "loadbalancers"}, categoryOf(problem.Rule)))
+}
+
+// group fits things into slots: one in each if it can, or else together by the rules that they break, worst first.
+func group(things []thing, slots int) [][]thing {
+	if len(things) <= slots {
+		return slices.Collect(slices.Chunk(things, 1))
+	}
+	groups := groupBy(things, func(t thing) string { return strings.Join(problemRules(t.Problems), " ") })
+	slices.SortStableFunc(groups, func(a, b []thing) int {
+		return cmp.Or(cmp.Compare(worst(a[0].Judged), worst(b[0].Judged)), cmp.Compare(len(b), len(a)))
+	})
+	if len(groups) <= slots {
+		return groups
+	}
+	// Those without problems keep a box of their own, so that they are not drawn as broken.
+	var clean [][]thing
+	if last := len(groups) - 1; len(groups[last][0].Problems) == 0 {
+		groups, clean, slots = groups[:last], groups[last:], slots-1
+	}
+	return slices.Concat(groups[:slots-1], [][]thing{slices.Concat(groups[slots-1:]...)}, clean)
+}
+
+func merge(things []thing) thing {
+	if len(things) == 1 {
+		return things[0]
+	}
+	merged := thing{kind: "group", name: count(len(things), things[0].kind), detail: things[0].name + ", …"}
+	merged.Checked = true
+	for _, t := range things {
+		merged.Problems, merged.external = append(merged.Problems, t.Problems...), cmp.Or(merged.external, t.external)
+		merged.Checked = merged.Checked && t.Checked
+	}
+	slices.SortStableFunc(merged.Problems, func(a, b inventory.Problem) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
+	return merged
+}
+
+func shapeOf(things []thing, letters int) shape {
+	t := merge(things)
+	drawn := shape{
+		Kind: t.kind, Name: shorten(Escape(t.name), letters-3), Detail: shorten(Escape(t.detail), letters), IsGroup: len(things) > 1,
+		State: "clean", Verdict: "no problems found",
+	}
+	rules := problemRules(t.Problems)
+	if len(rules) > 0 {
+		drawn.State, drawn.Verdict = string(t.Problems[0].Severity), shorten(briefly(rules), letters+2)
+	} else if !t.Checked {
+		drawn.State, drawn.Verdict = "unproven", "not fully checked"
+	}
+	var names, fingerprints []string
+	const mostNames = 12
+	for _, member := range things[:min(len(things), mostNames)] {
+		names = append(names, member.name)
+	}
+	if len(things) > mostNames {
+		names = append(names, fmt.Sprintf("and %d more", len(things)-mostNames))
+	}
+	for _, problem := range t.Problems {
+		fingerprints = append(fingerprints, problem.Fingerprint)
+	}
+	slices.Sort(fingerprints)
+	drawn.Tooltip = escapeLines(append([]string{strings.Join(names, ", ")}, rules...))
+	drawn.Findings = strings.Join(slices.Compact(fingerprints), " ")
+	return drawn
+}
+
+func worst(judged inventory.Judged) int {
+	if len(judged.Problems) == 0 {
+		return policy.Info.Rank()
+	}
+	return judged.Problems[0].Severity.Rank()
+}
+
+func firstOf(items []string) string { return cmp.Or(items...) }

@@ -1,0 +1,69 @@
+# Each public rule gives some fields of the rows of `get nodes`, by the Node's name. The fields of a rule whose sources
+# are unknown stay unknown, and so do those that it leaves out. Findings about `subjects` are the row's.
+package views.nodes
+
+import data.lib.cloud
+import data.lib.machines
+import data.lib.nodes
+import data.lib.sources
+
+kubernetes := {name: {
+	"name": name,
+	"status": concat(",", array.concat([_readiness(node)], ["SchedulingDisabled" | node.spec.unschedulable])),
+	"internal_ips": nodes.internal_ips[name],
+	"pod_ranges": object.get(node.spec, "podCIDRs", []),
+	"subjects": [nodes.ref(name)],
+} |
+	some name, node in nodes.by_name
+}
+
+server := {name: object.union(_server(id), {"server_id": id, "subjects": [{"kind": "Server", "id": id}]}) |
+	some name, id in nodes.server_id
+}
+
+ports := {name: {
+	"ports": [port.id | some port in attached],
+	"network_id": _network(name),
+	"subjects": ({{"kind": "Port", "id": port.id} | some port in attached} | {{"kind": "SecurityGroup", "id": id} |
+		some port in attached
+		some id in port.security_groups
+	}),
+} |
+	some name, attached in nodes.ports
+}
+
+groups := {name: {"security_groups": labels} |
+	some name, attached in nodes.ports
+	labels := {_group_label(id) | some port in attached; some id in port.security_groups}
+}
+
+machine := {name: _machine(name) | some name, _ in nodes.by_name}
+
+_readiness(node) := {"True": "Ready", "False": "NotReady"}[condition.status] if {
+	some condition in node.status.conditions
+	condition.type == "Ready"
+} else := "NotReady"
+
+_server(id) := {"server_name": found.name, "server_status": found.status} if {
+	found := cloud.servers[id]
+} else := {"server_name": "", "server_status": "gone"} if {
+	sources.gone("Server", id)
+} else := {}
+
+# A node with several networks belongs to that of its first InternalIP.
+_network(name) := min(ids) if {
+	ids := {port.network_id |
+		some port in nodes.ports[name]
+		some fixed in port.fixed_ips
+		fixed.ip_address == nodes.internal_ips[name][0]
+	}
+	count(ids) > 0
+} else := nodes.ports[name][0].network_id
+
+_group_label(id) := label if {
+	label := cloud.label(cloud.groups[id])
+} else := id
+
+_machine(name) := {"machine": found.key, "subjects": [found.ref]} if {
+	found := machines.of_node[name]
+} else := {"machine": ""}
