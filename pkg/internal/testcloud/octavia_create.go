@@ -29,6 +29,11 @@ func take(o Object, key string) []Object {
 
 func (f *fake) createBalancer(c call, lb Object) Object {
 	lb.withDefaults(Object{"id": f.newID(), "provider": "amphora", "project_id": c.project})
+	for _, listener := range lb.Objects("listeners") {
+		if listener.has("default_pool") && listener.Text("default_pool.name") == "" {
+			c.fail(http.StatusBadRequest, "Validation failure: Pools must be named when creating a fully populated loadbalancer.")
+		}
+	}
 	vip := f.store.of("ports").get(lb.Text("vip_port_id"))
 	if vip == nil {
 		vip = f.addVIPPort(c, lb)
