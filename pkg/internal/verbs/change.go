@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
@@ -22,7 +23,10 @@ type Change struct {
 // Object is a target as a snapshot or a read showed it. It serves the changes of one verb on that target.
 type Object struct {
 	// Busy names the passing state in which the target takes no write, or is empty.
-	Busy  string
+	Busy string
+	// Written tells Write that an earlier write of the same change may have reached the target.
+	Written bool
+
 	raw   json.RawMessage
 	value any
 }
@@ -43,8 +47,14 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Describe says what happens to the target.
-func (c Change) Describe() string { return c.verb.text(c.params) }
+// Describe says what happens to the target. It calls groups by name where the state, which may be nil, has them.
+func (c Change) Describe(state *snapshot.Snapshot) string {
+	text := c.verb.text(c.params)
+	for _, id := range c.groups() {
+		text = strings.ReplaceAll(text, *id, groupName(state, *id))
+	}
+	return text
+}
 
 // Sign says whether the change adds, edits or removes.
 func (c Change) Sign() Sign { return c.verb.traits().sign }

@@ -119,6 +119,8 @@ type object[O any] struct {
 	ref   snapshot.Ref
 	raw   json.RawMessage
 	value *O
+	// written is set once an earlier write of the same change may have reached it.
+	written bool
 }
 
 // noParams is P for a verb that has none.
@@ -292,5 +294,5 @@ func (d *definition[O, P]) typed(target Object, batch []Change) (object[O], []P)
 	for i, change := range batch {
 		params[i] = *change.params.(*P)
 	}
-	return object[O]{ref: batch[0].Target, raw: target.raw, value: target.value.(*O)}, params
+	return object[O]{ref: batch[0].Target, raw: target.raw, value: target.value.(*O), written: target.Written}, params
 }

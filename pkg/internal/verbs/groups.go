@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +10,10 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
@@ -37,6 +41,36 @@ func (g *group) index() *group {
 		}
 	}
 	return g
+}
+
+// customRule describes a rule other than those that Neutron starts a group with, or is empty.
+func (g *group) customRule() string {
+	for i := range g.SecurityGroupRules {
+		if rule := paramsOfRule(&g.SecurityGroupRules[i]); !rule.isDefaultEgress() {
+			return rule.String()
+		}
+	}
+	return ""
+}
+
+// groupName reads no further than the name, since the group may have thousands of rules.
+func groupName(state *snapshot.Snapshot, id string) string {
+	if state == nil || IsNew(id) {
+		return strings.TrimPrefix(id, newPrefix)
+	}
+	raw, _ := state.Find(groupRef(id))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw))
+	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
+		if token.Kind() != '"' {
+			continue
+		}
+		if token.String() != "name" {
+			_ = decoder.SkipValue()
+		} else if name, err := decoder.ReadToken(); err == nil {
+			return cmp.Or(name.String(), id)
+		}
+	}
+	return id
 }
 
 var securityGroups = resource[group]{kind: "SecurityGroup", read: readByID(openstack.Network, "security-groups", "security_group")}
@@ -87,6 +121,9 @@ var createGroup = &definition[group, newGroup]{
 	write: func(ctx context.Context, clients *Clients, target object[group], batch []newGroup) error {
 		if target.value == nil {
 			return postGroup(ctx, clients, target.ref.Name, batch[0])
+		}
+		if rule := target.value.customRule(); rule != "" && !target.written {
+			return refuse("a group of this name and description exists already, with a rule for %s", rule)
 		}
 		return clearGroup(ctx, clients, target.value)
 	},
@@ -211,10 +248,8 @@ var deleteGroup = &definition[group, groupDeletion]{
 		if g.Name == "default" {
 			return "it is the project's default group"
 		}
-		for i := range g.SecurityGroupRules {
-			if rule := paramsOfRule(&g.SecurityGroupRules[i]); p.IfEmpty && !rule.isDefaultEgress() {
-				return "someone has given it a rule: " + rule.String()
-			}
+		if rule := g.customRule(); rule != "" && p.IfEmpty {
+			return "someone has given it a rule for " + rule
 		}
 		return ""
 	},

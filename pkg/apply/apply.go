@@ -1,0 +1,171 @@
+// Package apply runs a plan against APIs that others write to at the same time, records each write, and can reverse them.
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
+)
+
+// Applier runs plans. Cancelling a call's context lets the write in hand finish, and starts no other.
+type Applier struct {
+	Clients *verbs.Clients
+	Journal *Journal
+	// Note is given each line of progress.
+	Note func(line string)
+	// Pause is the wait before the first retry or poll (250 ms), and Patience the longest wait for a busy resource (10 minutes).
+	Pause, Patience time.Duration
+}
+
+// Status is how an action ended.
+type Status string
+
+// The statuses. Failed, Skipped and Interrupted make the command fail.
+const (
+	Done    Status = "done"
+	Already Status = "already-done"
+	// Dropped is for an action that fresh state no longer calls for, and Held for one that it forbids.
+	Dropped     Status = "dropped"
+	Held        Status = "held"
+	Failed      Status = "failed"
+	Skipped     Status = "skipped"
+	Interrupted Status = "interrupted"
+)
+
+// Outcome is what became of one action.
+type Outcome struct {
+	plan.Step
+	Status Status `json:"status"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Result is what an apply or an undo did.
+type Result struct {
+	// Journal is the path of the journal, and empty if nothing was written.
+	Journal  string    `json:"journal,omitempty"`
+	Outcomes []Outcome `json:"outcomes"`
+	// After is the plan for the state that the apply left, and is nil if that could not be read.
+	After *plan.Plan `json:"-"`
+}
+
+// Count returns how many actions ended so.
+func (r *Result) Count(status Status) int {
+	return len(slices.DeleteFunc(slices.Clone(r.Outcomes), func(outcome Outcome) bool { return outcome.Status != status }))
+}
+
+// Replan reads both sides again and plans. Given a reviewed plan, it plans nothing that is not in it.
+type Replan func(ctx context.Context, reviewed *plan.Plan) (*plan.Plan, error)
+
+// Apply runs a plan, and then checks again. The result tells what was done even if there is an error.
+//
+// A removal runs only if two separate reads call for it; reviewed says that the plan already comes from the second.
+// The actions that earlier ones were predicted to uncover run only if a fresh read shows that they did.
+func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, replan Replan) (*Result, error) {
+	r := a.newRun()
+	if len(first.Actions) == 0 {
+		r.account(first)
+		r.result.After = first
+		return r.result, nil
+	}
+	err := r.rounds(ctx, first, reviewed, replan)
+	if ctx.Err() != nil {
+		return r.result, errInterrupted
+	}
+	if err == nil {
+		a.Note("Checking again.")
+		if r.result.After, err = replan(ctx, nil); err != nil {
+			err = fmt.Errorf("the actions ran, but checking again failed: %w", err)
+		}
+	}
+	return r.result, cmp.Or(r.failure(), err)
+}
+
+var errInterrupted = errors.New("interrupted; run the same command again to finish")
+
+func (r *run) rounds(ctx context.Context, current *plan.Plan, confirmed bool, replan Replan) error {
+	for confirmed = confirmed || !current.Removes(); len(current.Actions) > 0; confirmed = false {
+		if !confirmed {
+			r.Note("Reading again, to judge each action on fresh state.")
+			fresh, err := replan(ctx, current)
+			if err != nil {
+				r.abandon(ctx, current.Actions)
+				return fmt.Errorf("cannot judge the actions again, so they were not run: %w", err)
+			}
+			current = fresh
+		}
+		r.account(current)
+		cut := slices.IndexFunc(current.Actions, func(step plan.Step) bool { return step.Round > 1 })
+		if cut < 0 {
+			cut = len(current.Actions)
+		}
+		tasks, err := tasksOf(current.Actions[:cut])
+		if err != nil {
+			return err
+		}
+		if err := r.execute(ctx, tasks); err != nil {
+			return err
+		}
+		if current, err = r.rest(current, cut); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rest is the plan from the action at cut on, with the IDs of what has been created.
+func (r *run) rest(whole *plan.Plan, cut int) (*plan.Plan, error) {
+	tasks, err := tasksOf(whole.Actions[cut:])
+	if err != nil {
+		return nil, err
+	}
+	steps := make([]plan.Step, len(tasks))
+	for i, t := range tasks {
+		if t.change, err = t.change.Resolve(r.created); err != nil {
+			return nil, err
+		}
+		steps[i] = t.step
+		steps[i].Action = t.change.Action
+	}
+	return plan.New(whole.Command, whole.Cluster, whole.Cloud, whole.TakenAt, steps, nil), nil
+}
+
+// account reports the reviewed actions that a fresh plan does not run.
+func (r *run) account(fresh *plan.Plan) {
+	for _, step := range fresh.Done {
+		r.report(step, Already, "")
+	}
+	for _, dropped := range fresh.Dropped {
+		r.report(dropped.Step, Dropped, dropped.Reason)
+	}
+	for _, held := range fresh.Withheld() {
+		r.report(held.Step, Held, held.Reason)
+	}
+}
+
+func (r *run) abandon(ctx context.Context, steps []plan.Step) {
+	status := Skipped
+	if ctx.Err() != nil {
+		status = Interrupted
+	}
+	for _, step := range steps {
+		r.result.Outcomes = append(r.result.Outcomes, Outcome{Step: step, Status: status, Detail: "it was not started"})
+	}
+}
+
+func (r *run) failure() error {
+	i := slices.IndexFunc(r.result.Outcomes, func(outcome Outcome) bool { return outcome.Status == Failed })
+	if i < 0 {
+		return nil
+	}
+	first, more := r.result.Outcomes[i], ""
+	if failed := r.result.Count(Failed); failed > 1 {
+		more = fmt.Sprintf(" (and %d more)", failed-1)
+	}
+	return fmt.Errorf("an action failed%s: %s: %s", more, first.Step, first.Detail)
+}

@@ -1,0 +1,34 @@
+package apply
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+)
+
+var limitErrors = []string{"RoutesExhausted", "AllowedAddressPairExhausted", "OverQuota"}
+
+// advice says what to do about the refusals that no retry cures, by Neutron's error type.
+var advice = map[string]string{
+	"RoutesExhausted":             "the router is at its limit of routes; remove stale ones, or have the cloud's operator raise max_routes",
+	"AllowedAddressPairExhausted": "the port is at its limit of address pairs; remove stale ones, or have the cloud's operator raise max_allowed_address_pair",
+	"OverQuota":                   "the project is at its quota; free some, or have the cloud's operator raise it",
+	"SecurityGroupInUse":          "a port still has the group; take it off first",
+	"SecurityGroupConflict":       "a port cannot have both stateful and stateless groups",
+}
+
+// explain gives the cause and the next step first, and then the service's own words.
+func explain(err error) string {
+	refusal, ok := errors.AsType[*httpapi.StatusError](err)
+	switch {
+	case !ok:
+		return err.Error()
+	case advice[refusal.Type] != "":
+		return advice[refusal.Type] + " (" + refusal.Message + ")"
+	case refusal.Status == http.StatusForbidden:
+		return "these credentials may not make this change; use some that may write, and note that only a network's owner " +
+			"can set address pairs (" + err.Error() + ")"
+	}
+	return err.Error()
+}

@@ -1,0 +1,165 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
+)
+
+// record is all that a journal says of one action.
+type record struct {
+	begin    Entry
+	change   verbs.Change
+	inverse  *verbs.Change
+	changed  Certainty
+	created  string
+	reversed bool
+}
+
+// records validates the entries, and joins them by number. An action with no end may or may not have been made.
+func (j *Journal) records() ([]*record, error) {
+	var records []*record
+	byNumber := map[int]*record{}
+	for i, entry := range j.entries {
+		known, err := byNumber[entry.Number], error(nil)
+		switch {
+		case entry.Event == begins && known == nil && entry.Number > 0:
+			known, err = newRecord(entry)
+			records, byNumber[entry.Number] = append(records, known), known
+		case entry.Event == ends && known != nil && slices.Contains([]Certainty{yes, no, maybe}, entry.Changed):
+			known.changed, known.created = entry.Changed, entry.Created
+		case entry.Event == reversed && known != nil:
+			known.reversed = true
+		default:
+			err = fmt.Errorf("its event %q for number %d does not follow from the entries before it", entry.Event, entry.Number)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("entry %d is not valid: %w", i+1, err)
+		}
+	}
+	return records, nil
+}
+
+func newRecord(begin Entry) (*record, error) {
+	if begin.Action == nil {
+		return nil, errors.New("it has no action")
+	}
+	change, err := verbs.Parse(*begin.Action)
+	r := &record{begin: begin, change: change, changed: maybe}
+	if err != nil || begin.Inverse == nil {
+		return r, err
+	}
+	inverse, err := change.ParseInverse(*begin.Inverse)
+	r.inverse = &inverse
+	return r, err
+}
+
+func (r *record) stands() bool { return r.changed != no && !r.reversed && r.begin.Reverses == 0 }
+
+func (r *record) id() string { return strconv.Itoa(r.begin.Number) }
+
+// Reversal is the plan of an undo.
+type Reversal struct {
+	*plan.Plan
+	records map[string]*record
+}
+
+// Reversal plans, last first, the reverse of each change that still stands. It holds those that have none.
+func (j *Journal) Reversal() (*Reversal, error) {
+	records, err := j.records()
+	if err != nil {
+		return nil, err
+	}
+	var steps []plan.Step
+	var held []plan.Held
+	byID, followers := map[string]*record{}, map[int][]string{}
+	for _, r := range slices.Backward(records) {
+		switch {
+		case !r.stands():
+		case r.inverse != nil:
+			step := r.step()
+			step.After = append(step.After, followers[r.begin.Number]...)
+			for _, number := range r.begin.After {
+				followers[number] = append(followers[number], step.ID)
+			}
+			steps, byID[step.ID] = append(steps, step), r
+		case r.change.Irreversible() != "":
+			held = append(held, plan.Held{Step: plan.NewStep(r.id(), r.change, nil), Reason: "it cannot be reversed: " + r.change.Irreversible()})
+		}
+	}
+	return &Reversal{Plan: plan.New("undo", j.Cluster, j.Cloud, time.Now().UTC().Truncate(time.Second), steps, held), records: byID}, nil
+}
+
+func (r *record) step() plan.Step {
+	step := plan.NewStep(r.id(), *r.inverse, nil)
+	step.Needs = []string{}
+	if r.created != "" {
+		step.Target.ID = r.created
+	}
+	step.Why = fmt.Sprintf("reverses %q of %s UTC", r.begin.Description, r.begin.Time.UTC().Format(time.DateTime))
+	if r.changed == maybe {
+		step.Why += ", which may or may not have been made"
+	}
+	return step
+}
+
+// InKubernetes reports whether the undo needs the cluster.
+func (v *Reversal) InKubernetes() bool {
+	return slices.ContainsFunc(v.Actions, func(step plan.Step) bool { return v.records[step.ID].inverse.InKubernetes() })
+}
+
+// Veto holds the actions that have a reason, by ID, and those that must follow them.
+func (v *Reversal) Veto(reasons map[string]string) {
+	var steps []plan.Step
+	held, isHeld := v.Held, map[string]bool{}
+	for _, step := range v.Actions {
+		switch {
+		case reasons[step.ID] != "":
+			held, isHeld[step.ID] = append(held, plan.Held{Step: step, Reason: plan.Vetoed(reasons[step.ID])}), true
+		case slices.ContainsFunc(step.After, func(id string) bool { return isHeld[id] }):
+			held, isHeld[step.ID] = append(held, plan.Held{Step: step, Reason: "it must follow an action that is held"}), true
+		default:
+			steps = append(steps, step)
+		}
+	}
+	v.Plan = plan.New(v.Command, v.Cluster, v.Cloud, v.TakenAt, steps, held)
+}
+
+// Undo runs a reversal of the applier's own journal, which records it: no change is reversed twice.
+func (a *Applier) Undo(ctx context.Context, reversal *Reversal) (*Result, error) {
+	r := a.newRun()
+	for _, held := range reversal.Held {
+		r.report(held.Step, Held, held.Reason)
+	}
+	tasks, err := tasksOf(reversal.Actions)
+	if err != nil {
+		return r.result, err
+	}
+	for _, t := range tasks {
+		original := reversal.records[t.step.ID]
+		t.reverses = original.begin.Number
+		if verbs.IsNew(t.change.Target.ID) && original.change.Creates() {
+			// The apply died before it learnt the ID. If nothing was created, the reverse finds nothing, and is done.
+			created, err := original.change.Read(ctx, a.Clients)
+			if err != nil {
+				return r.result, err
+			}
+			if !created.Gone() {
+				r.created[t.change.Target.ID] = created.ID()
+			}
+		}
+	}
+	if err := r.execute(ctx, tasks); err != nil {
+		return r.result, err
+	}
+	if ctx.Err() != nil {
+		return r.result, errInterrupted
+	}
+	return r.result, r.failure()
+}

@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// Options says what may run.
+type Options struct {
+	// Command and Rules are recorded in the plan.
+	Command string
+	Rules   []string
+	// Allow holds the open gates.
+	Allow []string
+	// MaxDeletes is the most resources that one apply deletes. A plan over it warns, or with Applying holds every deletion.
+	MaxDeletes int
+	Applying   bool
+	// Reviewed, if set, is an earlier plan: no action runs that it does not have.
+	Reviewed *Plan
+}
+
+// planner holds what stays the same, or is learnt, from one simulation to the next.
+type planner struct {
+	options Options
+	// engine has every enabled rule, since a repair for one rule can break another.
+	engine *policy.Engine
+	state  *snapshot.Snapshot
+	before *policy.Result
+	// reviewed gives the gates of each reviewed action, and is nil without a review.
+	reviewed map[string][]string
+	// conflicts holds, by ID, the actions that a later round would take back.
+	conflicts map[string]string
+	// overLimit is the reason for which every deletion is held.
+	overLimit string
+}
+
+// Build plans the repair of what the engine's rules find in a snapshot.
+func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot, options Options) (*Plan, error) {
+	chosen, err := engine.Evaluate(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{options: options, engine: engine, state: state, before: chosen, conflicts: map[string]string{}}
+	if wide := engine.Unfiltered(); len(wide.Rules()) > len(engine.Rules()) && slices.ContainsFunc(chosen.Findings, p.repairs) {
+		p.engine = wide
+		if p.before, err = wide.Evaluate(ctx, state); err != nil {
+			return nil, err
+		}
+	}
+	review, err := readReview(options.Reviewed, state)
+	if err != nil {
+		return nil, err
+	}
+	p.reviewed = review.gates()
+
+	outcome, err := p.prove(ctx)
+	if err != nil {
+		return nil, err
+	}
+	excess := p.excessDeletions(outcome)
+	if excess != "" && options.Applying {
+		p.overLimit = excess
+		if outcome, err = p.prove(ctx); err != nil {
+			return nil, err
+		}
+	}
+
+	plan := New(options.Command, state.Cluster, state.Cloud, state.TakenAt, outcome.steps(), outcome.holds())
+	plan.Rules = append(plan.Rules, options.Rules...)
+	plan.Before, plan.Predicted, plan.Skipped = chosen, outcome.state, chosen.Skipped
+	plan.count(engine, outcome.result)
+	if excess != "" {
+		plan.Warnings = append(plan.Warnings, excess)
+	}
+	plan.Warnings = append(plan.Warnings, p.warnings(outcome)...)
+	return plan, review.sortOut(plan, state)
+}
+
+func (p *planner) repairs(finding policy.Finding) bool {
+	return len(finding.Actions) > 0 && finding.Waiver == nil && p.engine.Fixes(finding)
+}
+
+func (p *planner) excessDeletions(outcome *simulation) string {
+	deletions := 0
+	for _, action := range outcome.ran {
+		if action.change.Deletes() {
+			deletions++
+		}
+	}
+	if deletions <= p.options.MaxDeletes {
+		return ""
+	}
+	return fmt.Sprintf("the plan deletes %d and --max-deletes is %d, so nothing is deleted; review it, then give --max-deletes %d",
+		deletions, p.options.MaxDeletes, deletions)
+}
+
+// count fills in what the plan fixes and leaves. A finding is not fixed by its rule losing sight of it.
+func (p *Plan) count(engine *policy.Engine, after *policy.Result) {
+	chosen, remaining, blinded := map[string]bool{}, map[string]bool{}, newlySkipped(p.Before, after)
+	for _, rule := range engine.Rules() {
+		chosen[rule.Name] = true
+	}
+	for _, finding := range after.Findings {
+		remaining[finding.Fingerprint] = true
+		if chosen[finding.Rule] && finding.Waiver == nil {
+			p.Remaining = append(p.Remaining, finding)
+		}
+	}
+	for _, finding := range p.Before.Findings {
+		switch {
+		case finding.Waiver != nil || remaining[finding.Fingerprint]:
+		case blinded[finding.Rule] != "":
+			p.Remaining = append(p.Remaining, finding)
+		default:
+			p.Summary.Fixes++
+		}
+	}
+	p.Summary.Leaves = len(p.Remaining)
+}
+
+// newlySkipped gives the reason of each rule that judged every subject before, and does not after.
+func newlySkipped(before, after *policy.Result) map[string]string {
+	reasons := map[string]string{}
+	for _, skip := range after.Skipped {
+		if slices.Contains(before.Checked, skip.Rule) {
+			reasons[skip.Rule] = skip.Reason
+		}
+	}
+	return reasons
+}

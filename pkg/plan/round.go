@@ -1,0 +1,202 @@
+package plan
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// action is one change, merged from every finding that calls for it.
+type action struct {
+	id, description string
+	change          verbs.Change
+	round           int
+	relations       verbs.Relations
+	repairs         []*repair
+	// awaited holds the actions of other findings too that must come first.
+	awaited []*action
+	after   map[*action]bool
+	hold    *hold
+}
+
+// repair is what one finding calls for and is still to do, in the order of the stages.
+type repair struct {
+	finding policy.Finding
+	actions []*action
+	hold    *hold
+}
+
+func (r *repair) runs() bool {
+	return r.hold == nil && slices.ContainsFunc(r.actions, func(a *action) bool { return a.hold == nil })
+}
+
+// round is what the findings of one evaluation call for. Its actions are in the order of execution.
+type round struct {
+	repairs []*repair
+	actions []*action
+}
+
+// gather merges the findings' actions, leaving out those that are done or ran in an earlier round.
+func (p *planner) gather(s *simulation, number int, excluded map[string]string) (*round, error) {
+	r, byID, targets := &round{}, map[string]*action{}, newTargets(s.state)
+	for _, finding := range s.result.Findings {
+		if !p.repairs(finding) {
+			continue
+		}
+		own := &repair{finding: finding}
+		if reason := excluded[finding.Fingerprint]; reason != "" {
+			own.hold = &hold{reason: reason}
+		}
+		for _, asked := range finding.Actions {
+			change, err := verbs.Parse(asked)
+			if err != nil {
+				return nil, err
+			}
+			id := change.ID()
+			merged, seen := byID[id]
+			if !seen && s.ranByID[id] == nil {
+				if merged, err = newAction(id, change, number, targets); err != nil {
+					return nil, err
+				}
+				if byID[id] = merged; merged != nil {
+					r.actions = append(r.actions, merged)
+				}
+			}
+			if merged != nil {
+				merged.serve(own, asked.Needs)
+			}
+		}
+		slices.SortFunc(own.actions, inOrder)
+		r.repairs = append(r.repairs, own)
+	}
+	slices.SortFunc(r.actions, inOrder)
+	r.findAwaited(s.ran)
+	return r, nil
+}
+
+// newAction returns nil for a change that is already made.
+func newAction(id string, change verbs.Change, round int, targets *targets) (*action, error) {
+	target, err := targets.of(change)
+	if err != nil || change.Done(target) {
+		return nil, err
+	}
+	a := &action{id: id, change: change, round: round, relations: change.Relations(target), description: change.Describe(targets.state)}
+	if reason := change.Refusal(nil, target); reason != "" && !target.Gone() {
+		a.hold = &hold{reason: reason}
+	}
+	return a, nil
+}
+
+func (a *action) serve(caller *repair, needs []string) {
+	a.change.Needs = verbs.MergeGates(a.change.Needs, needs)
+	if len(a.repairs) == 0 || a.repairs[len(a.repairs)-1] != caller {
+		a.repairs, caller.actions = append(a.repairs, caller), append(caller.actions, a)
+	}
+}
+
+func inOrder(a, b *action) int {
+	x, y := &a.change, &b.change
+	if order := cmp.Compare(x.Stage(), y.Stage()); order != 0 {
+		return order
+	}
+	return cmp.Or(
+		strings.Compare(x.Verb, y.Verb), strings.Compare(x.Target.Namespace, y.Target.Namespace),
+		strings.Compare(x.Target.Name, y.Target.Name), strings.Compare(x.Target.ID, y.Target.ID),
+		strings.Compare(a.description, b.description), strings.Compare(a.id, b.id))
+}
+
+func (r *round) findAwaited(earlier []*action) {
+	if len(r.actions) == 0 {
+		return
+	}
+	providers := map[string][]*action{}
+	for _, action := range slices.Concat(earlier, r.actions) {
+		for _, word := range action.relations.Provides {
+			providers[word] = append(providers[word], action)
+		}
+	}
+	for _, action := range r.actions {
+		for _, word := range action.relations.Awaits {
+			for _, provider := range providers[word] {
+				if provider.round < action.round || provider.change.Stage() < action.change.Stage() {
+					action.awaited = append(action.awaited, provider)
+				}
+			}
+		}
+	}
+}
+
+// link puts each running action after those it awaits, and after the previous stage of each of its findings.
+func (r *round) link() {
+	for _, running := range r.running() {
+		running.after = map[*action]bool{}
+		for _, provider := range running.awaited {
+			if provider.hold == nil {
+				running.after[provider] = true
+			}
+		}
+	}
+	for _, repair := range r.repairs {
+		var previous, current []*action
+		for _, action := range repair.actions {
+			if repair.hold != nil || action.hold != nil {
+				continue
+			}
+			if len(current) > 0 && current[0].change.Stage() != action.change.Stage() {
+				previous, current = current, nil
+			}
+			current = append(current, action)
+			for _, earlier := range previous {
+				action.after[earlier] = true
+			}
+		}
+	}
+}
+
+func (r *round) running() []*action {
+	return slices.DeleteFunc(slices.Clone(r.actions), func(a *action) bool { return a.hold != nil })
+}
+
+func (r *round) held() []*action {
+	return slices.DeleteFunc(slices.Clone(r.actions), func(a *action) bool { return a.hold == nil })
+}
+
+// Batches cuts ordered items into the runs that one write can carry.
+func Batches[T any](items []T, change func(T) verbs.Change) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for start, end := 0, 0; start < len(items); start = end {
+			for end = start + 1; end < len(items) && change(items[start]).Joins(change(items[end])); {
+				end++
+			}
+			if !yield(items[start:end]) {
+				return
+			}
+		}
+	}
+}
+
+// targets decodes each target of a snapshot once, however many actions it has.
+type targets struct {
+	state   *snapshot.Snapshot
+	decoded map[string]verbs.Object
+}
+
+func newTargets(state *snapshot.Snapshot) *targets {
+	return &targets{state: state, decoded: map[string]verbs.Object{}}
+}
+
+func (t *targets) of(change verbs.Change) (verbs.Object, error) {
+	key := change.Verb + " " + change.Target.Key()
+	target, seen := t.decoded[key]
+	if seen {
+		return target, nil
+	}
+	target, err := change.Find(t.state)
+	t.decoded[key] = target
+	return target, err
+}

@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// maxRounds bounds how often fixes may uncover more fixes.
+const maxRounds = 5
+
+// simulation is a plan run on a copy of the snapshot.
+type simulation struct {
+	state  *snapshot.Snapshot
+	result *policy.Result
+	// ran is in order, and held is what the last round could not run.
+	ran, held []*action
+	ranByID   map[string]*action
+	// repaired holds each finding for which something ran.
+	repaired []policy.Finding
+	// unfinished is set if the rounds ran out.
+	unfinished bool
+}
+
+// simulate holds the repairs of the findings in excluded, for the reasons given there.
+func (p *planner) simulate(ctx context.Context, excluded map[string]string) (*simulation, error) {
+	s := &simulation{state: p.state, result: p.before, ranByID: map[string]*action{}}
+	repaired := map[string]bool{}
+	for number := 1; ; number++ {
+		r, err := p.gather(s, number, excluded)
+		if err != nil {
+			return nil, err
+		}
+		if p.noteReversals(s, r) {
+			return p.simulate(ctx, excluded)
+		}
+		if err := p.restrain(ctx, s.state, r); err != nil {
+			return nil, err
+		}
+		next, err := r.settle(s.state)
+		if err != nil {
+			return nil, err
+		}
+		running := r.running()
+		s.held = r.held()
+		if len(running) == 0 || number > maxRounds {
+			s.unfinished = len(running) > 0
+			return s, nil
+		}
+		r.link()
+		for _, action := range running {
+			s.ran, s.ranByID[action.id] = append(s.ran, action), action
+		}
+		for _, repair := range r.repairs {
+			if repair.runs() && !repaired[repair.finding.Fingerprint] {
+				s.repaired, repaired[repair.finding.Fingerprint] = append(s.repaired, repair.finding), true
+			}
+		}
+		s.state = next
+		if s.result, err = p.engine.Evaluate(ctx, next); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// noteReversals finds rules that take turns undoing each other. It reports whether an action that already ran must be held.
+func (p *planner) noteReversals(s *simulation, r *round) (found bool) {
+	if len(r.actions) == 0 {
+		return false
+	}
+	earlier := map[string]*action{}
+	for _, action := range s.ran {
+		for part := range action.relations.Sets {
+			earlier[part] = action
+		}
+	}
+	for _, action := range r.actions {
+		for part, value := range action.relations.Sets {
+			if other := earlier[part]; other != nil && other.relations.Sets[part] != value {
+				p.conflicts[other.id], p.conflicts[action.id], found = conflictWith(action), conflictWith(other), true
+			}
+		}
+	}
+	return found
+}
+
+// settle holds what cannot run, and returns the snapshot after the rest. A refusal shows only at its
+// action's turn, and takes the actions that go with it out of the round, which then starts over.
+func (r *round) settle(state *snapshot.Snapshot) (*snapshot.Snapshot, error) {
+	for {
+		r.spreadHolds()
+		next, refused := state.Clone(), false
+		for batch := range Batches(r.running(), func(a *action) verbs.Change { return a.change }) {
+			target, err := batch[0].change.Find(next)
+			if err != nil {
+				return nil, err
+			}
+			var changes []verbs.Change
+			for _, action := range batch {
+				if action.change.Done(target) {
+					continue
+				}
+				if reason := action.change.Refusal(next, target); reason != "" {
+					action.hold, refused = &hold{reason: reason}, true
+					continue
+				}
+				changes = append(changes, action.change)
+			}
+			if len(changes) > 0 {
+				if err := verbs.Predict(next, target, changes); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if !refused {
+			return next, nil
+		}
+	}
+}
+
+func (s *simulation) steps() []Step {
+	steps := make([]Step, len(s.ran))
+	for i, action := range s.ran {
+		steps[i] = action.step()
+	}
+	return steps
+}
+
+func (s *simulation) holds() []Held {
+	held := make([]Held, len(s.held))
+	for i, action := range s.held {
+		held[i] = Held{Step: action.step(), Reason: action.hold.reason, Allow: action.hold.allow}
+	}
+	return held
+}
+
+func (a *action) step() Step {
+	step := NewStep(a.id, a.change, nil)
+	step.Description, step.Round, step.Why = a.description, a.round, tell(a.repairs[0].finding)
+	for other := range a.after {
+		step.After = append(step.After, other.id)
+	}
+	for _, repair := range a.repairs {
+		step.Findings = append(step.Findings, repair.finding.Fingerprint)
+	}
+	slices.Sort(step.After)
+	slices.Sort(step.Findings)
+	return step
+}

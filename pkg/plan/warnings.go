@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// Sources lists what a plan reads besides what its rules do.
+var Sources = []string{"openstack.network_quotas", "openstack.security_groups"}
+
+// warnings tells what may stop the plan, or weakens its proof.
+func (p *planner) warnings(outcome *simulation) []string {
+	warnings := slices.Concat(limitWarnings(outcome), quotaWarnings(p.state, outcome.ran))
+	blinded := newlySkipped(p.before, outcome.result)
+	for _, rule := range slices.Sorted(maps.Keys(blinded)) {
+		warnings = append(warnings, fmt.Sprintf("after this plan, %s will be skipped: %s", rule, blinded[rule]))
+	}
+	if outcome.unfinished {
+		warnings = append(warnings, fmt.Sprintf("fixes still uncover more fixes after %d rounds; plan again once these are applied", maxRounds))
+	}
+	return warnings
+}
+
+func limitWarnings(outcome *simulation) []string {
+	const most = 5
+	var warnings []string
+	seen := map[string]bool{}
+	for _, action := range outcome.ran {
+		key := action.change.Verb + " " + action.change.Target.Key()
+		if seen[key] || action.change.Sign() != verbs.Adds {
+			continue
+		}
+		seen[key] = true
+		if after, err := action.change.Find(outcome.state); err == nil && action.change.Limit(after) != "" {
+			warnings = append(warnings, action.change.Target.String()+" "+action.change.Limit(after))
+		}
+	}
+	if len(warnings) > most {
+		return append(warnings[:most], fmt.Sprintf("%d more resources would be over a limit", len(warnings)-most))
+	}
+	return warnings
+}
+
+// defaultRules is how many rules a new group has for a moment. They count against the quota.
+const defaultRules = 2
+
+func quotaWarnings(state *snapshot.Snapshot, actions []*action) []string {
+	wanted := map[string]int{}
+	for _, action := range actions {
+		for name, amount := range action.change.Quota() {
+			wanted[name] += amount
+		}
+	}
+	if wanted["security_group"] > 0 {
+		wanted["security_group_rule"] = max(wanted["security_group_rule"], defaultRules)
+	}
+	var warnings []string
+	for _, raw := range state.Items("openstack.network_quotas") {
+		var quota api.Quota
+		if httpapi.Decode(raw, &quota) != nil || quota.Limit < 0 {
+			continue
+		}
+		if free := max(quota.Limit-quota.Used-quota.Reserved, 0); wanted[quota.ID] > free {
+			warnings = append(warnings, fmt.Sprintf("the plan needs %d of the %s quota, and %d of %d are free; free some, or have it raised",
+				wanted[quota.ID], quota.ID, free, quota.Limit))
+		}
+	}
+	return warnings
+}
