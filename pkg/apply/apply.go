@@ -68,8 +68,7 @@ type Replan func(ctx context.Context, reviewed *plan.Plan) (*plan.Plan, error)
 // The actions that earlier ones were predicted to uncover run only if a fresh read shows that they did.
 func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, replan Replan) (*Result, error) {
 	r := a.newRun()
-	if len(first.Actions) == 0 {
-		r.account(first)
+	if len(first.Actions) == 0 && !reviewed {
 		r.result.After = first
 		return r.result, nil
 	}
@@ -89,7 +88,11 @@ func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, re
 var errInterrupted = errors.New("interrupted; run the same command again to finish")
 
 func (r *run) rounds(ctx context.Context, current *plan.Plan, confirmed bool, replan Replan) error {
-	for confirmed = confirmed || !current.Removes(); len(current.Actions) > 0; confirmed = false {
+	for confirmed = confirmed || !current.Removes(); confirmed || len(current.Actions) > 0; confirmed = false {
+		if ctx.Err() != nil {
+			r.abandon(ctx, current.Actions)
+			return nil
+		}
 		if !confirmed {
 			r.Note("Reading again, to judge each action on fresh state.")
 			fresh, err := replan(ctx, current)

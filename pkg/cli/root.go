@@ -75,6 +75,8 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 	app.flags.register(root.PersistentFlags())
 	root.AddCommand(
 		newCheckCommand(app),
+		newReconcileCommand(app),
+		newUndoCommand(app),
 
 		newGetCommand(app),
 

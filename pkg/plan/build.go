@@ -74,7 +74,7 @@ func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot,
 	plan.Before, plan.Predicted, plan.Skipped = chosen, outcome.state, chosen.Skipped
 	plan.count(engine, outcome.result)
 	if excess != "" {
-		plan.Warnings = append(plan.Warnings, excess)
+		plan.Warnings, plan.overLimit = append(plan.Warnings, excess), true
 	}
 	plan.Warnings = append(plan.Warnings, p.warnings(outcome)...)
 	return plan, review.sortOut(plan, state)

@@ -37,6 +37,8 @@ type Plan struct {
 	// Before is what the chosen rules find now, and Predicted is the snapshot once Actions have run. Only Build sets them.
 	Before    *policy.Result     `json:"-"`
 	Predicted *snapshot.Snapshot `json:"-"`
+
+	overLimit bool
 }
 
 // Step is one action of a plan.
@@ -113,6 +115,9 @@ func NewStep(id string, change verbs.Change, state *snapshot.Snapshot) Step {
 
 // String reads as "Router/alpha: add route 10.244.2.0/24 via 10.0.1.12".
 func (s Step) String() string { return s.Target.String() + ": " + s.Description }
+
+// Pending reports whether an action is allowed and still to be run.
+func (p *Plan) Pending() bool { return len(p.Actions) > 0 || p.overLimit }
 
 // Removes reports whether any action takes something away.
 func (p *Plan) Removes() bool {

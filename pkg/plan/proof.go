@@ -80,5 +80,5 @@ func (p *planner) newError(outcome *simulation) string {
 }
 
 func tell(finding policy.Finding) string {
-	return fmt.Sprintf("%s: %s (%s)", finding.Subject, finding.Message, finding.Rule)
+	return fmt.Sprintf("%s: %s [%s]", finding.Subject, finding.Message, finding.Rule)
 }

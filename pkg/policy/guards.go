@@ -33,6 +33,11 @@ type veto struct {
 	Reason string `json:"reason"`
 }
 
+// GuardSources returns what the guards read, and whether there are any.
+func (c *Catalog) GuardSources() (sources []string, guarded bool) {
+	return c.reads.of(c.guards...).all.sorted(), len(c.guards) > 0
+}
+
 // Vetoes asks the guards about actions, keyed by ID, and returns a reason for each that must not run.
 // A guard that cannot decide vetoes them all.
 func (e *Engine) Vetoes(ctx context.Context, state *snapshot.Snapshot, actions map[string]verbs.Action) (map[string]string, error) {

@@ -68,7 +68,7 @@ func evidenceText(evidence json.RawMessage) string {
 func actionText(action verbs.Action) string {
 	text := action.Verb
 	if change, err := verbs.Parse(action); err == nil {
-		text = change.Describe()
+		text = change.Describe(nil)
 	}
 	if len(action.Needs) > 0 {
 		text += " (needs --allow " + strings.Join(action.Needs, ",") + ")"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -22,6 +23,8 @@ type Report struct {
 	// Notices tell of expired and unused waivers.
 	Notices []string `json:"notices"`
 	Summary Summary  `json:"summary"`
+	// Applied is what an apply did before this check.
+	Applied *apply.Result `json:"applied,omitempty"`
 }
 
 // Summary counts findings by severity, with the waived ones apart, and names the rules by their outcome.
