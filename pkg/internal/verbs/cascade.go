@@ -1,0 +1,117 @@
+package verbs
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// removeLoadBalancer predicts a cascade delete: the parts go, so do the ports that Octavia made, and a floating IP is left detached.
+func removeLoadBalancer(state *snapshot.Snapshot, target object[api.LoadBalancer], _ []lastSeen) error {
+	lb := target.value
+	state.Remove(target.ref)
+	for _, listener := range lb.Listeners {
+		state.Remove(snapshot.Ref{Kind: "Listener", ID: listener.ID})
+	}
+	for _, link := range lb.Pools {
+		if err := removePool(state, link.ID); err != nil {
+			return err
+		}
+	}
+	if err := removeOctaviaPorts(state, lb); err != nil {
+		return err
+	}
+	if deref(lb.VIPPortID) == "" {
+		return nil
+	}
+	addresses, err := mentioning[api.FloatingIP](state.Items(floatingIPSource), *lb.VIPPortID)
+	for _, address := range addresses {
+		ref := snapshot.Ref{Kind: floatingIPs.kind, ID: address.ID}
+		raw, _ := state.Find(ref)
+		if err := predictDetached(state, object[api.FloatingIP]{ref: ref, raw: raw}, nil); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func removePool(state *snapshot.Snapshot, id string) error {
+	ref := snapshot.Ref{Kind: "Pool", ID: id}
+	raw, found := state.Find(ref)
+	if !found {
+		return nil
+	}
+	var pool api.Pool
+	if err := httpapi.Decode(raw, &pool); err != nil {
+		return err
+	}
+	state.Remove(ref)
+	state.Remove(snapshot.Ref{Kind: "HealthMonitor", ID: deref(pool.HealthmonitorID)})
+	for _, member := range pool.Members {
+		state.Remove(snapshot.Ref{Kind: "Member", ID: member.ID})
+	}
+	return nil
+}
+
+// An amphora's ports are known by the one that may send from the VIP. A port that the user supplied for the VIP stays.
+func removeOctaviaPorts(state *snapshot.Snapshot, lb *api.LoadBalancer) error {
+	if deref(lb.VIPAddress) == "" {
+		return nil
+	}
+	near, err := mentioning[api.Port](state.Items(portSource), `"`+*lb.VIPAddress+`"`)
+	if err != nil {
+		return err
+	}
+	for _, port := range near {
+		sendsFromVIP := slices.ContainsFunc(port.AllowedAddressPairs, func(pair api.AddressPair) bool { return pair.IPAddress == *lb.VIPAddress })
+		switch {
+		case port.NetworkID != deref(lb.VIPNetworkID) || !madeByOctavia(&port):
+		case port.ID == deref(lb.VIPPortID):
+			state.Remove(snapshot.Ref{Kind: ports.kind, ID: port.ID})
+		case sendsFromVIP && port.DeviceID != "":
+			if err := removeDevicePorts(state, port.DeviceID); err != nil {
+				return err
+			}
+		}
+	}
+	return removeProbes(state, lb)
+}
+
+// removeProbes drops the ports from which the ovn provider probes a subnet, once no member is left there.
+func removeProbes(state *snapshot.Snapshot, lb *api.LoadBalancer) error {
+	const prefix = "ovn-lb-hm-"
+	if lb.Provider != "ovn" {
+		return nil
+	}
+	probes, err := mentioning[api.Port](state.Items(portSource), prefix)
+	for _, port := range probes {
+		subnet, named := strings.CutPrefix(port.Name, prefix)
+		if named && !mentions(state.Items("openstack.members"), subnet) {
+			state.Remove(snapshot.Ref{Kind: ports.kind, ID: port.ID})
+		}
+	}
+	return err
+}
+
+func removeDevicePorts(state *snapshot.Snapshot, deviceID string) error {
+	attached, err := mentioning[api.Port](state.Items(portSource), deviceID)
+	for _, port := range attached {
+		if port.DeviceID == deviceID {
+			state.Remove(snapshot.Ref{Kind: ports.kind, ID: port.ID})
+		}
+	}
+	return err
+}
+
+func mentions(objects []json.RawMessage, text string) bool {
+	return slices.ContainsFunc(objects, func(raw json.RawMessage) bool { return bytes.Contains(raw, []byte(text)) })
+}
+
+func madeByOctavia(port *api.Port) bool {
+	return strings.HasPrefix(port.Name, "octavia-lb-") || strings.HasPrefix(port.Name, "ovn-lb-")
+}
