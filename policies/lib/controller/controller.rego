@@ -25,6 +25,12 @@ option(key) := min(values) if {
 	count(values) == 1
 }
 
+# METADATA
+# description: The Service is internal, by its annotation or by cloud.conf.
+is_internal(service) if service.metadata.annotations["service.beta.kubernetes.io/openstack-internal-load-balancer"] == "true"
+
+is_internal(_) if option("internal-lb") == true
+
 _flags := {object.get(workload.flags, "cluster-name", "kubernetes") |
 	some workload in input.kubernetes.cloud_controllers
 	not "cluster-name" in object.get(workload, "unresolved", [])

@@ -4,6 +4,7 @@
 package lib.loadbalancers
 
 import data.lib.formats
+import data.lib.lifecycle
 import data.lib.services
 
 # METADATA
@@ -61,6 +62,33 @@ backends := {key: [_backend(id, port) | some port in services.handled[key].spec.
 # METADATA
 # description: What each load balancer that a Service or Ingress controller made says of itself, as `lib.formats` parses it.
 origin := {id: formats.load_balancer(lb) | some id, lb in by_id}
+
+# METADATA
+# description: The set of IDs of the load balancers that a controller made for each "namespace/name", in any cluster.
+made_for := {key: ids |
+	some key in {parsed.key | some parsed in origin}
+	ids := {id | some id, parsed in origin; parsed.key == key}
+}
+
+# METADATA
+# description: The set of IDs of the load balancers of each name.
+by_name := {name: ids |
+	some name in {lb.name | some lb in by_id}
+	ids := {lb.id | some lb in input.openstack.loadbalancers; lb.name == name}
+}
+
+# METADATA
+# description: When Octavia last changed a load balancer or a part of one.
+changed_at(resource) := resource.updated_at if {
+	is_string(resource.updated_at)
+} else := resource.created_at
+
+# METADATA
+# description: The finding as it stands, or as info with no actions while Octavia is at work within the grace period.
+once_settled(id, finding) := lifecycle.in_transition("Octavia is at work on the load balancer", finding) if {
+	startswith(by_id[id].provisioning_status, "PENDING_")
+	lifecycle.recent(changed_at(by_id[id]))
+} else := finding
 
 # METADATA
 # description: A load balancer as a finding's subject or an action's target.

@@ -29,7 +29,7 @@ _notes contains _note(id, "doubt", "peer", $"Service {entry.key} of peer {entry.
 	some entry in peers.load_balancer_services
 	entry.id == ""
 	not entry.object.spec.loadBalancerClass
-	some id in _made_for[entry.key]
+	some id in loadbalancers.made_for[entry.key]
 	count(loadbalancers.users[id]) == 0
 }
 
@@ -38,11 +38,11 @@ _notes contains _note(id, "doubt", "peer", problem) if {
 	some id, _ in loadbalancers.origin
 }
 
-_notes contains _note(id, "against", "tag", $"it is shared with Service {other.key} of cluster {other.cluster}") if {
+_notes contains _note(id, "against", "service", $"it is shared with Service {other.key} of cluster {other.cluster}") if {
 	some id, origin in loadbalancers.origin
-	some tag in loadbalancers.by_id[id].tags
-	not formats.cut(tag)
-	other := formats.name(tag)
+	some text in loadbalancers.by_id[id].tags
+	not formats.cut(text)
+	other := formats.name(text)
 	other.cluster != origin.cluster
 	not other.cluster == cluster_name
 	not other.key in loadbalancers.users[id]
@@ -79,10 +79,6 @@ _tag_note(id, tagged) := _note(id, "for", "tag", "it has our cluster's tag") if 
 	uid
 } else := _note(id, "against", "tag", $"it has the tag of a live cluster, {tagged}") if {
 	tagged in _live_uids
-} else := _note(id, "for", "network", $"all load balancers of this name on the network have the tag of {tagged}") if {
-	_sole_uid == tagged
-	members.dead_on[id] == {teardown.network}
-	id in named
 } else := _note(id, "doubt", "tag", $"it has the tag of cluster {tagged}, and our UID is not known")
 
 _live_uids := {tagged |
@@ -92,21 +88,9 @@ _live_uids := {tagged |
 	some tagged in formats.cluster_uids(lb)
 }
 
-# Without --cluster-uid, a tag is no obstacle where there is only one cluster that it could mean.
-_sole_uid := min(union(tags)) if {
-	tags := {formats.cluster_uids(lb) | some id in named; lb := loadbalancers.by_id[id]; lb.vip_network_id == teardown.network}
-	count(tags) == 1
-	count(union(tags)) == 1
-}
-
 # Several clusters may put their listeners on a load balancer that a user made.
 _rival_side(id) := "against" if {
 	loadbalancers.origin[id]
 } else := "against" if {
 	count(loadbalancers.users[id]) == 0
 } else := "doubt"
-
-_made_for := {key: ids |
-	some key in {origin.key | some origin in loadbalancers.origin}
-	ids := {id | some id, origin in loadbalancers.origin; origin.key == key}
-}

@@ -37,6 +37,25 @@ removable := {id |
 # description: The Services that may have a load balancer, whichever controller serves them, by "namespace/name".
 balanced_services := {key: service | some key, service in services.by_key; _balanced(service)}
 
+# METADATA
+# description: The load balancers that another cluster claims and that is, by the evidence, alive.
+claimed_by_the_living := {id | some id, _ in loadbalancers.by_id; _claimed_by_the_living(id)}
+
+# METADATA
+# description: The addresses that a Service or Ingress, ours or a peer's, asks for or shows.
+wanted_addresses := {address |
+	some resource in array.flatten([
+		[service | some service in balanced_services],
+		[entry.object | some entry in peers.load_balancer_services],
+		_ingresses,
+	])
+	some address in union({
+		{resource.spec.loadBalancerIP | true},
+		{resource.metadata.annotations["octavia.ingress.kubernetes.io/floatingip"] | true},
+		{entry.ip | some entry in resource.status.loadBalancer.ingress},
+	})
+}
+
 _balanced(service) if service.spec.type == "LoadBalancer"
 
 # The controller is still removing what the Service had before its type changed.
@@ -70,7 +89,7 @@ _served := {key: service | some key, service in balanced_services; not service.s
 
 # A shared load balancer has a tag for each of its Services.
 _labels(lb) := texts | {$"{parsed.kind} {parsed.key}" | some parsed in parses} if {
-	texts := {lb.name} | {tag | some tag in lb.tags}
+	texts := {lb.name} | {text | some text in lb.tags}
 	parses := {formats.name(text) | some text in texts} | {formats.description(lb.description) | true}
 }
 
@@ -79,7 +98,7 @@ _taken := {id |
 	count(peers.problems("kubernetes.services")) == 0
 	some id, lb in loadbalancers.by_id
 	lb.vip_network_id == teardown.network
-	not _claimed_by_the_living(id)
+	not id in claimed_by_the_living
 }
 
 _claimed_by_the_living(id) if {
@@ -115,4 +134,4 @@ _serves_a_cluster(_, others) if count(others & _cluster_servers) > 0
 
 _living_names := {name | some id in _living; some name in _clusters_on(id)}
 
-_clusters_on(id) := {formats.name(tag).cluster | some tag in loadbalancers.by_id[id].tags} | {loadbalancers.origin[id].cluster | true}
+_clusters_on(id) := {formats.name(text).cluster | some text in loadbalancers.by_id[id].tags} | {loadbalancers.origin[id].cluster | true}

@@ -47,6 +47,10 @@ uid := settings.cluster.uid.value if {
 } else := input.cluster.uid if input.cluster.uid != ""
 
 # METADATA
+# description: The tag that marks a load balancer as this cluster's.
+tag := concat("", [formats.uid_prefix, uid])
+
+# METADATA
 # description: The load balancers that bear exactly our cluster's name. Only these may be tagged or deleted.
 named := {id | some id, origin in loadbalancers.origin; origin.cluster == cluster_name} | {id |
 	some key, id in loadbalancers.of_service
@@ -55,7 +59,7 @@ named := {id | some id, origin in loadbalancers.origin; origin.cluster == cluste
 
 # METADATA
 # description: The IDs of our nodes' servers.
-servers := object.keys(members.server_nodes) | teardown.preview_servers
+servers := object.keys(members.server_nodes)
 
 # METADATA
 # description: The IDs of the networks that our nodes are on.

@@ -63,7 +63,7 @@ _notes contains _note(id, side, "group", text) if {
 	some group, parsed in members.groups
 	count(members.group_servers[group] & servers) == 0
 	count(members.group_servers[group]) > 0
-	some id in _made_for[parsed.key]
+	some id in loadbalancers.made_for[parsed.key]
 	parsed.cluster in _clusters_named_on(loadbalancers.by_id[id])
 	not parsed.uid in _served_elsewhere
 	some side in _group_sides(id, group)
@@ -125,7 +125,7 @@ _clusters_named_on(lb) := {formats.name(lb.name).cluster | true} | {formats.desc
 
 # The group may belong to another load balancer of the same name. Only a live cluster can be a thief in spite of that.
 _group_sides(id, group) := {"doubt" | not teardown.network} if {
-	some other in (_made_for[members.groups[group].key] - {id})
+	some other in (loadbalancers.made_for[members.groups[group].key] - {id})
 	count(members.live[other] & members.group_servers[group]) > 0
 } else := {"against"}
 

@@ -9,7 +9,7 @@ import data.lib.services
 import data.lib.settings
 
 # METADATA
-# description: The peers, without any that is the cluster itself.
+# description: The peers, which in `cleanup` may include the cluster of a saved snapshot.
 others := [peer | some peer in input.peers; not _itself(peer)]
 
 # METADATA
@@ -43,14 +43,14 @@ problems(source) := {$"{source} of peer {peer.cluster.context} is {state}" |
 
 _servers(peer) := {nodes.provider_server_id(node.spec.providerID) | some node in peer.kubernetes.nodes}
 
-_itself(peer) if {
-	peer.cluster.uid != ""
-	peer.cluster.uid in {input.cluster.uid, object.get(settings.cluster, ["uid", "value"], "")}
-}
-
 # A saved snapshot's own cluster may be the one that cleanup is asked about.
 _itself(peer) if {
 	peer.cluster == data.user.cleanup.snapshot_cluster
 	not settings.cluster.uid
 	count(_servers(peer) & members.residents[data.user.cleanup.network_id]) > 0
+}
+
+_itself(peer) if {
+	peer.cluster == data.user.cleanup.snapshot_cluster
+	peer.cluster.uid == settings.cluster.uid.value
 }

@@ -13,6 +13,7 @@ import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.peers
+import data.lib.reach
 import data.lib.settings
 
 # METADATA
@@ -36,45 +37,56 @@ ports := [port | some port in cloud.ports; port.network_id == network]
 routers := {router.id: router | some port in ports; router := cloud.routers[port.device_id]}
 
 # METADATA
+# description: The network's router interfaces, by port ID.
+interfaces := {port.id: port |
+	some port in ports
+	strings.any_prefix_match(port.device_owner, ["network:router_interface", "network:ha_router_replicated_interface"])
+}
+
+# METADATA
+# description: For each of the routers, the array of its routes whose next hop lies in one of the network's subnets.
+routes := {id: [route | some route in router.routes; _on_network(route.nexthop)] | some id, router in routers}
+
+# METADATA
 # description: The ways in which Cluster API may name this cluster in a description.
 cluster_api_names := ({_name} | {name | some name in data.user.cleanup.cluster_api_names}) | _network_names if network
 
 # METADATA
 # description: The signs that the cluster still runs, each as {"server", "reason"}.
-signs_of_life contains {"server": server, "reason": "are members of load balancers with its name"} if {
+signs_of_life contains {"server": server, "reason": "members of load balancers with its name"} if {
 	some id in _named
 	some server in ((members.live[id] & _residents) - _proven_others)
 }
 
-signs_of_life contains {"server": server, "reason": "carry its lb-sg- groups"} if {
+signs_of_life contains {"server": server, "reason": "its lb-sg- groups"} if {
 	some id, group in members.groups
 	group.cluster == _name
 	some server in ((members.group_servers[id] & _residents) - _proven_others)
 }
 
-signs_of_life contains {"server": server, "reason": "have pod routes"} if {
+signs_of_life contains {"server": server, "reason": "pod routes"} if {
 	some route in _routes
 	not _apart_from_dead_routes(route.destination)
-	some port in _ports_at[route.nexthop]
+	some port in reach.holders(network, route.nexthop)
 	some pair in port.allowed_address_pairs
 	ip.covers(pair.ip_address, route.destination)
 	server := members.port_server[port.id]
 	server in _unexplained
 }
 
-signs_of_life contains {"server": server, "reason": "have ports that Cluster API made for it"} if {
+signs_of_life contains {"server": server, "reason": "ports that Cluster API made for it"} if {
 	some port in ports
 	formats.cluster_api(port.description) in cluster_api_names
 	server := members.port_server[port.id]
 }
 
-signs_of_life contains {"server": id, "reason": "are named after it"} if {
+signs_of_life contains {"server": id, "reason": "named after it"} if {
 	some id in _unexplained
 	_named_after_cluster(cloud.servers[id])
 }
 
 # Nothing on a volume says whose it is, so any server that might be a node counts.
-signs_of_life contains {"server": id, "reason": "may be using its volumes"} if {
+signs_of_life contains {"server": id, "reason": "volumes attached"} if {
 	settings.cluster.csi_cluster_id
 	some id in _unexplained
 	count(cloud.servers[id]["os-extended-volumes:volumes_attached"]) > 0
@@ -82,7 +94,7 @@ signs_of_life contains {"server": id, "reason": "may be using its volumes"} if {
 
 # METADATA
 # description: |
-#   The servers that a preview takes for the cluster's nodes. There are none if it also has load balancers
+#   The servers that a preview takes for deleted. There are none if it also has load balancers
 #   with only dead members, for then the live servers may be a namesake's.
 preview_servers := {sign.server | count(_remains) == 0; some sign in signs_of_life}
 
@@ -119,21 +131,14 @@ _named_after_cluster(server) if startswith(server.name, $"{_name}-")
 
 _named_after_cluster(server) if _name in server.metadata
 
-_addresses := [[fixed.ip_address, port] | some port in ports; some fixed in port.fixed_ips]
-
-_ports_at := {address: found |
-	some [address, _] in _addresses
-	found := [entry[1] | some entry in _addresses; entry[0] == address]
-}
-
-_routes := [route | some router in routers; some route in router.routes; ip.length(route.destination) > 0]
-
-_dead_ranges := {_surroundings(route.destination) |
-	some route in _routes
-	not _ports_at[route.nexthop]
+_on_network(address) if {
 	some subnet in subnets
-	ip.covers(subnet.cidr, route.nexthop)
+	ip.covers(subnet.cidr, address)
 }
+
+_routes := [route | some found in routes; some route in found; ip.length(route.destination) > 0]
+
+_dead_ranges := {_surroundings(route.destination) | some route in _routes; reach.holders(network, route.nexthop) == []}
 
 # Far from the dead nodes' ranges, a live route is a VPN's or another cluster's.
 _apart_from_dead_routes(destination) if {

@@ -1,0 +1,36 @@
+package lib.teardown_test
+
+import data.lib.fixture
+import data.lib.teardown
+
+gone := fixture.deleted(fixture.balanced)
+
+with_server(name, fields) := fixture.add(
+	fixture.add(gone, "openstack.servers", [object.union(fixture.server(8), {"name": name})]),
+	"openstack.ports", [object.union(fixture.port(8), fields)],
+)
+
+reasons(snapshot) := found if {
+	signs := teardown.signs_of_life with input as snapshot with data.user as fixture.cleaning
+	found := {sign.reason | some sign in signs}
+}
+
+test_a_deleted_cluster_shows_no_life if reasons(gone) == set()
+
+test_a_running_cluster_does if {
+	reasons(fixture.unseen(fixture.balanced)) == {"members of load balancers with its name", "pod routes"}
+}
+
+test_a_bystander_is_no_sign if reasons(with_server("database", {})) == set()
+
+test_a_server_named_after_it_is if reasons(with_server("prod-md-0", {})) == {"named after it"}
+
+test_a_vpn_route_is_no_sign if {
+	vpn := with_server("vpn", {"allowed_address_pairs": [{"ip_address": "192.168.0.0/16"}]})
+	route := {"destination": "192.168.0.0/16", "nexthop": "10.0.1.18"}
+	reasons(json.patch(vpn, [{"op": "add", "path": "/openstack/routers/0/routes/-", "value": route}])) == set()
+}
+
+test_a_peers_node_is_no_sign if {
+	reasons(object.union(with_server("prod-md-0", {}), {"peers": [fixture.peer([fixture.node(8)], [])]})) == set()
+}

@@ -1,0 +1,202 @@
+# METADATA
+# title: Load balancers can reach their members
+# description: >-
+#   Finds a Service whose load balancer cannot reach the node port or the health-check port of its members. With
+#   the ovn provider the source is the client.
+# custom:
+#   severity: error
+#   requires: [kubernetes.services, openstack.loadbalancers]
+#   why: >-
+#     Connections to the Service time out, or its members are marked down, although its pods are healthy.
+#   fix: >-
+#     Attach the Service's lb-sg- group (safe), or have the controller sync it (disruptive). With no such group, add
+#     rules in a group of our own; opening to clients is disruptive.
+package rules.connectivity.nodeport_traffic
+
+import data.lib.admit
+import data.lib.cloud
+import data.lib.controller
+import data.lib.ip
+import data.lib.lifecycle
+import data.lib.loadbalancers
+import data.lib.members
+import data.lib.nodes
+import data.lib.ownership
+import data.lib.reach
+import data.lib.services
+
+findings contains loadbalancers.once_settled(id, finding) if {
+	some key, failures in _failures
+	blocked := [failure | some failure in failures; failure.verdict.verdict == "blocked"]
+	blocked != []
+	id := loadbalancers.of_service[key]
+	first := blocked[0].check
+	servers := {members.port_server[failure.port] | some failure in blocked; failure.check == first}
+
+	finding := object.union(_fix(key, blocked), {
+		"subject": services.ref(key),
+		"cause": "The load balancer cannot reach its members",
+		"message": $"{first.source} cannot reach {reach.describe(first.flow)} on {members.label(servers)}",
+		"evidence": {"load_balancer": loadbalancers.ref(id), "blocked": [
+		{"port_id": failure.port, "traffic": reach.describe(failure.check.flow), "from": failure.check.from, "reason": failure.verdict.detail} |
+			some failure in blocked
+		]},
+	})
+}
+
+skipped contains $"the node port of Service {key} cannot be judged: {failure.verdict.detail}" if {
+	some key, failures in _failures
+	some failure in failures
+	failure.verdict.verdict == "unknown"
+}
+
+_failures := {key: failures |
+	some key, id in loadbalancers.of_service
+	ownership.verdict[id] != "contested"
+	not services.handled[key].metadata.deletionTimestamp
+	failures := [{"check": check, "port": port, "verdict": verdict} |
+		some backend in loadbalancers.backends[key]
+		some [subnet, number, monitor_port], ports in _targets(backend.pool.id)
+		some check in _checks(key, backend, subnet, number, monitor_port)
+		need := {"direction": "ingress", "peers": check.from, "traffic": [check.flow]}
+		some port, verdict in reach.failures(ports - _covered(key, check), need)
+	]
+}
+
+# The nodes' ports behind a pool, under what their members have in common.
+_targets(pool) := {shape: ports |
+	found := loadbalancers.members[pool]
+	some shape in {_shape(member) | some member in found}
+	ports := {_node_port(member.subnet_id, member.address) | some member in found; _shape(member) == shape}
+}
+
+_shape(member) := [member.subnet_id, member.protocol_port, member.monitor_port]
+
+_node_port(subnet, address) := min({port.id |
+	some server in members.servers_at(subnet, address)
+	some name in members.server_nodes[server]
+	not lifecycle.node_transition[name]
+	some port in nodes.ports[name]
+	some fixed in port.fixed_ips
+	fixed.ip_address == ip.address(address)
+})
+
+_checks(key, backend, subnet_id, number, monitor_port) := {check | some check in checks; check.from != []} if {
+	lb := loadbalancers.by_id[loadbalancers.of_service[key]]
+	subnet := cloud.subnets[[id | some id in [subnet_id, lb.vip_subnet_id]; is_string(id)][0]]
+	flow := reach.traffic(lower(object.get(backend.port, "protocol", "TCP")), number, number)
+	own := {"source": "its load balancer", "from": _own_addresses(lb, subnet), "admit": [ip.cidr(subnet.cidr)]}
+	checks := {object.union(_client(services.handled[key], lb, subnet, own), {"flow": flow})} | {
+	object.union(own, {"source": "its health monitor", "flow": _probe(flow, monitor_port)}) |
+		is_string(backend.pool.healthmonitor_id)
+		true in {is_number(monitor_port), lb.provider == "ovn"}
+	}
+}
+
+_probe(_, port) := reach.traffic("tcp", port, port) if is_number(port)
+
+_probe(flow, null) := flow
+
+# An amphora's ports belong to another project, and where they are hidden any address of the subnet may be theirs.
+_own_addresses(lb, subnet) := sort(addresses) if {
+	addresses := {ip.cidr(fixed.ip_address) |
+		some port in loadbalancers.ports[lb.id]
+		port.id != lb.vip_port_id
+		some fixed in port.fixed_ips
+		fixed.subnet_id == subnet.id
+	}
+	count(addresses) > 0
+} else := [ip.cidr(subnet.cidr)]
+
+_client(service, lb, subnet, own) := {"source": $"clients in {concat(", ", ranges)}", "from": ranges, "admit": ranges, "clients": true} if {
+	lb.provider == "ovn"
+	ranges := sort({ip.cidr(range) | some range in _clients(service, lb, subnet); ip.family(range) == subnet.ip_version})
+} else := own
+
+_clients(service, lb, subnet) := ranges if {
+	ranges := [trim_space(range) | some range in service.spec.loadBalancerSourceRanges]
+	ranges != []
+} else := ranges if {
+	listed := service.metadata.annotations["service.beta.kubernetes.io/load-balancer-source-ranges"]
+	ranges := [trim_space(range) | some range in split(listed, ","); trim_space(range) != ""]
+	ranges != []
+} else := [cloud.subnets[lb.vip_subnet_id].cidr] if {
+	controller.is_internal(service)
+} else := [ip.anywhere[subnet.ip_version]]
+
+_groups := {uid: min(ids) |
+	some uid in {group.uid | some group in members.groups}
+	ids := {id | some id, group in members.groups; group.uid == uid}
+}
+
+_group(key) := _groups[services.handled[key].metadata.uid]
+
+# Most ports are settled by the Service's own group, and need no closer look.
+_covered(key, check) := members.group_ports[_group(key)] if {
+	_group_admits(_group(key), check)
+} else := set()
+
+_group_admits(id, check) if {
+	admitted := [ip.cidr(_range(rule)) |
+		some rule in cloud.groups[id].security_group_rules
+		rule.direction == "ingress"
+		reach.traffic(rule.protocol, rule.port_range_min, rule.port_range_max) == check.flow
+	]
+	every range in check.from {
+		some outer in admitted
+		ip.covers(outer, range)
+	}
+}
+
+_range(rule) := rule.remote_ip_prefix if {
+	is_string(rule.remote_ip_prefix)
+} else := ip.anywhere[{"IPv4": 4, "IPv6": 6}[rule.ethertype]] if {
+	not is_string(rule.remote_group_id)
+}
+
+_fix(key, blocked) := {"advice": $"Enable the port: openstack port set --enable {down[0]}"} if {
+	down := [failure.port | some failure in blocked; failure.verdict.reason == "port-down"]
+	down != []
+} else := {"advice": "Attach the Service's lb-sg- group to the nodes that lack it.", "actions": actions} if {
+	group := _group(key)
+	{failure.check | some failure in blocked; not _group_admits(group, failure.check)} == set()
+	ports := {cloud.ports[failure.port] | some failure in blocked}
+	{port.id | some port in ports; not reach.stateful(port)} == set()
+	actions := [{
+		"verb": "port.add-security-group", "target": cloud.ref("Port", port), "params": {"id": group},
+		"needs": ["disruptive" | port.security_groups == []],
+	} |
+		some port in ports
+	]
+} else := {
+	"advice": "Have the cloud controller sync it, which restores its lb-sg- group.",
+	"actions": [{"verb": "service.request-sync", "target": services.ref(key)}],
+} if {
+	_managed(key)
+	not _only_ovn_monitor(key, blocked)
+} else := {"advice": fixes[0].advice, "actions": actions} if {
+	fixes := [admit.fix(port, wanted, "load balancer traffic") |
+		some port in {failure.port | some failure in blocked}
+		wanted := sort({_wanted(failure.check, range) |
+			some failure in blocked
+			failure.port == port
+			some range in failure.check.admit
+		})
+	]
+	actions := sort({action | some fix in fixes; some action in fix.actions})
+}
+
+_managed(key) if _group(key)
+
+_managed(_) if controller.option("manage-security-groups") == true
+
+# The controller writes no rule for the ovn provider's probes of a node port.
+_only_ovn_monitor(key, blocked) if {
+	loadbalancers.by_id[loadbalancers.of_service[key]].provider == "ovn"
+	{failure.check.source | some failure in blocked} == {"its health monitor"}
+}
+
+_wanted(check, range) := {
+	"direction": "ingress", "traffic": check.flow, "range": range,
+	"disruptive": object.get(check, "clients", false),
+}

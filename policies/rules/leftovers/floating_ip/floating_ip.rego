@@ -1,0 +1,73 @@
+# METADATA
+# title: No floating IP that our controllers made is unused
+# description: >-
+#   Finds a floating IP that is attached to nothing, was made for a Service or Ingress under our cluster name, and
+#   that none asks for.
+# custom:
+#   severity: warning
+#   requires: [openstack.floatingips]
+#   cleanup: also
+#   why: >-
+#     It costs money and quota. An address that was kept on purpose, or a namesake cluster's, looks exactly the
+#     same.
+#   fix: >-
+#     Release it with --claim ID (release-ips). One that is still on an orphaned load balancer goes with
+#     loadbalancers/orphaned.
+package rules.leftovers.floating_ip
+
+import data.lib.cloud
+import data.lib.formats
+import data.lib.lifecycle
+import data.lib.ownership
+import data.lib.peers
+import data.lib.settings
+import data.lib.sources
+
+findings contains finding if {
+	some address in _unused
+	origin := formats.description(address.description)
+	origin.cluster == ownership.cluster_name
+	not _in_doubt(origin)
+
+	finding := object.union(_fix(address), {
+		"subject": cloud.ref("FloatingIP", address),
+		"cause": "A floating IP that a controller made is unused",
+		"message": $"it was made for {origin.kind} {origin.key} and is unused; a kept address or a namesake's looks the same",
+		"evidence": {"description": address.description, "port_id": null, "claimed": address.id in settings.claims},
+	})
+}
+
+skipped contains "an unused floating IP may be ours, but our cluster name is not known; pass --cluster-name" if {
+	count(_unused) > 0
+	not ownership.cluster_name
+}
+
+skipped contains $"a Service or Ingress may want an unused floating IP, but {problem}" if {
+	some address in _unused
+	origin := formats.description(address.description)
+	origin.cluster == ownership.cluster_name
+	some problem in _problems(origin)
+}
+
+_unused := [address |
+	some address in input.openstack.floatingips
+	address.port_id == null
+	formats.description(address.description)
+	count([1 | some _ in address.port_forwardings]) == 0
+	not address.floating_ip_address in ownership.wanted_addresses
+	not lifecycle.recent(address.created_at)
+]
+
+_problems(origin) := peers.problems("kubernetes.services") | {sources.problem("kubernetes.ingresses") |
+	origin.kind == "ingress"
+	sources.unknown("kubernetes.ingresses")
+}
+
+_in_doubt(origin) if count(_problems(origin)) > 0
+
+_fix(address) := {
+	"advice": "Once released, the address cannot be had back.",
+	"actions": [{"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address)}],
+} if {
+	address.id in settings.claims
+} else := {"advice": $"If it is this cluster's and nobody wants it, release it with --claim {address.id}."}

@@ -1,0 +1,43 @@
+package rules.leftovers.network_blocker_test
+
+import data.lib.fixture
+import data.rules.leftovers.network_blocker as rule
+
+gone := fixture.deleted(fixture.balanced)
+
+vip := object.union(fixture.port(7), {"id": "web-vip", "name": "ovn-lb-vip-web", "device_id": "", "device_owner": ""})
+
+test_fires_for_a_server if {
+	snapshot := fixture.add(gone, "openstack.ports", [fixture.port(8)])
+	found := rule.findings with input as snapshot with data.user as fixture.cleaning
+	count(found) == 1
+	fixture.planned(found) == set()
+	min(found).subject.id == "server-8"
+}
+
+test_fires_for_a_users_load_balancer if {
+	snapshot := fixture.with_load_balancer(gone, "old", {"name": "mine", "description": "", "tags": []})
+	found := rule.findings with input as snapshot with data.user as fixture.cleaning
+	count(found) == 1
+	fixture.planned(found) == set()
+	min(found).message == "its VIP is on the network, and it is a user's own"
+}
+
+test_fires_for_a_vip_port_that_the_user_supplied if {
+	snapshot := fixture.add(gone, "openstack.ports", [object.union(vip, {"name": "mine"})])
+	found := rule.findings with input as snapshot with data.user as fixture.cleaning
+	count(found) == 1
+	fixture.planned(found) == set()
+}
+
+test_fires_for_a_live_route if {
+	snapshot := fixture.add(gone, "openstack.ports", [object.union(fixture.port(1), {"device_id": ""})])
+	found := rule.findings with input as snapshot with data.user as fixture.cleaning
+	count(found) == 3
+	fixture.planned(found) == set()
+}
+
+test_quiet_for_what_the_plan_removes_and_for_router_and_metadata_ports if {
+	snapshot := fixture.add(gone, "openstack.ports", [vip])
+	rule.findings == set() with input as snapshot with data.user as fixture.cleaning
+}

@@ -1,0 +1,91 @@
+# METADATA
+# title: Every CSI volume of ours has a PersistentVolume
+# description: >-
+#   With --csi-cluster-id only, finds a volume that the Cinder CSI driver made under that ID, and that has no
+#   attachment and no PersistentVolume, here or in a peer.
+# custom:
+#   severity: warning
+#   requires: [kubernetes.persistentvolumes, openstack.volumes]
+#   cleanup: also
+#   optional: [kubernetes.persistentvolumes, openstack.volumes, openstack.volume_snapshots, openstack.servers]
+#   why: >-
+#     It costs money and quota. A volume that was retained on purpose looks exactly the same.
+#   fix: >-
+#     Delete its snapshots and then the volume (delete-volumes). Under a default ID such as kubernetes, each volume
+#     also needs --claim ID.
+package rules.leftovers.volume
+
+import data.lib.cloud
+import data.lib.lifecycle
+import data.lib.peers
+import data.lib.settings
+import data.lib.sources
+import data.lib.volumes
+
+not_applicable if not settings.cluster.csi_cluster_id
+
+findings contains finding if {
+	count(_problems) == 0
+	some volume in _unused
+
+	finding := object.union(_fix(volume), {
+		"subject": cloud.ref("Volume", volume),
+		"cause": "A CSI volume has no PersistentVolume",
+		"message": $"no PersistentVolume uses its {volume.size} GiB; a volume that was retained looks the same",
+		"evidence": {"metadata": volume.metadata, "snapshots": [snapshot.id | some snapshot in _snapshots[volume.id]]},
+	})
+}
+
+skipped contains $"an unattached volume of ours cannot be judged: {problem}" if {
+	settings.cluster.csi_cluster_id
+	some problem in _problems
+	_may_have_unused
+}
+
+_sources := ["openstack.volumes", "openstack.volume_snapshots", "kubernetes.persistentvolumes", "openstack.servers"]
+
+_problems := peers.problems("kubernetes.persistentvolumes") | {sources.problem(source) |
+	some source in _sources
+	sources.unknown(source)
+}
+
+_may_have_unused if sources.unknown("openstack.volumes")
+
+_may_have_unused if count(_unused) > 0
+
+_used_by_peers := {volumes.id_in(pv.spec) | some peer in input.peers; some pv in peer.kubernetes.persistentvolumes}
+
+_unused := [volume |
+	some id, volume in volumes.by_id
+	volumes.csi_cluster(volume) == settings.cluster.csi_cluster_id.value
+	volume.status in {"available", "error"}
+	volume.attachments == []
+	count(volumes.nova_places(id)) == 0
+	not volumes.users[id]
+	not id in _used_by_peers
+	not lifecycle.recent(volume.created_at)
+
+	# The mark with which users of the Cluster API janitor keep a volume.
+	not volume.metadata["janitor.capi.azimuth-cloud.com/keep"] == "true"
+]
+
+_snapshots := {id: found |
+	some id, _ in volumes.by_id
+	found := [snapshot | some snapshot in input.openstack.volume_snapshots; snapshot.volume_id == id]
+}
+
+_fix(volume) := {"advice": $"Many clusters have this CSI cluster ID. If the volume is ours, pass --claim {volume.id}."} if {
+	volumes.csi_cluster(volume) in volumes.default_csi_clusters
+	not volume.id in settings.claims
+} else := {"advice": $"Its snapshot {cloud.label(young[0])} is younger than --grace, so someone may still want it."} if {
+	young := [snapshot | some snapshot in _snapshots[volume.id]; lifecycle.recent(snapshot.created_at)]
+	young != []
+} else := {
+	"advice": "Make sure that nobody wants the data: it cannot be brought back.",
+	"actions": array.concat(
+		[{"verb": "volume-snapshot.delete", "target": cloud.ref("VolumeSnapshot", snapshot)} |
+			some snapshot in _snapshots[volume.id]
+		],
+		[{"verb": "volume.delete", "target": cloud.ref("Volume", volume)}],
+	),
+}

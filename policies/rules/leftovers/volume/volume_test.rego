@@ -1,0 +1,51 @@
+package rules.leftovers.volume_test
+
+import data.lib.fixture
+import data.rules.leftovers.volume as rule
+
+unused := fixture.add(fixture.with_volume, "openstack.volumes", [fixture.volume(2, [])])
+
+csi(id) := {"cluster": {"csi_cluster_id": {"value": id, "origin": "--csi-cluster-id"}}}
+
+test_fires_with_snapshots_first if {
+	snapshot := fixture.add(unused, "openstack.volume_snapshots", [{"id": "copy", "name": "", "volume_id": "volume-2", "created_at": fixture.long_ago}])
+	found := rule.findings with input as snapshot with data.user as csi("csi-test")
+	count(found) == 1
+	fixture.planned(found) == {"volume-snapshot.delete copy", "volume.delete volume-2"}
+}
+
+test_a_default_id_is_not_enough if {
+	snapshot := fixture.change(unused, "openstack.volumes", "volume-2", {"metadata": {"cinder.csi.openstack.org/cluster": "kubernetes"}})
+	found := rule.findings with input as snapshot with data.user as csi("kubernetes")
+	count(found) == 1
+	fixture.planned(found) == set()
+}
+
+test_a_default_id_with_a_claim if {
+	snapshot := fixture.change(unused, "openstack.volumes", "volume-2", {"metadata": {"cinder.csi.openstack.org/cluster": "kubernetes"}})
+	found := rule.findings with input as snapshot with data.user as object.union(csi("kubernetes"), {"claims": ["volume-2"]})
+	count(found) == 1
+	fixture.planned(found) == {"volume.delete volume-2"}
+}
+
+test_quiet_without_the_flag_even_if_claimed if {
+	snapshot := unused
+	rule.findings == set() with input as snapshot with data.user as object.union(fixture.named_prod, {"claims": ["volume-2"]})
+	count(rule.skipped) == 0 with input as snapshot with data.user as object.union(fixture.named_prod, {"claims": ["volume-2"]})
+}
+
+test_quiet_for_another_id if {
+	snapshot := unused
+	rule.findings == set() with input as snapshot with data.user as csi("csi")
+}
+
+test_quiet_when_a_peer_has_its_persistent_volume if {
+	snapshot := object.union(unused, {"peers": [object.union(fixture.peer([], []), {"kubernetes": {"persistentvolumes": [fixture.persistent_volume(2)]}})]})
+	rule.findings == set() with input as snapshot with data.user as csi("csi-test")
+}
+
+test_quiet_but_skipped_without_persistent_volumes if {
+	snapshot := fixture.missing(unused, "kubernetes.persistentvolumes", "forbidden")
+	rule.findings == set() with input as snapshot with data.user as csi("csi-test")
+	count(rule.skipped) == 1 with input as snapshot with data.user as csi("csi-test")
+}

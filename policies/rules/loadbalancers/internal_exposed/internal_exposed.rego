@@ -1,0 +1,50 @@
+# METADATA
+# title: Internal Services have no public address
+# description: >-
+#   Finds a Service that is internal, by its annotation or the controller's internal-lb, and whose load balancer
+#   has a floating IP.
+# custom:
+#   severity: error
+#   requires: [kubernetes.services, openstack.loadbalancers]
+#   why: >-
+#     What was meant for the private network can be reached from outside.
+#   fix: >-
+#     Detach the floating IP (disruptive). It stays in the project.
+package rules.loadbalancers.internal_exposed
+
+import data.lib.cloud
+import data.lib.controller
+import data.lib.loadbalancers
+import data.lib.ownership
+import data.lib.services
+
+findings contains loadbalancers.once_settled(id, finding) if {
+	some key, id in loadbalancers.of_service
+	controller.is_internal(services.handled[key])
+	some address in loadbalancers.floating_ips[id]
+
+	finding := object.union(_fix(id, address), {
+		"subject": services.ref(key),
+		"key": address.id,
+		"cause": "An internal Service has a floating IP",
+		"message": $"it is internal, but can be reached at floating IP {address.floating_ip_address}",
+		"evidence": {"load_balancer": loadbalancers.ref(id), "floating_ip": cloud.ref("FloatingIP", address)},
+	})
+}
+
+_fix(id, address) := {"advice": $"Give it a load balancer of its own: {min(public)} shares this one and is public."} if {
+	public := {key | some key in loadbalancers.users[id]; not controller.is_internal(services.handled[key])}
+	count(public) > 0
+} else := {"advice": "The address may be another cluster's; see: kubectl openstack get loadbalancers"} if {
+	ownership.verdict[id] != "ours"
+} else := {"advice": "Give it a load balancer of its own: the address also serves listeners that are not its."} if {
+	count(loadbalancers.listeners[id]) > count([1 |
+		some key in loadbalancers.users[id]
+		some backend in loadbalancers.backends[key]
+	])
+} else := {"advice": "Detach the floating IP, or make the Service public.", "actions": [action]} if {
+	action := {
+		"verb": "floating-ip.detach", "target": cloud.ref("FloatingIP", address),
+		"params": {"port_id": address.port_id},
+	}
+}

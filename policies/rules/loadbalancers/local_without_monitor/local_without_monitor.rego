@@ -1,0 +1,34 @@
+# METADATA
+# title: Services with local traffic have a health monitor
+# description: >-
+#   Finds a Service with externalTrafficPolicy Local whose pool has no health monitor.
+# custom:
+#   severity: warning
+#   requires: [kubernetes.services, openstack.loadbalancers]
+#   why: >-
+#     Every node is a member, and those with none of the Service's pods drop their share of the connections.
+#   fix: >-
+#     Set the annotation loadbalancer.openstack.org/enable-health-monitor to true, or create-monitor in cloud.conf.
+package rules.loadbalancers.local_without_monitor
+
+import data.lib.loadbalancers
+import data.lib.services
+
+findings contains loadbalancers.once_settled(id, finding) if {
+	some key, id in loadbalancers.of_service
+	service := services.handled[key]
+	service.spec.externalTrafficPolicy == "Local"
+	ports := [backend.port.port | some backend in loadbalancers.backends[key]; backend.pool.healthmonitor_id == null]
+	ports != []
+
+	finding := {
+		"subject": services.ref(key),
+		"cause": "A Service with local traffic has no health monitor",
+		"message": $"its traffic policy is Local and port {ports[0]} has no monitor, so nodes without its pods drop connections",
+		"evidence": {"load_balancer": loadbalancers.ref(id), "ports": ports},
+		"advice": concat(" ", [
+			$"kubectl annotate service -n {service.metadata.namespace} {service.metadata.name} --overwrite",
+			"loadbalancer.openstack.org/enable-health-monitor=true",
+		]),
+	}
+}

@@ -1,0 +1,23 @@
+package rules.loadbalancers.local_without_monitor_test
+
+import data.lib.fixture
+import data.rules.loadbalancers.local_without_monitor as rule
+
+local := fixture.change(fixture.balanced, "kubernetes.services", "web", {"spec": {"externalTrafficPolicy": "Local"}})
+
+test_fires_without_a_monitor if {
+	snapshot := local
+	found := rule.findings with input as snapshot
+	count(found) == 1
+	fixture.planned(found) == set()
+}
+
+test_quiet_with_a_monitor if {
+	snapshot := fixture.change(local, "openstack.pools", "web-pool", {"healthmonitor_id": "monitor"})
+	rule.findings == set() with input as snapshot
+}
+
+test_quiet_for_policy_cluster if {
+	snapshot := fixture.balanced
+	rule.findings == set() with input as snapshot
+}

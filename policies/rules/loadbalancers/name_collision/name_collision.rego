@@ -1,0 +1,92 @@
+# METADATA
+# title: No other cluster in the project has our cluster name
+# description: >-
+#   Finds another live cluster's load balancers and groups that bear our cluster name. It is an error where a
+#   Service of ours would adopt one.
+# custom:
+#   severity: warning
+#   requires: [kubernetes.services, openstack.loadbalancers]
+#   why: >-
+#     The controller finds load balancers by name alone. Once both clusters have a Service of the same namespace and
+#     name, one takes the other's load balancer.
+#   fix: >-
+#     Give one cluster's cloud controller a --cluster-name of its own. Since v1.30 it then renames its load
+#     balancers.
+package rules.loadbalancers.name_collision
+
+import data.lib.cloud
+import data.lib.formats
+import data.lib.loadbalancers
+import data.lib.members
+import data.lib.ownership
+import data.lib.services
+
+findings contains finding if {
+	some key, id in _adoptions
+
+	finding := {
+		"subject": services.ref(key),
+		"severity": "error",
+		"cause": "The Service would take another cluster's load balancer",
+		"message": $"it would adopt load balancer {id}, which has its name and is not ours",
+		"evidence": ownership.evidence[id],
+		"advice": "Stop the cloud controller now, give it a --cluster-name of its own, and start it again.",
+	}
+}
+
+findings contains _collision(loadbalancers.ref(id), reason, ownership.evidence[id]) if {
+	some id in _namesakes
+	reason := max(ownership.evidence[id].against)
+}
+
+findings contains _collision(cloud.ref("SecurityGroup", cloud.groups[id]), reason, {"servers": servers}) if {
+	count(_namesakes) == 0
+	some id, group in members.groups
+	group.cluster == ownership.cluster_name
+	not group.uid in _our_uids
+	servers := members.group_servers[id]
+	count(servers) > 0
+	count(servers & ownership.servers) == 0
+	reason := $"it is on {members.label(servers)}"
+}
+
+skipped contains $"Service {key} may adopt another cluster's load balancer; pass --cluster-name" if {
+	not ownership.cluster_name
+	some id, origin in loadbalancers.origin
+	origin.kind == "service"
+	key := origin.key
+	key in _searching
+	ownership.verdict[id] in {"foreign", "contested"}
+}
+
+_collision(subject, reason, evidence) := {
+	"subject": subject,
+	"cause": "Another cluster in this project has our cluster name",
+	"message": $"another cluster is also called {ownership.cluster_name}: {reason}",
+	"evidence": evidence,
+	"advice": "Give one cloud controller a --cluster-name of its own, before both have a Service of one name.",
+}
+
+_our_uids := {service.metadata.uid | some service in services.by_key}
+
+# A tag or a network alone may be that of a cluster which is gone.
+_namesakes := {id |
+	some id in ownership.named
+	count(ownership.grounds(id, "against") & {"members", "peer", "group"}) > 0
+}
+
+_searching := {key |
+	some key, service in services.handled
+	not services.annotation(service, "load-balancer-id")
+	not loadbalancers.of_service[key]
+	not service.metadata.deletionTimestamp
+}
+
+_adoptions := {key: min(ids) |
+	some key in _searching
+	ids := {id |
+		some id in loadbalancers.by_name[formats.service_name(ownership.cluster_name, key)]
+		ownership.verdict[id] in {"foreign", "contested"}
+	}
+	count(ids) > 0
+}

@@ -1,0 +1,99 @@
+# METADATA
+# title: Every load balancer of ours is in use
+# description: >-
+#   Finds a load balancer that is provably ours, bears our cluster name, is older than the grace period, and that
+#   no Service or Ingress uses.
+# custom:
+#   severity: warning
+#   requires: [kubernetes.services, openstack.loadbalancers]
+#   cleanup: also
+#   why: >-
+#     It costs money and quota, keeps its address open, and blocks the deletion of the network.
+#   fix: >-
+#     Delete it with its listeners and pools (delete), and release a floating IP that the controller made for it
+#     (release-ips).
+package rules.loadbalancers.orphaned
+
+import data.lib.cloud
+import data.lib.formats
+import data.lib.lifecycle
+import data.lib.loadbalancers
+import data.lib.ownership
+import data.lib.settings
+import data.lib.sources
+import data.lib.teardown
+
+findings contains finding if {
+	some id in ownership.orphans
+	lb := loadbalancers.by_id[id]
+
+	finding := _when_old(lb, object.union(_fix(lb), {
+		"subject": loadbalancers.ref(id),
+		"cause": "No Service or Ingress uses the load balancer",
+		"message": _message(id),
+		"evidence": object.union(ownership.evidence[id], {"created_at": lb.created_at, "vip_address": lb.vip_address}),
+	}))
+}
+
+# In cleanup, leftovers/network-blocker tells of those that are in the way.
+skipped contains $"load balancer {cloud.label(lb)} is unused and may be ours: {doubt}; if it is, pass --claim {id}" if {
+	not teardown.network
+	some id in (_old & ownership.named)
+	ownership.verdict[id] == "unknown"
+	lb := loadbalancers.by_id[id]
+	doubt := array.concat(sort(ownership.evidence[id].doubts), ["only its name says so"])[0]
+}
+
+skipped contains "an unused load balancer seems to be ours, but our cluster name is not known; pass --cluster-name" if {
+	not ownership.cluster_name
+	some id in _old
+	ownership.verdict[id] in {"ours", "unknown"}
+}
+
+skipped contains $"an Ingress may use a load balancer of ours, but {sources.problem("kubernetes.ingresses")}" if {
+	sources.unknown("kubernetes.ingresses")
+	some id in (_old & ownership.named)
+	loadbalancers.origin[id].kind == "ingress"
+	ownership.verdict[id] == "ours"
+}
+
+_old := {id | some id in ownership.unused; not lifecycle.recent(loadbalancers.by_id[id].created_at)}
+
+_message(id) := $"nothing uses it, and {_proof(id)}" if {
+	ownership.verdict[id] == "ours"
+	id in ownership.named
+} else := "its VIP is on the network, and no live cluster claims it (--all-on-network)"
+
+_proof(id) := "it has our cluster's tag" if {
+	"it has our cluster's tag" in ownership.evidence[id].for
+} else := max(ownership.evidence[id].for)
+
+_when_old(lb, finding) := lifecycle.in_transition("the load balancer is younger than --grace", finding) if {
+	lifecycle.recent(lb.created_at)
+} else := loadbalancers.once_settled(lb.id, finding)
+
+_fix(lb) := {"advice": "Delete it, unless its Service is about to be restored.", "actions": actions} if {
+	lb.id in ownership.removable
+	actions := array.concat(
+		[{
+			"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address),
+			"params": {"port_id": lb.vip_port_id, "unchanged_since": loadbalancers.changed_at(lb)}, "needs": ["delete"],
+		} |
+			some address in loadbalancers.floating_ips[lb.id]
+			_made_for(address, lb.id)
+			not address.floating_ip_address in ownership.wanted_addresses
+		],
+		[{
+			"verb": "loadbalancer.delete",
+			"target": loadbalancers.ref(lb.id), "params": {"unchanged_since": loadbalancers.changed_at(lb)},
+		}],
+	)
+} else := {"advice": $"Octavia deletes nothing that is {lb.provisioning_status}; ask the cloud's operator to reset it."}
+
+# A user's own address stays, and so does one that another cluster kept and lent.
+_made_for(address, id) if formats.description(address.description).cluster == loadbalancers.origin[id].cluster
+
+_made_for(address, _) if {
+	address.id in settings.claims
+	formats.description(address.description)
+}

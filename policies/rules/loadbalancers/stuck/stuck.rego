@@ -1,0 +1,78 @@
+# METADATA
+# title: Octavia has finished its work on our load balancers
+# description: >-
+#   Finds a load balancer of ours that is, or has a listener, pool, member or monitor that is, in ERROR, or in
+#   PENDING_* past the grace period.
+# custom:
+#   severity: error
+#   requires: [openstack.loadbalancers]
+#   why: >-
+#     Octavia takes no change to it, so the controller cannot follow the nodes or the Service.
+#   fix: >-
+#     Fail over one in ERROR, or have it recreated. Only the cloud's operator can reset one that is pending.
+package rules.loadbalancers.stuck
+
+import data.lib.cloud
+import data.lib.lifecycle
+import data.lib.loadbalancers
+import data.lib.ownership
+import data.lib.services
+
+findings contains finding if {
+	some id, lb in loadbalancers.by_id
+	parts := [part | some part in _parts(lb); _stuck(part.object)]
+	parts != []
+	_concerns_us(id)
+	first := parts[0]
+
+	finding := {
+		"subject": loadbalancers.ref(id),
+		"cause": "Octavia has not finished its work on the load balancer",
+		"message": $"{_what(first)} has been {first.object.provisioning_status} since {loadbalancers.changed_at(first.object)}",
+		"evidence": {"services": loadbalancers.users[id], "stuck": [
+		{"kind": part.kind, "id": part.object.id, "provisioning_status": part.object.provisioning_status} |
+			some part in parts
+		]},
+		"advice": _advice(id, first.object.provisioning_status),
+	}
+}
+
+_concerns_us(id) if ownership.verdict[id] == "ours"
+
+_concerns_us(id) if count(loadbalancers.users[id]) > 0
+
+# One that failed as it was made has no members and no annotation yet.
+_concerns_us(id) if {
+	ownership.verdict[id] == "unknown"
+	services.handled[loadbalancers.origin[id].key]
+	id in ownership.named
+}
+
+_parts(lb) := array.flatten([
+	{"kind": "LoadBalancer", "object": lb},
+	[{"kind": "Listener", "object": listener} | some listener in loadbalancers.listeners[lb.id]],
+	[{"kind": "Pool", "object": pool} | some pool in loadbalancers.pools[lb.id]],
+	[{"kind": "HealthMonitor", "object": _monitors[pool.healthmonitor_id]} | some pool in loadbalancers.pools[lb.id]],
+	[{"kind": "Member", "object": member} |
+		some pool in loadbalancers.pools[lb.id]
+		some member in loadbalancers.members[pool.id]
+		member.provisioning_status != "ACTIVE"
+	],
+])
+
+_monitors := {monitor.id: monitor | some monitor in input.openstack.healthmonitors}
+
+_stuck(resource) if resource.provisioning_status == "ERROR"
+
+_stuck(resource) if {
+	startswith(resource.provisioning_status, "PENDING_")
+	not lifecycle.recent(loadbalancers.changed_at(resource))
+}
+
+_what(part) := "it" if {
+	part.kind == "LoadBalancer"
+} else := $"its {trim_prefix(lower(part.kind), "health")} {cloud.label(part.object)}"
+
+_advice(id, "ERROR") := $"Ask the cloud's operator to run: openstack loadbalancer failover {id}"
+
+_advice(_, status) := "Waiting will not help. Ask the cloud's operator to reset its state." if status != "ERROR"

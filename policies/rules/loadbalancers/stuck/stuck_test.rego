@@ -1,0 +1,34 @@
+package rules.loadbalancers.stuck_test
+
+import data.lib.fixture
+import data.rules.loadbalancers.stuck as rule
+
+test_fires_for_error if {
+	snapshot := fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"provisioning_status": "ERROR"})
+	found := rule.findings with input as snapshot
+	count(found) == 1
+	fixture.planned(found) == set()
+}
+
+test_fires_for_a_pending_member if {
+	snapshot := fixture.change(fixture.balanced, "openstack.members", "web-10.0.1.13", {"provisioning_status": "PENDING_UPDATE"})
+	found := rule.findings with input as snapshot
+	count(found) == 1
+	fixture.planned(found) == set()
+	min(found).message == "its member web-10.0.1.13 has been PENDING_UPDATE since 2026-01-01T12:00:00"
+}
+
+test_quiet_within_the_grace_period if {
+	snapshot := fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"provisioning_status": "PENDING_UPDATE", "updated_at": fixture.just_now})
+	rule.findings == set() with input as snapshot
+}
+
+test_quiet_when_only_offline if {
+	snapshot := fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"operating_status": "OFFLINE"})
+	rule.findings == set() with input as snapshot
+}
+
+test_quiet_for_a_users_own if {
+	snapshot := fixture.with_load_balancer(fixture.balanced, "old", {"name": "mine", "description": "", "provisioning_status": "ERROR"})
+	rule.findings == set() with input as snapshot
+}

@@ -1,0 +1,46 @@
+# METADATA
+# title: Our load balancers have the cluster's tag
+# description: >-
+#   Finds a load balancer that is provably ours and has no kube_cluster_id_ tag, on an Octavia that has tags.
+# custom:
+#   severity: info
+#   requires: [kubernetes.services, openstack.loadbalancers]
+#   why: >-
+#     Once the cluster is gone, or a namesake appears, the tag is the best evidence of whose the load balancer is.
+#     Released controllers ignore it, so it is no lock.
+#   fix: >-
+#     Add the tag and keep the others. It is planned only when --rule names this rule or the config sets fix: true.
+package rules.loadbalancers.untagged
+
+import data.lib.formats
+import data.lib.loadbalancers
+import data.lib.ownership
+
+findings contains loadbalancers.once_settled(id, finding) if {
+	some id in (ownership.named - ownership.removable)
+	ownership.verdict[id] == "ours"
+	lb := loadbalancers.by_id[id]
+	is_array(lb.tags)
+	count(formats.cluster_uids(lb)) == 0
+
+	finding := object.union(_fix(lb), {
+		"subject": loadbalancers.ref(id),
+		"cause": "The load balancer has no tag that says whose it is",
+		"message": "it is ours and has no cluster tag",
+		"evidence": ownership.evidence[id],
+	})
+}
+
+_fix(_) := {"advice": "Nothing is tagged until the kube-system namespace, whose UID the tag holds, can be read."} if {
+	not ownership.uid
+}
+
+_fix(lb) := {"advice": $"Octavia takes no tag while it is {lb.provisioning_status}."} if {
+	ownership.uid
+	lb.provisioning_status != "ACTIVE"
+}
+
+_fix(lb) := {"advice": "The tag is evidence, not a lock: released controllers ignore it.", "actions": [action]} if {
+	lb.provisioning_status == "ACTIVE"
+	action := {"verb": "loadbalancer.add-tag", "target": loadbalancers.ref(lb.id), "params": {"tag": ownership.tag}}
+}
