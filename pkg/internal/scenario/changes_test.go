@@ -137,6 +137,8 @@ var changes = []change{
 	}},
 	{"route", "respelt", true, func(s site) { s.replaceRoute(s.own(s.podsRespelt), strings.ToUpper(s.own(s.node))) }},
 	{"route", "with a redundant half", true, func(s site) { s.addRoutes(s.own(s.podHalves[1]), s.own(s.node)) }},
+	{"route", "with host bits", true, func(s site) { s.replaceRoute(s.own(s.podsHostBits), s.own(s.node)) }},
+	{"route", "in two spellings", true, func(s site) { s.addRoutes(s.own(s.podsRespelt), s.own(s.node)) }},
 	{"route", "removed", false, func(s site) { s.replaceRoute() }},
 	{"route", "halved", false, func(s site) { s.replaceRoute(s.own(s.podHalves[0]), s.own(s.node)) }},
 	{"route", "to another node", false, func(s site) { s.replaceRoute(s.own(s.pods), s.other(s.node)) }},

@@ -63,11 +63,21 @@ func (l *lab) deleteMade(collections ...string) {
 func (l *lab) restore() {
 	l.Intercept(nil)
 	l.mu.Lock()
+	done := l.restoring
 	l.restoring = true
 	l.mu.Unlock()
+	if done {
+		return
+	}
 
 	l.deleteMade("floatingips")
 	l.deleteSlowly("load-balancer/loadbalancers", "?cascade=true")
+	for _, attachment := range l.madeIn("compute/servers/*/os-volume_attachments") {
+		// Nova answers before the volume is attached, and cannot detach it until it is.
+		l.Await(attachment+" to finish", func() bool {
+			return !slices.Contains([]string{"reserved", "attaching"}, l.read("volume/volumes/"+path.Base(attachment)).Body.Text("volume.status"))
+		})
+	}
 	l.deleteSlowly("compute/servers/*/os-volume_attachments", "")
 	l.deleteSlowly("compute/servers", "")
 	l.deleteSlowly("volume/snapshots", "")
