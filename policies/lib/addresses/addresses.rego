@@ -69,12 +69,12 @@ _floating := {id: found |
 _serving := [csr |
 	some csr in input.kubernetes.certificatesigningrequests
 	csr.spec.signerName == "kubernetes.io/kubelet-serving"
-	startswith(csr.spec.username, "system:node:")
+	startswith(csr.decoded.common_name, "system:node:")
 ]
 
-_requests := {trim_prefix(user, "system:node:"): requests |
-	some user in {csr.spec.username | some csr in _serving}
-	requests := [csr | some csr in _serving; csr.spec.username == user]
+_requests := {trim_prefix(subject, "system:node:"): requests |
+	some subject in {csr.decoded.common_name | some csr in _serving}
+	requests := [csr | some csr in _serving; csr.decoded.common_name == subject]
 }
 
 _decisions(csr) := {condition.type | some condition in csr.status.conditions} & {"Approved", "Denied", "Failed"}

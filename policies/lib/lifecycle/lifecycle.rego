@@ -99,9 +99,13 @@ _machine_transition := {key: _machine_change(machine) | some key, machine in mac
 _machine_change(machine) := "the machine is being deleted" if {
 	recent(machines.deleted_at[machine.key])
 } else := "the machine is being built" if {
-	machine.node_ref == ""
 	recent(machine.object.metadata.creationTimestamp)
+	_building(object.get(machine.object, ["status", "phase"], ""), machine.node_ref)
 }
+
+_building(phase, _) if phase in {"Pending", "Provisioning", "Provisioned"}
+
+_building("", "")
 
 _hands_off := object.union(
 	{key: "the machine is being deleted" | some key, _ in machines.deleted_at},

@@ -106,8 +106,12 @@ _cluster_key := min(_claimants) if count(_claimants) == 1
 _cluster_api := [_machine("cluster-api", machine) |
 	some machine in input.kubernetes.machines
 	_owner_key(machine) == _cluster_key
-	machine.spec.infrastructureRef.kind == "OpenStackMachine"
+	_on_openstack(machine)
 ]
+
+_on_openstack(machine) if machine.spec.infrastructureRef.kind == "OpenStackMachine"
+
+_on_openstack(machine) if nodes.provider_server_id(machine.spec.providerID)
 
 _openshift := [_machine("openshift", machine) |
 	some machine in input.kubernetes.openshift_machines

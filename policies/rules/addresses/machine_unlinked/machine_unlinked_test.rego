@@ -32,6 +32,6 @@ test_quiet_when_linked_in_either_spelling if causes(regional(base)) == []
 
 test_quiet_while_the_machine_comes_or_goes if {
 	every field in ["creationTimestamp", "deletionTimestamp"] {
-		causes(fixture.change(unlinked, "kubernetes.machines", "machine-2", {"metadata": {field: fixture.just_now}})) == []
+		causes(fixture.change(unlinked, "kubernetes.machines", "machine-2", {"metadata": {field: fixture.just_now}, "status": {"phase": "Provisioned"}})) == []
 	}
 }
