@@ -6,6 +6,7 @@
 package lib.settings
 
 # METADATA
+# scope: document
 # description: |
 #   The cluster facts that the user gave, each as {"value", "origin"}: name, cidrs,
 #   routers (names or IDs), pod_network, firewall, csi_cluster_id and uid.
@@ -14,6 +15,7 @@ default cluster := {}
 cluster := data.user.cluster
 
 # METADATA
+# scope: document
 # description: How long something may be in transition, and how old a leftover must be.
 default grace_ns := 900000000000
 
