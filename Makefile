@@ -28,9 +28,9 @@ test:
 E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg policies)
 E2E_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(E2E_FILES) | paste -sd'|')
 
-e2e:
+e2e: $(TOOLS)/bin/opa
 	trap '$(LAB) down' EXIT; $(LAB) up; \
-	go test -tags e2e -count 1 -p 1 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
+	PATH=$(TOOLS)/bin:$$PATH go test -tags e2e -count 1 -p 1 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
 
 # Needs a running lab.
 record-demo:
@@ -44,9 +44,10 @@ lint-go: $(TOOLS)/bin/golangci-lint
 	$(TOOLS)/bin/golangci-lint run
 
 lint-rego: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa
-	$(TOOLS)/bin/opa fmt --list --fail policies
+	$(TOOLS)/bin/opa fmt --list --fail policies docs/example
 	$(TOOLS)/bin/opa check --strict --schema docs/schemas/snapshot.json policies
-	REGAL_DISABLE_VERSION_CHECK=true $(TOOLS)/bin/regal lint policies
+	REGAL_DISABLE_VERSION_CHECK=true $(TOOLS)/bin/regal lint policies docs/example/acme
+	$(TOOLS)/bin/opa test --timeout 1m policies docs/example/acme
 
 tools: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa
 
