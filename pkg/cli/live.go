@@ -109,7 +109,7 @@ func terminal(stream any) (int, bool) {
 	if !ok {
 		return 0, false
 	}
-	descriptor := int(file.Fd()) //nolint:gosec // descriptors are small
+	descriptor := int(file.Fd())
 	return descriptor, term.IsTerminal(descriptor)
 }
 

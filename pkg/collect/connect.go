@@ -2,9 +2,9 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"os"
-	"sync"
 	"time"
 
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -81,24 +81,19 @@ func Connect(ctx context.Context, options Options) (*Connection, error) {
 			return nil, err
 		}
 	}
-	reached := sync.OnceValue(func() (err error) {
-		c.cluster, err = all.identify(ctx)
-		return err
-	})
+	identity := inBackground(func() (snapshot.Cluster, error) { return all.identify(ctx) })
 	if options.FromCluster {
-		if err := reached(); err != nil {
+		if _, err := identity(); err != nil {
 			return nil, err
 		}
 		if config, err = clusterCredentials(ctx, all, options.CAPICluster, login); err != nil {
 			return nil, err
 		}
 	}
-	go reached() //nolint:errcheck // the error is read below
-	c.OpenStack, err = openstack.Connect(ctx, config, options.Limits)
-	if err := reached(); err != nil {
-		return nil, err
-	}
-	if err != nil {
+	var clusterErr, cloudErr error
+	c.OpenStack, cloudErr = openstack.Connect(ctx, config, options.Limits)
+	c.cluster, clusterErr = identity()
+	if err := cmp.Or(clusterErr, cloudErr); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -32,7 +32,7 @@ func listWorkloads(ctx context.Context, client *kube.Client, resource kube.Resou
 
 // findControllers fails only if it finds none and could not look everywhere.
 func (r *run) findControllers() ([]occm.Controller, error) {
-	go r.workloads[deployments]() //nolint:errcheck // the error is read below
+	inBackground(r.workloads[deployments])
 	var controllers []occm.Controller
 	var failure error
 	for _, resource := range []kube.Resource{daemonSets, deployments} {

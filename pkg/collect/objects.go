@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -147,4 +148,11 @@ func inParallel(count int, work func(i int)) {
 		})
 	}
 	_ = group.Wait()
+}
+
+// inBackground starts work, and returns the function that waits for its outcome.
+func inBackground[T any](work func() (T, error)) func() (T, error) {
+	outcome := sync.OnceValues(work)
+	go func() { _, _ = outcome() }()
+	return outcome
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -93,37 +92,28 @@ func readServers(ctx context.Context, r *run) (objects, error) {
 }
 
 // readPorts adds other projects' ports on our networks, such as an amphora's: they hold addresses and block deletion.
-// Only their IDs are asked for at first, since the same list repeats every port of ours.
+// Only IDs are asked for at first, since that list repeats every port of ours. It also shows any that the first list missed.
 func readPorts(ctx context.Context, r *run) (objects, error) {
-	own := sync.OnceValues(func() (objects, error) { return cloudList(openstack.Network, "ports", "ports")(ctx, r) })
-	go own() //nolint:errcheck // the error is read below
-	foreign, foreignErr := r.foreignPorts(ctx)
-	list, err := own()
-	if err != nil {
-		return nil, err
-	}
-	if foreignErr != nil {
-		return nil, fmt.Errorf("other projects' ports on our networks cannot be listed: %w", foreignErr)
-	}
-	return union(list, foreign), nil
-}
-
-func (r *run) foreignPorts(ctx context.Context) (objects, error) {
-	ours, err := r.results[networks].get()
-	if err != nil {
-		return nil, err
-	}
-	onOurs, err := r.portsBy(ctx, "network_id", idsOf(ours), "id", "project_id", "tenant_id")
-	if err != nil {
-		return nil, err
-	}
-	var ids []string
-	for _, port := range views[cloudObject](onOurs) {
-		if port.project() != r.projectID() {
-			ids = append(ids, port.ID)
+	onOurNetworks := inBackground(func() (objects, error) {
+		ours, err := r.results[networks].get()
+		if err != nil {
+			return nil, err
 		}
+		return r.portsBy(ctx, "network_id", idsOf(ours), "id")
+	})
+	own, err := cloudList(openstack.Network, "ports", "ports")(ctx, r)
+	if err != nil {
+		return nil, err
 	}
-	return r.portsBy(ctx, "id", ids)
+	others, err := onOurNetworks()
+	if err == nil {
+		listed := setOf(idsOf(own))
+		others, err = r.portsBy(ctx, "id", slices.DeleteFunc(idsOf(others), func(id string) bool { return listed[id] }))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("other projects' ports on our networks cannot be listed: %w", err)
+	}
+	return union(own, others), nil
 }
 
 // portsBy lists the ports whose field has one of the values.

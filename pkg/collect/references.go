@@ -165,6 +165,11 @@ func (r *references) routers() []string {
 			ids = append(ids, controller.Config.Route.RouterID)
 		}
 	}
+	for _, port := range r.ports {
+		if strings.HasPrefix(port.DeviceOwner, "network:") && strings.Contains(port.DeviceOwner, "_interface") && !port.foreign(r.s.Cloud.ProjectID) {
+			ids = append(ids, port.DeviceID)
+		}
+	}
 	return ids
 }
 

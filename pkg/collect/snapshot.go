@@ -127,7 +127,7 @@ func (r *run) start(chosen func(source) bool) {
 	for _, src := range r.sources {
 		if result := r.results[src.name]; chosen(src) && !result.started && (src.inCloud() || r.clientFor(src.resource) != nil) {
 			result.started = true
-			go result.get() //nolint:errcheck // record reads the outcome
+			inBackground(result.get)
 		}
 	}
 }

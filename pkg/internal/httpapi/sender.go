@@ -101,7 +101,7 @@ func (s *Sender) Send(ctx context.Context, request Request) (*Reply, error) {
 		if err == nil || !repeatable || attempt >= s.limits.Attempts || !mayPass(err, attempt) {
 			return reply, err
 		}
-		wait := pause + rand.N(pause/4+1) //nolint:gosec // jitter needs no secrecy
+		wait := pause + rand.N(pause/4+1)
 		if refusal, ok := errors.AsType[*StatusError](err); ok {
 			wait = max(wait, refusal.RetryAfter)
 		}
