@@ -20,7 +20,8 @@ own_groups := {group.id | some group in input.openstack.security_groups; group.d
 # METADATA
 # description: |
 #   {"actions", "advice"} that admit traffic on a node's port. `wanted` is an array of
-#   {"direction", "traffic": a `reach.traffic` value, "range", optional "disruptive": true}.
+#   {"direction", "traffic": a `reach.traffic` value, "range", optional "disruptive": true, optional "roles"}.
+#   `roles` names Cluster API's managed groups, where the range stands for their members.
 #   `purpose`, such as "pod traffic", describes the new rules.
 fix(port_id, wanted, purpose) := {"actions": [], "advice": $"{_by_hand(wanted)} {_no_uid}"} if {
 	input.cluster.uid == ""
@@ -35,7 +36,7 @@ _unreadable := "The plugin leaves the port alone: a write would drop a group tha
 
 _description := $"Made by kubectl-openstack for cluster {input.cluster.uid}"
 
-_actions(port, wanted, purpose) := array.flatten([create, rules, attach]) if {
+_actions(port, wanted, purpose) := array.flatten([create, _leftover_defaults(group), rules, attach]) if {
 	stateful := _stateful(port)
 	group := _group(stateful)
 	create := [_action("security-group.create", group, params, false) |
@@ -50,6 +51,18 @@ _actions(port, wanted, purpose) := array.flatten([create, rules, attach]) if {
 		not group.id in port.security_groups
 		risky := true in {_undoes(port, entry) | some entry in array.concat(wanted, _brings(port, group.id))}
 	]
+}
+
+# A run that died after creating our group left Neutron's default egress rules in it.
+_leftover_defaults(group) := [_action("security-group.remove-rule", group, {"id": rule.id, "unattached": true}, false) |
+	some rule in cloud.groups[group.id].security_group_rules
+	_leftover(group.id, rule)
+]
+
+_leftover(group_id, rule) if {
+	not reach.members[group_id]
+	object.get(rule, "description", "") in {"", null}
+	rule.remote_ip_prefix == null
 }
 
 _action(verb, target, params, disruptive) := {
@@ -107,6 +120,7 @@ _meaning(rule) := [object.get(rule, field, null) |
 # Attaching our group also brings the rules that earlier repairs left in it.
 _brings(port, group_id) := [entry |
 	some rule in cloud.groups[group_id].security_group_rules
+	not _leftover(group_id, rule)
 	entry := _entry(rule)
 	reach.admits(port.id, {"direction": entry.direction, "peers": [entry.range], "traffic": [entry.traffic]}).reason
 ]
@@ -180,9 +194,14 @@ _limits(present, flow) if {
 
 _by_hand(wanted) := $"Admit {_summary(wanted)} in a group on the port."
 
-_summary(wanted) := concat(", ", [$"{_what(entry.traffic)} {_side[entry.direction]} {entry.range}" |
-	some entry in wanted
+_summary(wanted) := concat("; ", [$"{_what(kind[1])} {_side[kind[0]]} {_some(ranges)}" |
+	some kind in {[entry.direction, entry.traffic] | some entry in wanted}
+	ranges := sort({entry.range | some entry in wanted; [entry.direction, entry.traffic] == kind})
 ])
+
+_some(ranges) := concat(", ", ranges) if {
+	count(ranges) <= 3
+} else := $"{ranges[0]} and {count(ranges) - 1} more"
 
 _side := {"ingress": "from", "egress": "to"}
 
@@ -191,20 +210,28 @@ _what(flow) := "all traffic" if {
 } else := reach.describe(flow)
 
 _advice(wanted) := concat("\n", array.flatten([
-	$"Admit {_summary(wanted)}. For it to last, add to the OpenStackCluster's {machines.node_rules_field}:",
-	[_spec_rule(entry) | some entry in wanted],
+	$"Admit {_summary(wanted)}.",
+	$"For new machines, add to the OpenStackCluster's {machines.node_rules_field}:",
+	sort({_spec_rule(entry) | some entry in wanted}),
 ])) if {
 	count(machines.managed_groups) > 0
-} else := $"Admit {_summary(wanted)}. New nodes need it too: add the group to what creates them."
+} else := $"Admit {_summary(wanted)}. New nodes need it too: add it to their template's groups."
 
-_spec_rule(entry) := $"- \{{concat(", ", fields)}}" if {
+_spec_rule(entry) := concat("", ["- {", concat(", ", array.flatten([$"name: {name}", fields, remote.text])), "}"]) if {
 	rule := _rule(entry, "")
-	name := trim(regex.replace(lower($"{entry.direction} {_what(entry.traffic)} {entry.range}"), `[^a-z0-9]+`, "-"), "-")
-	fields := array.concat([$"name: {name}"], [$"{spelled}: {json.marshal(rule[field])}" |
+	remote := _spec_remote(entry)
+	words := lower($"{entry.direction} {_what(entry.traffic)} {remote.name}")
+	name := trim(regex.replace(words, `[^a-z0-9]+`, "-"), "-")
+	fields := [$"{spelled}: {json.marshal(rule[field])}" |
 		some [field, spelled] in [
 			["direction", "direction"], ["ethertype", "etherType"], ["protocol", "protocol"],
-			["port_range_min", "portRangeMin"], ["port_range_max", "portRangeMax"], ["remote_ip_prefix", "remoteIPPrefix"],
+			["port_range_min", "portRangeMin"], ["port_range_max", "portRangeMax"],
 		]
 		rule[field]
-	])
+	]
 }
+
+_spec_remote(entry) := {"name": name, "text": $"remoteManagedGroups: {json.marshal(entry.roles)}"} if {
+	roles := concat(" ", entry.roles)
+	name := $"{roles} v{ip.family(entry.range)}"
+} else := {"name": entry.range, "text": $"remoteIPPrefix: {json.marshal(entry.range)}"}

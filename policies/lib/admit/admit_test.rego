@@ -48,8 +48,19 @@ test_reuses_our_group_and_its_rule if {
 }
 
 test_attaching_earlier_egress_is_disruptive if {
-	snapshot := with_own_group(with_rules([]), [{"remote_ip_prefix": "10.244.0.0/16"}, {"direction": "egress"}])
+	snapshot := with_own_group(with_rules([]), [
+		{"remote_ip_prefix": "10.244.0.0/16"},
+		{"remote_ip_prefix": "10.244.0.0/16", "direction": "egress"},
+	])
 	steps(snapshot, [pods]) == [["port.add-security-group", "port-1", ["disruptive"]]]
+}
+
+test_strips_the_defaults_that_an_interrupted_run_left if {
+	steps(with_own_group(with_rules([]), [{"direction": "egress"}]), [pods]) == [
+		["security-group.remove-rule", "own", []],
+		["security-group.add-rule", "own", []],
+		["port.add-security-group", "port-1", []],
+	]
 }
 
 test_leaves_a_group_that_other_servers_use if {
@@ -74,7 +85,7 @@ test_prints_the_spec_change_under_cluster_api if {
 		with data.lib.machines.managed_groups as {"worker": "nodes"}
 		with data.lib.machines.node_rules_field as "spec.rules"
 
-	spec := yaml.unmarshal(split(fix.advice, "\n")[1])
+	spec := yaml.unmarshal(split(fix.advice, "\n")[2])
 	spec == [{
 		"name": "ingress-udp-8472-10-244-0-0-16", "direction": "ingress", "etherType": "IPv4", "protocol": "udp",
 		"portRangeMin": 8472, "portRangeMax": 8472, "remoteIPPrefix": "10.244.0.0/16",

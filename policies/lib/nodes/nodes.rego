@@ -41,3 +41,10 @@ internal_ips := {name: [ip.address(entry.address) | some entry in node.status.ad
 # METADATA
 # description: A Node as a finding's subject or an action's target.
 ref(name) := {"kind": "Node", "name": name}
+
+# METADATA
+# description: The sorted array of names of the Nodes that name each server, by its ID. More than one is a fault.
+of_server := {id: sort(names) |
+	some id in server_id
+	names := [name | some name, named in server_id; named == id]
+}

@@ -45,14 +45,16 @@ _needs_reply_rules(group_ids) if {
 
 _memberships := [{"group": id, "port": port} | some port in input.openstack.ports; some id in port.security_groups]
 
-_members := {id: ports |
+# METADATA
+# description: The array of ports in each group that has any, by the group's ID.
+members := {id: ports |
 	some id in {membership.group | some membership in _memberships}
 	ports := [membership.port | some membership in _memberships; membership.group == id]
 }
 
-_group_rules := {id: {_normal(rule) | some rule in cloud.groups[id].security_group_rules} | some id, _ in _members}
+_group_rules := {id: {_normal(rule) | some rule in cloud.groups[id].security_group_rules} | some id, _ in members}
 
-_uses := [{"rule": rule, "ports": count(_members[id])} | some id, rules in _group_rules; some rule in rules]
+_uses := [{"rule": rule, "ports": count(members[id])} | some id, rules in _group_rules; some rule in rules]
 
 _common_rules := {rule |
 	grouped := count([port | some port in input.openstack.ports; port.security_groups[0]])

@@ -81,6 +81,18 @@ matching_rules(port_id, direction, range, flow) := [rule |
 ]
 
 # METADATA
+# description: The IDs of the groups on any port that may admit some of the traffic for some of a range.
+groups_admitting(direction, range, flow) := {id |
+	question := object.union(flow, {"direction": direction, "bound": "possibly", "without": ""})
+	gaps := [object.union(flow, {"peers": [range]})]
+	keys := {key | some key, _ in _rules_by_key; _narrows([key], question, gaps)}
+	keys != set()
+	some id, parts in _parts
+	some part in parts
+	part.key in keys
+}
+
+# METADATA
 # description: The port has port security, so its groups and pairs apply.
 filtered(port) if object.get(port, "port_security_enabled", true) != false
 
@@ -142,12 +154,13 @@ _foreign(peers, own) := others if {
 
 _questions(direction, flows, stateless) := array.concat(
 	[object.union(flow, {"direction": direction}) | some flow in flows],
-	[object.union(_reply(flow), {"direction": _opposite[direction]}) | stateless; some flow in flows; not flow.one_way],
+	[object.union(reply(flow), {"direction": _opposite[direction]}) | stateless; some flow in flows; not flow.one_way],
 )
 
 _opposite := {"ingress": "egress", "egress": "ingress"}
 
-# A reply goes to one of Linux's ephemeral ports.
-_reply(flow) := traffic(flow.protocol, 32768, 60999) if {
+# METADATA
+# description: The traffic of the replies to some traffic. They go to one of Linux's ephemeral ports.
+reply(flow) := traffic(flow.protocol, 32768, 60999) if {
 	flow.protocol in _port_protocols
 } else := flow

@@ -107,8 +107,8 @@ _pairs_count(bound) if {
 } else := false
 
 _member_ranges(id, family, with_pairs) := _in(array.concat(fixed, paired), family) if {
-	fixed := [address.ip_address | some port in _members[id]; some address in port.fixed_ips]
-	paired := [_pair_range(pair) | with_pairs; some port in _members[id]; some pair in port.allowed_address_pairs]
+	fixed := [address.ip_address | some port in members[id]; some address in port.fixed_ips]
+	paired := [_pair_range(pair) | with_pairs; some port in members[id]; some pair in port.allowed_address_pairs]
 }
 
 _in(texts, family) := [ip.cidr(text) | some text in texts; ip.family(text) == family]

@@ -1,0 +1,166 @@
+package lib.cni
+
+import data.lib.ip
+import data.lib.nodes
+
+_calico := object.union(
+	{
+		"sources": [
+			"kubernetes.calico_ippools", "kubernetes.calico_felixconfigurations",
+			"kubernetes.daemonsets", "kubernetes.deployments", "kubernetes.cni_configmaps",
+		],
+		"mode": concat(", ", {_pool_mode(pool) | some pool in _pools} | {"wireguard" | _calico_wireguard(4)}),
+		"path": {$"ipv{family}": _calico_path(family) | some family in _pool_families},
+		"families": _pool_families,
+		"cidrs": [pool.cidr | some pool in _pools],
+		"tunnels": _calico_tunnels,
+		"traffic": array.concat(_calico_bgp, _calico_typha),
+		"mtus": _calico_mtus,
+	},
+	_calico_ipam,
+)
+
+# Calico's own IPAM ignores podCIDRs and hands out blocks of a pool as nodes need them.
+default _calico_ipam := {}
+
+_calico_ipam := {"pooled": true, "node_ranges": blocks} if {
+	not _calico_env.USE_POD_CIDR == "true"
+	blocks := {node: cidrs |
+		some node, _ in nodes.by_name
+		cidrs := [block.cidr | some block in _blocks; block.node == node]
+	}
+}
+
+_blocks := [affinity.spec |
+	some affinity in input.kubernetes.calico_blockaffinities
+	not object.get(affinity.spec, "deleted", false) in {true, "true"}
+	object.get(affinity.spec, "state", "confirmed") in {"confirmed", ""}
+]
+
+_calico_env := _container_values("calico-node", "settings")
+
+_calico_config := _data(["calico-config"])
+
+_calico_backend := object.get(_calico_env, "CALICO_NETWORKING_BACKEND", object.get(_calico_config, "calico_backend", "bird"))
+
+# With no back end Calico enforces policy only, and another CNI routes.
+_calico_routes := _calico_backend != "none"
+
+_felix := object.union_n([felix.spec |
+	some felix in input.kubernetes.calico_felixconfigurations
+	felix.metadata.name == "default"
+])
+
+_pools := [pool.spec |
+	some pool in input.kubernetes.calico_ippools
+	ip.valid(pool.spec.cidr)
+	"Workload" in object.get(pool.spec, "allowedUses", ["Workload"])
+	_in_use(pool.spec)
+]
+
+_in_use(pool) if not pool.disabled
+
+_in_use(pool) if {
+	some block in _blocks
+	ip.covers(pool.cidr, block.cidr)
+}
+
+_pool_families := {ip.family(pool.cidr) | some pool in _pools}
+
+_pool_mode(pool) := $"{kind}{suffix}" if {
+	kind := ["ipip", "vxlan"][min({i | some i, key in ["ipipMode", "vxlanMode"]; pool[key] in {"Always", "CrossSubnet"}})]
+	suffix := {"Always": "", "CrossSubnet": " across subnets"}[pool[$"{kind}Mode"]]
+} else := "unencapsulated"
+
+_pool_modes(family) := {_pool_mode(pool) | some pool in _pools; ip.family(pool.cidr) == family}
+
+_calico_path(family) := "overlay" if {
+	_calico_wireguard(family)
+} else := "direct" if {
+	"unencapsulated" in _pool_modes(family)
+} else := "overlay" if {
+	_pool_modes(family) - {"ipip", "vxlan"} == set()
+} else := "hybrid"
+
+_calico_wireguard(4) if _felix.wireguardEnabled == true
+
+_calico_wireguard(4) if _calico_env.FELIX_WIREGUARDENABLED == "true"
+
+_calico_wireguard(6) if _felix.wireguardEnabledV6 == true
+
+_calico_uses(kind, family) if {
+	some mode in _pool_modes(family)
+	startswith(mode, kind)
+}
+
+_calico_uses("wireguard", family) if _calico_wireguard(family)
+
+# What leaves the host itself takes the pool's tunnel even where pods use WireGuard.
+_calico_tunnels := [_for(family, flow) |
+	some family in _pool_families
+	some [kind, flow] in [
+		["wireguard", _udp("WireGuard", _calico_wireguard_ports[family])],
+		["ipip", _ipip],
+		["vxlan", _udp("VXLAN", _number(_calico_env, "FELIX_VXLANPORT", _number(_felix, "vxlanPort", 4789)))],
+	]
+	_calico_uses(kind, family)
+	not _stays_on_one_subnet(kind, family)
+]
+
+_stays_on_one_subnet(kind, family) if {
+	kind != "wireguard"
+	_calico_wireguard(family)
+	not kind in _pool_modes(family)
+}
+
+_calico_wireguard_ports := {
+	4: _number(_felix, "wireguardListeningPort", 51820),
+	6: _number(_felix, "wireguardListeningPortV6", 51821),
+}
+
+_calico_bgp := [object.union(_for(family, _tcp("BGP", 179)), {"severity": _bgp_severity(family)}) |
+	_calico_backend == "bird"
+	some family in _pool_families
+	_pool_modes(family) - {"vxlan", "vxlan across subnets"} != set()
+]
+
+# From v3.33 Felix can program IP-in-IP routes itself.
+_bgp_severity(family) := "warning" if {
+	not "unencapsulated" in _pool_modes(family)
+	some workload in _daemonsets("calico-node")
+	some container in workload.spec.template.spec.containers
+	regex.match(`node:v3\.(3[3-9]|[4-9]\d)\.`, container.image)
+} else := "error"
+
+_calico_typha := [_tcp("Typha", 5473) | _has_typha]
+
+_has_typha if {
+	some workload in input.kubernetes.deployments
+	_called(workload, "calico-typha")
+}
+
+_calico_overheads := {"ipip": {4: 20}, "vxlan": {4: 50, 6: 70}, "wireguard": {4: 60, 6: 80}}
+
+_calico_mtus := array.flatten(array.concat(
+	[_mtu("veth_mtu in ConfigMap calico-config", object.get(_calico_config, "veth_mtu", 0), _calico_overhead)],
+	[_mtu(setting, values[key], _calico_overheads[kind][family]) |
+		some [kind, family, field] in [
+			["ipip", 4, "ipipMTU"], ["vxlan", 4, "vxlanMTU"], ["vxlan", 6, "vxlanMTUV6"],
+			["wireguard", 4, "wireguardMTU"], ["wireguard", 6, "wireguardMTUV6"],
+		]
+		_calico_uses(kind, family)
+		[values, key, setting] := _felix_setting(field)
+	],
+))
+
+_calico_overhead := max({0} | {bytes |
+	some kind, overheads in _calico_overheads
+	some family, bytes in overheads
+	_calico_uses(kind, family)
+})
+
+# Felix prefers its environment. The stock manifest fills that from veth_mtu, which is then the setting to change.
+_felix_setting(field) := [_calico_env, variable, $"{variable} in DaemonSet calico-node"] if {
+	variable := $"FELIX_{upper(field)}"
+	_calico_env[variable] != object.get(_calico_config, "veth_mtu", "")
+} else := [_felix, field, $"{field} in FelixConfiguration default"]

@@ -1,0 +1,54 @@
+package lib.cni
+
+_cilium := object.union(
+	{
+		"sources": array.concat(["kubernetes.cni_configmaps"], ["kubernetes.ciliumnodes" | _cilium_own_ipam]),
+		"mode": _cilium_mode,
+		"path": _cilium_path,
+		"families": [family | some family in [4, 6]; not _cilium_config[$"enable-ipv{family}"] == "false"],
+		"tunnels": [_udp(title, _number(_cilium_config, "tunnel-port", port)) |
+			[title, port] := {"vxlan": ["VXLAN", 8472], "geneve": ["Geneve", 6081]}[_cilium_mode]
+		],
+		"traffic": [flow |
+			some key, flow in {"enable-wireguard": _udp("WireGuard", 51871), "enable-ipsec": _esp}
+			_cilium_config[key] == "true"
+		],
+		# Cilium's setting is the MTU of the network below it; it takes off its own overhead.
+		"mtus": _mtu("mtu in ConfigMap cilium-config", object.get(_cilium_config, "mtu", 0), 0),
+	},
+	_cilium_ipam,
+)
+
+_cilium_config := _data(["cilium-config"])
+
+_cilium_mode := "native" if {
+	_cilium_config["routing-mode"] == "native"
+} else := "native" if {
+	_cilium_config.tunnel == "disabled"
+} else := object.get(_cilium_config, "tunnel-protocol", object.get(_cilium_config, "tunnel", "vxlan"))
+
+_cilium_path := "unknown" if {
+	_cilium_config == {}
+} else := "overlay" if {
+	_cilium_mode != "native"
+} else := "direct" if {
+	some key in ["auto-direct-node-routes", "enable-bgp-control-plane"]
+	_cilium_config[key] == "true"
+} else := "routed"
+
+_cilium_own_ipam if not _cilium_config.ipam == "kubernetes"
+
+default _cilium_ipam := {}
+
+_cilium_ipam := {"cidrs": cidrs, "node_ranges": ranges} if {
+	_cilium_own_ipam
+	cidrs := [cidr |
+		some key in ["cluster-pool-ipv4-cidr", "cluster-pool-ipv6-cidr"]
+		some cidr in regex.split(`[\s,]+`, _cilium_config[key])
+	]
+	ranges := {node.metadata.name: array.concat(single, pooled) |
+		some node in input.kubernetes.ciliumnodes
+		single := [cidr | some cidr in node.spec.ipam.podCIDRs]
+		pooled := [cidr | some pool in node.spec.ipam.pools.allocated; some cidr in pool.cidrs]
+	}
+}

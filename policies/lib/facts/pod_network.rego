@@ -1,0 +1,48 @@
+package lib.facts
+
+import data.lib.cloud
+import data.lib.cni as installed_cni
+import data.lib.pods
+
+# METADATA
+# description: The cluster's pod ranges.
+pod_ranges := {"value": value, "origin": concat("; ", {fact.origin | some fact in found})} if {
+	found := [_pod_range(family) | some family in sort(pods.families)]
+	value := [cidr | some fact in found; some cidr in fact.value]
+	value != []
+}
+
+# METADATA
+# description: How pod packets travel between nodes. It names each family where they differ.
+pod_network := {"value": _modes, "origin": concat("; ", {fact.origin | some fact in pods.modes})} if pods.mode != {}
+
+# METADATA
+# description: The routers that hold the pods' routes, where pods are routed.
+routers := {"value": names, "origin": pods.routers.origin} if {
+	pods.routed != set()
+	names := sort([cloud.label(cloud.routers[id]) | some id in pods.routers.value])
+	names != []
+}
+
+# METADATA
+# description: The CNI and its mode.
+cni := {"value": _cni_label, "origin": installed_cni.origin} if not _only_assumed
+
+_pod_range(family) := pods.cidrs[family] if {
+	pods.cidrs[family]
+} else := {"value": pods.guessed_cidrs[family], "origin": "guessed from the Nodes"}
+
+_modes := min(values) if {
+	values := {value | some value in pods.mode}
+	count(values) == 1
+} else := concat(", ", [$"IPv{family} {value}" | some family, value in pods.mode])
+
+_cni_label := $"{installed_cni.name} ({mode})" if {
+	not installed_cni.problem
+	mode := installed_cni.installed.mode
+} else := installed_cni.name
+
+_only_assumed if {
+	installed_cni.name == "kubenet"
+	installed_cni.hidden
+}

@@ -1,0 +1,160 @@
+package lib.pods
+
+import data.lib.cni
+import data.lib.ip
+import data.lib.lifecycle
+import data.lib.nodes
+import data.lib.settings
+import data.lib.sources
+
+# METADATA
+# description: How pod packets travel, as {"value", "origin"}, by family. A family is left out where that is unknown.
+modes := {family: _mode(family) | some family in families}
+
+# METADATA
+# description: How pod packets travel, by family. It is "routed", "direct", "hybrid" or "overlay".
+mode := {family: found.value | some family, found in modes}
+
+# METADATA
+# description: The families whose pod addresses cross the nodes' ports, so that pairs and groups apply to them.
+native := {family | not cni.problem; some family in families; _native(family)}
+
+# METADATA
+# description: The families that need a route on the router for each pod range.
+routed := {family | some family in native; mode[family] == "routed"}
+
+# METADATA
+# description: No pod address crosses a port, because every family is in an overlay or there are no nodes.
+tunnelled if {
+	every family in families {
+		mode[family] == "overlay"
+	}
+}
+
+tunnelled if nodes.by_name == {}
+
+# METADATA
+# description: The CNI's tunnel as {name, protocol, port, family}, by the pods' family. Its family is the outer one.
+tunnel := {family: object.union({"family": node_family}, found[0]) |
+	some family in families
+	mode[family] in {"overlay", "hybrid"}
+	found := [flow | some flow in cni.installed.tunnels; object.get(flow, "family", family) == family]
+}
+
+# METADATA
+# description: The Nodes' pod ranges are known to be the ones in use, so a removal may rest on them.
+ranges_proven if not cni.hidden
+
+ranges_proven if _served != []
+
+# METADATA
+# description: Reasons to skip a rule that judges pod addresses.
+doubts contains _unknown_mode if {
+	some family in (families - native)
+	not mode[family]
+}
+
+doubts contains cni.problem if {
+	cni.problem
+	{value | some value in mode} - {"overlay"} != set()
+}
+
+doubts contains $"no Node has an IPv{family} pod range; describe the CNI's own under cni.NAME.cidrs in a data file" if {
+	some family in native
+	family_ranges[family] == []
+	pools == set()
+}
+
+doubts contains reason if {
+	native != set()
+	some reason in unmatched
+}
+
+# METADATA
+# description: A reason to skip a rule that judges the nodes' ports, if some settled Node has none that is known.
+unmatched contains $"no port is known for node {min(_unmatched)}{more}; see rules addresses/*" if {
+	_unmatched != set()
+	more := concat("", [$" and {count(_unmatched) - 1} more" | count(_unmatched) > 1])
+}
+
+# A node whose server is gone, or that another provider runs, has no port to judge.
+_unmatched := {name |
+	some name, node in nodes.by_name
+	not nodes.ports[name]
+	not lifecycle.node_transition[name]
+	not _elsewhere(name, object.get(node, ["spec", "providerID"], ""))
+}
+
+_elsewhere(name, _) if sources.gone("Server", nodes.server_id[name])
+
+_elsewhere(_, provider_id) if {
+	contains(provider_id, "://")
+	not startswith(lower(provider_id), "openstack:")
+}
+
+_unknown_mode := $"{cni.problem}, or pass --pod-network" if {
+	cni.problem
+} else := $"no CNI is recognised{why} and no route leads to a node; pass --pod-network" if {
+	why := concat("", [$" ({reason})" | reason := cni.hidden])
+}
+
+_mode(family) := settings.cluster.pod_network if {
+	settings.cluster.pod_network
+} else := {"value": _across_subnets(_cni_path(family), family), "origin": cni.origin} if {
+	not cni.problem
+	_cni_path(family)
+} else := _route_evidence(family) if {
+	not cni.problem
+	_route_evidence(family)
+} else := {"value": "routed", "origin": $"IPv{other} is routed"} if {
+	not cni.problem
+	other := {4: 6, 6: 4}[family]
+	_route_evidence(other)
+}
+
+_cni_path(family) := cni.installed.path[$"ipv{family}"] if {
+	is_object(cni.installed.path)
+} else := cni.installed.path
+
+# Hosts can hand packets to each other only within a subnet, and a Neutron router speaks no BGP with them.
+_across_subnets(path, family) := "routed" if {
+	path == "direct"
+	count(subnet_nodes[family]) > 1
+} else := path
+
+_route_evidence(family) := {"value": "routed", "origin": "the cloud controller's settings"} if {
+	family in controller_families
+} else := {"value": "routed", "origin": "routes that lead to the nodes"} if {
+	some served in _served
+	served.address.family == family
+}
+
+# METADATA
+# description: The families for which the cloud controller keeps the routes.
+controller_families := {ip.family(text) |
+	some controller in input.kubernetes.cloud_controllers
+	_keeps_routes(controller)
+	some text in _controller_cidrs(controller).value
+	ip.valid(text)
+}
+
+# The flag is on by default, so only a router's ID shows that the controller acts.
+_keeps_routes(controller) if {
+	controller.config.route["router-id"] != ""
+	object.get(controller.flags, "configure-cloud-routes", "true") != "false"
+	chosen := {trim_space(word) | some word in split(object.get(controller.flags, "controllers", "*"), ",")}
+	chosen & {"-route", "-node-route-controller"} == set()
+	chosen & {"*", "route", "node-route-controller"} != set()
+}
+
+_native(family) if mode[family] != "overlay"
+
+# Pairs for the nodes' own ranges show that pod addresses cross the ports, but not whether they need routes.
+_native(family) if {
+	not mode[family]
+	some name, listed in ranges
+	some port in nodes.ports[name]
+	some pair in port.allowed_address_pairs
+	pair.ip_address in listed
+	ip.family(pair.ip_address) == family
+}

@@ -1,0 +1,33 @@
+# METADATA
+# title: The CNI's own traffic passes between nodes
+# description: |
+#   Finds a node's port that blocks the tunnel, BGP, Typha or other traffic of the installed CNI in its mode.
+# custom:
+#   severity: error
+#   requires: [kubernetes.nodes, openstack.ports, openstack.security_groups]
+#   why: Pods on different nodes cannot reach each other. Cluster API's managed groups admit no CNI's traffic.
+#   fix: As for connectivity/pod-traffic, with rules for just this traffic from the nodes.
+package rules.connectivity.cni_traffic
+
+import data.lib.flows
+import data.lib.nodes
+import data.lib.pods
+
+not_applicable if {
+	flows.cni_own == []
+	flows.cni_doubts == set()
+	pods.unmatched == set()
+}
+
+not_applicable if nodes.by_name == {}
+
+skipped contains reason if some reason in (flows.cni_doubts | _judged.skipped)
+
+skipped contains reason if {
+	count(flows.cni_own) > 0
+	some reason in pods.unmatched
+}
+
+findings contains finding if some finding in _judged.findings
+
+_judged := flows.judge(flows.cni_own, "CNI traffic")

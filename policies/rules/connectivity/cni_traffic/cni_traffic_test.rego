@@ -1,0 +1,195 @@
+package rules.connectivity.cni_traffic_test
+
+import data.lib.facts
+import data.lib.fixture
+import data.rules.connectivity.cni_traffic as rule
+import data.rules.connectivity.pod_traffic
+import data.rules.routes.missing_address_pair
+import data.rules.routes.missing_route
+
+# No routes and no pairs: what a cluster with an overlay has.
+bare := fixture.set_pairs(
+	fixture.set_pairs(fixture.set_pairs(fixture.remove_routes(fixture.healthy, ""), 1, []), 2, []),
+	3, [],
+)
+
+installed(daemonset, configmap, values) := fixture.add_configmap(
+	fixture.add_daemonset(bare, daemonset, {}),
+	configmap, values,
+)
+
+calico(pool) := fixture.add(fixture.add_daemonset(bare, "calico-node", {}), "kubernetes.calico_ippools", [{
+	"spec": object.union({"cidr": "192.168.0.0/16"}, pool),
+}])
+
+cilium(values) := fixture.add(installed("cilium", "cilium-config", values), "kubernetes.ciliumnodes", [
+{"metadata": {"name": $"node-{n}"}, "spec": {"ipam": {"podCIDRs": [$"192.168.{n}.0/24"]}}} |
+	some n in [1, 2, 3]
+])
+
+flannel(backend) := installed("kube-flannel-ds", "kube-flannel-cfg", {"net-conf.json": json.marshal({"Backend": backend})})
+
+kube_router(flags) := fixture.add_daemonset(bare, "kube-router", {"flags": flags})
+
+antrea(text) := installed("antrea-agent", "antrea-config", {"antrea-agent.conf": text})
+
+ipip := ["4", null, null]
+
+udp(port) := ["udp", port, port]
+
+tcp(port) := ["tcp", port, port]
+
+antrea_control := [["tcp", 10349, 10351], udp(10351)]
+
+canal := fixture.add(
+	installed("canal", "canal-config", {"net-conf.json": `{"Backend": {"Type": "vxlan"}}`}),
+	"kubernetes.calico_ippools", [{"spec": {"cidr": "10.244.0.0/16"}}],
+)
+
+wireguard := fixture.add(calico({"vxlanMode": "CrossSubnet"}), "kubernetes.calico_felixconfigurations", [{
+	"metadata": {"name": "default"},
+	"spec": {"wireguardEnabled": true},
+}])
+
+typha := fixture.add(calico({"vxlanMode": "Always"}), "kubernetes.deployments", [{"metadata": {"name": "calico-typha"}}])
+
+# Each is [snapshot, pod network, the CNI's own traffic on one subnet].
+modes := {
+	"calico ipip": [calico({"ipipMode": "Always"}), "overlay", [ipip, tcp(179)]],
+	"calico vxlan": [calico({"ipipMode": "Never", "vxlanMode": "Always"}), "overlay", [udp(4789)]],
+	"calico cross-subnet": [calico({"vxlanMode": "CrossSubnet"}), "hybrid", []],
+	"calico unencapsulated": [calico({}), "direct", [tcp(179)]],
+	"calico wireguard": [wireguard, "overlay", [udp(51820)]],
+	"calico typha": [typha, "overlay", [udp(4789), tcp(5473)]],
+	"canal": [canal, "overlay", [udp(8472)]],
+	"cilium vxlan": [cilium({"routing-mode": "tunnel"}), "overlay", [udp(8472)]],
+	"cilium geneve": [cilium({"tunnel": "geneve"}), "overlay", [udp(6081)]],
+	"cilium wireguard": [cilium({"tunnel-port": "8473", "enable-wireguard": "true"}), "overlay", [udp(8473), udp(51871)]],
+	"cilium direct": [cilium({"routing-mode": "native", "auto-direct-node-routes": "true"}), "direct", []],
+	"cilium routed": [cilium({"routing-mode": "native", "enable-ipsec": "true"}), "routed", [["50", null, null]]],
+	"flannel vxlan": [flannel({"Type": "vxlan", "Port": 4789}), "overlay", [udp(4789)]],
+	"flannel direct routing": [flannel({"Type": "vxlan", "DirectRouting": true}), "hybrid", []],
+	"flannel host-gw": [flannel({"type": "host-gw"}), "direct", []],
+	"flannel wireguard": [flannel({"Type": "wireguard"}), "overlay", [udp(51820)]],
+	"flannel ipip": [flannel({"Type": "ipip"}), "overlay", [ipip]],
+	"flannel udp": [flannel({"Type": "udp"}), "overlay", [udp(8285)]],
+	"kube-router subnet": [kube_router({}), "hybrid", [tcp(179)]],
+	"kube-router full": [kube_router({"overlay-type": "full"}), "overlay", [ipip, tcp(179)]],
+	"kube-router fou": [kube_router({"overlay-type": "full", "overlay-encap": "fou"}), "overlay", [udp(5555), tcp(179)]],
+	"kube-router no overlay": [kube_router({"enable-overlay": "false"}), "direct", [tcp(179)]],
+	"ovn-kubernetes": [fixture.add_daemonset(bare, "ovnkube-node", {}), "overlay", [udp(6081)]],
+	"antrea geneve": [antrea("trafficEncapMode: \"\""), "overlay", array.concat(antrea_control, [udp(6081)])],
+	"antrea gre": [antrea("tunnelType: gre"), "overlay", array.concat(antrea_control, [["47", null, null]])],
+	"antrea hybrid": [antrea("trafficEncapMode: hybrid"), "hybrid", antrea_control],
+	"antrea noEncap": [antrea("trafficEncapMode: noEncap"), "direct", antrea_control],
+}
+
+open(snapshot, flows) := fixture.set_ingress(snapshot, [
+{"protocol": flow[0], "port_range_min": flow[1], "port_range_max": flow[2], "remote_group_id": "nodes"} |
+	some flow in flows
+])
+
+wanted(findings) := {[params.protocol, object.get(params, "port_range_min", null), object.get(params, "port_range_max", null)] |
+	some finding in findings
+	params := finding.actions[_].params
+}
+
+asks := {name |
+	some name, findings in {
+		"routes": missing_route.findings,
+		"pairs": missing_address_pair.findings,
+		"rules": pod_traffic.findings,
+	}
+	count(findings) > 0
+}
+
+test_fires_and_asks_for_just_what_the_mode_needs[name] if {
+	some name, [snapshot, path, flows] in modes
+	[mode, own, others] := [facts.pod_network.value, wanted(rule.findings), asks] with input as open(snapshot, [])
+	mode == path
+	own == {flow | some flow in flows}
+	others == object.get({"overlay": set(), "routed": {"routes", "pairs", "rules"}}, path, {"pairs", "rules"})
+}
+
+problems := union({
+	rule.findings, rule.skipped, pod_traffic.findings, pod_traffic.skipped,
+	missing_route.findings, missing_route.skipped, missing_address_pair.findings,
+})
+
+test_quiet_in_an_overlay_with_just_that_traffic[name] if {
+	some name, [snapshot, "overlay", flows] in modes
+	problems == set() with input as open(snapshot, flows)
+}
+
+native := {name: mode | some name, mode in modes; mode[1] != "overlay"}
+
+test_quiet_with_pairs_and_rules_for_the_real_ranges[name] if {
+	some name, [snapshot, path, _] in native
+	pairs := ["192.168.0.0/16", "10.244.0.0/16", "fd00:244::/56"]
+	paired := fixture.set_pairs(fixture.set_pairs(fixture.set_pairs(snapshot, 1, pairs), 2, pairs), 3, pairs)
+	routes := [{"destination": $"192.168.{n}.0/24", "nexthop": $"10.0.1.1{n}"} | path == "routed"; some n in [1, 2, 3]]
+	routed := fixture.change(paired, "openstack.routers", "router", {"routes": routes})
+	problems == set() with input as fixture.set_ingress(routed, [{}, {"ethertype": "IPv6"}])
+}
+
+test_the_pair_is_the_pool_and_not_the_unused_pod_cidr if {
+	block := {"spec": {"node": "node-1", "cidr": "192.168.7.0/26", "state": "confirmed", "deleted": "false"}}
+	snapshot := fixture.add(calico({}), "kubernetes.calico_blockaffinities", [block])
+	found := missing_address_pair.findings with input as snapshot
+	[finding.actions[0].params.ip_address | some finding in found] == ["192.168.0.0/16", "192.168.0.0/16", "192.168.0.0/16"]
+}
+
+apart(snapshot) := fixture.change(
+	fixture.add(snapshot, "openstack.subnets", [object.union(
+		snapshot.openstack.subnets[0],
+		{"id": "far", "cidr": "10.0.3.0/24"},
+	)]),
+	"openstack.ports", "port-3", {"fixed_ips": [{"subnet_id": "far", "ip_address": "10.0.3.13"}]},
+)
+
+test_across_subnets_a_hybrid_needs_its_tunnel_and_a_lone_node_no_pair if {
+	snapshot := open(apart(calico({"vxlanMode": "CrossSubnet"})), [])
+	wanted(rule.findings) == {udp(4789)} with input as snapshot
+	found := missing_address_pair.findings with input as snapshot
+	{finding.subject.name | some finding in found} == {"node-1", "node-2"}
+}
+
+test_across_subnets_direct_needs_routes if {
+	facts.pod_network.value == "routed" with input as apart(flannel({"Type": "host-gw"}))
+}
+
+test_quiet_for_kubenet if {
+	condition := {"type": "NetworkUnavailable", "status": "False", "reason": "RouteCreated"}
+	snapshot := fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", {"status": {"conditions": [condition]}})
+	facts.cni.value == "kubenet" with input as snapshot
+	problems == set() with input as snapshot
+}
+
+test_a_daemonset_outweighs_what_a_former_cni_left if {
+	snapshot := fixture.add_configmap(cilium({"routing-mode": "tunnel"}), "kube-flannel-cfg", {})
+	facts.cni.value == "cilium (vxlan)" with input as snapshot
+}
+
+test_skipped[name] if {
+	some name, snapshot in {
+		"no CNI and no routes": bare,
+		"two CNIs": fixture.add_daemonset(cilium({}), "calico-node", {}),
+		"unreadable pools": fixture.missing(calico({}), "kubernetes.calico_ippools", "forbidden"),
+		"unknown back end": flannel({"Type": "alloc"}),
+		"unreadable workloads": fixture.missing(bare, "kubernetes.daemonsets", "forbidden"),
+	}
+	[found, own, pods] := [asks, rule.skipped, pod_traffic.skipped] with input as snapshot
+	found == set()
+	count(own) > 0
+	count(pods) > 0
+}
+
+test_an_organisation_adds_a_cni if {
+	weave := {"weave": {
+		"daemonsets": ["weave-net"], "path": "overlay",
+		"tunnels": [{"name": "data", "protocol": "udp", "port": 6783, "last_port": 6784}],
+		"traffic": [{"name": "control", "protocol": "tcp", "port": 6783}],
+	}}
+	snapshot := open(fixture.add_daemonset(bare, "weave-net", {}), [])
+	wanted(rule.findings) == {["udp", 6783, 6784], tcp(6783)} with input as snapshot with data.cni as weave
+}

@@ -1,0 +1,40 @@
+# METADATA
+# title: Pods reach the pods and nodes of other nodes
+# description: |
+#   Finds a node's port whose security groups block some TCP or UDP port between pods, or between pods and nodes,
+#   where pod addresses cross the ports. Other protocols give info. It also finds a router that is down.
+# custom:
+#   severity: error
+#   requires: [kubernetes.nodes, openstack.ports, openstack.security_groups]
+#   why: |
+#     Services, DNS and webhooks fail across nodes. The cloud controller adds no rule for pod ranges,
+#     and on OVN a rule with a remote group does not cover them.
+#   fix: |
+#     Rules for the cluster's own ranges go in a group of the plugin's, which is put on the port (safe). That is
+#     disruptive for egress, for a source that a rule already narrows, and for a port with no groups.
+package rules.connectivity.pod_traffic
+
+import data.lib.cloud
+import data.lib.flows
+import data.lib.pods
+import data.lib.routing
+
+not_applicable if pods.tunnelled
+
+skipped contains reason if some reason in (pods.doubts | _judged.skipped)
+
+findings contains finding if some finding in _judged.findings
+
+findings contains finding if {
+	some id in routing.routers
+	cloud.routers[id].admin_state_up == false
+	finding := {
+		"subject": cloud.ref("Router", cloud.routers[id]),
+		"cause": "The router is administratively down",
+		"message": "it is administratively down, so no pod is reached from another node",
+		"evidence": {"admin_state_up": false},
+		"advice": $"If that is not intended: openstack router set --enable {id}",
+	}
+}
+
+_judged := flows.judge(flows.pod, "pod traffic")

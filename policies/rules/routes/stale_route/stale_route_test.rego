@@ -1,0 +1,34 @@
+package rules.routes.stale_route_test
+
+import data.lib.fixture
+import data.rules.routes.stale_route as rule
+
+stale := fixture.add_route(fixture.healthy, "10.244.9.0/24", "10.0.1.19")
+
+known := fixture.flags({"cidrs": ["10.244.0.0/16"]})
+
+test_fires_and_removes if {
+	fixture.outline(rule.findings) == [["cluster", "", ["router.remove-route"]]] with input as stale with data.user as known
+}
+
+test_fires_without_an_action_on_a_guess if {
+	fixture.outline(rule.findings) == [["cluster", "", []]] with input as stale
+}
+
+test_takes_the_range_from_the_controller_only_if_it_holds_the_nodes[cidr] if {
+	some cidr, verbs in {"10.244.0.0/16": ["router.remove-route"], "10.244.8.0/21": []}
+	snapshot := fixture.add(stale, "kubernetes.cloud_controllers", [{"flags": {"cluster-cidr": cidr}}])
+	fixture.outline(rule.findings) == [["cluster", "", verbs]] with input as snapshot
+}
+
+test_quiet[destination] if {
+	some destination in ["192.168.0.0/24", "10.0.0.0/8", "10.244.0.0/16", "10.244.2.0/23", "10.244.2.0/25"]
+	snapshot := fixture.add_route(fixture.healthy, destination, "10.0.1.99")
+	rule.findings == set() with input as snapshot with data.user as known
+}
+
+test_info_while_the_server_is_built if {
+	server := object.union(fixture.server(9), {"status": "BUILD", "updated": fixture.just_now})
+	snapshot := fixture.add(fixture.add(stale, "openstack.ports", [fixture.port(9)]), "openstack.servers", [server])
+	fixture.outline(rule.findings) == [["cluster", "info", []]] with input as snapshot with data.user as known
+}
