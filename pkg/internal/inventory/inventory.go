@@ -28,7 +28,7 @@ type Problem struct {
 // Judged is what every row has. Waived and info findings are not problems.
 type Judged struct {
 	Problems []Problem `json:"problems"`
-	// Checked is false if a rule that bears on the row was skipped, so that more may be wrong.
+	// Checked is false if a rule that bears on the row was skipped or a field is unknown, so that more may be wrong.
 	Checked bool `json:"checked"`
 }
 
@@ -112,7 +112,7 @@ func (v View[Row]) List(ctx context.Context, in Input) (*List[Row], error) {
 
 	problems := indexProblems(in.Result.Findings)
 	for _, key := range slices.Sorted(maps.Keys(rows)) {
-		*v.judged(rows[key]) = Judged{Problems: problems.about(subjects[key]), Checked: len(list.Skipped) == 0}
+		*v.judged(rows[key]) = Judged{Problems: problems.about(subjects[key]), Checked: len(list.Skipped)+len(list.Unknown) == 0}
 		list.Items = append(list.Items, *rows[key])
 	}
 	if v.compare != nil {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
@@ -15,9 +16,12 @@ var update = flag.Bool("update", false, "rewrite the published schemas")
 
 func TestPublishedSchemasAreCurrent(t *testing.T) {
 	for name, schema := range map[string]*schemagen.Schema{
-		"snapshot": schemagen.Snapshot(),
-		"report":   schemagen.Document("Report", report.Report{}),
-		"config":   schemagen.Document("Config", config.Config{}),
+		"snapshot":           schemagen.Snapshot(),
+		"report":             schemagen.Document("Report", report.Report{}),
+		"config":             schemagen.Document("Config", config.Config{}),
+		"node-table":         schemagen.Document("NodeTable", inventory.List[inventory.Node]{}),
+		"loadbalancer-table": schemagen.Document("LoadBalancerTable", inventory.List[inventory.LoadBalancer]{}),
+		"volume-table":       schemagen.Document("VolumeTable", inventory.List[inventory.Volume]{}),
 	} {
 		path := "../../../docs/schemas/" + name + ".json"
 		want, err := json.MarshalIndent(schema, "", "\t")

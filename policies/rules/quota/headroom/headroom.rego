@@ -33,7 +33,7 @@ findings contains finding if {
 		"cause": "The project is near a quota",
 		"message": $"{taken} of {quota.limit} {resource.noun} are taken; at the limit, {resource.effect}",
 		"evidence": {"limit": quota.limit, "used": quota.used, "reserved": quota.reserved, "percent": percent},
-		"advice": $"Free some, or ask an admin: openstack quota set --{resource.flag} {taken * 2} {input.cloud.project_id}",
+		"advice": $"Free some, or ask an admin: openstack quota set --{resource.flag} {max([taken, quota.limit]) * 2} {input.cloud.project_id}",
 	}
 }
 
