@@ -64,6 +64,10 @@ type repairJob struct {
 	request request
 	// implied holds the gates that are open without --allow.
 	implied []string
+	// adapt, if set, may replace the session's snapshot and engine. It is called after every read.
+	adapt func(context.Context, *session) error
+	// closing, if set, gives lines to print after the plan or the outcome.
+	closing func() []string
 	// refusal, if set, says why nothing may be applied to the session's snapshot, or is empty. It is asked after every read.
 	refusal func(context.Context, *session) (string, error)
 }
@@ -92,6 +96,9 @@ func (a *app) repair(ctx context.Context, flags *repairFlags, job repairJob) err
 		return err
 	}
 	r := &repair{session: s, flags: flags, job: job}
+	if err := r.adapt(ctx); err != nil {
+		return err
+	}
 	first, err := r.build(ctx, saved)
 	if err != nil {
 		return err
@@ -112,9 +119,13 @@ func (a *app) repair(ctx context.Context, flags *repairFlags, job repairJob) err
 	if err := a.printPlan(first, flags.output.String(), r.nextStep(refusal)); err != nil {
 		return err
 	}
-	if flags.apply {
+	switch {
+	case flags.apply:
 		return errors.New("nothing was changed: " + refusal)
+	case refusal != "":
+		return exitFindings
 	}
+	r.printClosing()
 	return r.outcome(first)
 }
 
@@ -168,6 +179,27 @@ func (r *repair) build(ctx context.Context, reviewed *plan.Plan) (built *plan.Pl
 	return built, err
 }
 
+func (r *repair) adapt(ctx context.Context) error {
+	if r.job.adapt == nil {
+		return nil
+	}
+	return r.job.adapt(ctx, r.session)
+}
+
+// printClosing keeps its lines out of a document on standard output.
+func (r *repair) printClosing() {
+	if r.job.closing == nil {
+		return
+	}
+	out := r.app.out
+	if format := r.flags.output.String(); format == "json" || format == "yaml" {
+		out = r.app.errOut
+	}
+	for _, line := range r.job.closing() {
+		_, _ = fmt.Fprintln(out, report.Escape(line))
+	}
+}
+
 func (r *repair) refusal(ctx context.Context) (string, error) {
 	if r.job.refusal == nil {
 		return "", nil
@@ -181,6 +213,9 @@ func (r *repair) replan(ctx context.Context, reviewed *plan.Plan) (*plan.Plan, e
 		return nil, err
 	}
 	r.state = state
+	if err := r.adapt(ctx); err != nil {
+		return nil, err
+	}
 	if reviewed != nil {
 		if refusal, err := r.refusal(ctx); err != nil || refusal != "" {
 			return nil, cmp.Or(err, errors.New(refusal))
@@ -246,6 +281,7 @@ func (r *repair) apply(ctx context.Context, first *plan.Plan, reviewed bool) err
 	if err := cmp.Or(r.printApplied(result), failure); err != nil {
 		return err
 	}
+	r.printClosing()
 	return r.outcome(result.After)
 }
 

@@ -76,6 +76,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 	root.AddCommand(
 		newCheckCommand(app),
 		newReconcileCommand(app),
+		newCleanupCommand(app),
 		newUndoCommand(app),
 
 		newGetCommand(app),

@@ -73,6 +73,9 @@ func (c *Catalog) Engine(options Options) (*Engine, error) {
 	}}, nil
 }
 
+// With returns an engine on the same policies, for options that could be known only from the snapshot.
+func (e *Engine) With(options Options) (*Engine, error) { return e.catalog.Engine(options) }
+
 // Unfiltered returns the engine as it would be without Options.Rules, for judging what else a plan would break.
 // It still fixes only what e does.
 func (e *Engine) Unfiltered() *Engine {

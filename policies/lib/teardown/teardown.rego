@@ -3,8 +3,6 @@
 # description: |
 #   `cleanup` evaluates the rules as a cluster with no Nodes and no Services that lived on one network.
 #   In every other command nothing here is defined.
-# custom:
-#   optional: [openstack.routers, openstack.servers]
 package lib.teardown
 
 import data.lib.cloud
@@ -12,6 +10,7 @@ import data.lib.formats
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.members
+import data.lib.nodes
 import data.lib.peers
 import data.lib.reach
 import data.lib.settings
@@ -71,25 +70,26 @@ signs_of_life contains {"server": server, "reason": "pod routes"} if {
 	some pair in port.allowed_address_pairs
 	ip.covers(pair.ip_address, route.destination)
 	server := members.port_server[port.id]
-	server in _unexplained
+	server in unexplained
 }
 
 signs_of_life contains {"server": server, "reason": "ports that Cluster API made for it"} if {
 	some port in ports
 	formats.cluster_api(port.description) in cluster_api_names
 	server := members.port_server[port.id]
+	not server in peers.servers
+}
+
+signs_of_life contains {"server": id, "reason": "Machines"} if {
+	some machine in input.kubernetes.machines
+	$"{machine.metadata.namespace}-{machine.spec.clusterName}" in data.user.cleanup.cluster_api_names
+	id := nodes.provider_server_id(machine.spec.providerID)
+	id in _residents
 }
 
 signs_of_life contains {"server": id, "reason": "named after it"} if {
-	some id in _unexplained
+	some id in unexplained
 	_named_after_cluster(cloud.servers[id])
-}
-
-# Nothing on a volume says whose it is, so any server that might be a node counts.
-signs_of_life contains {"server": id, "reason": "volumes attached"} if {
-	settings.cluster.csi_cluster_id
-	some id in _unexplained
-	count(cloud.servers[id]["os-extended-volumes:volumes_attached"]) > 0
 }
 
 # METADATA
@@ -121,7 +121,9 @@ _proven_others := peers.servers | {server |
 	some server in members.live[id]
 }
 
-_unexplained := (_residents - _proven_others) - {server |
+# METADATA
+# description: The servers on the network that are not known to be another cluster's nodes.
+unexplained := (_residents - _proven_others) - {server |
 	some id, origin in loadbalancers.origin
 	origin.cluster != _name
 	some server in members.live[id]

@@ -32,7 +32,7 @@ findings contains finding if {
 	finding := object.union(_fix(address), {
 		"subject": cloud.ref("FloatingIP", address),
 		"cause": "A floating IP that a controller made is unused",
-		"message": $"it was made for {origin.kind} {origin.key} and is unused; a kept address or a namesake's looks the same",
+		"message": $"it was made for {origin.key} and is unused; a kept address or a namesake's looks the same",
 		"evidence": {"description": address.description, "port_id": null, "claimed": address.id in settings.claims},
 	})
 }

@@ -102,6 +102,10 @@ _advice(id) := "Run cleanup again when it has settled, or with a shorter --grace
 } else := $"If it is this cluster's, pass --claim {id}." if {
 	id in ownership.named
 	ownership.verdict[id] == "unknown"
+} else := "If that is this cluster's controller's name, give it as --cluster-name. Or pass --all-on-network." if {
+	loadbalancers.origin[id]
+	not id in ownership.named
+	members.dead_on[id] == {teardown.network}
 } else := "Have its owner delete it, or pass --all-on-network." if {
 	loadbalancers.by_id[id].vip_network_id == teardown.network
 } else := "Have its owner remove its members on this network."

@@ -7,7 +7,7 @@
 #   severity: warning
 #   requires: [kubernetes.persistentvolumes, openstack.volumes]
 #   cleanup: also
-#   optional: [kubernetes.persistentvolumes, openstack.volumes, openstack.volume_snapshots, openstack.servers]
+#   optional: [openstack.loadbalancers, openstack.pools, openstack.members, kubernetes.persistentvolumes, openstack.volumes, openstack.volume_snapshots, openstack.servers]
 #   why: >-
 #     It costs money and quota. A volume that was retained on purpose looks exactly the same.
 #   fix: >-
@@ -17,9 +17,11 @@ package rules.leftovers.volume
 
 import data.lib.cloud
 import data.lib.lifecycle
+import data.lib.members
 import data.lib.peers
 import data.lib.settings
 import data.lib.sources
+import data.lib.teardown
 import data.lib.volumes
 
 not_applicable if not settings.cluster.csi_cluster_id
@@ -69,6 +71,15 @@ _unused := [volume |
 	not volume.metadata["janitor.capi.azimuth-cloud.com/keep"] == "true"
 ]
 
+# Nothing on a volume says whose it is, so any server that could be another user of the ID casts doubt on it.
+_other_users := {server | some server in teardown.unexplained} | {server |
+	some id, volume in volumes.by_id
+	volumes.csi_cluster(volume) == settings.cluster.csi_cluster_id.value
+	some server in volumes.nova_places(id)
+	not members.server_nodes[server]
+	not server in peers.servers
+}
+
 _snapshots := {id: found |
 	some id, _ in volumes.by_id
 	found := [snapshot | some snapshot in input.openstack.volume_snapshots; snapshot.volume_id == id]
@@ -76,6 +87,9 @@ _snapshots := {id: found |
 
 _fix(volume) := {"advice": $"Many clusters have this CSI cluster ID. If the volume is ours, pass --claim {volume.id}."} if {
 	volumes.csi_cluster(volume) in volumes.default_csi_clusters
+	not volume.id in settings.claims
+} else := {"advice": $"{members.label(_other_users)} may use this CSI cluster ID too. If the volume is ours, pass --claim {volume.id}."} if {
+	count(_other_users) > 0
 	not volume.id in settings.claims
 } else := {"advice": $"Its snapshot {cloud.label(young[0])} is younger than --grace, so someone may still want it."} if {
 	young := [snapshot | some snapshot in _snapshots[volume.id]; lifecycle.recent(snapshot.created_at)]

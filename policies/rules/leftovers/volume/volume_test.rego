@@ -49,3 +49,10 @@ test_quiet_but_skipped_without_persistent_volumes if {
 	rule.findings == set() with input as snapshot with data.user as csi("csi-test")
 	count(rule.skipped) == 1 with input as snapshot with data.user as csi("csi-test")
 }
+
+test_no_deletion_while_another_server_has_a_volume_of_that_id if {
+	snapshot := fixture.remove(unused, "kubernetes.nodes", "node-1")
+	found := rule.findings with input as snapshot with data.user as csi("csi-test")
+	count(found) == 1
+	fixture.planned(found) == set()
+}

@@ -59,7 +59,7 @@ skipped contains $"an Ingress may use a load balancer of ours, but {sources.prob
 
 _old := {id | some id in ownership.unused; not lifecycle.recent(loadbalancers.by_id[id].created_at)}
 
-_message(id) := $"nothing uses it, and {_proof(id)}" if {
+_message(id) := $"nothing uses it; {_proof(id)}" if {
 	ownership.verdict[id] == "ours"
 	id in ownership.named
 } else := "its VIP is on the network, and no live cluster claims it (--all-on-network)"
