@@ -1,6 +1,6 @@
 //go:build e2e
 
-package scenario_test
+package scenario
 
 import (
 	"encoding/json"
@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/scenario"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
 )
 
@@ -56,7 +55,7 @@ func findingLines(t *testing.T, findings []comparedFinding) []string {
 func TestStockOPAGivesTheSameFindings(t *testing.T) {
 	const query = `[object.union(f, {"rule": concat("/", [c, n])}) | some c, n; some f in data.rules[c][n].findings]`
 	for _, recorded := range []string{"", "occm-stolen", "occm-stolen-deleted"} {
-		world := scenario.Fake(t, testcloud.Options{Recorded: recorded})
+		world := Fake(t, testcloud.Options{Recorded: recorded})
 		file, source := filepath.Join(t.TempDir(), "snapshot.json"), []string{"snapshot"}
 		if recorded == "" {
 			source = append(source, "--demo")
