@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ var (
 	stateCount = flag.Int("states", 6, "how many random states the differential test tries")
 	firstSeed  = flag.Int("seed", 1, "the seed of the first state")
 	alone      = flag.Bool("alone", false, "try each change by itself; the seed is its index")
-	keepDir    = flag.String("keep", "", "a directory for the snapshots of states that disagree")
+	keepDir    = flag.String("keep", "", "an absolute directory to save each state's snapshot in")
 )
 
 // randomState picks up to five changes. In every third state all are harmless; in the others the
@@ -130,12 +129,9 @@ func (c *tally) try(t *testing.T, seed int) {
 	c.states++
 	c.changes += len(state)
 
-	snapshot := w.Run("snapshot")
-	t.Cleanup(func() {
-		if t.Failed() && *keepDir != "" {
-			t.Log(os.WriteFile(filepath.Join(*keepDir, fmt.Sprintf("seed-%d.json", seed)), []byte(snapshot.Stdout), 0o600))
-		}
-	})
+	if *keepDir != "" {
+		w.Run("snapshot", "--out", filepath.Join(*keepDir, fmt.Sprintf("seed-%d.json", seed)))
+	}
 	lost, check := c.lost(w), w.Run("check", "-o", "json")
 	if len(state) == 1 && harmless != (len(lost) == 0) {
 		t.Errorf("the change has harmless = %t, and %d probes are lost", harmless, len(lost))
