@@ -36,7 +36,7 @@ func newCheckCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := s.exportReport(cmd.Context(), result, output.String(), policy.Severity(rules.failOn.String())); err != nil {
+		if err := s.exportReport(cmd.Context(), result, output.String(), rules); err != nil {
 			return err
 		}
 		return rules.outcome(result)
@@ -45,18 +45,18 @@ func newCheckCommand(app *app) *cobra.Command {
 }
 
 // exportReport adds the formats that only `check` has to those of printReport.
-func (s *session) exportReport(ctx context.Context, result *policy.Result, format string, failOn policy.Severity) error {
+func (s *session) exportReport(ctx context.Context, result *policy.Result, format string, flags *ruleFlags) error {
 	export := report.Export{Report: report.New(s.state, result), Rules: s.engine.Rules(), Version: pluginVersion()}
 	switch format {
 	case "sarif":
 		return export.SARIF(s.app.out)
 	case "junit":
-		return export.JUnit(s.app.out, failOn)
+		return export.JUnit(s.app.out, policy.Severity(flags.failOn.String()))
 	case "prometheus":
 		return export.Prometheus(s.app.out)
 	case "html":
 		return s.app.limited(ctx, func(ctx context.Context) error {
-			topology, err := inventory.ReadTopology(ctx, inventory.Input{Engine: s.engine, State: s.state, Result: result})
+			topology, err := inventory.ReadTopology(ctx, inventory.Input{Engine: s.engine, State: s.state, Result: result, Narrowed: len(flags.rules) > 0})
 			if err != nil {
 				return err
 			}

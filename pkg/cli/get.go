@@ -115,6 +115,9 @@ func (l listing[Row]) print(app *app, list *inventory.List[Row], format string, 
 	case len(list.Unknown) == 0:
 		app.note("No %s found.", l.name)
 	}
+	if list.Elsewhere > 0 {
+		app.note("Problems with objects that have no row here: %d. See: %s check", list.Elsewhere, commandName)
+	}
 	if err != nil || len(list.Unknown)+len(list.Skipped) == 0 {
 		return err
 	}

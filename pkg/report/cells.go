@@ -44,7 +44,7 @@ func LoadBalancerCells(lb inventory.LoadBalancer) []Cell {
 	}
 	return []Cell{
 		name.name(),
-		listCell("SERVICE", lb.Services).name(),
+		listCell("SERVICE", lb.Services).counted(lb.Services).name(),
 		address,
 		textCell("STATUS", lb.ProvisioningStatus),
 		ownerCell(lb.Owner),
@@ -129,11 +129,15 @@ func problemRules(problems []inventory.Problem) []string {
 
 // briefly is "missing-route+2".
 func briefly(rules []string) string {
-	_, name, _ := strings.Cut(rules[0], "/")
-	if len(rules) > 1 {
-		return fmt.Sprintf("%s+%d", name, len(rules)-1)
-	}
+	_, name, _ := strings.Cut(firstAndCount(rules), "/")
 	return name
+}
+
+func firstAndCount(items []string) string {
+	if len(items) > 1 {
+		return fmt.Sprintf("%s+%d", items[0], len(items)-1)
+	}
+	return firstOf(items)
 }
 
 func (c Cell) name() Cell {
@@ -150,6 +154,14 @@ func (c Cell) onlyWide() Cell {
 func (c Cell) first(items []string) Cell {
 	if len(items) > 1 {
 		c.text, c.wideText = items[0], c.text
+	}
+	return c
+}
+
+// counted is like first, and says how many are left out.
+func (c Cell) counted(items []string) Cell {
+	if len(items) > 1 {
+		c.text, c.wideText = firstAndCount(items), c.text
 	}
 	return c
 }

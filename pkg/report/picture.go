@@ -112,7 +112,7 @@ func panels(topology *inventory.Topology) []*panel {
 func balancerThing(lb inventory.LoadBalancer) thing {
 	drawn := thing{
 		kind: "load balancer", Judged: lb.Judged,
-		name:   cmp.Or(strings.Join(lb.Services, ", "), inventory.Text(lb.Name), inventory.Text(lb.ID)),
+		name:   cmp.Or(firstAndCount(lb.Services), inventory.Text(lb.Name), inventory.Text(lb.ID)),
 		detail: cmp.Or(firstOf(lb.FloatingIPs), inventory.Text(lb.VIPAddress), "no address"),
 	}
 	if len(lb.FloatingIPs) > 0 {

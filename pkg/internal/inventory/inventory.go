@@ -44,6 +44,8 @@ type List[Row any] struct {
 	// Unknown says why fields are null, or rows may be missing.
 	Unknown []string      `json:"unknown"`
 	Skipped []policy.Skip `json:"skipped"`
+	// Elsewhere counts the problems that the same rules found in objects that have no row, such as a router.
+	Elsewhere int `json:"problems_elsewhere"`
 }
 
 // Input is one evaluated snapshot.
@@ -51,6 +53,8 @@ type Input struct {
 	Engine *policy.Engine
 	State  *snapshot.Snapshot
 	Result *policy.Result
+	// Narrowed is set where the user chose only some rules, so that no row is fully checked.
+	Narrowed bool
 }
 
 // View names the Rego that fills one kind of row.
@@ -110,11 +114,12 @@ func (v View[Row]) List(ctx context.Context, in Input) (*List[Row], error) {
 	slices.Sort(list.Unknown)
 	list.Unknown = slices.Compact(list.Unknown)
 
-	problems := indexProblems(in.Result.Findings)
+	problems, checked := indexProblems(in.Result.Findings), !in.Narrowed && len(list.Skipped)+len(list.Unknown) == 0
 	for _, key := range slices.Sorted(maps.Keys(rows)) {
-		*v.judged(rows[key]) = Judged{Problems: problems.about(subjects[key]), Checked: len(list.Skipped)+len(list.Unknown) == 0}
+		*v.judged(rows[key]) = Judged{Problems: problems.about(subjects[key]), Checked: checked}
 		list.Items = append(list.Items, *rows[key])
 	}
+	list.Elsewhere = problems.total - len(problems.shown)
 	if v.compare != nil {
 		slices.SortStableFunc(list.Items, v.compare)
 	}
@@ -132,13 +137,16 @@ func (v View[Row]) skips(in Input) []policy.Skip {
 type problemIndex struct {
 	findings  []policy.Finding
 	bySubject map[string][]int
+	total     int
+	shown     map[int]bool
 }
 
 func indexProblems(findings []policy.Finding) problemIndex {
-	index := problemIndex{findings, map[string][]int{}}
+	index := problemIndex{findings: findings, bySubject: map[string][]int{}, shown: map[int]bool{}}
 	for i, finding := range findings {
 		if finding.Waiver == nil && finding.Severity != policy.Info {
 			index.bySubject[finding.Subject.Key()] = append(index.bySubject[finding.Subject.Key()], i)
+			index.total++
 		}
 	}
 	return index
@@ -154,6 +162,7 @@ func (p problemIndex) about(subjects []snapshot.Ref) []Problem {
 	problems := []Problem{}
 	for _, i := range slices.Compact(positions) {
 		finding := p.findings[i]
+		p.shown[i] = true
 		problems = append(problems, Problem{finding.Rule, finding.Severity, finding.Message, finding.Fingerprint})
 	}
 	return problems

@@ -25,7 +25,7 @@ type Router struct {
 
 var (
 	networks = View[Network]{
-		name: "networks", parts: []string{"networks"}, categories: []string{"connectivity/"}, judged: (*Network).judged,
+		name: "networks", parts: []string{"segments"}, categories: []string{"connectivity/"}, judged: (*Network).judged,
 	}
 	routers = View[Router]{
 		name: "networks", parts: []string{"routers"}, categories: []string{"routes/"}, judged: (*Router).judged,

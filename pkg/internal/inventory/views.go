@@ -11,14 +11,14 @@ type Node struct {
 	Name        string   `json:"name"`
 	Status      string   `json:"status"`
 	InternalIPs []string `json:"internal_ips"`
-	PodRanges   []string `json:"pod_ranges"`
+	PodRanges   []string `json:"pod_ranges" schema:"nullable"`
 	ServerID    *string  `json:"server_id"`
 	ServerName  *string  `json:"server_name"`
 	// ServerStatus is Nova's, or "gone".
 	ServerStatus   *string  `json:"server_status"`
 	NetworkID      *string  `json:"network_id"`
-	Ports          []string `json:"ports"`
-	SecurityGroups []string `json:"security_groups"`
+	Ports          []string `json:"ports" schema:"nullable"`
+	SecurityGroups []string `json:"security_groups" schema:"nullable"`
 	Machine        *string  `json:"machine"`
 	Judged
 }
@@ -26,7 +26,7 @@ type Node struct {
 // Nodes is the view of `get nodes`.
 var Nodes = View[Node]{
 	kind: "NodeTable", name: "nodes", judged: (*Node).judged,
-	parts:      []string{"kubernetes", "server", "ports", "groups", "machine"},
+	parts:      []string{"kubernetes", "ranges", "server", "ports", "groups", "machine", "requests"},
 	categories: []string{"addresses/", "connectivity/", "routes/"},
 }
 
@@ -34,14 +34,14 @@ var Nodes = View[Node]{
 type LoadBalancer struct {
 	ID                 *string  `json:"id"`
 	Name               *string  `json:"name"`
-	Services           []string `json:"services"`
+	Services           []string `json:"services" schema:"nullable"`
 	Provider           *string  `json:"provider"`
 	ProvisioningStatus *string  `json:"provisioning_status"`
 	OperatingStatus    *string  `json:"operating_status"`
 	NetworkID          *string  `json:"network_id"`
 	VIPAddress         *string  `json:"vip_address"`
-	FloatingIPs        []string `json:"floating_ips"`
-	Ports              []string `json:"ports"`
+	FloatingIPs        []string `json:"floating_ips" schema:"nullable"`
+	Ports              []string `json:"ports" schema:"nullable"`
 	// Members counts distinct addresses, and MembersOnNodes those that are this cluster's nodes.
 	Members        *int `json:"members"`
 	MembersOnNodes *int `json:"members_on_nodes"`
@@ -72,14 +72,14 @@ var LoadBalancers = View[LoadBalancer]{
 type Volume struct {
 	ID                string   `json:"id"`
 	Name              *string  `json:"name"`
-	PersistentVolumes []string `json:"persistent_volumes"`
-	Claims            []string `json:"claims"`
+	PersistentVolumes []string `json:"persistent_volumes" schema:"nullable"`
+	Claims            []string `json:"claims" schema:"nullable"`
 	// Status is Cinder's, or "gone".
 	Status               *string  `json:"status"`
 	SizeGiB              *int     `json:"size_gib"`
-	AttachedInKubernetes []string `json:"attached_in_kubernetes"`
-	AttachedInNova       []string `json:"attached_in_nova"`
-	AttachedInCinder     []string `json:"attached_in_cinder"`
+	AttachedInKubernetes []string `json:"attached_in_kubernetes" schema:"nullable"`
+	AttachedInNova       []string `json:"attached_in_nova" schema:"nullable"`
+	AttachedInCinder     []string `json:"attached_in_cinder" schema:"nullable"`
 	// Owner is ours, contested, foreign or unknown.
 	Owner *string `json:"owner"`
 	Judged

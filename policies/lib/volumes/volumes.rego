@@ -83,8 +83,8 @@ node_at := {place: min(names) |
 
 # METADATA
 # description: What to call a place. The name of its Node, or else of its server.
-place_label(place) := node_at[place] if {
-	node_at[place]
+place_label(place) := name if {
+	name := node_at[place]
 } else := $"server {cloud.label(cloud.servers[place])}" if {
 	cloud.servers[place]
 } else := replace(place, "/", " ") if {
@@ -120,8 +120,8 @@ _requested_id(source) := volume_id[source.persistentVolumeName] if {
 
 _node_places := {name: _node_place(name) | some name, _ in nodes.by_name}
 
-_node_place(name) := nodes.server_id[name] if {
-	nodes.server_id[name]
+_node_place(name) := id if {
+	id := nodes.server_id[name]
 } else := $"node/{name}"
 
 _cinder_place(attachment) := attachment.server_id if {

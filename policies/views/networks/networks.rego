@@ -3,7 +3,7 @@ package views.networks
 
 import data.lib.cloud
 
-networks := {id: {
+segments := {id: {
 	"id": id,
 	"name": cloud.label(network),
 	"ranges": sort([cloud.subnets[subnet].cidr | some subnet in network.subnets]),
@@ -16,8 +16,9 @@ routers := {id: {
 	"name": cloud.label(router),
 	"routes": count(object.get(router, "routes", [])),
 	"gateway_network_id": object.get(router, ["external_gateway_info", "network_id"], ""),
-	"network_ids": {port.network_id | some port in cloud.device_ports[id]; port.device_owner != "network:router_gateway"},
+	"network_ids": {port.network_id | some port in attached; port.device_owner != "network:router_gateway"},
 	"subjects": [cloud.ref("Router", router)],
 } |
 	some id, router in cloud.routers
+	attached := object.get(cloud.device_ports, id, [])
 }

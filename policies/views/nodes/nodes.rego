@@ -2,20 +2,24 @@
 # are unknown stay unknown, and so do those that it leaves out. Findings about `subjects` are the row's.
 package views.nodes
 
+import data.lib.addresses
 import data.lib.cloud
+import data.lib.cni
 import data.lib.machines
 import data.lib.nodes
+import data.lib.pods
 import data.lib.sources
 
 kubernetes := {name: {
 	"name": name,
 	"status": concat(",", array.concat([_readiness(node)], ["SchedulingDisabled" | node.spec.unschedulable])),
 	"internal_ips": nodes.internal_ips[name],
-	"pod_ranges": object.get(node.spec, "podCIDRs", []),
 	"subjects": [nodes.ref(name)],
 } |
 	some name, node in nodes.by_name
 }
+
+ranges := {name: {"pod_ranges": found} | some name, found in pods.ranges; _settled(found)}
 
 server := {name: object.union(_server(id), {"server_id": id, "subjects": [{"kind": "Server", "id": id}]}) |
 	some name, id in nodes.server_id
@@ -38,6 +42,23 @@ groups := {name: {"security_groups": labels} |
 }
 
 machine := {name: _machine(name) | some name, _ in nodes.by_name}
+
+# METADATA
+# custom:
+#   optional: [kubernetes.certificatesigningrequests]
+requests := {name: {"subjects": subjects} |
+	some name, pending in addresses.pending_requests
+	nodes.by_name[name]
+	subjects := [{"kind": "CertificateSigningRequest", "name": csr.metadata.name} | some csr in pending]
+}
+
+# A CNI that is out of sight may hand out ranges of its own.
+_settled(found) if found != []
+
+_settled([]) if {
+	not cni.hidden
+	not cni.problem
+}
 
 _readiness(node) := {"True": "Ready", "False": "NotReady"}[condition.status] if {
 	some condition in node.status.conditions

@@ -20,7 +20,6 @@ import data.lib.sources
 findings contains finding if {
 	percent := settings.params(rego.metadata.chain()).percent
 	some quota in _quotas
-	resource := _resources[quota.id]
 	taken := quota.used + quota.reserved
 
 	# A limit of -1 is none, and an unused limit of 0 is the operator's choice.
@@ -28,6 +27,7 @@ findings contains finding if {
 	taken > 0
 	taken * 100 >= quota.limit * percent
 
+	resource := _resources[quota.id]
 	finding := {
 		"subject": {"kind": "Quota", "id": quota.id, "name": quota.id},
 		"cause": "The project is near a quota",

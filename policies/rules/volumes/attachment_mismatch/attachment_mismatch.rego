@@ -40,15 +40,17 @@ findings contains _unless_changing(id, finding) if {
 }
 
 skipped contains sources.problem(source) if {
-	not not_applicable
+	count(volumes.persistent) > 0
 	some source in _unknown_sources
 }
 
-skipped contains $"cannot tell what Nova has at {volumes.place_label(place)} for {volumes.users[id][0]}; see the addresses rules" if {
+skipped contains $"cannot tell what Nova has at {label} for {name}; see the addresses rules" if {
 	some id, places in _places
 	not _disputed[id]
 	some place in places
 	_unseen(place)
+	label := volumes.place_label(place)
+	name := volumes.users[id][0]
 }
 
 _unknown_sources := {source |
@@ -121,7 +123,7 @@ _transition(id) := "the volume is being attached or detached" if {
 	not _overdue(id)
 	_moving(id)
 } else := min(reasons) if {
-	reasons := {lifecycle.node_transition[volumes.node_at[place]] | some place in _disputed[id]}
+	reasons := {lifecycle.node_transition[name] | some place in _disputed[id]; name := volumes.node_at[place]}
 	count(reasons) > 0
 }
 
@@ -148,8 +150,8 @@ _overdue(id) if {
 	not lifecycle.recent(since)
 }
 
-_pending_since(attachment) := attachment.metadata.deletionTimestamp if {
-	attachment.metadata.deletionTimestamp
+_pending_since(attachment) := since if {
+	since := attachment.metadata.deletionTimestamp
 } else := attachment.metadata.creationTimestamp if {
 	not attachment.status.attached
 }

@@ -18,7 +18,7 @@ not_applicable if count(volumes.persistent) == 0
 
 not_applicable if sources.state("openstack.volumes") == "absent"
 
-findings contains _unless_leaving(volumes.persistent[name], finding) if {
+findings contains _unless_leaving(name, finding) if {
 	some name, id in _unlisted
 	sources.gone("Volume", id)
 	not _other_region(name)
@@ -33,7 +33,7 @@ findings contains _unless_leaving(volumes.persistent[name], finding) if {
 }
 
 skipped contains sources.problem("openstack.volumes") if {
-	not not_applicable
+	count(volumes.persistent) > 0
 	sources.unknown("openstack.volumes")
 }
 
@@ -59,7 +59,7 @@ _unlisted := {name: id |
 _other_region(name) := min(regions) if {
 	pv := volumes.persistent[name]
 	keys := {"topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"}
-	regions := {pv.metadata.labels[key] | some key in keys} | {region |
+	regions := {region | some region in object.filter(object.get(pv.metadata, "labels", {}), keys)} | {region |
 		some term in pv.spec.nodeAffinity.required.nodeSelectorTerms
 		some expression in term.matchExpressions
 		expression.key in keys
@@ -71,8 +71,8 @@ _other_region(name) := min(regions) if {
 	not input.cloud.region in regions
 }
 
-_unless_leaving(pv, finding) := lifecycle.in_transition("the PersistentVolume is being deleted", finding) if {
-	_leaving(pv)
+_unless_leaving(name, finding) := lifecycle.in_transition("the PersistentVolume is being deleted", finding) if {
+	_leaving(volumes.persistent[name])
 } else := finding
 
 _leaving(pv) if {

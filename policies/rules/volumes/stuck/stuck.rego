@@ -17,11 +17,7 @@ import data.lib.settings
 import data.lib.sources
 import data.lib.volumes
 
-not_applicable if {
-	count(volumes.persistent) == 0
-	count(settings.claims) == 0
-	not settings.cluster.csi_cluster_id
-}
+not_applicable if not _may_own_volumes
 
 not_applicable if sources.state("openstack.volumes") == "absent"
 
@@ -41,9 +37,13 @@ findings contains _unless_recent(since, finding) if {
 }
 
 skipped contains sources.problem("openstack.volumes") if {
-	not not_applicable
+	_may_own_volumes
 	sources.unknown("openstack.volumes")
 }
+
+_may_own_volumes if count(volumes.persistent) + count(settings.claims) > 0
+
+_may_own_volumes if settings.cluster.csi_cluster_id
 
 _stuck(volume) if startswith(volume.status, "error")
 
