@@ -80,6 +80,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		newUndoCommand(app),
 
 		newGetCommand(app),
+		newTraceCommand(app),
 
 		newSnapshotCommand(app),
 

@@ -22,6 +22,7 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"node-table":         schemagen.Document("NodeTable", inventory.List[inventory.Node]{}),
 		"loadbalancer-table": schemagen.Document("LoadBalancerTable", inventory.List[inventory.LoadBalancer]{}),
 		"volume-table":       schemagen.Document("VolumeTable", inventory.List[inventory.Volume]{}),
+		"trace":              schemagen.Document("Trace", report.Trace{}),
 	} {
 		path := "../../../docs/schemas/" + name + ".json"
 		want, err := json.MarshalIndent(schema, "", "\t")

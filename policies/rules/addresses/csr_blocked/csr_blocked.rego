@@ -13,7 +13,7 @@
 #     not be approved. The plugin never approves or changes one.
 package rules.addresses.csr_blocked
 
-import data.lib.addresses
+import data.lib.internal.addresses
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.sources

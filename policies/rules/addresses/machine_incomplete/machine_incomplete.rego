@@ -16,8 +16,8 @@
 #     Node or a request claims. That lasts until the provider next writes; `--node-ip` keeps an address off the Node.
 package rules.addresses.machine_incomplete
 
-import data.lib.addresses
 import data.lib.cloud
+import data.lib.internal.addresses
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes

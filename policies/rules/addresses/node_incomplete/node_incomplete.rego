@@ -14,8 +14,8 @@
 #     Read its log, or correct `--node-ip`.
 package rules.addresses.node_incomplete
 
-import data.lib.addresses
 import data.lib.cloud
+import data.lib.internal.addresses
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes

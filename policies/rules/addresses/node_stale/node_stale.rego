@@ -11,7 +11,7 @@
 #     Correct `--node-ip`, or have the cloud's operator refresh Nova's address cache where that is what is wrong.
 package rules.addresses.node_stale
 
-import data.lib.addresses
+import data.lib.internal.addresses
 import data.lib.lifecycle
 import data.lib.nodes
 

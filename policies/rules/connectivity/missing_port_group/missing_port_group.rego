@@ -13,8 +13,8 @@
 package rules.connectivity.missing_port_group
 
 import data.lib.cloud
+import data.lib.internal.port_groups
 import data.lib.machines
-import data.lib.port_groups
 
 not_applicable if count(machines.by_key) + count(machines.doubts) == 0
 

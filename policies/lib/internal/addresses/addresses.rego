@@ -1,7 +1,7 @@
 # METADATA
 # title: The addresses of servers, Nodes, Machines and certificate requests
 # description: Every address is in its one spelling, so that sets of them can be compared.
-package lib.addresses
+package lib.internal.addresses
 
 import data.lib.cloud
 import data.lib.ip

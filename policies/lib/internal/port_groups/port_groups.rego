@@ -3,7 +3,7 @@
 # description: |
 #   Cluster API and OpenShift set a port's groups once, when they create it. Only ports that
 #   a machine's spec describes are judged, and only those with port security.
-package lib.port_groups
+package lib.internal.port_groups
 
 import data.lib.cloud
 import data.lib.lifecycle

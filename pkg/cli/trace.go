@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/trace"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
+)
+
+func newTraceCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "trace FROM TO",
+		Short: "Say whether traffic passes, hop by hop",
+		Long: `Say whether traffic passes, hop by hop, and name each blocker with the smallest change that clears it.
+It reads configuration and sends no packet.
+
+An end is an IP address, node/NAME, pod/NAMESPACE/NAME, service/NAMESPACE/NAME or internet.
+
+Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
+		Example: `  kubectl openstack trace node/worker-1 node/control-1 --port 6443
+  kubectl openstack trace pod/shop/web-0 pod/kube-system/coredns-0 --port 53 --protocol udp
+  kubectl openstack trace internet service/default/web`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return fmt.Errorf("trace takes two ends, FROM and TO, and got %d; %s", len(args), trace.Forms)
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.FixedCompletions([]string{"node/", "pod/", "service/", "internet"},
+			cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
+	}
+	port := cmd.Flags().String("port", "", "the destination port `N` (default: every port, or a Service's own)")
+	protocol := cmd.Flags().String("protocol", "", "the protocol `P`: tcp, udp, sctp, icmp or a number (default: tcp, or a Service's own)")
+	output := addOutput(cmd, "table", "json", "yaml")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		question, err := trace.Parse(args[0], args[1], *protocol, *port)
+		if err != nil {
+			return err
+		}
+		if app.flags.offline() && (question.From.Kind == trace.Pod || question.To.Kind == trace.Pod) {
+			return errors.New("a snapshot holds no pods; give the pod's IP address in place of its name")
+		}
+		s, err := app.open(cmd.Context(), request{
+			options: policy.Options{Keep: func(*policy.Rule) bool { return false }},
+			sources: func(engine *policy.Engine) []string { return traceSources(engine, question) },
+		})
+		if err != nil {
+			return err
+		}
+		var answer *trace.Answer
+		if err := app.limited(cmd.Context(), func(ctx context.Context) (err error) {
+			answer, err = s.trace(ctx, question)
+			return err
+		}); err != nil {
+			return err
+		}
+		document := report.NewTrace(s.state, answer)
+		if format := output.String(); format == "table" {
+			err = document.Table(app.out, app.style(format))
+		} else {
+			err = report.Document(app.out, format, document)
+		}
+		if err != nil {
+			return err
+		}
+		return map[trace.Verdict]error{trace.Blocked: exitFindings, trace.Unknown: exitUnproven}[answer.Verdict]
+	}
+	return cmd
+}
+
+// traceSources spares a request for each pool where the target cannot be a load balancer.
+func traceSources(engine *policy.Engine, question *trace.Question) []string {
+	sources := engine.Sources(trace.Query)
+	if question.To.Kind == trace.Service || question.To.Kind == trace.Address {
+		return sources
+	}
+	return slices.DeleteFunc(sources, func(source string) bool {
+		return slices.Contains([]string{"listeners", "pools", "members"}, strings.TrimPrefix(source, "openstack."))
+	})
+}
+
+func (s *session) trace(ctx context.Context, question *trace.Question) (*trace.Answer, error) {
+	for _, end := range []*trace.End{&question.From, &question.To} {
+		if end.Kind == trace.Pod {
+			if err := end.LookUpPod(ctx, s.live.Kube); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return trace.Ask(ctx, s.engine, s.state, question)
+}

@@ -1,0 +1,71 @@
+package trace
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/kube"
+)
+
+var pods = kube.Resource{Version: "v1", Name: "pods"}
+
+// LookUpPod reads where a pod runs. Nothing else of it reaches the policies.
+func (e *End) LookUpPod(ctx context.Context, cluster *kube.Client) error {
+	namespace, name, whole := strings.Cut(e.Name, "/")
+	if !whole {
+		return missingPod(ctx, cluster, e.String()+" names no namespace", "", e.Name)
+	}
+	raw, err := cluster.Get(ctx, pods, namespace, name)
+	if httpapi.IsGone(err) {
+		return missingPod(ctx, cluster, "there is no pod "+e.Name, namespace, name)
+	}
+	var pod corev1.Pod
+	if err == nil {
+		err = httpapi.Decode(raw, &pod)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w; give its IP address in place of its name", e, err)
+	}
+	e.Node, e.HostNetwork = pod.Spec.NodeName, pod.Spec.HostNetwork
+	for _, podIP := range append(pod.Status.PodIPs, corev1.PodIP{IP: pod.Status.PodIP}) {
+		if address, err := netip.ParseAddr(podIP.IP); err == nil {
+			e.Addresses = append(e.Addresses, address.String())
+		}
+	}
+	switch {
+	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
+		return fmt.Errorf("%s has ended, and its address may be another's; choose a running pod", e)
+	case e.Node == "" || len(e.Addresses) == 0 && !e.HostNetwork:
+		return fmt.Errorf("%s has no address yet; see why with: kubectl describe pod -n %s %s", e, namespace, name)
+	}
+	return nil
+}
+
+// missingPod offers the pods of that name in any namespace, or else those of the namespace.
+func missingPod(ctx context.Context, cluster *kube.Client, problem, namespace, name string) error {
+	refused := refusal{Problem: problem, Name: name}
+	selectors := []string{"metadata.name=" + name}
+	if namespace != "" {
+		selectors = append(selectors, "metadata.namespace="+namespace)
+	}
+	for _, selector := range selectors {
+		// Candidates are a courtesy, so a list that is refused gives none.
+		found, _ := cluster.List(ctx, pods, url.Values{"fieldSelector": {selector}})
+		for _, raw := range found {
+			var pod corev1.Pod
+			if httpapi.Decode(raw, &pod) == nil {
+				refused.Candidates = append(refused.Candidates, "pod/"+pod.Namespace+"/"+pod.Name)
+			}
+		}
+		if len(refused.Candidates) > 0 {
+			return &refused
+		}
+	}
+	return fmt.Errorf("%s; list the pods with: kubectl get pods --all-namespaces", problem)
+}
