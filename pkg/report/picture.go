@@ -231,7 +231,7 @@ func merge(things []thing) thing {
 func shapeOf(things []thing, letters int) shape {
 	t := merge(things)
 	drawn := shape{
-		Kind: t.kind, Name: shorten(Escape(t.name), letters-3), Detail: shorten(Escape(t.detail), letters), IsGroup: len(things) > 1,
+		Kind: t.kind, Name: shorten(Escape(t.name), letters-4), Detail: shorten(Escape(t.detail), letters), IsGroup: len(things) > 1,
 		State: "clean", Verdict: "no problems found",
 	}
 	rules := problemRules(t.Problems)

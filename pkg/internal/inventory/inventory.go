@@ -85,9 +85,10 @@ func (v View[Row]) Judges(rule *policy.Rule) bool {
 
 // List returns the view's rows in a stable order.
 func (v View[Row]) List(ctx context.Context, in Input) (*List[Row], error) {
+	findings, skips := v.concerns(in)
 	list := &List[Row]{
 		APIVersion: snapshot.APIVersion, Kind: v.kind, Cluster: in.State.Cluster, Cloud: in.State.Cloud,
-		Items: []Row{}, Unknown: []string{}, Skipped: v.skips(in),
+		Items: []Row{}, Unknown: []string{}, Skipped: skips,
 	}
 	rows, subjects := map[string]*Row{}, map[string][]snapshot.Ref{}
 	for _, query := range v.Queries() {
@@ -114,7 +115,7 @@ func (v View[Row]) List(ctx context.Context, in Input) (*List[Row], error) {
 	slices.Sort(list.Unknown)
 	list.Unknown = slices.Compact(list.Unknown)
 
-	problems, checked := indexProblems(in.Result.Findings), !in.Narrowed && len(list.Skipped)+len(list.Unknown) == 0
+	problems, checked := indexProblems(findings), !in.Narrowed && len(list.Skipped)+len(list.Unknown) == 0
 	for _, key := range slices.Sorted(maps.Keys(rows)) {
 		*v.judged(rows[key]) = Judged{Problems: problems.about(subjects[key]), Checked: checked}
 		list.Items = append(list.Items, *rows[key])
@@ -126,12 +127,14 @@ func (v View[Row]) List(ctx context.Context, in Input) (*List[Row], error) {
 	return list, nil
 }
 
-func (v View[Row]) skips(in Input) []policy.Skip {
+// concerns returns the findings and skips of the rules that judge the view's rows.
+func (v View[Row]) concerns(in Input) ([]policy.Finding, []policy.Skip) {
 	judges := map[string]bool{}
 	for _, rule := range in.Engine.Rules() {
 		judges[rule.Name] = v.Judges(rule)
 	}
-	return slices.DeleteFunc(append([]policy.Skip{}, in.Result.Skipped...), func(skip policy.Skip) bool { return !judges[skip.Rule] })
+	return slices.DeleteFunc(slices.Clone(in.Result.Findings), func(finding policy.Finding) bool { return !judges[finding.Rule] }),
+		slices.DeleteFunc(append([]policy.Skip{}, in.Result.Skipped...), func(skip policy.Skip) bool { return !judges[skip.Rule] })
 }
 
 type problemIndex struct {

@@ -28,7 +28,7 @@ var (
 		name: "networks", parts: []string{"segments"}, categories: []string{"connectivity/"}, judged: (*Network).judged,
 	}
 	routers = View[Router]{
-		name: "networks", parts: []string{"routers"}, categories: []string{"routes/"}, judged: (*Router).judged,
+		name: "networks", parts: []string{"routers"}, categories: []string{"routes/", "connectivity/"}, judged: (*Router).judged,
 	}
 )
 
