@@ -5,10 +5,13 @@ import data.lib.nodes
 
 _calico := object.union(
 	{
-		"sources": [
-			"kubernetes.calico_ippools", "kubernetes.calico_felixconfigurations",
-			"kubernetes.daemonsets", "kubernetes.deployments", "kubernetes.cni_configmaps",
-		],
+		"sources": array.concat(
+			[
+				"kubernetes.calico_ippools", "kubernetes.calico_felixconfigurations",
+				"kubernetes.daemonsets", "kubernetes.deployments", "kubernetes.cni_configmaps",
+			],
+			["kubernetes.calico_blockaffinities" | some family in _pool_families; _calico_path(family) != "overlay"],
+		),
 		"mode": concat(", ", {_pool_mode(pool) | some pool in _pools} | {"wireguard" | _calico_wireguard(4)}),
 		"path": {$"ipv{family}": _calico_path(family) | some family in _pool_families},
 		"families": _pool_families,
@@ -24,12 +27,16 @@ _calico := object.union(
 default _calico_ipam := {}
 
 _calico_ipam := {"pooled": true, "node_ranges": blocks} if {
-	not _calico_env.USE_POD_CIDR == "true"
+	not _calico_follows_nodes
 	blocks := {node: cidrs |
 		some node, _ in nodes.by_name
 		cidrs := [block.cidr | some block in _blocks; block.node == node]
 	}
 }
+
+_calico_follows_nodes if _calico_env.USE_POD_CIDR == "true"
+
+_calico_follows_nodes if contains(_calico_config.cni_network_config, "usePodCidr")
 
 _blocks := [affinity.spec |
 	some affinity in input.kubernetes.calico_blockaffinities

@@ -21,6 +21,9 @@ _cilium := object.union(
 
 _cilium_config := _data(["cilium-config"])
 
+# Chained, Cilium enforces policy only, and another CNI routes. "portmap" chains the other way round.
+_cilium_routes := object.get(_cilium_config, "cni-chaining-mode", "none") in {"none", "portmap"}
+
 _cilium_mode := "native" if {
 	_cilium_config["routing-mode"] == "native"
 } else := "native" if {

@@ -23,8 +23,7 @@ name := min(_candidates) if count(_candidates) == 1
 # description: The installed CNI's entry of the table.
 installed := object.union(_built_in(name), object.get(_extensions, name, {}))
 
-# METADATA
-# description: What gave the CNI away, such as "DaemonSet calico-node".
+# What gave the CNI away, such as "DaemonSet calico-node".
 origin := min(_signs[name]).text
 
 # METADATA
@@ -38,8 +37,7 @@ problem := $"several CNIs are installed ({concat(", ", _candidates)}); set cni.N
 	not _valid_path
 }
 
-# METADATA
-# description: Why a CNI may be installed and not seen.
+# Why a CNI may be installed and not seen.
 hidden := sources.problem(min({source | some source in _detecting; sources.unknown(source)}))
 
 _detecting := {"kubernetes.daemonsets", "kubernetes.cni_configmaps"}
@@ -66,7 +64,7 @@ _detection := object.union(
 			"enabled": _calico_routes,
 		},
 		"canal": {"daemonsets": ["canal", "rke2-canal"], "configmaps": _canal_configmaps},
-		"cilium": {"daemonsets": ["cilium"], "configmaps": ["cilium-config"]},
+		"cilium": {"daemonsets": ["cilium"], "configmaps": ["cilium-config"], "enabled": _cilium_routes},
 		"flannel": {
 			"daemonsets": ["kube-flannel", "kube-flannel-ds"],
 			"configmaps": ["kube-flannel-cfg"],

@@ -27,7 +27,9 @@ _kube_router_ranges(node) := regex.split(`[\s,]+`, node.metadata.annotations["ku
 	node.metadata.annotations["kube-router.io/pod-cidrs"]
 } else := [node.metadata.annotations["kube-router.io/pod-cidr"]] if {
 	node.metadata.annotations["kube-router.io/pod-cidr"]
-} else := object.get(node, ["spec", "podCIDRs"], [])
+} else := node.spec.podCIDRs if {
+	node.spec.podCIDRs
+} else := [node.spec.podCIDR]
 
 _ovn_annotation := "k8s.ovn.org/node-subnets"
 

@@ -7,10 +7,8 @@ import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.reach
 
-# METADATA
-# description: |
-#   {"findings", "skipped"} for an array of flows. A port has one finding for each direction, family and severity.
-#   `purpose`, such as "pod traffic", names the flows in causes and in new rules.
+# {"findings", "skipped"} for an array of flows. A port has one finding for each direction, family and severity.
+# `purpose`, such as "pod traffic", names the flows in causes and in new rules.
 judge(flows, purpose) := {
 	"findings": {_finding(flows, found, purpose) | some found in _grouped(failures)},
 	"skipped": {failure.verdict.detail | some failure in failures; failure.outcome == "unknown"},

@@ -17,8 +17,7 @@ import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
 
-# METADATA
-# description: The flows between pods and nodes, where pod addresses cross the ports.
+# The flows between pods and nodes, where pod addresses cross the ports.
 pod := [_flow(peer.name, ends, {"direction": direction, "traffic": kind.traffic}, peer, kind.fix) |
 	some family in pods.native
 	some names in _domains(family)
@@ -28,8 +27,7 @@ pod := [_flow(peer.name, ends, {"direction": direction, "traffic": kind.traffic}
 	some kind in _pod_kinds
 ]
 
-# METADATA
-# description: The flows of the API server, the kubelets and etcd.
+# The flows of the API server, the kubelets and etcd.
 node := array.flatten([
 	_between("API server", _everyone, control_plane, pods.node_family, _tcp(_api_server_port)),
 	_between("kubelet", control_plane, _everyone, pods.node_family, _tcp(10250)),
@@ -37,15 +35,13 @@ node := array.flatten([
 	_between("etcd peer", etcd, etcd, pods.node_family, _tcp(2380)),
 ])
 
-# METADATA
-# description: The flows of the installed CNI.
+# The flows of the installed CNI.
 cni_own := array.flatten(array.concat(
 	[_tunnel_flows(entry) | not cni.problem; some entry in cni.installed.tunnels],
 	[_cni_flows(entry, _everyone, _everyone) | not cni.problem; some entry in cni.installed.traffic],
 ))
 
-# METADATA
-# description: Reasons why the CNI may need more than `cni_own`.
+# Reasons why the CNI may need more than `cni_own`.
 cni_doubts contains cni.problem
 
 cni_doubts contains $"the CNI cannot be detected: {reason}" if {
@@ -61,20 +57,16 @@ cni_doubts contains "no CNI is recognised; describe it under cni.NAME in a polic
 	not _needs_no_tunnel(family)
 }
 
-# METADATA
-# description: The names of the control plane's Nodes.
+# The names of the control plane's Nodes.
 control_plane := (_with_role("control-plane") | _with_role("master")) | machines.control_plane_nodes
 
-# METADATA
-# description: The names of the Nodes that run etcd.
+# The names of the Nodes that run etcd.
 etcd := _with_role("etcd") if {
 	_with_role("etcd") != set()
 } else := control_plane
 
-# METADATA
-# description: |
-#   Every flow is known, and surely passes on the port without the group, and on the ports whose rules name the group.
-#   It says nothing of traffic from outside the cluster.
+# Every flow is known, and surely passes on the port without the group, and on the ports whose rules name the group.
+# It says nothing of traffic from outside the cluster.
 survives_without(port_id, group_id) if {
 	count(pods.doubts | cni_doubts) == 0
 	not _fails_without(group_id, port_id)

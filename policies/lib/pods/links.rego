@@ -6,40 +6,32 @@ import data.lib.nodes
 import data.lib.reach
 import data.lib.settings
 
-# METADATA
-# description: |
-#   The address that each Node uses towards the others, by family and then by its name: its first InternalIP,
-#   or else its first fixed IP. An address is {port_id, address, subnet_id, family}.
+# The address that each Node uses towards the others, by family and then by its name: its first InternalIP,
+# or else its first fixed IP. An address is {port_id, address, subnet_id, family}.
 primary := {family: {name: found[0] | some name, _ in nodes.ports; found := _addresses_in(name, family)} |
 	some family in [4, 6]
 }
 
-# METADATA
-# description: The family in which nodes talk to each other, which is that of their first InternalIP.
+# The family in which nodes talk to each other, which is that of their first InternalIP.
 node_family := ip.family([listed[0] | some listed in nodes.internal_ips][0]) if {
 	some listed in nodes.internal_ips
 	listed != []
 } else := 4
 
-# METADATA
-# description: The array of names of the Nodes whose primary address is in a subnet, by family and then by its ID.
+# The array of names of the Nodes whose primary address is in a subnet, by family and then by its ID.
 subnet_nodes := {family: {subnet_id: _nodes_in(family, subnet_id) | some subnet_id in subnet_ids} |
 	some family, addresses in primary
 	subnet_ids := {address.subnet_id | some address in addresses}
 }
 
-# METADATA
-# description: |
-#   The array of addresses whose ports carry a Node's pod traffic, by family and then by its name.
-#   Where pods are routed they are those that its routes lead to, or else its first on a router.
+# The array of addresses whose ports carry a Node's pod traffic, by family and then by its name.
+# Where pods are routed they are those that its routes lead to, or else its first on a router.
 links := {family: {name: _links(name, family) | some name, _ in primary[family]} | some family in families}
 
-# METADATA
-# description: The first of `links`, by the Node's name and then by family.
+# The first of `links`, by the Node's name and then by family.
 link := {name: {family: found[name][0] | some family, found in links} | some name, _ in nodes.ports}
 
-# METADATA
-# description: The routers that hold the pods' routes, as {value, origin}. The value is a set of IDs.
+# The routers that hold the pods' routes, as {value, origin}. The value is a set of IDs.
 routers := {"value": ids, "origin": settings.cluster.routers.origin} if {
 	settings.cluster.routers
 	ids := {id | some given in settings.cluster.routers.value; count(_named(given)) == 1; some id in _named(given)}
@@ -50,8 +42,7 @@ routers := {"value": ids, "origin": settings.cluster.routers.origin} if {
 	_serving != set()
 } else := {"value": _gateways, "origin": "the gateway of the nodes' subnets"}
 
-# METADATA
-# description: Reasons why the routers that should hold the routes are not known.
+# Reasons why the routers that should hold the routes are not known.
 router_doubts contains $"{count(_named(given))} routers are called {given}; pass --router with the ID of one" if {
 	some given in settings.cluster.routers.value
 	count(_named(given)) != 1
@@ -67,20 +58,17 @@ router_doubts contains "no router of this project is on the nodes' subnets; pass
 	routers.value == set()
 }
 
-# METADATA
-# description: The IDs of the cluster's routers that have an interface on a subnet.
+# The IDs of the cluster's routers that have an interface on a subnet.
 routers_on(subnet_id) := object.get(_subnet_routers, subnet_id, set()) & routers.value
 
-# METADATA
-# description: The address of one of our nodes that a router's next hop stands for. Undefined for any other next hop.
+# The address of one of our nodes that a router's next hop stands for. Undefined for any other next hop.
 next_hop(router_id, nexthop) := address if {
 	address := _router_neighbours[router_id][nexthop]
 } else := address if {
 	address := _router_neighbours[router_id][ip.address(nexthop)]
 }
 
-# METADATA
-# description: The route's next hop is an address of the named Node, in the route's own family.
+# The route's next hop is an address of the named Node, in the route's own family.
 leads_to(router_id, route, name) if {
 	address := next_hop(router_id, route.nexthop)
 	address.family == ip.family(route.destination)

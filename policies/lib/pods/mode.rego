@@ -7,24 +7,20 @@ import data.lib.nodes
 import data.lib.settings
 import data.lib.sources
 
-# METADATA
-# description: How pod packets travel, as {"value", "origin"}, by family. A family is left out where that is unknown.
+# How pod packets travel, as {"value", "origin"}, by family. A family is left out where that is unknown.
 modes := {family: _mode(family) | some family in families}
 
 # METADATA
 # description: How pod packets travel, by family. It is "routed", "direct", "hybrid" or "overlay".
 mode := {family: found.value | some family, found in modes}
 
-# METADATA
-# description: The families whose pod addresses cross the nodes' ports, so that pairs and groups apply to them.
-native := {family | not cni.problem; some family in families; _native(family)}
+# The families whose pod addresses cross the nodes' ports, so that pairs and groups apply to them.
+native := {family | some family in families; _native(family)}
 
-# METADATA
-# description: The families that need a route on the router for each pod range.
+# The families that need a route on the router for each pod range.
 routed := {family | some family in native; mode[family] == "routed"}
 
-# METADATA
-# description: No pod address crosses a port, because every family is in an overlay or there are no nodes.
+# No pod address crosses a port, because every family is in an overlay or there are no nodes.
 tunnelled if {
 	every family in families {
 		mode[family] == "overlay"
@@ -33,17 +29,18 @@ tunnelled if {
 
 tunnelled if nodes.by_name == {}
 
-# METADATA
-# description: The CNI's tunnel as {name, protocol, port, family}, by the pods' family. Its family is the outer one.
+# The CNI's tunnel as {name, protocol, port, family}, by the pods' family. Its family is the outer one.
 tunnel := {family: object.union({"family": node_family}, found[0]) |
 	some family in families
 	mode[family] in {"overlay", "hybrid"}
 	found := [flow | some flow in cni.installed.tunnels; object.get(flow, "family", family) == family]
 }
 
-# METADATA
-# description: The Nodes' pod ranges are known to be the ones in use, so a removal may rest on them.
-ranges_proven if not cni.hidden
+# The Nodes' pod ranges are known to be the ones in use, so a removal may rest on them.
+ranges_proven if {
+	not cni.hidden
+	not cni.problem
+}
 
 ranges_proven if _served != []
 
@@ -54,24 +51,23 @@ doubts contains _unknown_mode if {
 	not mode[family]
 }
 
-doubts contains cni.problem if {
-	cni.problem
-	{value | some value in mode} - {"overlay"} != set()
-}
-
-doubts contains $"no Node has an IPv{family} pod range; describe the CNI's own under cni.NAME.cidrs in a data file" if {
+doubts contains no_ranges(family) if {
 	some family in native
 	family_ranges[family] == []
 	pools == set()
 }
+
+# The reason to skip a rule where a family has no range at all.
+no_ranges(family) := $"no node's IPv{family} pod range is known: {cni.problem}" if {
+	cni.problem
+} else := $"no node has an IPv{family} pod range; if the CNI has its own IPAM, describe it under cni.NAME in a data file"
 
 doubts contains reason if {
 	native != set()
 	some reason in unmatched
 }
 
-# METADATA
-# description: A reason to skip a rule that judges the nodes' ports, if some settled Node has none that is known.
+# A reason to skip a rule that judges the nodes' ports, if some settled Node has none that is known.
 unmatched contains $"no port is known for node {min(_unmatched)}{more}; see rules addresses/*" if {
 	_unmatched != set()
 	more := concat("", [$" and {count(_unmatched) - 1} more" | count(_unmatched) > 1])
@@ -129,8 +125,7 @@ _route_evidence(family) := {"value": "routed", "origin": "the cloud controller's
 	served.address.family == family
 }
 
-# METADATA
-# description: The families for which the cloud controller keeps the routes.
+# The families for which the cloud controller keeps the routes.
 controller_families := {ip.family(text) |
 	some controller in input.kubernetes.cloud_controllers
 	_keeps_routes(controller)
@@ -152,6 +147,7 @@ _native(family) if mode[family] != "overlay"
 # Pairs for the nodes' own ranges show that pod addresses cross the ports, but not whether they need routes.
 _native(family) if {
 	not mode[family]
+	not cni.problem
 	some name, listed in ranges
 	some port in nodes.ports[name]
 	some pair in port.allowed_address_pairs

@@ -22,8 +22,7 @@ import data.lib.settings
 # description: The array of pod ranges that each Node really uses, by its name. The CNI's own IPAM wins over podCIDRs.
 ranges := {name: [ip.cidr(text) | some text in _listed(name); _carried(ip.family(text))] | some name, _ in nodes.by_name}
 
-# METADATA
-# description: The array of names of the Nodes that have each pod range, by that range.
+# The array of names of the Nodes that have each pod range, by that range.
 owners := {range: names |
 	some {"range": range, "name": _} in _claims
 	names := [claim.name | some claim in _claims; claim.range == range]
@@ -36,16 +35,13 @@ families := found if {
 	found != set()
 } else := {node_family}
 
-# METADATA
-# description: The sorted array of all Nodes' pod ranges, by family.
+# The sorted array of all Nodes' pod ranges, by family.
 family_ranges := {family: sort([range | some range, _ in owners; ip.family(range) == family]) | some family in [4, 6]}
 
-# METADATA
-# description: The CNI's pools, where any node may take addresses from them at any time.
+# The CNI's pools, where any node may take addresses from them at any time.
 pools := {ip.cidr(text) | cni.installed.pooled == true; some text in cni.installed.cidrs}
 
-# METADATA
-# description: The cluster's whole pod ranges as {value, origin}, by family, where a setting gives them.
+# The cluster's whole pod ranges as {value, origin}, by family, where a setting gives them.
 cidrs := {family: found[0] |
 	some family in [4, 6]
 	found := [{"value": value, "origin": setting.origin} |
@@ -55,8 +51,7 @@ cidrs := {family: found[0] |
 	]
 }
 
-# METADATA
-# description: The likely whole pod range, by family, where no setting gives it. It never justifies a removal.
+# The likely whole pod range, by family, where no setting gives it. It never justifies a removal.
 guessed_cidrs := {family: [guess] |
 	some family, listed in family_ranges
 	not cidrs[family]
@@ -68,8 +63,7 @@ guessed_cidrs := {family: [guess] |
 	][0]
 }
 
-# METADATA
-# description: The Nodes' pod ranges that hold all of a range.
+# The Nodes' pod ranges that hold all of a range.
 ranges_around(range) := {range} if {
 	owners[range]
 } else := ip.around(_index, range)

@@ -45,8 +45,7 @@ _needs_reply_rules(group_ids) if {
 
 _memberships := [{"group": id, "port": port} | some port in input.openstack.ports; some id in port.security_groups]
 
-# METADATA
-# description: The array of ports in each group that has any, by the group's ID.
+# The array of ports in each group that has any, by the group's ID.
 members := {id: ports |
 	some id in {membership.group | some membership in _memberships}
 	ports := [membership.port | some membership in _memberships; membership.group == id]

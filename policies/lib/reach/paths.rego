@@ -50,8 +50,7 @@ _holders := {key: ports |
 	ports := [holding.port | some holding in _holdings; holding.key == key]
 }
 
-# METADATA
-# description: The interfaces of routers, each {router_id, network_id, subnet_id, address}.
+# The interfaces of routers, each {router_id, network_id, subnet_id, address}.
 interfaces := [interface |
 	some port in input.openstack.ports
 	port.device_owner in {
@@ -84,8 +83,7 @@ _routes_by_key := {key: found |
 	found := [entry.route | some entry in _routes; entry.key == key]
 }
 
-# METADATA
-# description: By router ID, its static routes grouped under the one spelling of their destination.
+# By router ID, its static routes grouped under the one spelling of their destination.
 route_tables := {router.id: table |
 	some router in input.openstack.routers
 	table := {range: _routes_by_key[[router.id, range]] |

@@ -43,7 +43,12 @@ describe(flow) := _protocol_label(flow.protocol) if {
 
 # METADATA
 # description: The verdict of a port's security groups on a need. Ports with like groups share the work.
-admits(port_id, need) := _verdict(_classes[port_id], need, object.get(need, ["own", port_id], []), "")
+admits(port_id, need) := shared if {
+	shared := _verdict(_classes[port_id], need, [], "")
+	[peer | some peer in need.own[port_id]; peer in _named_peers(shared)] == []
+} else := _verdict(_classes[port_id], need, need.own[port_id], "")
+
+_named_peers(verdict) := {peer | some gap in verdict.gaps; some peer in gap.peers}
 
 # METADATA
 # description: The verdicts that are not "allowed", by port ID. For many ports it is much quicker than `admits`.
@@ -56,18 +61,15 @@ failures(port_ids, need) := {id: verdict |
 	verdict != _allowed
 }
 
-# METADATA
-# description: The verdict of `admits` as if a group were on no port, so that rules that name it match nothing.
+# The verdict of `admits` as if a group were on no port, so that rules that name it match nothing.
 admits_without(group_id, port_id, need) := _verdict(class, need, own, group_id) if {
 	port := cloud.ports[port_id]
 	class := _class(_state(port), [id | some id in port.security_groups; id != group_id])
 	own := object.get(need, ["own", port_id], [])
 }
 
-# METADATA
-# description: |
-#   The rules of a port, as Neutron gives them, that surely admit some of the traffic for some of a range.
-#   For one address and one port, they are the rules that decide.
+# The rules of a port, as Neutron gives them, that surely admit some of the traffic for some of a range.
+# For one address and one port, they are the rules that decide.
 matching_rules(port_id, direction, range, flow) := [rule |
 	some id in cloud.ports[port_id].security_groups
 	some rule in cloud.groups[id].security_group_rules
@@ -80,8 +82,7 @@ matching_rules(port_id, direction, range, flow) := [rule |
 	_touches(_remote(normal.remote, normal.family, "surely"), [ip.cidr(range)])
 ]
 
-# METADATA
-# description: The IDs of the groups on any port that may admit some of the traffic for some of a range.
+# The IDs of the groups on any port that may admit some of the traffic for some of a range.
 groups_admitting(direction, range, flow) := {id |
 	question := object.union(flow, {"direction": direction, "bound": "possibly", "without": ""})
 	gaps := [object.union(flow, {"peers": [range]})]
@@ -92,12 +93,10 @@ groups_admitting(direction, range, flow) := {id |
 	part.key in keys
 }
 
-# METADATA
-# description: The port has port security, so its groups and pairs apply.
+# The port has port security, so its groups and pairs apply.
 filtered(port) if object.get(port, "port_security_enabled", true) != false
 
-# METADATA
-# description: The port's groups track connections, so that replies need no rule.
+# The port's groups track connections, so that replies need no rule.
 stateful(port) if not _stateless(object.get(port, "security_groups", []))
 
 _allowed := {"verdict": "allowed"}
@@ -159,8 +158,7 @@ _questions(direction, flows, stateless) := array.concat(
 
 _opposite := {"ingress": "egress", "egress": "ingress"}
 
-# METADATA
-# description: The traffic of the replies to some traffic. They go to one of Linux's ephemeral ports.
+# The traffic of the replies to some traffic. They go to one of Linux's ephemeral ports.
 reply(flow) := traffic(flow.protocol, 32768, 60999) if {
 	flow.protocol in _port_protocols
 } else := flow

@@ -13,8 +13,7 @@ import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
 
-# METADATA
-# description: Reasons to skip a rule that judges routes.
+# Reasons to skip a rule that judges routes.
 doubts contains reason if {
 	not unneeded
 	some reason in pods.doubts
@@ -25,13 +24,17 @@ doubts contains $"the nodes' ports carry IPv{family} pod ranges, but no route le
 	not pods.mode[family]
 }
 
+doubts contains pods.no_ranges(family) if {
+	some family in pods.routed
+	pods.family_ranges[family] == []
+}
+
 doubts contains reason if {
 	pods.routed != set()
 	some reason in pods.router_doubts
 }
 
-# METADATA
-# description: The pod network is known to need no routes.
+# The pod network is known to need no routes.
 unneeded if {
 	every family in pods.families {
 		pods.mode[family] != "routed"
@@ -40,8 +43,7 @@ unneeded if {
 
 unneeded if nodes.by_name == {}
 
-# METADATA
-# description: The IDs of the cluster's routers that have one of our nodes next to them, where pods are routed.
+# The IDs of the cluster's routers that have one of our nodes next to them, where pods are routed.
 routers := {id |
 	some family in pods.routed
 	some subnet_id in {address.subnet_id | some addresses in pods.links[family]; some address in addresses}
@@ -49,8 +51,7 @@ routers := {id |
 	cloud.routers[id]
 }
 
-# METADATA
-# description: The routes equal to or inside a Node's range that lead elsewhere, each {router_id, route, range, name}.
+# The routes equal to or inside a Node's range that lead elsewhere, each {router_id, route, range, name}.
 astray := [{"router_id": router_id, "route": route, "range": range, "name": name} |
 	some router_id in routers
 	some destination, routes in reach.route_tables[router_id]
@@ -62,10 +63,8 @@ astray := [{"router_id": router_id, "route": route, "range": range, "name": name
 	router_id in routers_of(name, ip.family(range))
 ]
 
-# METADATA
-# description: |
-#   The routes inside the cluster's pod range that touch no Node's range, each {router_id, route, cidr, guessed}.
-#   Inside a guessed range, only those that are as long as a Node's count.
+# The routes inside the cluster's pod range that touch no Node's range, each {router_id, route, cidr, guessed}.
+# Inside a guessed range, only those that are as long as a Node's count.
 unowned := [{"router_id": router_id, "route": route, "cidr": whole.cidr, "guessed": whole.guessed} |
 	some router_id in routers
 	some destination, routes in reach.route_tables[router_id]
@@ -76,14 +75,11 @@ unowned := [{"router_id": router_id, "route": route, "cidr": whole.cidr, "guesse
 	some route in routes
 ]
 
-# METADATA
-# description: The IDs of the routers that must lead a Node's ranges of one family to it.
+# The IDs of the routers that must lead a Node's ranges of one family to it.
 routers_of(name, family) := pods.routers_on(pods.links[family][name][0].subnet_id)
 
-# METADATA
-# description: |
-#   Who is behind a next hop, as {"kind", "label"}. The kind is "node" (with its "name"), "dead",
-#   "server" (a live one that is not ours), "changing" (a server that comes or goes), or "other".
+# Who is behind a next hop, as {"kind", "label"}. The kind is "node" (with its "name"), "dead",
+# "server" (a live one that is not ours), "changing" (a server that comes or goes), or "other".
 behind(router_id, nexthop) := {"kind": "node", "name": name, "label": $"node {name}"} if {
 	ports := _holders(router_id, nexthop)
 	ports != []
@@ -97,12 +93,10 @@ behind(router_id, nexthop) := {"kind": "node", "name": name, "label": $"node {na
 	server := [cloud.servers[port.device_id] | some port in _holders(router_id, nexthop); not _node_ports[port.id]][0]
 } else := {"kind": "other", "label": $"port {cloud.label(_holders(router_id, nexthop)[0])}"}
 
-# METADATA
-# description: No port that we can see holds the next hop, as a fixed IP or a one-address pair.
+# No port that we can see holds the next hop, as a fixed IP or a one-address pair.
 dead(router_id, nexthop) if _holders(router_id, nexthop) == []
 
-# METADATA
-# description: The action that removes a route. It is disruptive where a dead next hop may be another project's hidden port.
+# The action that removes a route. It is disruptive where a dead next hop may be another project's hidden port.
 removal(router_id, route) := {
 	"verb": "router.remove-route",
 	"target": cloud.ref("Router", cloud.routers[router_id]),
@@ -110,25 +104,21 @@ removal(router_id, route) := {
 	"needs": ["disruptive" | dead(router_id, route.nexthop); not _all_visible(router_id, route.nexthop)],
 }
 
-# METADATA
-# description: The next hop is dead or one of our nodes, and the Nodes' ranges are no guess.
+# The next hop is dead or one of our nodes, and the Nodes' ranges are no guess.
 removable(router_id, route) if {
 	pods.ranges_proven
 	behind(router_id, route.nexthop).kind in {"dead", "node"}
 }
 
-# METADATA
-# description: The finding as info with no actions while whatever is behind the next hop comes or goes.
+# The finding as info with no actions while whatever is behind the next hop comes or goes.
 for_hop(hop, finding) := lifecycle.for_node(hop.name, finding) if {
 	hop.kind == "node"
 } else := lifecycle.in_transition($"{hop.label} is joining or leaving", finding) if {
 	hop.kind == "changing"
 } else := finding
 
-# METADATA
-# description: |
-#   The actions that lead a range to its Node. The pair comes too, since the cloud controller adds it only with a route.
-#   There are none for a range that the cloud controller would take for stale and delete.
+# The actions that lead a range to its Node. The pair comes too, since the cloud controller adds it only with a route.
+# There are none for a range that the cloud controller would take for stale and delete.
 addition(router_id, name, range) := [] if {
 	ip.family(range) in pods.controller_families
 	not range in {ip.cidr(text) | some text in nodes.by_name[name].spec.podCIDRs}
@@ -141,8 +131,7 @@ addition(router_id, name, range) := [] if {
 	}
 }
 
-# METADATA
-# description: The actions that let a port use a pod range. There are none if it may already, or if we may not set pairs.
+# The actions that let a port use a pod range. There are none if it may already, or if we may not set pairs.
 pairing(port_id, range) := [action |
 	not reach.may_use(port_id, range)
 	pairs_settable(port_id)
@@ -153,15 +142,13 @@ pairing(port_id, range) := [action |
 	}
 ]
 
-# METADATA
-# description: The pair that a pod range needs. It is the whole pool where a node may get more of it at any time.
+# The pair that a pod range needs. It is the whole pool where a node may get more of it at any time.
 pair_for(range) := min(around) if {
 	around := {pool | some pool in pods.pools; ip.covers(pool, range)}
 	around != set()
 } else := range
 
-# METADATA
-# description: Only the project that owns a network may set pairs on its ports.
+# Only the project that owns a network may set pairs on its ports.
 pairs_settable(port_id) if cloud.networks[cloud.ports[port_id].network_id].project_id == input.cloud.project_id
 
 _leads_to_owner(router_id, route, range) if {

@@ -8,10 +8,11 @@ import data.rules.routes.missing_address_pair
 import data.rules.routes.missing_route
 
 # No routes and no pairs: what a cluster with an overlay has.
-bare := fixture.set_pairs(
-	fixture.set_pairs(fixture.set_pairs(fixture.remove_routes(fixture.healthy, ""), 1, []), 2, []),
-	3, [],
-)
+bare := with_pairs(fixture.replace_all(fixture.remove_routes(fixture.healthy, ""), "kubernetes.nodes", ipv4_nodes), [])
+
+ipv4_nodes := [json.remove(node, ["spec/podCIDRs"]) | some node in fixture.healthy.kubernetes.nodes]
+
+with_pairs(snapshot, pairs) := fixture.set_pairs(fixture.set_pairs(fixture.set_pairs(snapshot, 1, pairs), 2, pairs), 3, pairs)
 
 installed(daemonset, configmap, values) := fixture.add_configmap(
 	fixture.add_daemonset(bare, daemonset, {}),
@@ -125,11 +126,10 @@ native := {name: mode | some name, mode in modes; mode[1] != "overlay"}
 
 test_quiet_with_pairs_and_rules_for_the_real_ranges[name] if {
 	some name, [snapshot, path, _] in native
-	pairs := ["192.168.0.0/16", "10.244.0.0/16", "fd00:244::/56"]
-	paired := fixture.set_pairs(fixture.set_pairs(fixture.set_pairs(snapshot, 1, pairs), 2, pairs), 3, pairs)
+	paired := with_pairs(snapshot, ["192.168.0.0/16", "10.244.0.0/16"])
 	routes := [{"destination": $"192.168.{n}.0/24", "nexthop": $"10.0.1.1{n}"} | path == "routed"; some n in [1, 2, 3]]
 	routed := fixture.change(paired, "openstack.routers", "router", {"routes": routes})
-	problems == set() with input as fixture.set_ingress(routed, [{}, {"ethertype": "IPv6"}])
+	problems == set() with input as fixture.set_ingress(routed, [{}])
 }
 
 test_the_pair_is_the_pool_and_not_the_unused_pod_cidr if {
