@@ -3,6 +3,7 @@ package collect
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -65,14 +66,31 @@ func encode(t *testing.T, value any) string {
 	return string(text)
 }
 
-// put stores each document of a YAML stream in a cluster.
-func put(t *testing.T, cloud *testcloud.Cloud, context, documents string) {
+func documents(t *testing.T, stream string) (all []object) {
 	t.Helper()
-	for document := range strings.SplitSeq(cloud.Expand(documents), "\n---\n") {
+	for document := range strings.SplitSeq(stream, "\n---\n") {
 		var o object
 		if err := yaml.Unmarshal([]byte(document), &o); err != nil {
 			t.Fatal(err)
 		}
+		all = append(all, o)
+	}
+	return all
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// put stores each document of a YAML stream in a cluster.
+func put(t *testing.T, cloud *testcloud.Cloud, context, stream string) {
+	t.Helper()
+	for _, o := range documents(t, cloud.Expand(stream)) {
 		cloud.PutKubernetes(context, o)
 	}
 }

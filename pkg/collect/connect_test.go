@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -141,13 +140,9 @@ func TestCredentialsFromTheCluster(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			cloud := start(t, testcloud.Options{})
-			clouds, err := os.ReadFile(cloud.CloudsYAML)
-			if err != nil {
-				t.Fatal(err)
-			}
 			// The CA's path exists on this machine and is no certificate, so opening it would fail.
 			options, objects := build("[Global]\nauth-url="+cloud.URL(testcloud.Identity)+
-				"\nusername=lab\npassword=lab-password\ntenant-name=lab\ndomain-name=Default\nca-file="+cloud.Kubeconfig, string(clouds))
+				"\nusername=lab\npassword=lab-password\ntenant-name=lab\ndomain-name=Default\nca-file="+cloud.Kubeconfig, readFile(t, cloud.CloudsYAML))
 			put(t, cloud, "alpha", objects)
 			t.Setenv("OS_CLOUD", "admin")
 			equal(t, "project when not asked", take(t, options, servers).Cloud.ProjectName, "admin")
