@@ -1,6 +1,7 @@
 package credentials_test
 
 import (
+	"encoding/json"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -51,6 +52,33 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	if _, err := load(t, clean+"---\n"+clean); err == nil {
 		t.Error("a second document was ignored")
+	}
+}
+
+func TestPastedFileNamesWhatIsWrong(t *testing.T) {
+	clean := withPassword("p")
+	for want, text := range map[string]string{
+		"remove the ```":  "```yaml\n" + clean + "```\n",
+		"no-break spaces": strings.Replace(clean, "auth_url: ", "auth_url:\u00a0", 1),
+		"not tabs":        strings.ReplaceAll(clean, "  ", "\t"),
+	} {
+		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestPasscodesAndTrustsReachKeystone(t *testing.T) {
+	for extra, want := range map[string]string{
+		"passcode: 012345\n    auth_type: v3totp":        `"methods":["totp"],"totp":{"user":{"domain":{"id":"default"},"name":"u","passcode":"012345"`,
+		"passcode: 012345\n    auth_type: v3multifactor": `"methods":["password","totp"]`,
+		"trust_id: t\n      project_id: ignored":         `"scope":{"OS-TRUST:trust":{"id":"t"}}`,
+	} {
+		auth := must(load(t, withPassword("p")+"      "+extra)).Auth
+		body := must(json.Marshal(must(auth.ToTokenV3CreateMap(must(auth.ToTokenV3ScopeMap())))))
+		if !strings.Contains(string(body), want) {
+			t.Errorf("got %s, want %s", body, want)
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -35,7 +36,7 @@ type Limits struct {
 	Attempts int
 	// Pause is the wait before the second attempt, and doubles after it (250 ms).
 	Pause time.Duration
-	// MaxPause caps every wait, also one that Retry-After asks for (30 s).
+	// MaxPause caps every wait. A read that is told to wait longer fails (1 minute).
 	MaxPause time.Duration
 }
 
@@ -45,7 +46,7 @@ func (l Limits) withDefaults() Limits {
 		RequestTimeout: cmp.Or(l.RequestTimeout, 2*time.Minute),
 		Attempts:       cmp.Or(l.Attempts, 4),
 		Pause:          cmp.Or(l.Pause, 250*time.Millisecond),
-		MaxPause:       cmp.Or(l.MaxPause, 30*time.Second),
+		MaxPause:       cmp.Or(l.MaxPause, time.Minute),
 	}
 }
 
@@ -70,6 +71,10 @@ type Sender struct {
 	client *http.Client
 	limits Limits
 	slots  chan struct{}
+	served atomic.Int64
+
+	lock      sync.Mutex
+	notBefore time.Time
 }
 
 // NewSender returns a Sender over transport.
@@ -95,22 +100,59 @@ func stayOnOrigin(next *http.Request, via []*http.Request) error {
 // Send returns a *StatusError if the server refuses, and a *TransportError if it gives no answer.
 func (s *Sender) Send(ctx context.Context, request Request) (*Reply, error) {
 	repeatable := request.Repeatable || request.Method == http.MethodGet
-	pause := s.limits.Pause
-	for attempt := 1; ; attempt++ {
+	pause, served := s.limits.Pause, s.served.Load()
+	for attempt := 1; ; {
 		reply, err := s.attempt(ctx, request)
-		if err == nil || !repeatable || attempt >= s.limits.Attempts || !mayPass(err, attempt) {
-			return reply, err
+		if err == nil {
+			s.served.Add(1)
+			return reply, nil
 		}
-		wait := pause + rand.N(pause/4+1)
-		if refusal, ok := errors.AsType[*StatusError](err); ok {
+		wait := min(pause+rand.N(pause/4+1), s.limits.MaxPause)
+		refusal, refused := errors.AsType[*StatusError](err)
+		throttled := refused && refusal.Status == http.StatusTooManyRequests
+		if refused && mayPass(err, attempt) {
+			if refusal.RetryAfter > s.limits.MaxPause {
+				return nil, fmt.Errorf("%w; the server asks to try again in %s", err, refusal.RetryAfter.Round(time.Second))
+			}
 			wait = max(wait, refusal.RetryAfter)
+			s.holdBack(refusal.RetryAfter)
 		}
-		select {
-		case <-time.After(min(wait, s.limits.MaxPause)):
-			pause *= 2
-		case <-ctx.Done():
+		// Under a rate limit, a request that only lost its turn to another has not failed.
+		before := served
+		if served = s.served.Load(); !throttled || served == before {
+			attempt, pause = attempt+1, pause*2
+		}
+		if !repeatable || attempt > s.limits.Attempts || !mayPass(err, attempt-1) || !sleep(ctx, wait) {
 			return nil, err
 		}
+	}
+}
+
+// holdBack makes every request wait, since Retry-After speaks for the whole server.
+func (s *Sender) holdBack(wait time.Duration) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if until := time.Now().Add(wait); until.After(s.notBefore) {
+		s.notBefore = until
+	}
+}
+
+func (s *Sender) heldBack() time.Duration {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return time.Until(s.notBefore)
+}
+
+// sleep reports false if the context ended first.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	if wait <= 0 {
+		return true
+	}
+	select {
+	case <-time.After(wait):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
@@ -140,6 +182,9 @@ func (s *Sender) attempt(ctx context.Context, request Request) (*Reply, error) {
 	case s.slots <- struct{}{}:
 		defer func() { <-s.slots }()
 	case <-ctx.Done():
+		return nil, noAnswer(context.Cause(ctx))
+	}
+	if !sleep(ctx, s.heldBack()) {
 		return nil, noAnswer(context.Cause(ctx))
 	}
 

@@ -132,8 +132,8 @@ func (f transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader("{}"))}, nil
 }
 
-func TestRetryAfterIsHonouredUpToTheCap(t *testing.T) {
-	for header, want := range map[string]time.Duration{"7": 7 * time.Second, "3600": 30 * time.Second, "Sat, 01 Jan 2000 00:00:09 GMT": 9 * time.Second} {
+func TestRetryAfterIsHonouredOrEndsTheRead(t *testing.T) {
+	for header, want := range map[string]time.Duration{"7": 7 * time.Second, "3600": 0, "Sat, 01 Jan 2000 00:00:09 GMT": 9 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
 			sender := NewSender(transport(func(*http.Request) (int, http.Header, error) {
@@ -168,5 +168,35 @@ func TestRequestsAreBoundedAndTimeOut(t *testing.T) {
 			t.Errorf("%d requests in flight, want 3", started.Load())
 		}
 		group.Wait()
+	})
+}
+
+func TestRateLimitSlowsEveryRequestAndFailsNone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var lock sync.Mutex
+		perSecond := map[int64]int{}
+		sender := NewSender(transport(func(*http.Request) (int, http.Header, error) {
+			time.Sleep(time.Millisecond)
+			lock.Lock()
+			defer lock.Unlock()
+			if perSecond[time.Now().Unix()]++; perSecond[time.Now().Unix()] > 5 {
+				return http.StatusTooManyRequests, http.Header{"Retry-After": {"1"}}, nil
+			}
+			return http.StatusOK, nil, nil
+		}), Limits{Concurrency: 4})
+		var group sync.WaitGroup
+		for range 100 {
+			group.Go(func() {
+				if _, err := sender.Send(t.Context(), Request{Method: "GET", URL: "http://api.invalid"}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		group.Wait()
+		for _, count := range perSecond {
+			if count > 20 {
+				t.Errorf("%d requests in a second in which 5 are allowed", count)
+			}
+		}
 	})
 }

@@ -48,7 +48,6 @@ type Client struct {
 	endpoints map[Service]string
 	project   Project
 	region    string
-	roles     []string
 
 	tokenLock sync.Mutex
 	token     string
@@ -77,9 +76,6 @@ func Connect(ctx context.Context, config Config, limits httpapi.Limits) (*Client
 		return nil, err
 	}
 	c.token, c.project = token.id, token.Project
-	for _, role := range token.Roles {
-		c.roles = append(c.roles, role.Name)
-	}
 	if c.region, c.endpoints, err = locateServices(token, config); err != nil {
 		return nil, err
 	}
@@ -91,9 +87,6 @@ func (c *Client) Project() Project { return c.project }
 
 // Region returns the region in use, which is the catalog's only one if none was named.
 func (c *Client) Region() string { return c.region }
-
-// Roles returns the names of the token's roles.
-func (c *Client) Roles() []string { return c.roles }
 
 // Has reports whether the cloud offers a service.
 func (c *Client) Has(service Service) bool { return c.endpoints[service] != "" }

@@ -19,9 +19,6 @@ type token struct {
 	id      string
 	Project Project        `json:"project"`
 	Catalog []catalogEntry `json:"catalog"`
-	Roles   []struct {
-		Name string `json:"name"`
-	} `json:"roles"`
 }
 
 // tokenOtherThan renews a rejected token once, however many requests it failed.
