@@ -57,6 +57,7 @@ control_plane_nodes := {name | some name, machine in of_node; machine.control_pl
 paused := {key | some key, machine in by_key; _machine_paused(machine)}
 
 # METADATA
+# scope: document
 # description: Our Cluster or its OpenStackCluster is paused.
 cluster_paused if _paused(cluster)
 

@@ -47,7 +47,8 @@ test_a_paused_copy_loses if {
 
 test_only_the_api_in_charge_counts if {
 	every authority, api in {"MachineAPI": "openshift", "ClusterAPI": "cluster-api"} {
-		mirrors := [object.union(m, {"status": {"authoritativeAPI": authority}}) | some m in moved(fixture.openshift.kubernetes.openshift_machines)]
+		twins := moved(fixture.openshift.kubernetes.openshift_machines)
+		mirrors := [object.union(twin, {"status": {"authoritativeAPI": authority}}) | some twin in twins]
 		snapshot := fixture.replace_all(base, "kubernetes.openshift_machines", mirrors)
 		[api, api, api] == [machine.api | some machine in machines.by_key] with input as snapshot
 	}

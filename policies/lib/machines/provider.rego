@@ -15,9 +15,9 @@ managed_groups := {role: openstack_cluster.status[field].id |
 
 # METADATA
 # description: The field of our OpenStackCluster that holds rules for every node, as the served version spells it.
-node_rules_field := "spec.managedSecurityGroups.allNodesSecurityGroupRules" if {
-	endswith(openstack_cluster.apiVersion, "/v1beta1")
-} else := "spec.managedSecurityGroups.clusterNodesSecurityGroupRules" if openstack_cluster
+node_rules_field := $"spec.managedSecurityGroups.{scope}SecurityGroupRules" if {
+	scope := object.get({"v1beta1": "allNodes"}, split(openstack_cluster.apiVersion, "/")[1], "clusterNodes")
+}
 
 # METADATA
 # description: The status of an OpenStackCluster's API server load balancer (id, name, ip, internalIP), in any version.

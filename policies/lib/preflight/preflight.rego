@@ -33,6 +33,6 @@ _project := $"{input.cloud.project_name} ({input.cloud.project_id})" if {
 	input.cloud.project_name != ""
 } else := input.cloud.project_id
 
-_region := $", region {input.cloud.region}" if {
-	input.cloud.region != ""
-} else := ""
+default _region := ""
+
+_region := $", region {input.cloud.region}" if input.cloud.region != ""

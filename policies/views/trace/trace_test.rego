@@ -1,7 +1,7 @@
 package views.trace_test
 
 import data.lib.fixture
-import data.views.trace
+import data.views.trace as view
 
 end(text) := {"kind": "internet", "name": ""} if {
 	text == "internet"
@@ -11,7 +11,7 @@ end(text) := {"kind": "internet", "name": ""} if {
 } else := {"kind": "address", "name": text}
 
 ask(snapshot, from, to, port) := answer if {
-	answer := trace.answer({"from": end(from), "to": end(to), "protocol": "", "port": port}) with input as snapshot
+	answer := view.answer({"from": end(from), "to": end(to), "protocol": "", "port": port}) with input as snapshot
 }
 
 # The verdict and the steps that do not pass, provided that every blocker has a fix and every text is whole.
@@ -75,7 +75,9 @@ amphora := balanced("amphora")
 
 web := "service/default/web"
 
-flannel(snapshot) := fixture.replace_all(snapshot, "kubernetes.nodes", [object.union(node, {"metadata": {"annotations": {"flannel.alpha.coreos.com/backend-type": "vxlan"}}}) |
+vxlan := {"metadata": {"annotations": {"flannel.alpha.coreos.com/backend-type": "vxlan"}}}
+
+flannel(snapshot) := fixture.replace_all(snapshot, "kubernetes.nodes", [object.union(node, vxlan) |
 	some node in snapshot.kubernetes.nodes
 ])
 

@@ -47,7 +47,7 @@ lasting_fix(owner, group_id) := $"{owner.template}:\n  securityGroups:\n  - {own
 _owners := array.flatten([
 	[_capo_machine(machine) | some machine in machines.by_key; machine.api == "cluster-api"],
 	[_openshift_machine(machine) | some machine in machines.by_key; machine.api == "openshift"],
-	[_bastion | true],
+	[bastion | bastion := _bastion],
 ])
 
 _servers := {$"{server.metadata.namespace}/{server.metadata.name}": server |
@@ -218,9 +218,9 @@ _named := {name: groups |
 	groups := [group | some group in input.openstack.security_groups; group.name == name]
 }
 
-_project(filter) := project if {
-	[project] := [filter[field] | some field in ["projectID", "projectId"]]
-} else := object.get(filter, "tenantId", input.cloud.project_id)
+_project(filter) := array.concat(named, [input.cloud.project_id])[0] if {
+	named := [filter[field] | some field in ["projectID", "projectId", "tenantId"]]
+}
 
 _tagged(tags, filter) if {
 	_tags(filter, "tags") - tags == set()

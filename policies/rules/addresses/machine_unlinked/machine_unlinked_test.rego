@@ -32,6 +32,7 @@ test_quiet_when_linked_in_either_spelling if causes(regional(base)) == []
 
 test_quiet_while_the_machine_comes_or_goes if {
 	every field in ["creationTimestamp", "deletionTimestamp"] {
-		causes(fixture.change(unlinked, "kubernetes.machines", "machine-2", {"metadata": {field: fixture.just_now}, "status": {"phase": "Provisioned"}})) == []
+		changing := {"metadata": {field: fixture.just_now}, "status": {"phase": "Provisioned"}}
+		causes(fixture.change(unlinked, "kubernetes.machines", "machine-2", changing)) == []
 	}
 }

@@ -55,7 +55,7 @@ findings contains lifecycle.for_node(name, finding) if {
 		"key": "node-ip",
 		"cause": "The cloud controller refuses the node's --node-ip",
 		"message": $"--node-ip {concat(", ", refused)} is not among its addresses, so they are no longer updated",
-		"evidence": {"node_ip": refused, "offered": _addresses(_offered[name])},
+		"evidence": {"node_ip": refused, "offered": _addresses(_offered(name))},
 		"advice": "Set kubelet's --node-ip to an address of the server that cloud.conf does not leave out.",
 	}
 }
@@ -67,13 +67,19 @@ default _settings := {}
 _settings := min(_visible) if count(_visible) == 1
 
 # What the controller would list before --node-ip applies, as {address, type, network}.
-_offered := {name: {entry |
+_offered(name) := {entry |
+	server := nodes.server[name]
 	some entry in _candidates(name, server)
 	entry.address in addresses.of_server(server.id)
 	not _ipv6_disabled(entry.address)
-} |
-	some name, server in nodes.server
 }
+
+# A Node that lists all that its server has, its --node-ip included, needs no closer look.
+_suspects := {name |
+	some name, server in nodes.server
+	held := addresses.of_server(server.id)
+	(held - addresses.reported(nodes.by_name[name])) | (_node_ips(name) - held) != set()
+} | {name | some name, _ in nodes.server; count(_settings) > 0; count(_node_ips(name)) > 0}
 
 # The controller starts from the active ports, and then lets Nova's list, by network name, retype or drop each.
 _candidates(name, server) := (named | active) | access if {
@@ -128,23 +134,23 @@ _node_ips(name) := {addresses.canonical(trim_space(text)) |
 }
 
 _refused := {name: refused |
-	some name, offered in _offered
-	refused := _node_ips(name) - _addresses(offered)
+	some name in _suspects
+	refused := _node_ips(name) - _addresses(_offered(name))
 	count(refused) > 0
 }
 
 _lacking := {name: {entry | some entry in absent; not _displaced(name, entry)} |
-	some name, offered in _offered
+	some name in _suspects
 	not _refused[name]
 	reported := addresses.reported(nodes.by_name[name])
-	absent := {entry | some entry in offered; not entry.address in reported}
+	absent := {entry | some entry in _offered(name); not entry.address in reported}
 	count(absent) > 0
 }
 
 # --node-ip discards every other address of its type, in both families.
 _displaced(name, entry) if {
 	not entry.address in _node_ips(name)
-	some chosen in array.concat([e | some e in _offered[name]], object.get(nodes.by_name[name], ["status", "addresses"], []))
+	some chosen in array.concat([e | some e in _offered(name)], object.get(nodes.by_name[name], ["status", "addresses"], []))
 	addresses.canonical(chosen.address) in _node_ips(name)
 	chosen.type == entry.type
 }
@@ -158,8 +164,8 @@ _sure(entry) if {
 }
 
 _shown := {entry |
-	some name, offered in _offered
-	some entry in offered
+	some name, _ in nodes.server
+	some entry in _offered(name)
 	entry.address in addresses.reported(nodes.by_name[name])
 }
 

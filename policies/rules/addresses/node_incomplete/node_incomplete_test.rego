@@ -9,7 +9,9 @@ ipv4_only := fixture.reporting(fixture.healthy, 2, ["10.0.1.12"])
 
 configured(snapshot, networking) := fixture.add(snapshot, "kubernetes.cloud_controllers", [{"config": {"networking": networking}}])
 
-node_ip(snapshot, text) := fixture.change(snapshot, "kubernetes.nodes", "node-2", {"metadata": {"annotations": {"alpha.kubernetes.io/provided-node-ip": text}}})
+node_ip(snapshot, text) := fixture.change(snapshot, "kubernetes.nodes", "node-2", {"metadata": {"annotations": {
+	"alpha.kubernetes.io/provided-node-ip": text,
+}}})
 
 floating(snapshot) := fixture.change(
 	fixture.add(snapshot, "openstack.floatingips", [{"id": "f", "floating_ip_address": "203.0.113.9", "port_id": "port-2"}]),

@@ -60,8 +60,8 @@ _finding(subject, id, _, _) := _elsewhere(subject, id, "another project", "--os-
 
 _finding(subject, id, provider_id, advice) := _elsewhere(subject, id, $"region {region}", "--os-region-name") if {
 	sources.gone("Server", id)
+	input.cloud.region != ""
 	region := machines.provider_region(provider_id)
-	not input.cloud.region == ""
 	not region in {"", input.cloud.region}
 } else := {
 	"subject": subject,

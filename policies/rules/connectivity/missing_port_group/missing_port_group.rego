@@ -65,13 +65,11 @@ _has_unreadable(port) if {
 
 _remedy(entry, group) := {"advice": "Neutron cannot mix stateful and stateless groups on a port. Make them alike first."} if {
 	some id in entry.port.security_groups
-	_stateless(cloud.groups[id]) != _stateless(group)
+	object.get(cloud.groups[id], "stateful", true) != object.get(group, "stateful", true)
 } else := {
 	"advice": _lasting(entry.owner, group.id),
 	"actions": [{"verb": "port.add-security-group", "target": cloud.ref("Port", entry.port), "params": {"id": group.id}}],
 }
-
-_stateless(group) := object.get(group, "stateful", true) == false
 
 _lasting(owner, id) := $"Add it. New machines get it from spec.managedSecurityGroups of OpenStackCluster {name}." if {
 	machines.managed_groups[owner.role] == id

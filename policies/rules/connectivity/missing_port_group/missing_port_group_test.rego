@@ -14,7 +14,9 @@ bare(snapshot) := fixture.change(with_ssh(snapshot), "openstack.ports", "port-2"
 
 capo(version, spec) := fixture.change(bare(fixture.cluster_api(version)), "kubernetes.openstackmachines", "node-2", {"spec": spec})
 
-mapo(spec) := fixture.change(bare(fixture.openshift), "kubernetes.openshift_machines", "machine-2", {"spec": {"providerSpec": {"value": spec}}})
+mapo(spec) := fixture.change(bare(fixture.openshift), "kubernetes.openshift_machines", "machine-2", {"spec": {
+	"providerSpec": {"value": spec},
+}})
 
 resolved(ids) := fixture.add(capo("v1beta2", {}), "kubernetes.openstackservers", [fixture.openstack_server(2, ids)])
 
@@ -23,29 +25,70 @@ added(snapshot) := result if {
 	result := {[a.target.id, a.params.id] | some finding in rule.findings; some a in finding.actions} with input as snapshot
 }
 
-# Each case is a snapshot and the groups that port-2 gains.
-cases := {
-	"managed, v1beta1": [capo("v1beta1", {}), {"nodes"}],
-	"by ID": [capo("v1beta2", {"securityGroups": [{"id": ssh}]}), {"nodes", ssh}],
-	"by name": [capo("v1beta1", {"securityGroups": [{"filter": {"name": "ssh"}}]}), {"nodes", ssh}],
-	"by tags": [capo("v1beta2", {"securityGroups": [{"filter": {"tags": ["prod"], "notTags": ["prod", "x"]}}]}), {"nodes", ssh}],
-	"excluded by a tag": [capo("v1beta2", {"securityGroups": [{"filter": {"name": "ssh", "notTagsAny": ["prod"]}}]}), {"nodes"}],
-	"the port's own replace the managed": [capo("v1beta2", {"ports": [{"securityGroups": [{"id": ssh}]}]}), {ssh}],
-	"security off, v1beta1": [capo("v1beta1", {"ports": [{"disablePortSecurity": true}]}), set()],
-	"security off, v1beta2": [capo("v1beta2", {"ports": [{"enablePortSecurity": false}]}), set()],
-	"security on, v1beta2": [capo("v1beta2", {"ports": [{"enablePortSecurity": true}]}), {"nodes"}],
-	"resolved": [resolved(["nodes", ssh]), {"nodes", ssh}],
-	"resolved to a group since made again": [resolved(["dead"]), {"nodes"}],
-	"a port that the spec does not describe": [fixture.second_port(capo("v1beta2", {}), 2), {"nodes"}],
-	"OpenShift": [mapo({}), {"nodes"}],
-	"OpenShift, by tags": [mapo({"securityGroups": [{"filter": {"tags": "admin,prod"}}]}), {ssh}],
-	"OpenShift, the port's own": [mapo({"networks": [], "ports": [{"networkID": "net", "securityGroups": [ssh]}]}), {ssh}],
-	"OpenShift, security off": [mapo({"networks": [{"uuid": "net", "portSecurity": false}]}), set()],
+gains(snapshot, groups) if added(snapshot) == {["port-2", id] | some id in groups}
+
+test_fires_managed_v1beta1 if {
+	gains(capo("v1beta1", {}), {"nodes"})
 }
 
-test_fires_as_the_spec_says[name] if {
-	some name, [snapshot, groups] in cases
-	added(snapshot) == {["port-2", id] | some id in groups}
+test_fires_by_id if {
+	gains(capo("v1beta2", {"securityGroups": [{"id": ssh}]}), {"nodes", ssh})
+}
+
+test_fires_by_name if {
+	gains(capo("v1beta1", {"securityGroups": [{"filter": {"name": "ssh"}}]}), {"nodes", ssh})
+}
+
+test_fires_by_tags if {
+	gains(capo("v1beta2", {"securityGroups": [{"filter": {"tags": ["prod"], "notTags": ["prod", "x"]}}]}), {"nodes", ssh})
+}
+
+test_fires_excluded_by_a_tag if {
+	gains(capo("v1beta2", {"securityGroups": [{"filter": {"name": "ssh", "notTagsAny": ["prod"]}}]}), {"nodes"})
+}
+
+test_fires_the_ports_own_replace_the_managed if {
+	gains(capo("v1beta2", {"ports": [{"securityGroups": [{"id": ssh}]}]}), {ssh})
+}
+
+test_quiet_security_off_v1beta1 if {
+	gains(capo("v1beta1", {"ports": [{"disablePortSecurity": true}]}), set())
+}
+
+test_quiet_security_off_v1beta2 if {
+	gains(capo("v1beta2", {"ports": [{"enablePortSecurity": false}]}), set())
+}
+
+test_fires_security_on_v1beta2 if {
+	gains(capo("v1beta2", {"ports": [{"enablePortSecurity": true}]}), {"nodes"})
+}
+
+test_fires_resolved if {
+	gains(resolved(["nodes", ssh]), {"nodes", ssh})
+}
+
+test_fires_resolved_to_a_group_since_made_again if {
+	gains(resolved(["dead"]), {"nodes"})
+}
+
+test_fires_a_port_that_the_spec_does_not_describe if {
+	gains(fixture.second_port(capo("v1beta2", {}), 2), {"nodes"})
+}
+
+test_fires_openshift if {
+	gains(mapo({}), {"nodes"})
+}
+
+test_fires_openshift_by_tags if {
+	gains(mapo({"securityGroups": [{"filter": {"tags": "admin,prod"}}]}), {ssh})
+}
+
+test_fires_openshift_the_ports_own if {
+	gains(mapo({"networks": [], "ports": [{"networkID": "net", "securityGroups": [ssh]}]}), {ssh})
+}
+
+test_quiet_openshift_security_off if {
+	gains(mapo({"networks": [{"uuid": "net", "portSecurity": false}]}), set())
 }
 
 roles := fixture.change(with_ssh(fixture.cluster_api("v1beta2")), "kubernetes.openstackclusters", "prod", {
