@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
@@ -78,12 +79,14 @@ func (j *Journal) Reversal() (*Reversal, error) {
 	}
 	var steps []plan.Step
 	var held []plan.Held
+	names := createdNames(records)
 	byID, followers := map[string]*record{}, map[int][]string{}
 	for _, r := range slices.Backward(records) {
 		switch {
 		case !r.stands():
 		case r.inverse != nil:
 			step := r.step()
+			step.Description = names.Replace(step.Description)
 			step.After = append(step.After, followers[r.begin.Number]...)
 			for _, number := range r.begin.After {
 				followers[number] = append(followers[number], step.ID)
@@ -94,6 +97,17 @@ func (j *Journal) Reversal() (*Reversal, error) {
 		}
 	}
 	return &Reversal{Plan: plan.New("undo", j.Cluster, j.Cloud, time.Now().UTC().Truncate(time.Second), steps, held), records: byID}, nil
+}
+
+// createdNames puts names in place of the IDs of what was created.
+func createdNames(records []*record) *strings.Replacer {
+	var pairs []string
+	for _, r := range records {
+		if r.created != "" {
+			pairs = append(pairs, r.created, r.change.Target.Name)
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 func (r *record) step() plan.Step {

@@ -34,8 +34,8 @@ type planner struct {
 	reviewed map[string][]string
 	// conflicts holds, by ID, the actions that a later round would take back.
 	conflicts map[string]string
-	// overLimit is the reason for which every deletion is held.
-	overLimit string
+	// overLimit holds every deletion.
+	overLimit bool
 }
 
 // Build plans the repair of what the engine's rules find in a snapshot.
@@ -63,7 +63,7 @@ func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot,
 	}
 	excess := p.excessDeletions(outcome)
 	if excess != "" && options.Applying {
-		p.overLimit = excess
+		p.overLimit = true
 		if outcome, err = p.prove(ctx); err != nil {
 			return nil, err
 		}

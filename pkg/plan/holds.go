@@ -32,7 +32,7 @@ func (p *planner) restrain(ctx context.Context, state *snapshot.Snapshot, r *rou
 	conflicts := r.conflicts()
 	for _, action := range r.actions {
 		_, wasReviewed := p.reviewed[action.id]
-		switch {
+		switch unreviewed := p.reviewed != nil && !wasReviewed; {
 		case action.hold != nil:
 		case vetoes[action.id] != "":
 			action.hold = &hold{reason: Vetoed(vetoes[action.id])}
@@ -40,13 +40,15 @@ func (p *planner) restrain(ctx context.Context, state *snapshot.Snapshot, r *rou
 			action.hold = &hold{reason: conflictWith(conflicts[action])}
 		case p.conflicts[action.id] != "":
 			action.hold = &hold{reason: p.conflicts[action.id]}
-		case p.reviewed != nil && !wasReviewed:
-			action.hold = &hold{reason: notReviewed}
 		case slices.ContainsFunc(action.change.Needs, func(gate string) bool { return !slices.Contains(p.options.Allow, gate) }):
 			allow := verbs.MergeGates(action.change.Needs, action.repairs[0].gates())
-			action.hold = &hold{reason: "it needs --allow " + strings.Join(allow, ","), allow: allow}
-		case p.overLimit != "" && action.change.Deletes():
-			action.hold = &hold{reason: p.overLimit}
+			if action.hold = (&hold{reason: "it needs --allow " + strings.Join(allow, ","), allow: allow}); unreviewed {
+				action.hold = &hold{reason: action.hold.reason + ", and " + notReviewed}
+			}
+		case unreviewed:
+			action.hold = &hold{reason: notReviewed}
+		case p.overLimit && action.change.Deletes():
+			action.hold = &hold{reason: "it is one of more deletions than --max-deletes allows"}
 		}
 	}
 	return nil

@@ -67,7 +67,8 @@ type Held struct {
 	// Allow holds the gates that release it, and is empty if none does.
 	Allow []string `json:"allow,omitempty"`
 
-	reviewed bool
+	// notable is set if it was reviewed, or no later plan will show it.
+	notable bool
 }
 
 // Summary counts actions by their sign, and findings by what becomes of them.

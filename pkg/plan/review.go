@@ -93,7 +93,9 @@ func (r review) sortOut(fresh *Plan, state *snapshot.Snapshot) error {
 	gates := r.gates()
 	for i, held := range fresh.Held {
 		planned[held.ID] = true
-		_, fresh.Held[i].reviewed = gates[held.ID]
+		if _, wasReviewed := gates[held.ID]; wasReviewed {
+			fresh.Held[i].notable = true
+		}
 	}
 	reason := "no finding calls for it now"
 	if len(fresh.Skipped) > 0 {
@@ -124,7 +126,7 @@ func isListed(state *snapshot.Snapshot, kind string) bool {
 	})
 }
 
-// Withheld returns the reviewed actions that this plan holds.
+// Withheld returns the held actions that an apply must tell of: those that were reviewed, and those that no later plan will show.
 func (p *Plan) Withheld() []Held {
-	return slices.DeleteFunc(slices.Clone(p.Held), func(held Held) bool { return !held.reviewed })
+	return slices.DeleteFunc(slices.Clone(p.Held), func(held Held) bool { return !held.notable })
 }

@@ -22,6 +22,8 @@ type action struct {
 	awaited []*action
 	after   map[*action]bool
 	hold    *hold
+	// lastChance marks a held action that will not be called for again.
+	lastChance bool
 }
 
 // repair is what one finding calls for and is still to do, in the order of the stages.

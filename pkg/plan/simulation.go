@@ -45,7 +45,7 @@ func (p *planner) simulate(ctx context.Context, excluded map[string]string) (*si
 			return nil, err
 		}
 		running := r.running()
-		s.held = r.held()
+		s.held = append(r.held(), r.lostChances(s)...)
 		if len(running) == 0 || number > maxRounds {
 			s.unfinished = len(running) > 0
 			return s, nil
@@ -64,6 +64,22 @@ func (p *planner) simulate(ctx context.Context, excluded map[string]string) (*si
 			return nil, err
 		}
 	}
+}
+
+// lostChances returns the held actions that their findings went ahead without, and that nothing asks for any more.
+// A floating IP, for one, can no longer be told to be ours once its load balancer is gone.
+func (r *round) lostChances(s *simulation) []*action {
+	asked := map[string]bool{}
+	for _, action := range r.actions {
+		asked[action.id] = true
+	}
+	var lost []*action
+	for _, action := range s.held {
+		if action.change.Bond() == verbs.Loose && !asked[action.id] {
+			action.lastChance, lost = true, append(lost, action)
+		}
+	}
+	return lost
 }
 
 // noteReversals finds rules that take turns undoing each other. It reports whether an action that already ran must be held.
@@ -132,7 +148,10 @@ func (s *simulation) steps() []Step {
 func (s *simulation) holds() []Held {
 	held := make([]Held, len(s.held))
 	for i, action := range s.held {
-		held[i] = Held{Step: action.step(), Reason: action.hold.reason, Allow: action.hold.allow}
+		held[i] = Held{Step: action.step(), Reason: action.hold.reason, Allow: action.hold.allow, notable: action.lastChance}
+		if action.lastChance {
+			held[i].Reason += "; once the rest of this plan has run, no later plan will offer it"
+		}
 	}
 	return held
 }

@@ -106,7 +106,7 @@ func reason(step plan.Step) string {
 func notes(step plan.Step) string {
 	var all []string
 	if len(step.Needs) > 0 {
-		all = append(all, "allowed by --allow "+strings.Join(step.Needs, ","))
+		all = append(all, "gate: "+strings.Join(step.Needs, ","))
 	}
 	if step.NotProven != "" {
 		all = append(all, "not proven: "+step.NotProven)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 
@@ -32,7 +31,7 @@ func Parse(text []byte) (*Snapshot, error) {
 				return nil, err
 			}
 		}
-		return nil, fmt.Errorf("%s; %s", describeDamage(err), retake)
+		return nil, fmt.Errorf("%s; %s", textfile.Damage(err, kind), retake)
 	}
 	if err := checkHeader(parsed.APIVersion, parsed.Kind); err != nil {
 		return nil, err
@@ -72,32 +71,13 @@ func rawLists(side map[string][]jsontext.Value) map[string][]json.RawMessage {
 }
 
 func checkHeader(apiVersion, foundKind string) error {
-	switch {
-	case foundKind == "":
-		return fmt.Errorf("it has no kind, so it is cut short or not a snapshot; %s", retake)
-	case foundKind != kind:
-		return fmt.Errorf("its kind is %q, not %q; %s", foundKind, kind, retake)
-	case apiVersion != APIVersion:
-		return fmt.Errorf("its apiVersion is %q and this release reads %q; upgrade the plugin (kubectl krew upgrade openstack), or %s",
-			apiVersion, APIVersion, retake)
+	if err := (textfile.Header{APIVersion: apiVersion, Kind: foundKind}).Check(APIVersion, kind); err != nil {
+		if foundKind == kind {
+			return fmt.Errorf("%w, or %s", err, retake)
+		}
+		return fmt.Errorf("%w; %s", err, retake)
 	}
 	return nil
-}
-
-func describeDamage(err error) string {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return "it is cut short"
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Sprintf("it is not valid JSON at byte %d (%v)", syntax.ByteOffset, syntax.Err)
-	}
-	if semantic, ok := errors.AsType[*fastjson.SemanticError](err); ok {
-		if semantic.JSONPointer == "" {
-			return "it is not a snapshot"
-		}
-		return fmt.Sprintf("its value at %s has the wrong form", semantic.JSONPointer)
-	}
-	return err.Error()
 }
 
 // validate makes sure that `sources` and the lists agree, since rules trust the one to describe the other.

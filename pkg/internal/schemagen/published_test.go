@@ -6,9 +6,11 @@ import (
 	"os"
 	"testing"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
@@ -23,6 +25,8 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"loadbalancer-table": schemagen.Document("LoadBalancerTable", inventory.List[inventory.LoadBalancer]{}),
 		"volume-table":       schemagen.Document("VolumeTable", inventory.List[inventory.Volume]{}),
 		"trace":              schemagen.Document("Trace", report.Trace{}),
+		"plan":               schemagen.Document("Plan", plan.Plan{}),
+		"journal":            schemagen.Lines("Journal", apply.Header{}, apply.Entry{}, "event", "number"),
 	} {
 		path := "../../../docs/schemas/" + name + ".json"
 		want, err := json.MarshalIndent(schema, "", "\t")

@@ -34,6 +34,14 @@ func Document(title string, shape any) *Schema {
 	return schema
 }
 
+// Lines returns the schema of one line of a file that has a header and then entries, each with the required keys.
+func Lines(title string, header, entry any, required ...string) *Schema {
+	first, other := Document(title, header), Of(entry)
+	schema := &Schema{Dialect: first.Dialect, Title: title, AnyOf: []*Schema{first, other}}
+	first.Dialect, first.Title, other.Required = "", "", required
+	return schema
+}
+
 // Of returns the schema of a value's type, or of what it points to.
 func Of(shape any) *Schema {
 	t := reflect.TypeOf(shape)

@@ -1,0 +1,110 @@
+package apply
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func sample(t testing.TB) []byte {
+	text, err := os.ReadFile("../../testdata/formats/v1/journal.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func reversalOf(t *testing.T, text []byte) *Reversal {
+	t.Helper()
+	journal, err := parseJournal(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reversal, err := journal.Reversal()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reversal
+}
+
+func TestAJournalOfTheFirstVersionOpens(t *testing.T) {
+	var got []string
+	for _, step := range reversalOf(t, sample(t)).Actions {
+		got = append(got, step.Verb)
+	}
+	want := "port.add-address-pair router.remove-route router.add-route port.remove-address-pair " +
+		strings.Repeat("port.remove-security-group ", 3) + strings.Repeat("security-group.remove-rule ", 2) + "security-group.delete"
+	if strings.Join(got, " ") != want {
+		t.Error(got)
+	}
+}
+
+func TestAJournalTornAnywhereKeepsEveryWholeLine(t *testing.T) {
+	text := sample(t)
+	for end := bytes.IndexByte(text, '\n'); end < len(text); end += 23 {
+		whole := text[:bytes.LastIndexByte(text[:end+1], '\n')]
+		torn := append(bytes.Clone(text[:end]), "\x00\x00"...)
+		if got, want := len(reversalOf(t, torn).Actions), bytes.Count(whole, []byte(`"begin"`)); got != want {
+			t.Fatalf("torn at %d, it reverses %d actions, want %d", end, got, want)
+		}
+	}
+}
+
+func TestAJournalSavedByAnEditorCanBeAddedTo(t *testing.T) {
+	text := string(sample(t))
+	for name, saved := range map[string]string{
+		"torn":       text + `{"event":"beg`,
+		"no newline": strings.TrimSpace(text),
+		"CRLF":       strings.ReplaceAll(text, "\n", "\r\n"),
+		"indented":   strings.ReplaceAll(text, `,"`, ",\n  \""),
+		"UTF-16":     "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
+	} {
+		path := filepath.Join(t.TempDir(), "journal")
+		if err := os.WriteFile(path, []byte(saved), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		journal, err := ReadJournal(path)
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		if err := journal.append(Entry{Event: reversed, Number: 1}); err != nil {
+			t.Fatal(name, err)
+		}
+		journal.Close()
+		added, _ := os.ReadFile(path)
+		if got, want := len(reversalOf(t, added).Actions), len(reversalOf(t, []byte(text)).Actions)-1; got != want {
+			t.Errorf("%s: %d actions are left, want %d", name, got, want)
+		}
+	}
+}
+
+func TestADamagedJournalIsRefused(t *testing.T) {
+	text := string(sample(t))
+	lines := strings.SplitAfter(text, "\n")
+	for want, damaged := range map[string]string{
+		"upgrade the plugin":   strings.Replace(text, "/v1", "/v2", 1),
+		"in entry 2":           lines[0] + lines[1] + lines[2][:20] + "\n" + lines[3],
+		"does not follow from": lines[0] + lines[2],
+		"does not reverse":     strings.Replace(text, `"inverse":{"verb":"security-group.remove-rule"`, `"inverse":{"verb":"security-group.delete"`, 1),
+	} {
+		if _, err := parseJournal([]byte(damaged)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func FuzzParseJournal(f *testing.F) {
+	f.Add(sample(f))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		journal, err := parseJournal(text)
+		if err != nil {
+			return
+		}
+		tidy, err := journal.text()
+		if err == nil && len(reversalOf(t, tidy).Actions) != len(reversalOf(t, text).Actions) {
+			t.Error("tidying it changes the undo")
+		}
+	})
+}
