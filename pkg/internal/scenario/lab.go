@@ -44,7 +44,7 @@ func Lab(t testing.TB) *World {
 	}
 	// Before the lock, so that nobody waits for the compiler. A failure shows when the binary is used.
 	_, _ = build()
-	unlock, err := lockedfile.MutexAt(cmp.Or(os.Getenv("LAB_LOCK"), labFile("run/scenario.lock"))).Lock()
+	unlock, err := lockFairly(cmp.Or(os.Getenv("LAB_LOCK"), labFile("run/scenario.lock")))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,6 +65,16 @@ func Lab(t testing.TB) *World {
 	})
 	t.Cleanup(l.restore)
 	return &World{Cloud: l.Cloud, t: t, home: t.TempDir(), lab: l}
+}
+
+// lockFairly queues on a second lock. A test that has just let go would otherwise take the lab again before a waiter wakes.
+func lockFairly(path string) (unlock func(), err error) {
+	leaveQueue, err := lockedfile.MutexAt(path + ".queue").Lock()
+	if err != nil {
+		return nil, err
+	}
+	defer leaveQueue()
+	return lockedfile.MutexAt(path).Lock()
 }
 
 func proxy(c *testcloud.Cloud, service string, transport http.RoundTripper) http.Handler {
