@@ -6,6 +6,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -111,7 +113,10 @@ func bystanders(w *World) (found []string) {
 
 func TestLabDifferential(t *testing.T) {
 	var count tally
-	for seed := *firstSeed; seed < *firstSeed+*stateCount; seed++ {
+	// Ctrl-C ends a long run after the state in hand, so that the lab is put back.
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
+	defer stop()
+	for seed := *firstSeed; seed < *firstSeed+*stateCount && ctx.Err() == nil; seed++ {
 		// Each state takes the lab, and gives it back as it was.
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) { count.try(t, seed) })
 	}
