@@ -1,6 +1,7 @@
+# The cloud controller's load balancer settings.
+# What cannot be read is undefined, never a default.
+
 # METADATA
-# title: The cloud controller's load balancer settings
-# description: What cannot be read is undefined, never a default.
 # custom:
 #   optional: [kubernetes.cloud_controllers, kubernetes.services, openstack.loadbalancers]
 package lib.controller
@@ -10,23 +11,20 @@ import data.lib.loadbalancers
 import data.lib.services
 import data.lib.settings
 
-# METADATA
-# description: The cluster's name as {"value", "origin"}, from the user, the controller's flags or our Services' load balancers.
+# The cluster's name as {"value", "origin"}, from the user, the controller's flags or our Services' load balancers.
 cluster_name := settings.cluster.name if {
 	settings.cluster.name
 } else := {"value": min(_flags), "origin": "the cloud controller's flags"} if {
 	count(_flags) == 1
 } else := {"value": min(_shown), "origin": "the load balancers of live Services"} if count(_shown) == 1
 
-# METADATA
-# description: A key of the [LoadBalancer] section of cloud.conf.
+# A key of the [LoadBalancer] section of cloud.conf.
 option(key) := min(values) if {
 	values := {workload.config.loadbalancer[key] | some workload in input.kubernetes.cloud_controllers}
 	count(values) == 1
 }
 
-# METADATA
-# description: The Service is internal, by its annotation or by cloud.conf.
+# The Service is internal, by its annotation or by cloud.conf.
 is_internal(service) if service.metadata.annotations["service.beta.kubernetes.io/openstack-internal-load-balancer"] == "true"
 
 is_internal(_) if option("internal-lb") == true

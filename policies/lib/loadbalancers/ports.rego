@@ -2,10 +2,8 @@ package lib.loadbalancers
 
 import data.lib.cloud
 
-# METADATA
-# description: |
-#   The set of ports that Octavia made for each load balancer, by its ID, as far as they are in sight: the VIP's,
-#   the amphorae's, and those from which the ovn provider probes members, which its load balancers share.
+# The set of ports that Octavia made for each load balancer, by its ID, as far as they are in sight: the VIP's,
+# the amphorae's, and those from which the ovn provider probes members, which its load balancers share.
 ports := {id: union({_vip_ports(lb), _amphora_ports(lb), _monitor_ports(lb)}) | some id, lb in by_id}
 
 # A port that the user supplied for the VIP outlives the load balancer.

@@ -14,8 +14,7 @@ import data.lib.loadbalancers
 import data.lib.nodes
 import data.lib.sources
 
-# METADATA
-# description: The server of each port that has one, by the port's ID. Amphorae do not count.
+# The server of each port that has one, by the port's ID. Amphorae do not count.
 port_server := object.union(_direct, {sub.port_id: server |
 	some id, server in _direct
 	some sub in cloud.ports[id].trunk_details.sub_ports
@@ -25,8 +24,7 @@ port_server := object.union(_direct, {sub.port_id: server |
 # description: The set of servers that may hold a member's address. It is empty for a dead member.
 servers(member) := servers_at(member.subnet_id, member.address)
 
-# METADATA
-# description: As `servers`, for a subnet's ID (or null) and an address.
+# As `servers`, for a subnet's ID (or null) and an address.
 servers_at(subnet, address) := found if {
 	found := _holders[$"{subnet} {address}"]
 } else := object.get(_holders, $"{subnet} {ip.address(address)}", set()) if {
@@ -39,27 +37,22 @@ node(member) := min(names) if {
 	names := {name | some server in servers(member); some name in server_nodes[server]}
 }
 
-# METADATA
-# description: The set of names of the Nodes of each of our servers. A Node without a providerID is matched by name and address.
+# The set of names of the Nodes of each of our servers. A Node without a providerID is matched by name and address.
 server_nodes := {server: names |
 	some server in _node_server
 	names := {name | some name, id in _node_server; id == server}
 }
 
-# METADATA
-# description: The set of live servers among the members of each pool, by its ID.
+# The set of live servers among the members of each pool, by its ID.
 pool_servers := {id: {server | some member in found; some server in servers_at(member.subnet_id, member.address)} |
 	some id, found in loadbalancers.members
 }
 
-# METADATA
-# description: The set of live servers among the members of each load balancer, by its ID.
+# The set of live servers among the members of each load balancer, by its ID.
 live := {id: union({pool_servers[pool.id] | some pool in pools}) | some id, pools in loadbalancers.pools}
 
-# METADATA
-# description: |
-#   For each load balancer whose members are all dead, the set of networks that they were on.
-#   It holds "" for an address that is in no subnet in sight, and so not proven dead.
+# For each load balancer whose members are all dead, the set of networks that they were on.
+# It holds "" for an address that is in no subnet in sight, and so not proven dead.
 dead_on := {id: networks |
 	some id, found in live
 	count(found) == 0
@@ -70,30 +63,25 @@ dead_on := {id: networks |
 	count(networks) > 0
 }
 
-# METADATA
-# description: The set of this project's servers on each network, by its ID.
+# The set of this project's servers on each network, by its ID.
 residents := {network: found |
 	some network in {port.network_id | some port in _resident_ports}
 	found := {port_server[port.id] | some port in _resident_ports; port.network_id == network}
 }
 
-# METADATA
-# description: Every `lb-sg-` group by ID, as `lib.formats` parses it.
+# Every `lb-sg-` group by ID, as `lib.formats` parses it.
 groups := {id: formats.group(group) | some id, group in cloud.groups}
 
-# METADATA
-# description: The set of IDs of the ports that carry each `lb-sg-` group.
+# The set of IDs of the ports that carry each `lb-sg-` group.
 group_ports := {group: ports |
 	some group, _ in groups
 	ports := {entry[1] | some entry in _carried; entry[0] == group}
 }
 
-# METADATA
-# description: The set of servers that carry each `lb-sg-` group.
+# The set of servers that carry each `lb-sg-` group.
 group_servers := {group: {port_server[port] | some port in ports} | some group, ports in group_ports}
 
-# METADATA
-# description: A set of servers in a message, such as "beta-1 and 2 more".
+# A set of servers in a message, such as "beta-1 and 2 more".
 label(ids) := _server_name(min(ids)) if {
 	count(ids) == 1
 } else := $"{_server_name(min(ids))} and {count(ids) - 1} more"

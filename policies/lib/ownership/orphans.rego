@@ -9,22 +9,18 @@ import data.lib.services
 import data.lib.sources
 import data.lib.teardown
 
-# METADATA
-# description: |
-#   The load balancers that a controller made and that no Service or Ingress of ours uses or would find by name,
-#   whoever's they are. While Ingresses cannot be read, it also holds theirs.
+# The load balancers that a controller made and that no Service or Ingress of ours uses or would find by name,
+# whoever's they are. While Ingresses cannot be read, it also holds theirs.
 unused := object.keys(loadbalancers.origin) - _wanted
 
-# METADATA
-# description: The load balancers that are provably ours and unused. In `cleanup`, also those that --all-on-network takes.
+# The load balancers that are provably ours and unused. In `cleanup`, also those that --all-on-network takes.
 orphans := _taken | {id |
 	some id in (unused & named)
 	verdict[id] == "ours"
 	not _unread_ingress(id)
 }
 
-# METADATA
-# description: The orphans that are old enough to delete, and that Octavia is not working on.
+# The orphans that are old enough to delete, and that Octavia is not working on.
 removable := {id |
 	some id in orphans
 	lb := loadbalancers.by_id[id]
@@ -33,16 +29,13 @@ removable := {id |
 	not lifecycle.recent(lb.created_at)
 }
 
-# METADATA
-# description: The Services that may have a load balancer, whichever controller serves them, by "namespace/name".
+# The Services that may have a load balancer, whichever controller serves them, by "namespace/name".
 balanced_services := {key: service | some key, service in services.by_key; _balanced(service)}
 
-# METADATA
-# description: The load balancers that another cluster claims and that is, by the evidence, alive.
+# The load balancers that another cluster claims and that is, by the evidence, alive.
 claimed_by_the_living := {id | some id, _ in loadbalancers.by_id; _claimed_by_the_living(id)}
 
-# METADATA
-# description: The addresses that a Service or Ingress, ours or a peer's, asks for or shows.
+# The addresses that a Service or Ingress, ours or a peer's, asks for or shows.
 wanted_addresses := {address |
 	some resource in array.flatten([
 		[service | some service in balanced_services],

@@ -30,10 +30,8 @@ evidence := {id: found |
 	}
 }
 
-# METADATA
-# description: |
-#   What the evidence of one side ("for", "against" or "doubt") rests on. It is a set of "tag", "service",
-#   "members", "network", "vip", "group", "peer", "name" and "age".
+# What the evidence of one side ("for", "against" or "doubt") rests on. It is a set of "tag", "service",
+# "members", "network", "vip", "group", "peer", "name" and "age".
 grounds(id, side) := {note.ground | some note in _notes_of[id]; note.side == side}
 
 # METADATA
@@ -50,32 +48,27 @@ uid := settings.cluster.uid.value if {
 # description: The tag that marks a load balancer as this cluster's.
 tag := concat("", [formats.uid_prefix, uid])
 
-# METADATA
-# description: The load balancers that bear exactly our cluster's name. Only these may be tagged or deleted.
+# The load balancers that bear exactly our cluster's name. Only these may be tagged or deleted.
 named := {id | some id, origin in loadbalancers.origin; origin.cluster == cluster_name} | {id |
 	some key, id in loadbalancers.of_service
 	loadbalancers.by_id[id].name == formats.service_name(cluster_name, key)
 }
 
-# METADATA
-# description: The IDs of our nodes' servers.
+# The IDs of our nodes' servers.
 servers := object.keys(members.server_nodes)
 
-# METADATA
-# description: The IDs of the networks that our nodes are on.
+# The IDs of the networks that our nodes are on.
 networks := {teardown.network} if {
 	teardown.network
 } else := {id | some id, found in members.residents; count(found & servers) > 0}
 
-# METADATA
-# description: The networks on which another cluster may have nodes or load balancers.
+# The networks on which another cluster may have nodes or load balancers.
 shared_networks := object.keys(_strangers) | {loadbalancers.by_id[id].vip_network_id |
 	some id, _ in loadbalancers.origin
 	count(members.live[id] - servers) > 0
 }
 
-# METADATA
-# description: What to call a network in a message.
+# What to call a network in a message.
 network_label(id) := label if {
 	label := cloud.label(cloud.networks[id])
 } else := id

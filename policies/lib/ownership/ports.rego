@@ -8,8 +8,9 @@ import data.lib.peers
 import data.lib.sources
 import data.lib.teardown
 
+# The IDs of the ports that Cluster API made for this cluster, on its networks, and that nothing uses.
+
 # METADATA
-# description: The IDs of the ports that Cluster API made for this cluster, on its networks, and that nothing uses.
 # custom:
 #   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines, openstack.loadbalancers]
 stray_ports := {port.id |
@@ -21,8 +22,9 @@ stray_ports := {port.id |
 	not _awaited(port)
 }
 
+# A phrase for each source without which an unbound port cannot be judged.
+
 # METADATA
-# description: A phrase for each source without which an unbound port cannot be judged.
 # custom:
 #   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines, openstack.loadbalancers]
 stray_port_problems := {sources.problem(source) |

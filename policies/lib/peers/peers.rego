@@ -1,6 +1,5 @@
-# METADATA
-# title: Other clusters in the project
-# description: What the clusters given with --peer-context and --peer-kubeconfig say is theirs.
+# Other clusters in the project.
+# What the clusters given with --peer-context and --peer-kubeconfig say is theirs.
 package lib.peers
 
 import data.lib.members
@@ -8,20 +7,16 @@ import data.lib.nodes
 import data.lib.services
 import data.lib.settings
 
-# METADATA
-# description: The peers, which in `cleanup` may include the cluster of a saved snapshot.
+# The peers, which in `cleanup` may include the cluster of a saved snapshot.
 others := [peer | some peer in input.peers; not _itself(peer)]
 
-# METADATA
-# description: The UIDs of the peers.
+# The UIDs of the peers.
 uids := {peer.cluster.uid | some peer in others}
 
-# METADATA
-# description: The servers of the peers' Nodes.
+# The servers of the peers' Nodes.
 servers := {server | some peer in others; some server in _servers(peer)}
 
-# METADATA
-# description: Every peer's Services of type LoadBalancer, each as {"peer", "key", "uid", "id", "object"}. The ID may be "".
+# Every peer's Services of type LoadBalancer, each as {"peer", "key", "uid", "id", "object"}. The ID may be "".
 load_balancer_services := [entry |
 	some peer in others
 	some service in peer.kubernetes.services
@@ -33,8 +28,7 @@ load_balancer_services := [entry |
 	}
 ]
 
-# METADATA
-# description: A sentence for each peer whose source, such as "kubernetes.services", could not be read.
+# A sentence for each peer whose source, such as "kubernetes.services", could not be read.
 problems(source) := {$"{source} of peer {peer.cluster.context} is {state}" |
 	some peer in others
 	state := object.get(peer.sources, [source, "state"], "not-collected")

@@ -1,8 +1,6 @@
-# METADATA
-# title: The cluster that cleanup is asked about
-# description: |
-#   `cleanup` evaluates the rules as a cluster with no Nodes and no Services that lived on one network.
-#   In every other command nothing here is defined.
+# The cluster that cleanup is asked about.
+# `cleanup` evaluates the rules as a cluster with no Nodes and no Services that lived on one network.
+# In every other command nothing here is defined.
 package lib.teardown
 
 import data.lib.cloud
@@ -15,43 +13,34 @@ import data.lib.peers
 import data.lib.reach
 import data.lib.settings
 
-# METADATA
-# description: The ID of the cluster's network.
+# The ID of the cluster's network.
 network := data.user.cleanup.network_id
 
-# METADATA
-# description: The user asked for every load balancer with its VIP on the network.
+# The user asked for every load balancer with its VIP on the network.
 all_on_network if data.user.cleanup.all_on_network == true
 
-# METADATA
-# description: The network's subnets.
+# The network's subnets.
 subnets := [subnet | some subnet in cloud.subnets; subnet.network_id == network]
 
-# METADATA
-# description: The network's ports.
+# The network's ports.
 ports := [port | some port in cloud.ports; port.network_id == network]
 
-# METADATA
-# description: The routers with an interface on the network.
+# The routers with an interface on the network.
 routers := {router.id: router | some port in ports; router := cloud.routers[port.device_id]}
 
-# METADATA
-# description: The network's router interfaces, by port ID.
+# The network's router interfaces, by port ID.
 interfaces := {port.id: port |
 	some port in ports
 	strings.any_prefix_match(port.device_owner, ["network:router_interface", "network:ha_router_replicated_interface"])
 }
 
-# METADATA
-# description: For each of the routers, the array of its routes whose next hop lies in one of the network's subnets.
+# For each of the routers, the array of its routes whose next hop lies in one of the network's subnets.
 routes := {id: [route | some route in router.routes; _on_network(route.nexthop)] | some id, router in routers}
 
-# METADATA
-# description: The ways in which Cluster API may name this cluster in a description.
+# The ways in which Cluster API may name this cluster in a description.
 cluster_api_names := ({_name} | {name | some name in data.user.cleanup.cluster_api_names}) | _network_names if network
 
-# METADATA
-# description: The signs that the cluster still runs, each as {"server", "reason"}.
+# The signs that the cluster still runs, each as {"server", "reason"}.
 signs_of_life contains {"server": server, "reason": "members of load balancers with its name"} if {
 	some id in _named
 	some server in ((members.live[id] & _residents) - _proven_others)
@@ -92,10 +81,8 @@ signs_of_life contains {"server": id, "reason": "named after it"} if {
 	_named_after_cluster(cloud.servers[id])
 }
 
-# METADATA
-# description: |
-#   The servers that a preview takes for deleted. There are none if it also has load balancers
-#   with only dead members, for then the live servers may be a namesake's.
+# The servers that a preview takes for deleted. There are none if it also has load balancers
+# with only dead members, for then the live servers may be a namesake's.
 preview_servers := {sign.server | count(_remains) == 0; some sign in signs_of_life}
 
 _name := settings.cluster.name.value
@@ -121,8 +108,7 @@ _proven_others := peers.servers | {server |
 	some server in members.live[id]
 }
 
-# METADATA
-# description: The servers on the network that are not known to be another cluster's nodes.
+# The servers on the network that are not known to be another cluster's nodes.
 unexplained := (_residents - _proven_others) - {server |
 	some id, origin in loadbalancers.origin
 	origin.cluster != _name
