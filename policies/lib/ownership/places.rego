@@ -45,6 +45,13 @@ _notes contains _note(id, side, "members", $"its members were on network {networ
 	some side in _away(id)
 }
 
+# A live cluster's members are dead too once its controller has stopped. One server may be a bastion.
+_notes contains _note(id, "doubt", "network", text) if {
+	count(teardown.unexplained) > 1
+	text := $"servers that may be a live cluster's nodes are on the network ({members.label(teardown.unexplained)})"
+	some id in named
+}
+
 _notes contains _note(id, "doubt", "members", "some of its members are in no subnet that this project can see") if {
 	some id, _ in loadbalancers.origin
 	"" in members.dead_on[id]

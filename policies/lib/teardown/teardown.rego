@@ -83,7 +83,11 @@ signs_of_life contains {"server": id, "reason": "named after it"} if {
 
 # The servers that a preview takes for deleted. There are none if it also has load balancers
 # with only dead members, for then the live servers may be a namesake's.
-preview_servers := {sign.server | count(_remains) == 0; some sign in signs_of_life}
+preview_servers := {server |
+	count(_remains) == 0
+	count(signs_of_life) > 0
+	some server in ({sign.server | some sign in signs_of_life} | unexplained)
+}
 
 _name := settings.cluster.name.value
 

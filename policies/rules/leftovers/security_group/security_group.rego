@@ -47,13 +47,25 @@ findings contains finding if {
 	}
 }
 
-skipped contains $"security group {name} is unused, and only its name says that it is ours; if it is, pass --claim {id}" if {
-	some id in _abandoned
-	_bears_our_name(id)
-	not _proof(id)
-	not _points_elsewhere(id)
-	name := cloud.groups[id].name
+# No network waits for a group, so a doubt about one does not leave a cleanup unproven.
+findings contains finding if {
+	teardown.network
+	some id in _doubtful
+
+	finding := {
+		"subject": cloud.ref("SecurityGroup", cloud.groups[id]),
+		"severity": "info",
+		"cause": "An unused lb-sg- group may be the cluster's",
+		"message": "it is on no port, and only its description says that it is this cluster's",
+		"evidence": {"description": cloud.groups[id].description, "ranges": _prefixes(id)},
+		"advice": $"If it is, run cleanup with --claim {id}.",
+	}
+}
+
+skipped contains $"security group {name} is unused, and only its name says it is ours; if so, pass --claim {id}" if {
 	not teardown.network
+	some id in _doubtful
+	name := cloud.groups[id].name
 }
 
 skipped contains "an unused lb-sg- group seems to be ours, but our cluster name is not known; pass --cluster-name" if {
@@ -84,6 +96,8 @@ _abandoned := {id |
 	not lifecycle.recent(cloud.groups[id].created_at)
 	not _named_otherwise(id)
 }
+
+_doubtful := {id | some id in _abandoned; _bears_our_name(id); not _proof(id); not _points_elsewhere(id)}
 
 _bears_our_name(id) if members.groups[id].cluster == ownership.cluster_name
 
@@ -147,7 +161,6 @@ _our_ranges := {ip.cidr(subnet.cidr) | some subnet in cloud.subnets; subnet.netw
 
 # A range says nothing where a namesake may have had the same one, on our network or on another.
 _sure_ranges := _our_ranges - {ip.cidr(subnet.cidr) |
-	_namesake_likely
 	some subnet in cloud.subnets
 	_open_to_others(subnet.network_id)
 }
@@ -157,11 +170,4 @@ _open_to_others(network) if not network in ownership.networks
 _open_to_others(network) if {
 	some id in ownership.named
 	count((members.live[id] & members.residents[network]) - ownership.servers) > 0
-}
-
-_namesake_likely if ownership.cluster_name in formats.default_names
-
-_namesake_likely if {
-	some id in ownership.named
-	ownership.verdict[id] != "ours"
 }

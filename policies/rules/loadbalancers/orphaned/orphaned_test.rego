@@ -210,3 +210,8 @@ test_all_on_network_leaves_a_live_clusters if {
 	count(found) == 1
 	fixture.planned(found) == {"loadbalancer.delete web"}
 }
+
+test_quiet_in_cleanup_among_servers_that_may_be_its_nodes if {
+	snapshot := fixture.add(fixture.deleted(fixture.balanced), "openstack.ports", [fixture.port(7), fixture.port(8)])
+	rule.findings == set() with input as snapshot with data.user as fixture.cleaning
+}
