@@ -12,8 +12,8 @@ import data.lib.services
 import data.lib.settings
 
 # The cluster's name as {"value", "origin"}, from the user, the controller's flags or our Services' load balancers.
-cluster_name := settings.cluster.name if {
-	settings.cluster.name
+cluster_name := given if {
+	given := settings.cluster.name
 } else := {"value": min(_flags), "origin": "the cloud controller's flags"} if {
 	count(_flags) == 1
 } else := {"value": min(_shown), "origin": "the load balancers of live Services"} if count(_shown) == 1
@@ -38,7 +38,7 @@ _flags := {object.get(workload.flags, "cluster-name", "kubernetes") |
 _shown := {parsed.cluster |
 	some key, service in services.handled
 	lb := loadbalancers.by_id[services.annotation(service, "load-balancer-id")]
-	some parsed in ({formats.name(tag) | some tag in lb.tags; not formats.cut(tag)} | {loadbalancers.origin[lb.id] | true})
+	some parsed in ({formats.name(tag) | some tag in lb.tags; not formats.cut(tag)} | {one | one := loadbalancers.origin[lb.id]})
 	parsed.kind == "service"
 	parsed.key == key
 }

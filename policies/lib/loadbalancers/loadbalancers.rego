@@ -113,7 +113,7 @@ _used_by(key) := min(ids) if {
 	}
 }
 
-_named_after(legacy, _, legacy)
+_named_after(name, _, legacy) if name == legacy
 
 _named_after(name, key, _) if formats.name(name).key == key
 

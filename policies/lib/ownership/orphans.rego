@@ -43,8 +43,8 @@ wanted_addresses := {address |
 		_ingresses,
 	])
 	some address in union({
-		{resource.spec.loadBalancerIP | true},
-		{resource.metadata.annotations["octavia.ingress.kubernetes.io/floatingip"] | true},
+		{one | one := resource.spec.loadBalancerIP},
+		{one | one := resource.metadata.annotations["octavia.ingress.kubernetes.io/floatingip"]},
 		{entry.ip | some entry in resource.status.loadBalancer.ingress},
 	})
 }
@@ -83,7 +83,7 @@ _served := {key: service | some key, service in balanced_services; not service.s
 # A shared load balancer has a tag for each of its Services.
 _labels(lb) := texts | {$"{parsed.kind} {parsed.key}" | some parsed in parses} if {
 	texts := {lb.name} | {text | some text in lb.tags}
-	parses := {formats.name(text) | some text in texts} | {formats.description(lb.description) | true}
+	parses := {formats.name(text) | some text in texts} | {one | one := formats.description(lb.description)}
 }
 
 _taken := {id |
@@ -127,4 +127,6 @@ _serves_a_cluster(_, others) if count(others & _cluster_servers) > 0
 
 _living_names := {name | some id in _living; some name in _clusters_on(id)}
 
-_clusters_on(id) := {formats.name(text).cluster | some text in loadbalancers.by_id[id].tags} | {loadbalancers.origin[id].cluster | true}
+_clusters_on(id) := {formats.name(text).cluster |
+	some text in loadbalancers.by_id[id].tags
+} | {one | one := loadbalancers.origin[id].cluster}

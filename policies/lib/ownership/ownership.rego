@@ -40,8 +40,8 @@ cluster_name := controller.cluster_name.value
 
 # METADATA
 # description: The UID of our kube-system namespace. Undefined if unknown.
-uid := settings.cluster.uid.value if {
-	settings.cluster.uid
+uid := given if {
+	given := settings.cluster.uid.value
 } else := input.cluster.uid if input.cluster.uid != ""
 
 # METADATA

@@ -128,7 +128,7 @@ _cluster_servers := union({
 })
 
 # A controller that renames a load balancer leaves the first cluster's name in its description.
-_clusters_named_on(lb) := {formats.name(lb.name).cluster | true} | {formats.description(lb.description).cluster | true}
+_clusters_named_on(lb) := {one | one := formats.name(lb.name).cluster} | {one | one := formats.description(lb.description).cluster}
 
 # The group may belong to another load balancer of the same name. Only a live cluster can be a thief in spite of that.
 _group_sides(id, group) := {"doubt" | not teardown.network} if {

@@ -85,7 +85,7 @@ _checks(key, backend, subnet_id, number, monitor_port) := {check | some check in
 	lb := loadbalancers.by_id[loadbalancers.of_service[key]]
 	subnet := cloud.subnets[[id | some id in [subnet_id, lb.vip_subnet_id]; is_string(id)][0]]
 	flow := reach.traffic(lower(object.get(backend.port, "protocol", "TCP")), number, number)
-	own := {"source": "its load balancer", "from": _own_addresses(lb, subnet), "admit": [ip.cidr(subnet.cidr)]}
+	own := {"source": "its load balancer", "from": loadbalancers.own_ranges(lb, subnet), "admit": [ip.cidr(subnet.cidr)]}
 	checks := {object.union(_client(services.handled[key], lb, subnet, own), {"flow": flow})} | {
 	object.union(own, {"source": "its health monitor", "flow": _probe(flow, monitor_port)}) |
 		is_string(backend.pool.healthmonitor_id)
@@ -96,17 +96,6 @@ _checks(key, backend, subnet_id, number, monitor_port) := {check | some check in
 _probe(_, port) := reach.traffic("tcp", port, port) if is_number(port)
 
 _probe(flow, null) := flow
-
-# An amphora's ports belong to another project, and where they are hidden any address of the subnet may be theirs.
-_own_addresses(lb, subnet) := sort(addresses) if {
-	addresses := {ip.cidr(fixed.ip_address) |
-		some port in loadbalancers.ports[lb.id]
-		port.id != lb.vip_port_id
-		some fixed in port.fixed_ips
-		fixed.subnet_id == subnet.id
-	}
-	count(addresses) > 0
-} else := [ip.cidr(subnet.cidr)]
 
 _client(service, lb, subnet, own) := {"source": $"clients in {concat(", ", ranges)}", "from": ranges, "admit": ranges, "clients": true} if {
 	lb.provider == "ovn"
@@ -158,16 +147,7 @@ _fix(key, blocked) := {"advice": $"Enable the port: openstack port set --enable 
 	down := [failure.port | some failure in blocked; failure.verdict.reason == "port-down"]
 	down != []
 } else := {"advice": "Attach the Service's lb-sg- group to the nodes that lack it.", "actions": actions} if {
-	group := _group(key)
-	{failure.check | some failure in blocked; not _group_admits(group, failure.check)} == set()
-	ports := {cloud.ports[failure.port] | some failure in blocked}
-	{port.id | some port in ports; not reach.stateful(port)} == set()
-	actions := [{
-		"verb": "port.add-security-group", "target": cloud.ref("Port", port), "params": {"id": group},
-		"needs": ["disruptive" | port.security_groups == []],
-	} |
-		some port in ports
-	]
+	actions := _attachments(_group(key), blocked)
 } else := {
 	"advice": "Have the cloud controller sync it, which restores its lb-sg- group.",
 	"actions": [{"verb": "service.request-sync", "target": services.ref(key)}],
@@ -175,16 +155,31 @@ _fix(key, blocked) := {"advice": $"Enable the port: openstack port set --enable 
 	_managed(key)
 	not _only_ovn_monitor(key, blocked)
 } else := {"advice": fixes[0].advice, "actions": actions} if {
-	fixes := [admit.fix(port, wanted, "load balancer traffic") |
-		some port in {failure.port | some failure in blocked}
-		wanted := sort({_wanted(failure.check, range) |
-			some failure in blocked
-			failure.port == port
-			some range in failure.check.admit
-		})
-	]
+	fixes := _admissions(blocked)
 	actions := sort({action | some fix in fixes; some action in fix.actions})
 }
+
+_attachments(group, blocked) := actions if {
+	{failure.check | some failure in blocked; not _group_admits(group, failure.check)} == set()
+	ports := {cloud.ports[failure.port] | some failure in blocked}
+	{port.id | some port in ports; not reach.stateful(port)} == set()
+	actions := [action |
+		some port in ports
+		action := {
+			"verb": "port.add-security-group", "target": cloud.ref("Port", port), "params": {"id": group},
+			"needs": ["disruptive" | port.security_groups == []],
+		}
+	]
+}
+
+_admissions(blocked) := [admit.fix(port, sort(wanted), "load balancer traffic") |
+	some port in {failure.port | some failure in blocked}
+	wanted := {_wanted(failure.check, range) |
+		some failure in blocked
+		failure.port == port
+		some range in failure.check.admit
+	}
+]
 
 _managed(key) if _group(key)
 

@@ -3,7 +3,12 @@ package rules.connectivity.nodeport_traffic_test
 import data.lib.fixture
 import data.rules.connectivity.nodeport_traffic as rule
 
-closed := fixture.change(fixture.balanced, "openstack.security_groups", "nodes", {"security_group_rules": [fixture.rule({"remote_group_id": "nodes"})]})
+closed := fixture.change(
+	fixture.balanced,
+	"openstack.security_groups",
+	"nodes",
+	{"security_group_rules": [fixture.rule({"remote_group_id": "nodes"})]},
+)
 
 ovn := fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"provider": "ovn"})
 
@@ -18,7 +23,12 @@ test_fires_where_the_services_group_is_off if {
 }
 
 test_fires_for_the_health_check_port if {
-	snapshot := fixture.change(fixture.change(grouped, "openstack.members", "web-10.0.1.13", {"monitor_port": 32000}), "openstack.pools", "web-pool", {"healthmonitor_id": "monitor"})
+	snapshot := fixture.change(
+		fixture.change(grouped, "openstack.members", "web-10.0.1.13", {"monitor_port": 32000}),
+		"openstack.pools",
+		"web-pool",
+		{"healthmonitor_id": "monitor"},
+	)
 	found := rule.findings with input as snapshot
 	count(found) == 1
 	fixture.planned(found) == {"service.request-sync web"}
@@ -38,9 +48,8 @@ test_quiet_for_an_amphora_on_the_nodes_subnet if {
 }
 
 test_quiet_with_the_services_group if {
-	snapshot := grouped
-	rule.findings == set() with input as snapshot
-	count(rule.skipped) == 0 with input as snapshot
+	rule.findings == set() with input as grouped
+	count(rule.skipped) == 0 with input as grouped
 }
 
 test_quiet_for_ovn_with_admitted_source_ranges if {
@@ -49,7 +58,12 @@ test_quiet_for_ovn_with_admitted_source_ranges if {
 }
 
 test_quiet_for_an_internal_ovn_service if {
-	snapshot := fixture.change(ovn, "kubernetes.services", "web", {"metadata": {"annotations": {"service.beta.kubernetes.io/openstack-internal-load-balancer": "true"}}})
+	snapshot := fixture.change(
+		ovn,
+		"kubernetes.services",
+		"web",
+		{"metadata": {"annotations": {"service.beta.kubernetes.io/openstack-internal-load-balancer": "true"}}},
+	)
 	rule.findings == set() with input as snapshot
 }
 

@@ -3,13 +3,16 @@ package rules.leftovers.abandoned_cluster_test
 import data.lib.fixture
 import data.rules.leftovers.abandoned_cluster as rule
 
-theirs := fixture.with_load_balancer(fixture.with_neighbour(fixture.balanced), "old", {"vip_network_id": "other", "members": [["other-4", "10.0.2.19"]]})
+theirs := fixture.with_load_balancer(
+	fixture.with_neighbour(fixture.balanced),
+	"old",
+	{"vip_network_id": "other", "members": [["other-4", "10.0.2.19"]]},
+)
 
 dead := fixture.remove(theirs, "openstack.ports", "port-9")
 
 test_fires_with_the_command if {
-	snapshot := dead
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as dead
 	count(found) == 1
 	fixture.planned(found) == set()
 	min(found).advice == "kubectl openstack cleanup --cluster-name prod --network other"

@@ -6,15 +6,13 @@ import data.rules.leftovers.floating_ip as rule
 unused := fixture.add(fixture.balanced, "openstack.floatingips", [fixture.floating_ip("old", null)])
 
 test_fires_and_releases_nothing if {
-	snapshot := unused
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as unused
 	count(found) == 1
 	fixture.planned(found) == set()
 }
 
 test_releases_what_is_claimed if {
-	snapshot := unused
-	found := rule.findings with input as snapshot with data.user as object.union(fixture.named_prod, {"claims": ["ip-old"]})
+	found := rule.findings with input as unused with data.user as object.union(fixture.named_prod, {"claims": ["ip-old"]})
 	count(found) == 1
 	fixture.planned(found) == {"floating-ip.delete ip-old"}
 }

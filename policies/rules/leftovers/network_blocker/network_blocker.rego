@@ -22,8 +22,9 @@ import data.lib.peers
 import data.lib.reach
 import data.lib.teardown
 
-findings contains _blocker(loadbalancers.ref(id), message, _advice(id), ownership.evidence[id]) if {
+findings contains _blocker(loadbalancers.ref(id), message, _advice(id), evidence) if {
 	some id in (_load_balancers - ownership.removable)
+	evidence := ownership.evidence[id]
 	message := $"{_foothold(id)}, and {_whose(id)}"
 }
 

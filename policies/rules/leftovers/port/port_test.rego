@@ -3,17 +3,30 @@ package rules.leftovers.port_test
 import data.lib.fixture
 import data.rules.leftovers.port as rule
 
-unbound := object.union(fixture.port(8), {"device_id": "", "device_owner": "", "description": "Created by cluster-api-provider-openstack cluster prod"})
+unbound := object.union(
+	fixture.port(8),
+	{"device_id": "", "device_owner": "", "description": "Created by cluster-api-provider-openstack cluster prod"},
+)
 
 stray := fixture.add(fixture.balanced, "openstack.ports", [unbound])
 
-machine := {"metadata": {"namespace": "default", "name": "node-1"}, "spec": {"clusterName": "prod", "providerID": "openstack:///server-1", "infrastructureRef": {"kind": "OpenStackMachine", "name": "node-1"}}}
+machine := {
+	"metadata": {"namespace": "default", "name": "node-1"},
+	"spec": {
+		"clusterName": "prod",
+		"providerID": "openstack:///server-1",
+		"infrastructureRef": {"kind": "OpenStackMachine", "name": "node-1"},
+	},
+}
 
-managed := fixture.add(fixture.add(stray, "kubernetes.machines", [machine]), "kubernetes.clusters", [{"metadata": {"namespace": "default", "name": "prod"}}])
+managed := fixture.add(
+	fixture.add(stray, "kubernetes.machines", [machine]),
+	"kubernetes.clusters",
+	[{"metadata": {"namespace": "default", "name": "prod"}}],
+)
 
 test_fires_for_our_cluster if {
-	snapshot := managed
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as managed
 	count(found) == 1
 	fixture.planned(found) == {"port.delete port-8"}
 }
@@ -53,7 +66,8 @@ test_quiet_for_a_port_with_a_floating_ip if {
 }
 
 test_quiet_for_a_longer_name if {
-	snapshot := fixture.deleted(fixture.change(stray, "openstack.ports", "port-8", {"description": "Created by cluster-api-provider-openstack cluster default-eu-prod"}))
+	theirs := {"description": "Created by cluster-api-provider-openstack cluster default-eu-prod"}
+	snapshot := fixture.deleted(fixture.change(stray, "openstack.ports", "port-8", theirs))
 	rule.findings == set() with input as snapshot with data.user as fixture.cleaning
 }
 

@@ -149,7 +149,7 @@ _whose(lb) := "ours" if {
 
 _carried := [[concat(" ", [parsed.cluster, parsed.key]), id] |
 	some id, lb in loadbalancers.by_id
-	some parsed in ({formats.name(tag) | some tag in lb.tags} | {loadbalancers.origin[id] | true})
+	some parsed in ({formats.name(tag) | some tag in lb.tags} | {one | one := loadbalancers.origin[id]})
 ]
 
 _carrying := {service: ids |

@@ -49,7 +49,10 @@ test_quiet_while_young if {
 }
 
 test_quiet_when_a_peer_has_its_service if {
-	snapshot := object.union(fixture.with_service_group(fixture.balanced, "old", {}, set()), {"peers": [fixture.peer([], [fixture.service("old")])]})
+	snapshot := object.union(
+		fixture.with_service_group(fixture.balanced, "old", {}, set()),
+		{"peers": [fixture.peer([], [fixture.service("old")])]},
+	)
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 0 with input as snapshot
 }

@@ -7,7 +7,8 @@
 #   severity: warning
 #   requires: [kubernetes.persistentvolumes, openstack.volumes]
 #   cleanup: also
-#   optional: [openstack.loadbalancers, openstack.pools, openstack.members, kubernetes.persistentvolumes, openstack.volumes, openstack.volume_snapshots, openstack.servers]
+#   optional: [kubernetes.persistentvolumes, openstack.volume*, openstack.servers, openstack.loadbalancers, openstack.pools,
+#     openstack.members]
 #   why: >-
 #     It costs money and quota. A volume that was retained on purpose looks exactly the same.
 #   fix: >-
@@ -40,8 +41,8 @@ findings contains finding if {
 
 skipped contains $"an unattached volume of ours cannot be judged: {problem}" if {
 	settings.cluster.csi_cluster_id
-	some problem in _problems
 	_may_have_unused
+	some problem in _problems
 }
 
 _sources := ["openstack.volumes", "openstack.volume_snapshots", "kubernetes.persistentvolumes", "openstack.servers"]
@@ -88,7 +89,9 @@ _snapshots := {id: found |
 _fix(volume) := {"advice": $"Many clusters have this CSI cluster ID. If the volume is ours, pass --claim {volume.id}."} if {
 	volumes.csi_cluster(volume) in volumes.default_csi_clusters
 	not volume.id in settings.claims
-} else := {"advice": $"{members.label(_other_users)} may use this CSI cluster ID too. If the volume is ours, pass --claim {volume.id}."} if {
+} else := {
+	"advice": $"{members.label(_other_users)} may use this CSI cluster ID too. If the volume is ours, pass --claim {volume.id}.",
+} if {
 	count(_other_users) > 0
 	not volume.id in settings.claims
 } else := {"advice": $"Its snapshot {cloud.label(young[0])} is younger than --grace, so someone may still want it."} if {

@@ -8,7 +8,11 @@ unused := fixture.add(fixture.with_volume, "openstack.volumes", [fixture.volume(
 csi(id) := {"cluster": {"csi_cluster_id": {"value": id, "origin": "--csi-cluster-id"}}}
 
 test_fires_with_snapshots_first if {
-	snapshot := fixture.add(unused, "openstack.volume_snapshots", [{"id": "copy", "name": "", "volume_id": "volume-2", "created_at": fixture.long_ago}])
+	snapshot := fixture.add(
+		unused,
+		"openstack.volume_snapshots",
+		[{"id": "copy", "name": "", "volume_id": "volume-2", "created_at": fixture.long_ago}],
+	)
 	found := rule.findings with input as snapshot with data.user as csi("csi-test")
 	count(found) == 1
 	fixture.planned(found) == {"volume-snapshot.delete copy", "volume.delete volume-2"}
@@ -29,18 +33,19 @@ test_a_default_id_with_a_claim if {
 }
 
 test_quiet_without_the_flag_even_if_claimed if {
-	snapshot := unused
-	rule.findings == set() with input as snapshot with data.user as object.union(fixture.named_prod, {"claims": ["volume-2"]})
-	count(rule.skipped) == 0 with input as snapshot with data.user as object.union(fixture.named_prod, {"claims": ["volume-2"]})
+	rule.findings == set() with input as unused with data.user as object.union(fixture.named_prod, {"claims": ["volume-2"]})
+	count(rule.skipped) == 0 with input as unused with data.user as object.union(fixture.named_prod, {"claims": ["volume-2"]})
 }
 
 test_quiet_for_another_id if {
-	snapshot := unused
-	rule.findings == set() with input as snapshot with data.user as csi("csi")
+	rule.findings == set() with input as unused with data.user as csi("csi")
 }
 
 test_quiet_when_a_peer_has_its_persistent_volume if {
-	snapshot := object.union(unused, {"peers": [object.union(fixture.peer([], []), {"kubernetes": {"persistentvolumes": [fixture.persistent_volume(2)]}})]})
+	snapshot := object.union(
+		unused,
+		{"peers": [object.union(fixture.peer([], []), {"kubernetes": {"persistentvolumes": [fixture.persistent_volume(2)]}})]},
+	)
 	rule.findings == set() with input as snapshot with data.user as csi("csi-test")
 }
 

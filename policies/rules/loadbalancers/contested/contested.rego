@@ -48,7 +48,7 @@ _harmless(key, id) := {"members", "age"} | {"vip" | _asked_for_vip(services.hand
 
 _asked_for_vip(service, lb) if {
 	some name in ["subnet-id", "network-id", "port-id"]
-	some asked in ({services.annotation(service, name) | true} | {controller.option(name) | true})
+	some asked in ({one | one := services.annotation(service, name)} | {one | one := controller.option(name)})
 	asked in {lb.vip_subnet_id, lb.vip_network_id, lb.vip_port_id}
 }
 

@@ -3,13 +3,21 @@ package rules.loadbalancers.contested_test
 import data.lib.fixture
 import data.rules.loadbalancers.contested as rule
 
-stolen := fixture.replace_all(fixture.with_neighbour(fixture.balanced), "openstack.members", [fixture.member("web", "other-4", "10.0.2.19")])
+stolen := fixture.replace_all(
+	fixture.with_neighbour(fixture.balanced),
+	"openstack.members",
+	[fixture.member("web", "other-4", "10.0.2.19")],
+)
 
-frontend := fixture.change(fixture.with_neighbour(fixture.balanced), "openstack.loadbalancers", "web", {"vip_network_id": "other", "vip_subnet_id": "other-4"})
+frontend := fixture.change(
+	fixture.with_neighbour(fixture.balanced),
+	"openstack.loadbalancers",
+	"web",
+	{"vip_network_id": "other", "vip_subnet_id": "other-4"},
+)
 
 test_fires_when_the_members_are_anothers if {
-	snapshot := stolen
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as stolen
 	count(found) == 1
 	fixture.planned(found) == set()
 }
@@ -36,7 +44,10 @@ test_claim_does_not_take_it_from_live_members if {
 }
 
 test_claim_does_not_remove_a_peers_tag if {
-	snapshot := object.union(fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"tags": ["kube_cluster_id_22222222-2222-2222-2222-222222222222"]}), {"peers": [fixture.peer([], [])]})
+	snapshot := object.union(
+		fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"tags": ["kube_cluster_id_22222222-2222-2222-2222-222222222222"]}),
+		{"peers": [fixture.peer([], [])]},
+	)
 	found := rule.findings with input as snapshot with data.user as object.union(fixture.named_prod, {"claims": ["web"]})
 	count(found) == 1
 	fixture.planned(found) == set()
@@ -49,19 +60,26 @@ test_quiet_when_healthy if {
 }
 
 test_quiet_but_skipped_for_a_vip_among_strangers if {
-	snapshot := frontend
-	rule.findings == set() with input as snapshot
-	count(rule.skipped) == 1 with input as snapshot
+	rule.findings == set() with input as frontend
+	count(rule.skipped) == 1 with input as frontend
 }
 
 test_quiet_when_the_service_asked_for_that_subnet if {
-	snapshot := fixture.change(frontend, "kubernetes.services", "web", {"metadata": {"annotations": {"loadbalancer.openstack.org/subnet-id": "other-4"}}})
+	snapshot := fixture.change(
+		frontend,
+		"kubernetes.services",
+		"web",
+		{"metadata": {"annotations": {"loadbalancer.openstack.org/subnet-id": "other-4"}}},
+	)
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 0 with input as snapshot
 }
 
 test_quiet_for_a_users_own_that_a_peer_shares if {
-	snapshot := object.union(fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"name": "mine", "description": ""}), {"peers": [fixture.peer([], [fixture.service("web")])]})
+	snapshot := object.union(
+		fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"name": "mine", "description": ""}),
+		{"peers": [fixture.peer([], [fixture.service("web")])]},
+	)
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 0 with input as snapshot
 }

@@ -8,14 +8,17 @@ unlisted := fixture.add(fixture.healthy, "kubernetes.services", [fixture.service
 gone := fixture.looked_up(unlisted, "LoadBalancer", "web", "not-found")
 
 test_fires_when_octavia_denies_the_id if {
-	snapshot := gone
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as gone
 	count(found) == 1
 	fixture.planned(found) == {"service.remove-annotation web"}
 }
 
 test_no_action_that_would_start_a_theft if {
-	snapshot := fixture.with_load_balancer(fixture.with_neighbour(gone), "old", {"name": "kube_service_prod_default_web", "members": [["other-4", "10.0.2.19"]]})
+	snapshot := fixture.with_load_balancer(
+		fixture.with_neighbour(gone),
+		"old",
+		{"name": "kube_service_prod_default_web", "members": [["other-4", "10.0.2.19"]]},
+	)
 	found := rule.findings with input as snapshot
 	count(found) == 1
 	fixture.planned(found) == set()

@@ -31,7 +31,7 @@ findings contains finding if {
 	}
 }
 
-_answering(key, service) := {id | some id in _by_name(key, service); _counts(key, id)} | {loadbalancers.of_service[key] | true}
+_answering(key, service) := {id | some id in _by_name(key, service); _counts(key, id)} | {one | one := loadbalancers.of_service[key]}
 
 _by_name(key, service) := {id |
 	some name in ({formats.service_name(cluster, key) | some cluster in _cluster_names} | {formats.legacy_name(service)})

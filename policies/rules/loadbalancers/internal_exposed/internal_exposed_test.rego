@@ -5,17 +5,25 @@ import data.rules.loadbalancers.internal_exposed as rule
 
 public := fixture.add(fixture.balanced, "openstack.floatingips", [fixture.floating_ip("web", "web-vip")])
 
-exposed := fixture.change(public, "kubernetes.services", "web", {"metadata": {"annotations": {"service.beta.kubernetes.io/openstack-internal-load-balancer": "true"}}})
+exposed := fixture.change(
+	public,
+	"kubernetes.services",
+	"web",
+	{"metadata": {"annotations": {"service.beta.kubernetes.io/openstack-internal-load-balancer": "true"}}},
+)
 
 test_fires_for_an_internal_service if {
-	snapshot := exposed
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as exposed
 	count(found) == 1
 	fixture.planned(found) == {"floating-ip.detach ip-web"}
 }
 
 test_fires_under_internal_lb if {
-	snapshot := fixture.add(public, "kubernetes.cloud_controllers", [{"flags": {"cluster-name": "prod"}, "config": {"loadbalancer": {"internal-lb": true}}}])
+	snapshot := fixture.add(
+		public,
+		"kubernetes.cloud_controllers",
+		[{"flags": {"cluster-name": "prod"}, "config": {"loadbalancer": {"internal-lb": true}}}],
+	)
 	found := rule.findings with input as snapshot
 	count(found) == 1
 	fixture.planned(found) == {"floating-ip.detach ip-web"}
@@ -29,11 +37,15 @@ test_no_action_that_cuts_off_a_public_service if {
 }
 
 test_quiet_for_a_public_service if {
-	snapshot := public
-	rule.findings == set() with input as snapshot
+	rule.findings == set() with input as public
 }
 
 test_quiet_for_a_spelling_that_the_controller_ignores if {
-	snapshot := fixture.change(public, "kubernetes.services", "web", {"metadata": {"annotations": {"service.beta.kubernetes.io/openstack-internal-load-balancer": "True"}}})
+	snapshot := fixture.change(
+		public,
+		"kubernetes.services",
+		"web",
+		{"metadata": {"annotations": {"service.beta.kubernetes.io/openstack-internal-load-balancer": "True"}}},
+	)
 	rule.findings == set() with input as snapshot
 }

@@ -6,8 +6,7 @@ import data.rules.loadbalancers.local_without_monitor as rule
 local := fixture.change(fixture.balanced, "kubernetes.services", "web", {"spec": {"externalTrafficPolicy": "Local"}})
 
 test_fires_without_a_monitor if {
-	snapshot := local
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as local
 	count(found) == 1
 	fixture.planned(found) == set()
 }

@@ -81,11 +81,12 @@ _drift(backend, _, _) := {"port": backend.port.port, "summary": "has no listener
 
 # The whole of what is missing is never built: with many pools and many nodes that is quadratic.
 _drift(backend, selector, family) := drift if {
-	found := loadbalancers.members[backend.pool.id]
+	pool := backend.pool.id
+	found := loadbalancers.members[pool]
 	wanted := _wanted(selector, family)
 	present := {_spelling(member.address) | some member in found; member.protocol_port == backend.port.nodePort}
 	lacking := count(wanted.settled) - count(present & wanted.settled)
-	missing := {_node_at[address] | lacking > 0; lacking <= 100; some address in (wanted.settled - present)}
+	missing := {name | lacking > 0; lacking <= 100; some address in (wanted.settled - present); name := _node_at[address]}
 	extra := (present - wanted.allowed) | {$"{member.address} port {member.protocol_port}" |
 		some member in found
 		member.protocol_port != backend.port.nodePort

@@ -3,17 +3,25 @@ package rules.loadbalancers.member_drift_test
 import data.lib.fixture
 import data.rules.loadbalancers.member_drift as rule
 
-stolen := fixture.replace_all(fixture.with_neighbour(fixture.balanced), "openstack.members", [fixture.member("web", "other-4", "10.0.2.19")])
+stolen := fixture.replace_all(
+	fixture.with_neighbour(fixture.balanced),
+	"openstack.members",
+	[fixture.member("web", "other-4", "10.0.2.19")],
+)
 
 short := fixture.remove(fixture.balanced, "openstack.members", "web-10.0.1.13")
 
-masters := fixture.change(fixture.healthy, "kubernetes.nodes", "node-3", {"metadata": {"labels": {"node-role.kubernetes.io/control-plane": ""}}})
+masters := fixture.change(
+	fixture.healthy,
+	"kubernetes.nodes",
+	"node-3",
+	{"metadata": {"labels": {"node-role.kubernetes.io/control-plane": ""}}},
+)
 
 api := {"name": "k8s-clusterapi-cluster-default-prod-kubeapi", "description": "", "tags": []}
 
 test_fires_for_a_missing_node if {
-	snapshot := short
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as short
 	count(found) == 1
 	fixture.planned(found) == {"service.request-sync web"}
 	min(found).message == "port 80 of its load balancer lacks node-3"
@@ -49,7 +57,12 @@ test_fires_for_a_cordoned_node_that_is_missing if {
 }
 
 test_fires_for_members_that_the_selector_misses if {
-	snapshot := fixture.change(fixture.change(fixture.balanced, "kubernetes.nodes", "node-3", {"metadata": {"labels": {"edge": "a"}}}), "kubernetes.services", "web", {"metadata": {"annotations": {"loadbalancer.openstack.org/node-selector": "edge"}}})
+	snapshot := fixture.change(
+		fixture.change(fixture.balanced, "kubernetes.nodes", "node-3", {"metadata": {"labels": {"edge": "a"}}}),
+		"kubernetes.services",
+		"web",
+		{"metadata": {"annotations": {"loadbalancer.openstack.org/node-selector": "edge"}}},
+	)
 	found := rule.findings with input as snapshot
 	count(found) == 1
 	fixture.planned(found) == {"service.request-sync web"}
@@ -57,14 +70,17 @@ test_fires_for_members_that_the_selector_misses if {
 }
 
 test_no_sync_when_contested if {
-	snapshot := stolen
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as stolen
 	count(found) == 1
 	fixture.planned(found) == set()
 }
 
 test_fires_for_the_api_servers_pool if {
-	snapshot := fixture.with_load_balancer(masters, "old", object.union(api, {"members": [["subnet-4", "10.0.1.13"], ["subnet-4", "10.0.1.99"]]}))
+	snapshot := fixture.with_load_balancer(
+		masters,
+		"old",
+		object.union(api, {"members": [["subnet-4", "10.0.1.13"], ["subnet-4", "10.0.1.99"]]}),
+	)
 	found := rule.findings with input as snapshot
 	count(found) == 1
 	fixture.planned(found) == set()
@@ -82,7 +98,12 @@ test_quiet_when_healthy if {
 }
 
 test_quiet_for_an_excluded_node if {
-	snapshot := fixture.change(short, "kubernetes.nodes", "node-3", {"metadata": {"labels": {"node.kubernetes.io/exclude-from-external-load-balancers": ""}}})
+	snapshot := fixture.change(
+		short,
+		"kubernetes.nodes",
+		"node-3",
+		{"metadata": {"labels": {"node.kubernetes.io/exclude-from-external-load-balancers": ""}}},
+	)
 	rule.findings == set() with input as snapshot
 }
 
@@ -92,16 +113,36 @@ test_quiet_for_a_node_that_is_leaving if {
 }
 
 test_quiet_for_a_node_that_is_joining if {
-	snapshot := fixture.change(short, "kubernetes.nodes", "node-3", {"metadata": {"creationTimestamp": fixture.just_now}, "status": {"conditions": []}})
+	snapshot := fixture.change(
+		short,
+		"kubernetes.nodes",
+		"node-3",
+		{"metadata": {"creationTimestamp": fixture.just_now}, "status": {"conditions": []}},
+	)
 	rule.findings == set() with input as snapshot
 }
 
 test_quiet_for_a_selector if {
-	snapshot := fixture.change(fixture.change(fixture.replace_all(fixture.balanced, "openstack.members", [fixture.member("web", "subnet-4", "10.0.1.13")]), "kubernetes.nodes", "node-3", {"metadata": {"labels": {"edge": "a"}}}), "kubernetes.services", "web", {"metadata": {"annotations": {"loadbalancer.openstack.org/node-selector": "edge=a, edge"}}})
+	snapshot := fixture.change(
+		fixture.change(
+			fixture.replace_all(fixture.balanced, "openstack.members", [fixture.member("web", "subnet-4", "10.0.1.13")]),
+			"kubernetes.nodes",
+			"node-3",
+			{"metadata": {"labels": {"edge": "a"}}},
+		),
+		"kubernetes.services",
+		"web",
+		{"metadata": {"annotations": {"loadbalancer.openstack.org/node-selector": "edge=a, edge"}}},
+	)
 	rule.findings == set() with input as snapshot
 }
 
 test_quiet_for_ipv6 if {
-	snapshot := fixture.change(fixture.replace_all(fixture.balanced, "openstack.members", [fixture.member("web", "subnet-6", $"fd00:1:0::1{n}") | some n in [1, 2, 3]]), "kubernetes.services", "web", {"spec": {"ipFamilies": ["IPv6", "IPv4"]}})
+	snapshot := fixture.change(
+		fixture.replace_all(fixture.balanced, "openstack.members", [fixture.member("web", "subnet-6", $"fd00:1:0::1{n}") | some n in [1, 2, 3]]),
+		"kubernetes.services",
+		"web",
+		{"spec": {"ipFamilies": ["IPv6", "IPv4"]}},
+	)
 	rule.findings == set() with input as snapshot
 }

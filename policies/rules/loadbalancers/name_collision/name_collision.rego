@@ -34,12 +34,12 @@ findings contains finding if {
 	}
 }
 
-findings contains _collision(loadbalancers.ref(id), reason, ownership.evidence[id]) if {
+findings contains _collision(loadbalancers.ref(id), max(evidence.against), evidence) if {
 	some id in _namesakes
-	reason := max(ownership.evidence[id].against)
+	evidence := ownership.evidence[id]
 }
 
-findings contains _collision(cloud.ref("SecurityGroup", cloud.groups[id]), reason, {"servers": servers}) if {
+findings contains _collision(subject, reason, {"servers": servers}) if {
 	count(_namesakes) == 0
 	some id, group in members.groups
 	group.cluster == ownership.cluster_name
@@ -47,6 +47,7 @@ findings contains _collision(cloud.ref("SecurityGroup", cloud.groups[id]), reaso
 	servers := members.group_servers[id]
 	count(servers) > 0
 	count(servers & ownership.servers) == 0
+	subject := cloud.ref("SecurityGroup", cloud.groups[id])
 	reason := $"it is on {members.label(servers)}"
 }
 

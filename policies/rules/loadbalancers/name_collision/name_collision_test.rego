@@ -10,8 +10,7 @@ namesake := fixture.with_load_balancer(fixture.with_neighbour(fixture.balanced),
 waiting := json.remove(fixture.service("api"), ["/metadata/annotations"])
 
 test_fires_for_a_live_namesake if {
-	snapshot := namesake
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as namesake
 	count(found) == 1
 	fixture.planned(found) == set()
 	not min(found).severity

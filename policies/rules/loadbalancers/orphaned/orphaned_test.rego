@@ -5,7 +5,15 @@ import data.rules.loadbalancers.orphaned as rule
 
 orphan := fixture.with_load_balancer(fixture.balanced, "old", {})
 
-ingress := fixture.with_load_balancer(fixture.balanced, "old", {"name": "kube_ingress_prod_default_old", "tags": [], "description": "Kubernetes Ingress old in namespace default from cluster prod, version: 7"})
+ingress := fixture.with_load_balancer(
+	fixture.balanced,
+	"old",
+	{
+		"name": "kube_ingress_prod_default_old",
+		"tags": [],
+		"description": "Kubernetes Ingress old in namespace default from cluster prod, version: 7",
+	},
+)
 
 dead := {"members": [["subnet-4", "10.0.1.99"]]}
 
@@ -14,8 +22,7 @@ crowded := fixture.add(fixture.balanced, "openstack.ports", [fixture.port(8)])
 unannotated := json.remove(fixture.service("old"), ["/metadata/annotations"])
 
 test_fires_when_its_service_is_gone if {
-	snapshot := orphan
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as orphan
 	count(found) == 1
 	fixture.planned(found) == {"loadbalancer.delete old"}
 }
@@ -35,7 +42,12 @@ test_leaves_a_users_floating_ip if {
 }
 
 test_leaves_an_address_that_a_service_asks_for if {
-	snapshot := fixture.change(fixture.add(orphan, "openstack.floatingips", [fixture.floating_ip("old", "old-vip")]), "kubernetes.services", "web", {"spec": {"loadBalancerIP": "203.0.113.7"}})
+	snapshot := fixture.change(
+		fixture.add(orphan, "openstack.floatingips", [fixture.floating_ip("old", "old-vip")]),
+		"kubernetes.services",
+		"web",
+		{"spec": {"loadBalancerIP": "203.0.113.7"}},
+	)
 	found := rule.findings with input as snapshot
 	count(found) == 1
 	fixture.planned(found) == {"loadbalancer.delete old"}
@@ -56,8 +68,7 @@ test_fires_for_a_legacy_name if {
 }
 
 test_fires_for_an_ingress_that_is_gone if {
-	snapshot := ingress
-	found := rule.findings with input as snapshot
+	found := rule.findings with input as ingress
 	count(found) == 1
 	fixture.planned(found) == {"loadbalancer.delete old"}
 }
@@ -110,7 +121,10 @@ test_quiet_but_skipped_without_ingresses if {
 }
 
 test_quiet_but_skipped_for_a_peer_that_cannot_be_read if {
-	snapshot := object.union(orphan, {"peers": [object.union(fixture.peer([], []), {"sources": {"kubernetes.services": {"state": "forbidden"}}})]})
+	snapshot := object.union(
+		orphan,
+		{"peers": [object.union(fixture.peer([], []), {"sources": {"kubernetes.services": {"state": "forbidden"}}})]},
+	)
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 1 with input as snapshot
 }
@@ -146,13 +160,21 @@ test_quiet_for_a_longer_cluster_name if {
 }
 
 test_quiet_for_a_users_own_with_our_tag if {
-	snapshot := fixture.with_load_balancer(fixture.balanced, "old", {"name": "mine", "description": "", "tags": ["kube_service_prod_default_old", "kube_cluster_id_11111111-1111-1111-1111-111111111111"]})
+	snapshot := fixture.with_load_balancer(
+		fixture.balanced,
+		"old",
+		{"name": "mine", "description": "", "tags": ["kube_service_prod_default_old", "kube_cluster_id_11111111-1111-1111-1111-111111111111"]},
+	)
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 0 with input as snapshot
 }
 
 test_quiet_for_the_api_servers if {
-	snapshot := fixture.with_load_balancer(fixture.balanced, "old", {"name": "k8s-clusterapi-cluster-default-prod-kubeapi", "description": "", "tags": []})
+	snapshot := fixture.with_load_balancer(
+		fixture.balanced,
+		"old",
+		{"name": "k8s-clusterapi-cluster-default-prod-kubeapi", "description": "", "tags": []},
+	)
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 0 with input as snapshot
 }
@@ -164,7 +186,16 @@ test_quiet_for_a_namesake_on_our_network if {
 }
 
 test_quiet_for_a_namesake_with_our_addresses_in_its_own_subnet if {
-	snapshot := fixture.change(fixture.with_load_balancer(fixture.with_neighbour(fixture.balanced), "old", {"vip_network_id": "other", "members": [["other-4", "10.0.1.11"]]}), "openstack.subnets", "other-4", {"cidr": "10.0.1.0/24"})
+	snapshot := fixture.change(
+		fixture.with_load_balancer(
+			fixture.with_neighbour(fixture.balanced),
+			"old",
+			{"vip_network_id": "other", "members": [["other-4", "10.0.1.11"]]},
+		),
+		"openstack.subnets",
+		"other-4",
+		{"cidr": "10.0.1.0/24"},
+	)
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 0 with input as snapshot
 }
@@ -205,7 +236,8 @@ test_all_on_network_takes_a_users_own if {
 }
 
 test_all_on_network_leaves_a_live_clusters if {
-	snapshot := fixture.deleted(fixture.with_load_balancer(crowded, "old", {"name": "kube_service_dev_default_old", "tags": [], "members": [["subnet-4", "10.0.1.18"]]}))
+	theirs := {"name": "kube_service_dev_default_old", "tags": [], "members": [["subnet-4", "10.0.1.18"]]}
+	snapshot := fixture.deleted(fixture.with_load_balancer(crowded, "old", theirs))
 	found := rule.findings with input as snapshot with data.user as object.union(fixture.cleaning, {"cleanup": {"all_on_network": true}})
 	count(found) == 1
 	fixture.planned(found) == {"loadbalancer.delete web"}

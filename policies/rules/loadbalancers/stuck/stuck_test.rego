@@ -19,7 +19,12 @@ test_fires_for_a_pending_member if {
 }
 
 test_quiet_within_the_grace_period if {
-	snapshot := fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"provisioning_status": "PENDING_UPDATE", "updated_at": fixture.just_now})
+	snapshot := fixture.change(
+		fixture.balanced,
+		"openstack.loadbalancers",
+		"web",
+		{"provisioning_status": "PENDING_UPDATE", "updated_at": fixture.just_now},
+	)
 	rule.findings == set() with input as snapshot
 }
 

@@ -3,7 +3,11 @@ package rules.loadbalancers.untagged_test
 import data.lib.fixture
 import data.rules.loadbalancers.untagged as rule
 
-stolen := fixture.replace_all(fixture.with_neighbour(fixture.balanced), "openstack.members", [fixture.member("web", "other-4", "10.0.2.19")])
+stolen := fixture.replace_all(
+	fixture.with_neighbour(fixture.balanced),
+	"openstack.members",
+	[fixture.member("web", "other-4", "10.0.2.19")],
+)
 
 test_fires_for_ours if {
 	snapshot := fixture.balanced
@@ -28,12 +32,16 @@ test_no_tag_in_error if {
 }
 
 test_quiet_when_contested if {
-	snapshot := stolen
-	rule.findings == set() with input as snapshot
+	rule.findings == set() with input as stolen
 }
 
 test_quiet_when_tagged if {
-	snapshot := fixture.change(fixture.balanced, "openstack.loadbalancers", "web", {"tags": ["kube_cluster_id_11111111-1111-1111-1111-111111111111"]})
+	snapshot := fixture.change(
+		fixture.balanced,
+		"openstack.loadbalancers",
+		"web",
+		{"tags": ["kube_cluster_id_11111111-1111-1111-1111-111111111111"]},
+	)
 	rule.findings == set() with input as snapshot
 }
 
