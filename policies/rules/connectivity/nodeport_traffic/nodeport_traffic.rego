@@ -51,8 +51,7 @@ skipped contains $"the node port of Service {key} cannot be judged: {failure.ver
 }
 
 _failures := {key: failures |
-	some key, id in loadbalancers.of_service
-	ownership.verdict[id] != "contested"
+	some key, _ in loadbalancers.of_service
 	not services.handled[key].metadata.deletionTimestamp
 	failures := [{"check": check, "port": port, "verdict": verdict} |
 		some backend in loadbalancers.backends[key]
@@ -143,7 +142,9 @@ _range(rule) := rule.remote_ip_prefix if {
 	not is_string(rule.remote_group_id)
 }
 
-_fix(key, blocked) := {"advice": $"Enable the port: openstack port set --enable {down[0]}"} if {
+_fix(key, blocked) := {"advice": "See loadbalancers/contested first."} if {
+	ownership.verdict[loadbalancers.of_service[key]] == "contested"
+} else := {"advice": $"Enable the port: openstack port set --enable {down[0]}"} if {
 	down := [failure.port | some failure in blocked; failure.verdict.reason == "port-down"]
 	down != []
 } else := {"advice": "Attach the Service's lb-sg- group to the nodes that lack it.", "actions": actions} if {
