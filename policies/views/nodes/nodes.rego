@@ -2,9 +2,9 @@
 # are unknown stay unknown, and so do those that it leaves out. Findings about `subjects` are the row's.
 package views.nodes
 
-import data.lib.addresses
 import data.lib.cloud
 import data.lib.cni
+import data.lib.internal.addresses
 import data.lib.machines
 import data.lib.nodes
 import data.lib.pods

@@ -18,13 +18,13 @@ import data.lib.settings
 import data.lib.sources
 
 findings contains finding if {
-	percent := settings.params(rego.metadata.chain()).percent
 	some quota in _quotas
 	taken := quota.used + quota.reserved
 
 	# A limit of -1 is none, and an unused limit of 0 is the operator's choice.
 	quota.limit >= 0
 	taken > 0
+	percent := settings.params(rego.metadata.chain()).percent
 	taken * 100 >= quota.limit * percent
 
 	resource := _resources[quota.id]

@@ -123,7 +123,8 @@ _transition(id) := "the volume is being attached or detached" if {
 	not _overdue(id)
 	_moving(id)
 } else := min(reasons) if {
-	reasons := {lifecycle.node_transition[name] | some place in _disputed[id]; name := volumes.node_at[place]}
+	names := {volumes.node_at[place] | some place in _disputed[id]}
+	reasons := {lifecycle.node_transition[name] | some name in names}
 	count(reasons) > 0
 }
 
