@@ -27,10 +27,8 @@ server_keys := {id: keys |
 	keys := [key | some key, machine in by_key; machine.server_id == id]
 }
 
-# METADATA
-# description: The array of keys of the Machines that are linked to each Node, by its name.
-linked_keys := {name: keys |
-	some name, _ in nodes.by_name
+_linked_keys := {name: keys |
+	some name in {machine.node_ref | some machine in by_key}
 	keys := [key | some key, machine in by_key; machine.node_ref == name]
 }
 
@@ -141,7 +139,7 @@ _control_plane(labels) if {
 
 _node_key(name) := key if {
 	key := server_keys[nodes.server_id[name]][0]
-} else := linked_keys[name][0]
+} else := _linked_keys[name][0]
 
 # OpenShift can keep a Machine in both APIs, of which one is in charge.
 _mirror(machine) if {

@@ -198,10 +198,11 @@ _member(lb, key, front, client, member) := [_lost_member(lb, member, cloud.ref("
 } else := [_blocked("member", cloud.ref("Pool", front.pool), detail, _sync, [])] if {
 	front.port.nodePort != member.protocol_port
 	detail := $"it leads to port {member.protocol_port}, and the node port is {front.port.nodePort}"
-} else := array.concat(
-	[_pass("member", cloud.ref("Pool", front.pool), $"forwards to {reach.describe(flow)}")],
+} else := array.flatten([
+	_pass("member", cloud.ref("Pool", front.pool), $"forwards to {reach.describe(flow)}"),
 	[_node_port(lb, key, _filter("ingress", _member_port(lb, member), peer, flow)) | some peer in _peers(lb, member, client)],
-) if {
+	_stopped_server(_member_port(lb, member)),
+]) if {
 	flow := reach.traffic(_front_protocol(front), member.protocol_port, member.protocol_port)
 }
 

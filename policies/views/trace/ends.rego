@@ -117,6 +117,15 @@ _inside(address) if {
 	not cloud.networks[subnet.network_id]["router:external"]
 }
 
+_inside(address) if _among_pods(address)
+
+_among_pods(address) if {
+	some range in pods.cidrs[ip.family(address)].value
+	ip.covers(range, address)
+}
+
+_among_pods(address) if ip.covers(pods.guessed_cidrs[ip.family(address)][0], address)
+
 # The first reading of an address that finds something stands. Projects reuse ranges, so our own networks go first.
 _places_at(address, role) := found if {
 	found := _fixed_at(address, _our_networks)

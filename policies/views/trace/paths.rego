@@ -112,6 +112,7 @@ _no_way_back_to_check(source, _) if {
 }
 
 _direct(source, target, flow) := array.flatten([
+	_stopped_server(source.port_id),
 	_security("sender", source),
 	_filter("egress", source.port_id, target, flow),
 	route.hops,
@@ -130,7 +131,10 @@ _arrive(source, target, flow) := [] if {
 } else := [_blocked("receiver", _port_ref(target.port_id), "nothing is attached to the port", "Attach it to a server.", [])] if {
 	cloud.ports[target.port_id].device_id == ""
 	cloud.ports[target.port_id].device_owner == ""
-} else := [_filter("ingress", target.port_id, source, flow), _security("receiver", target)]
+} else := array.concat(
+	[_filter("ingress", target.port_id, source, flow), _security("receiver", target)],
+	_stopped_server(target.port_id),
+)
 
 _inbound(source, target, flow) := array.concat(_entry(source, target), [hop |
 	target.port_id != ""

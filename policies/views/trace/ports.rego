@@ -46,10 +46,37 @@ _filter(direction, port_id, peer, flow) := _admitted(direction, port_id, peer, f
 
 _admitted(direction, port_id, peer, flow) := _pass(direction, about, detail) if {
 	reach.filtered(cloud.ports[port_id])
-	rules := reach.matching_rules(port_id, direction, peer.address, flow)
-	about := cloud.ref("SecurityGroup", cloud.groups[rules[0].security_group_id])
+	rules := _deciding(reach.matching_rules(port_id, direction, peer.address, flow), peer, flow)
+	about := _holder_of({rule.security_group_id | some rule in rules}, port_id)
 	detail := $"admits {_some({_rule_text(rule) | some rule in rules})}"
-} else := _pass(direction, _port_ref(port_id), "no rules apply")
+} else := _pass(direction, _port_ref(port_id), "port security is off, so no rules apply")
+
+# One rule that admits it all says more than every rule that admits a part.
+_deciding(rules, peer, flow) := [rule] if {
+	rule := [rule |
+		some rule in rules
+		_remote(rule) in ({"anywhere"} | {_remote(rule) | ip.covers(_remote(rule), peer.address)})
+		_spans(object.get(rule, "port_range_min", null), object.get(rule, "port_range_max", null), flow)
+	][0]
+} else := rules
+
+_spans(null, _, _)
+
+_spans(low, high, flow) if {
+	is_number(low)
+	low <= flow.min
+	high >= flow.max
+}
+
+_holder_of(group_ids, port_id) := cloud.ref("SecurityGroup", cloud.groups[min(group_ids)]) if {
+	count(group_ids) == 1
+} else := _port_ref(port_id)
+
+_stopped_server(port_id) := [hop |
+	server := cloud.servers[cloud.ports[port_id].device_id]
+	server.status in {"SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED"}
+	hop := _blocked("server", cloud.ref("Server", server), $"it is {server.status}", "Start it.", [])
+]
 
 _rule_text(rule) := $"{_rule_traffic(rule)} {_side[rule.direction]} {_remote(rule)}"
 

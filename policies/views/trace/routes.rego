@@ -97,6 +97,9 @@ _from_router(router, source, target) := _next_hops(cloud.ref("Router", router), 
 } else := _way([_no_route(router, target)], []) if {
 	target.port_id != ""
 	not _beyond_gateway(target)
+} else := _way([_blocked("route", cloud.ref("Router", router), detail, "Check the address.", [])], []) if {
+	_among_pods(target.address)
+	detail := $"no route leads to {target.address}, and no node has it in its pod range"
 } else := _way([_exit(router, source, target)], [])
 
 _beyond_gateway(target) if _on_external_network(target)

@@ -30,9 +30,9 @@ answer(question) := {"refusal": refusal} if {
 	refusal := _end(question.to, "to").refusal
 } else := _judged(question, source, target) if {
 	[source, target] := _choose(_end(question.from, "from").places, _end(question.to, "to").places)
-} else := _refusal("the two ends have no address family in common", "", {place.address |
-	some place in array.concat(_end(question.from, "from").places, _end(question.to, "to").places)
-})
+} else := _refusal($"the two ends have no address family in common ({_some(addresses)}); give two of one family", "", []) if {
+	addresses := {place.address | some role in ["from", "to"]; some place in _end(question[role], role).places}
+}
 
 # IPv4 goes first, the target's first address before its others, and a sender's port on that subnet before its others.
 _choose(sources, targets) := array.slice(best, 5, 7) if {

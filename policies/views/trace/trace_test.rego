@@ -247,3 +247,17 @@ test_bad_ends_are_refused if {
 	contains(ask(healthy, "10.0.1.11", "fd00:1::12", 0).refusal.problem, "family")
 	contains(ask(healthy, "10.0.1.77", "internet", 0).refusal.problem, "no port or node")
 }
+
+test_a_pod_address_that_no_node_has if outcome(healthy, "10.244.1.5", "10.244.9.5", 80) == ["blocked", "route"]
+
+test_a_stopped_server if {
+	snapshot := fixture.change(amphora, "openstack.servers", "server-2", {"status": "SHUTOFF"})
+	outcome(snapshot, "node/node-1", "node/node-2", 80) == ["blocked", "server"]
+	outcome(snapshot, "internet", web, 0) == ["blocked", "server"]
+}
+
+test_the_rule_that_admits_it_all_is_named if {
+	partial := fixture.rule({"direction": "egress", "remote_ip_prefix": "10.244.0.0/16"})
+	answer := ask(with_rules(healthy, array.concat([partial], egress)), "node/node-1", "internet", 443)
+	answer.hops[1].detail == "admits all traffic to anywhere"
+}

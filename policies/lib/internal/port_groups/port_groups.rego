@@ -30,6 +30,7 @@ doubts := machines.doubts | {$"no port can be matched to the spec of {count(labe
 		some i, spec in owner.ports
 		not _security_off(spec)
 		not _port(owner, i, spec)
+		not for_owner(owner, {}).transition
 	}
 	count(labels) > 0
 }
@@ -47,7 +48,7 @@ lasting_fix(owner, group_id) := $"{owner.template}:\n  securityGroups:\n  - {own
 _owners := array.flatten([
 	[_capo_machine(machine) | some machine in machines.by_key; machine.api == "cluster-api"],
 	[_openshift_machine(machine) | some machine in machines.by_key; machine.api == "openshift"],
-	[bastion | bastion := _bastion],
+	[_bastion | machines.openstack_cluster.spec.bastion],
 ])
 
 _servers := {$"{server.metadata.namespace}/{server.metadata.name}": server |
@@ -218,9 +219,9 @@ _named := {name: groups |
 	groups := [group | some group in input.openstack.security_groups; group.name == name]
 }
 
-_project(filter) := array.concat(named, [input.cloud.project_id])[0] if {
-	named := [filter[field] | some field in ["projectID", "projectId", "tenantId"]]
-}
+_project(filter) := min(named) if {
+	named := {id | some id in object.filter(filter, ["projectID", "projectId", "tenantId"])}
+} else := input.cloud.project_id
 
 _tagged(tags, filter) if {
 	_tags(filter, "tags") - tags == set()

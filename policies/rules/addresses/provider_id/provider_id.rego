@@ -118,7 +118,7 @@ _sharing := {id: names |
 _claimed := {id | some id in nodes.server_id}
 
 _namesakes := {name: ids |
-	some name in _empty
+	some name in (_empty & {server.name | some server in input.openstack.servers})
 	ids := [server.id | some server in input.openstack.servers; server.name == name]
 }
 

@@ -125,3 +125,11 @@ test_quiet_when_healthy if {
 test_quiet_without_managed_groups if {
 	added(json.remove(capo("v1beta2", {}), ["/kubernetes/openstackclusters/0/spec/managedSecurityGroups"])) == set()
 }
+
+test_a_port_that_cannot_be_matched_is_skipped_unless_the_machine_is_being_built if {
+	snapshot := capo("v1beta2", {"ports": [{}, {}]})
+	count(rule.skipped) == 1 with input as snapshot
+
+	building := {"metadata": {"creationTimestamp": fixture.just_now}, "status": {"phase": "Provisioning"}}
+	rule.skipped == set() with input as fixture.change(snapshot, "kubernetes.machines", "machine-2", building)
+}
