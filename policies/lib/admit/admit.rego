@@ -162,7 +162,7 @@ _narrowed(group_id, flow, range) if {
 	rule.ethertype == $"IPv{ip.family(range)}"
 	_names(rule, range)
 	_limits(_traffic(rule), flow)
-}
+} else := false
 
 _names(rule, range) if ip.covers(range, rule.remote_ip_prefix)
 
@@ -205,7 +205,7 @@ _some(ranges) := concat(", ", ranges) if {
 
 _side := {"ingress": "from", "egress": "to"}
 
-_what(flow) := "all traffic" if {
+_what(flow) := "all protocols" if {
 	flow.protocol < 0
 } else := reach.describe(flow)
 

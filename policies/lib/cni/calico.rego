@@ -1,7 +1,6 @@
 package lib.cni
 
 import data.lib.ip
-import data.lib.nodes
 
 _calico := object.union(
 	{
@@ -29,7 +28,7 @@ default _calico_ipam := {}
 _calico_ipam := {"pooled": true, "node_ranges": blocks} if {
 	not _calico_follows_nodes
 	blocks := {node: cidrs |
-		some node, _ in nodes.by_name
+		some node in {block.node | some block in _blocks}
 		cidrs := [block.cidr | some block in _blocks; block.node == node]
 	}
 }

@@ -37,7 +37,7 @@ _modes := min(values) if {
 	count(values) == 1
 } else := concat(", ", [$"IPv{family} {value}" | some family, value in pods.mode])
 
-_cni_label := $"{installed_cni.name} ({mode})" if {
+_cni_label := $"{installed_cni.name}, {mode}" if {
 	not installed_cni.problem
 	mode := installed_cni.installed.mode
 } else := installed_cni.name

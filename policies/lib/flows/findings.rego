@@ -124,8 +124,16 @@ _blocked(flows, found) := concat(", and ", [$"{concat(", ", parts)} {where}" |
 _phrases(flow, gaps) := [{"what": _what(flow, direction, gaps), "where": where} |
 	some direction in sort({gap.direction | some gap in gaps})
 	side := {"ingress": "from", "egress": "to"}[direction]
-	where := $"{side} {flow.peer} (IPv{ip.family(flow.need.peers[0])})"
+	where := $"{side} {flow.peer} ({_examples([peer | some gap in gaps; some peer in gap.peers])})"
 ]
+
+_examples(peers) := _plain(peers[0]) if {
+	count({peer | some peer in peers}) == 1
+} else := $"such as {_plain(peers[0])}"
+
+_plain(range) := ip.address(range) if {
+	ip.length(range) == ip.address_length[ip.family(range)]
+} else := range
 
 _what(flow, direction, gaps) := $"{flow.name} replies" if {
 	direction != flow.need.direction

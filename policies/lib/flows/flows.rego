@@ -77,7 +77,7 @@ _relied_on(group_id) if {
 	some namer in _namers[group_id]
 	some port in reach.members[namer]
 	_fails_without(group_id, port.id)
-}
+} else := false
 
 _fails_without(group_id, port_id) if {
 	some flow in _all
@@ -151,12 +151,15 @@ _cni_flows(entry, senders, receivers) := _between(title, senders, receivers, fam
 	title := $"{cni.name} {entry.name}"
 	family := object.get(entry, "family", pods.node_family)
 	fix := {
-		"traffic": object.union(_cni_traffic(entry), {"one_way": _one_way(entry)}),
+		"traffic": cni_traffic(entry),
 		"severity": object.get(entry, "severity", "error"),
 	}
 }
 
-_cni_traffic(entry) := reach.traffic(entry.protocol, entry.port, object.get(entry, "last_port", entry.port)) if {
+# The `reach.traffic` value of an entry of the CNI's table, such as `pods.tunnel[family]`.
+cni_traffic(entry) := object.union(_cni_ports(entry), {"one_way": _one_way(entry)})
+
+_cni_ports(entry) := reach.traffic(entry.protocol, entry.port, object.get(entry, "last_port", entry.port)) if {
 	entry.port
 } else := reach.all_ports(entry.protocol)
 

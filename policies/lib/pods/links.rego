@@ -13,9 +13,8 @@ primary := {family: {name: found[0] | some name, _ in nodes.ports; found := _add
 }
 
 # The family in which nodes talk to each other, which is that of their first InternalIP.
-node_family := ip.family([listed[0] | some listed in nodes.internal_ips][0]) if {
-	some listed in nodes.internal_ips
-	listed != []
+node_family := ip.family(first) if {
+	first := [listed[0] | some listed in nodes.internal_ips][0]
 } else := 4
 
 # The array of names of the Nodes whose primary address is in a subnet, by family and then by its ID.
@@ -115,14 +114,14 @@ _neighbours := [{"router_id": router_id, "address": address} |
 ]
 
 _router_neighbours := {router_id: {address.address: address | some address in found} |
-	some router_id, _ in cloud.routers
+	some router_id in {neighbour.router_id | some neighbour in _neighbours}
 	found := [neighbour.address | some neighbour in _neighbours; neighbour.router_id == router_id]
 }
 
 # The routes, on any router, that lead all or part of a node's range to that node.
 _served := [{"router_id": router_id, "name": name, "address": next_hop(router_id, route.nexthop)} |
 	some router_id, table in reach.route_tables
-	_router_neighbours[router_id] != {}
+	_router_neighbours[router_id]
 	some destination, routes in table
 	some range in ranges_around(destination)
 	some name in owners[range]
@@ -131,7 +130,7 @@ _served := [{"router_id": router_id, "name": name, "address": next_hop(router_id
 ]
 
 _served_by_node := {name: found |
-	some name, _ in nodes.ports
+	some name in {served.name | some served in _served}
 	found := [served | some served in _served; served.name == name]
 }
 

@@ -72,7 +72,11 @@ admits_without(group_id, port_id, need) := _verdict(class, need, own, group_id) 
 # For one address and one port, they are the rules that decide.
 matching_rules(port_id, direction, range, flow) := [rule |
 	some id in cloud.ports[port_id].security_groups
-	some rule in cloud.groups[id].security_group_rules
+	some rule in _matching_in(id, direction, range, flow)
+]
+
+_matching_in(group_id, direction, range, flow) := [rule |
+	some rule in cloud.groups[group_id].security_group_rules
 	normal := _normal(rule)
 	normal.direction == direction
 	normal.family == ip.family(range)

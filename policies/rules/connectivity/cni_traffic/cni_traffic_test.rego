@@ -167,7 +167,7 @@ test_quiet_for_kubenet if {
 
 test_a_daemonset_outweighs_what_a_former_cni_left if {
 	snapshot := fixture.add_configmap(cilium({"routing-mode": "tunnel"}), "kube-flannel-cfg", {})
-	facts.cni.value == "cilium (vxlan)" with input as snapshot
+	facts.cni.value == "cilium, vxlan" with input as snapshot
 }
 
 test_skipped[name] if {

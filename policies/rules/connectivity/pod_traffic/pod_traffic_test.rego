@@ -22,7 +22,7 @@ severities(snapshot) := [finding.severity | some finding in found] if found := r
 test_fires_once_for_each_node if {
 	severities(no_pods) == ["error", "error", "error"]
 	some finding in rule.findings with input as no_pods
-	finding.message == "port node-1 blocks TCP and UDP from other nodes' pods (IPv4)"
+	finding.message == "port node-1 blocks TCP and UDP from other nodes' pods (such as 10.244.2.0/24)"
 }
 
 test_admits_no_more_than_is_known_to_be_ours if {
