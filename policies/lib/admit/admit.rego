@@ -222,12 +222,12 @@ _spec_rule(entry) := concat("", ["- {", concat(", ", array.flatten([$"name: {nam
 	remote := _spec_remote(entry)
 	words := lower($"{entry.direction} {_what(entry.traffic)} {remote.name}")
 	name := trim(regex.replace(words, `[^a-z0-9]+`, "-"), "-")
-	fields := [$"{spelled}: {json.marshal(rule[field])}" |
+	fields := [$"{spelled}: {value}" |
 		some [field, spelled] in [
 			["direction", "direction"], ["ethertype", "etherType"], ["protocol", "protocol"],
 			["port_range_min", "portRangeMin"], ["port_range_max", "portRangeMax"],
 		]
-		rule[field]
+		value := json.marshal(rule[field])
 	]
 }
 

@@ -40,6 +40,7 @@ _devices := {port.device_id | some port in input.openstack.ports; port.device_id
 ref(kind, resource) := {"kind": kind, "id": resource.id, "name": _name(resource)}
 
 # METADATA
+# scope: document
 # description: What to call an object in a message. Its name, or else its ID.
 label(resource) := resource.id if _name(resource) == ""
 

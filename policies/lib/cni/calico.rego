@@ -50,7 +50,9 @@ _calico_config := _data(["calico-config"])
 _calico_backend := object.get(_calico_env, "CALICO_NETWORKING_BACKEND", object.get(_calico_config, "calico_backend", "bird"))
 
 # With no back end Calico enforces policy only, and another CNI routes.
-_calico_routes := _calico_backend != "none"
+default _calico_routes := false
+
+_calico_routes if _calico_backend != "none"
 
 _felix := object.union_n([felix.spec |
 	some felix in input.kubernetes.calico_felixconfigurations

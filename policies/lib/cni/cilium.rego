@@ -30,6 +30,8 @@ _cilium_mode := "native" if {
 	_cilium_config.tunnel == "disabled"
 } else := object.get(_cilium_config, "tunnel-protocol", object.get(_cilium_config, "tunnel", "vxlan"))
 
+default _cilium_path := "routed"
+
 _cilium_path := "unknown" if {
 	_cilium_config == {}
 } else := "overlay" if {
@@ -37,7 +39,7 @@ _cilium_path := "unknown" if {
 } else := "direct" if {
 	some key in ["auto-direct-node-routes", "enable-bgp-control-plane"]
 	_cilium_config[key] == "true"
-} else := "routed"
+}
 
 _cilium_own_ipam if not _cilium_config.ipam == "kubernetes"
 

@@ -51,13 +51,15 @@ _flannel_carries(6) if _flannel_config.enableipv6 == true
 
 _flannel_carries(6) if _annotated("flannel.alpha.coreos.com/public-ipv6")
 
+default _flannel_path := "overlay"
+
 _flannel_path := "direct" if {
 	_flannel_type == "host-gw"
 } else := "unknown" if {
 	not _flannel_tunnel(4)
 } else := "hybrid" if {
 	_flannel_backend.directrouting == true
-} else := "overlay"
+}
 
 _flannel_tunnel(family) := {
 	"vxlan": _udp("VXLAN", _number(_flannel_backend, "port", 8472)),

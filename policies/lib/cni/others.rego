@@ -13,7 +13,9 @@ _kube_router := {
 
 _kube_router_flags := _container_values("kube-router", "flags")
 
-_kube_router_routes := object.get(_kube_router_flags, "run-router", "true") != "false"
+default _kube_router_routes := false
+
+_kube_router_routes if object.get(_kube_router_flags, "run-router", "true") != "false"
 
 _kube_router_mode := "no overlay" if {
 	_kube_router_flags["enable-overlay"] == "false"
@@ -48,9 +50,11 @@ _ovn := {
 
 _ovn_env := _container_values("ovnkube-node", "settings")
 
+default _ovn_mode := "geneve"
+
 _ovn_mode := "no-overlay" if {
 	_ovn_config.transport == "no-overlay"
-} else := "geneve"
+}
 
 # Upstream keeps plain keys in ovn-config, and OpenShift an INI file in ovnkube-config.
 _ovn_config := object.union_n(array.concat([_data(["ovn-config"])], [{match[1]: match[2]} |

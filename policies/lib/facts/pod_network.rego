@@ -3,6 +3,11 @@ package lib.facts
 import data.lib.cloud
 import data.lib.cni as installed_cni
 import data.lib.pods
+import data.lib.reach
+
+# METADATA
+# description: Neutron's firewall, "ovn" or "ovs".
+firewall := reach.firewall
 
 # METADATA
 # description: The cluster's pod ranges.
@@ -28,8 +33,8 @@ routers := {"value": names, "origin": pods.routers.origin} if {
 # description: The CNI and its mode.
 cni := {"value": _cni_label, "origin": installed_cni.origin} if not _only_assumed
 
-_pod_range(family) := pods.cidrs[family] if {
-	pods.cidrs[family]
+_pod_range(family) := known if {
+	known := pods.cidrs[family]
 } else := {"value": pods.guessed_cidrs[family], "origin": "guessed from the Nodes"}
 
 _modes := min(values) if {

@@ -49,7 +49,7 @@ cni_doubts contains $"the CNI cannot be detected: {reason}" if {
 	not _recognised
 }
 
-cni_doubts contains "no CNI is recognised; describe it under cni.NAME in a policy directory's data file, or pass --pod-network" if {
+cni_doubts contains "no CNI is recognised; describe it under cni.NAME in a data file, or pass --pod-network routed or direct" if {
 	not cni.name
 	not cni.problem
 	not cni.hidden
@@ -107,7 +107,12 @@ _recognised if cni.problem
 
 _needs_no_tunnel(family) if {
 	family in pods.native
-	not pods.mode[family] == "hybrid"
+	not _crosses_subnets(family)
+}
+
+_crosses_subnets(family) if {
+	pods.mode[family] == "hybrid"
+	count(pods.subnet_nodes[family]) > 1
 }
 
 _everyone := object.keys(nodes.by_name)

@@ -6,6 +6,7 @@
 package lib.ip
 
 # METADATA
+# scope: document
 # description: 4 or 6.
 family(text) := 6 if contains(text, ":")
 

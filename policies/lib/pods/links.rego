@@ -13,9 +13,11 @@ primary := {family: {name: found[0] | some name, _ in nodes.ports; found := _add
 }
 
 # The family in which nodes talk to each other, which is that of their first InternalIP.
+default node_family := 4
+
 node_family := ip.family(first) if {
 	first := [listed[0] | some listed in nodes.internal_ips][0]
-} else := 4
+}
 
 # The array of names of the Nodes whose primary address is in a subnet, by family and then by its ID.
 subnet_nodes := {family: {subnet_id: _nodes_in(family, subnet_id) | some subnet_id in subnet_ids} |

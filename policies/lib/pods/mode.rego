@@ -45,6 +45,7 @@ ranges_proven if {
 ranges_proven if _served != []
 
 # METADATA
+# scope: document
 # description: Reasons to skip a rule that judges pod addresses.
 doubts contains _unknown_mode if {
 	some family in (families - native)
@@ -52,20 +53,20 @@ doubts contains _unknown_mode if {
 }
 
 doubts contains no_ranges(family) if {
+	pools == set()
 	some family in native
 	family_ranges[family] == []
-	pools == set()
+}
+
+doubts contains reason if {
+	native != set()
+	some reason in unmatched
 }
 
 # The reason to skip a rule where a family has no range at all.
 no_ranges(family) := $"no node's IPv{family} pod range is known: {cni.problem}" if {
 	cni.problem
 } else := $"no node has an IPv{family} pod range; if the CNI has its own IPAM, describe it under cni.NAME in a data file"
-
-doubts contains reason if {
-	native != set()
-	some reason in unmatched
-}
 
 # A reason to skip a rule that judges the nodes' ports, if some settled Node has none that is known.
 unmatched contains $"no port is known for node {min(_unmatched)}{more}; see rules addresses/*" if {
@@ -94,8 +95,8 @@ _unknown_mode := $"{cni.problem}, or pass --pod-network" if {
 	why := concat("", [$" ({reason})" | reason := cni.hidden])
 }
 
-_mode(family) := settings.cluster.pod_network if {
-	settings.cluster.pod_network
+_mode(family) := given if {
+	given := settings.cluster.pod_network
 } else := {"value": _across_subnets(_cni_path(family), family), "origin": cni.origin} if {
 	not cni.problem
 	_cni_path(family)

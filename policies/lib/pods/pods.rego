@@ -87,11 +87,11 @@ default _cni := {}
 _cni := cni.installed
 
 _cidr_settings := array.flatten([
-	[object.union(settings.cluster.cidrs, {"given": true}) | true],
+	[object.union(setting, {"given": true}) | setting := settings.cluster.cidrs],
 	[_cni_cidrs | _cni.node_ranges],
 	[_controller_cidrs(controller) | some controller in input.kubernetes.cloud_controllers],
-	[_cni_cidrs | true],
-	[{"value": machines.cluster.spec.clusterNetwork.pods.cidrBlocks, "origin": "the Cluster API Cluster"} | true],
+	[setting | setting := _cni_cidrs],
+	[{"value": blocks, "origin": "the Cluster API Cluster"} | blocks := machines.cluster.spec.clusterNetwork.pods.cidrBlocks],
 ])
 
 _cni_cidrs := {"value": cni.installed.cidrs, "origin": $"{cni.name}'s settings"}

@@ -1,4 +1,4 @@
-package lib.reach_oracle_test
+package lib.reach_test
 
 import data.lib.fixture
 import data.lib.reach
@@ -26,12 +26,12 @@ groups(seed) := object.union(
 	{$"own-{n}": random_rules($"{seed} {n}", 4) | some n in numbered},
 )
 
-snapshot(seed) := fixture.replace_all(
-	fixture.replace_all(fixture.healthy, "openstack.ports", ports),
+random_state(seed) := fixture.replace_all(
+	fixture.replace_all(fixture.healthy, "openstack.ports", crowd),
 	"openstack.security_groups", [fixture.group(id, rules) | some id, rules in groups(seed)],
 )
 
-ports := [{"id": $"port-{n}", "security_groups": ["shared", $"own-{n}"]} | some n in numbered]
+crowd := [{"id": $"port-{n}", "security_groups": ["shared", $"own-{n}"]} | some n in numbered]
 
 plainly_blocked(rules) if {
 	some address in net.cidr_expand("10.9.0.0/29")
@@ -51,10 +51,10 @@ test_agrees_with_the_plain_model if {
 	need := {"direction": "ingress", "peers": peers, "traffic": [reach.traffic("tcp", 80, 82)]}
 	blocked := [count(want) |
 		some seed in numbers.range(1, 6)
-		all := groups(seed)
-		want := {$"port-{n}" | some n in numbered; plainly_blocked(array.concat(all.shared, all[$"own-{n}"]))}
-		state := snapshot(seed)
-		object.keys(reach.failures([port.id | some port in ports], need)) == want with input as state
+		drawn := groups(seed)
+		want := {$"port-{n}" | some n in numbered; plainly_blocked(array.concat(drawn.shared, drawn[$"own-{n}"]))}
+		state := random_state(seed)
+		object.keys(reach.failures([port.id | some port in crowd], need)) == want with input as state
 	]
 	count(blocked) == 6
 

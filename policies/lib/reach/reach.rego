@@ -16,7 +16,6 @@
 package lib.reach
 
 import data.lib.cloud
-import data.lib.facts
 import data.lib.ip
 
 # METADATA
@@ -43,17 +42,22 @@ describe(flow) := _protocol_label(flow.protocol) if {
 
 # METADATA
 # description: The verdict of a port's security groups on a need. Ports with like groups share the work.
-admits(port_id, need) := shared if {
-	shared := _verdict(_classes[port_id], need, [], "")
+admits(port_id, need) := _port_verdict(_classes[port_id], port_id, need, "")
+
+# A node's own ranges never cross its port. They matter only to the few ports whose class's verdict names them.
+_port_verdict(class, port_id, need, without) := shared if {
+	shared := _verdict(class, need, without)
 	[peer | some peer in need.own[port_id]; peer in _named_peers(shared)] == []
-} else := _verdict(_classes[port_id], need, need.own[port_id], "")
+} else := _verdict(class, object.union(need, {"peers": others}), without) if {
+	others := [peer | some peer in need.peers; not peer in need.own[port_id]]
+}
 
 _named_peers(verdict) := {peer | some gap in verdict.gaps; some peer in gap.peers}
 
 # METADATA
 # description: The verdicts that are not "allowed", by port ID. For many ports it is much quicker than `admits`.
 failures(port_ids, need) := {id: verdict |
-	doubtful := {shared | some shared in _shared_classes(port_ids); _verdict(shared, need, [], "") != _allowed}
+	doubtful := {shared | some shared in _shared_classes(port_ids); _verdict(shared, need, "") != _allowed}
 	doubtful != set()
 	some id in port_ids
 	_shared_part(_classes[id]) in doubtful
@@ -62,10 +66,9 @@ failures(port_ids, need) := {id: verdict |
 }
 
 # The verdict of `admits` as if a group were on no port, so that rules that name it match nothing.
-admits_without(group_id, port_id, need) := _verdict(class, need, own, group_id) if {
+admits_without(group_id, port_id, need) := _port_verdict(class, port_id, need, group_id) if {
 	port := cloud.ports[port_id]
 	class := _class(_state(port), [id | some id in port.security_groups; id != group_id])
-	own := object.get(need, ["own", port_id], [])
 }
 
 # The rules of a port, as Neutron gives them, that surely admit some of the traffic for some of a range.
@@ -107,24 +110,25 @@ _allowed := {"verdict": "allowed"}
 
 default _firewall := "unknown"
 
-_firewall := facts.firewall.value
+_firewall := firewall.value
 
 # What is not known gives two bounds: what surely passes, and what possibly does.
-_verdict(class, need, own, without) := _allowed if {
+_verdict(class, need, without) := _allowed if {
 	class.state == "unfiltered"
 } else := _refusal("blocked", "port-down", "the port is administratively down", []) if {
 	class.state == "down"
 } else := _allowed if {
-	_foreign_gaps(class, need, own, "surely", without) == []
+	_need_gaps(class, need, "surely", without) == []
 } else := _refusal("unknown", "unreadable-group", detail, gaps) if {
 	class.unreadable != []
 	detail := $"security group {class.unreadable[0]} cannot be read; use credentials that can read it"
-	gaps := _foreign_gaps(class, need, own, "surely", without)
+	gaps := _need_gaps(class, need, "surely", without)
 } else := _refusal("blocked", class.state, _details[class.state], gaps) if {
-	gaps := _foreign_gaps(class, need, own, "possibly", without)
+	gaps := _need_gaps(class, need, "possibly", without)
 	gaps != []
-} else := _refusal("unknown", reason, _details[reason], _foreign_gaps(class, need, own, "surely", without)) if {
-	reason := _doubt(_foreign_gaps(class, need, own, "with-pairs", without))
+} else := _refusal("unknown", reason, detail, _need_gaps(class, need, "surely", without)) if {
+	reason := _doubt(_need_gaps(class, need, "with-pairs", without))
+	detail := _details[reason]
 }
 
 _doubt(gaps_with_pairs) := "firewall" if gaps_with_pairs == []
@@ -140,20 +144,10 @@ _details := {
 
 _refusal(verdict, reason, detail, gaps) := {"verdict": verdict, "reason": reason, "detail": detail, "gaps": gaps}
 
-# A node's own ranges never cross its port. A full sample may hide others, so it still counts.
-_foreign_gaps(class, need, own, bound, without) := [object.union(gap, {"peers": peers}) |
+_need_gaps(class, need, bound, without) := [gap |
 	some question in _questions(need.direction, need.traffic, class.stateless)
 	some gap in _gaps(class, object.union(question, {"bound": bound, "without": without}), need.peers)
-	peers := _foreign(gap.peers, own)
-	peers != []
 ]
-
-_foreign(peers, own) := others if {
-	others := [peer | some peer in peers; not peer in own]
-	others != []
-} else := peers if {
-	count(peers) == _sample
-} else := []
 
 _questions(direction, flows, stateless) := array.concat(
 	[object.union(flow, {"direction": direction}) | some flow in flows],

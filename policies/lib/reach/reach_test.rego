@@ -65,6 +65,12 @@ test_own_ranges_do_not_count if {
 	object.keys(failed) == {"port-1"}
 }
 
+test_own_ranges_do_not_hide_a_later_gap if {
+	need := object.union(tcp, {"own": {"port-1": [pods[0]]}})
+	rules := [from(pods[1], ports("tcp", port, port)) | some port in numbers.range(1, 8)]
+	outcome(with_rules(rules), need) == blocked
+}
+
 by_group := with_rules([{"remote_group_id": "nodes"}])
 
 test_remote_group_covers_pairs_on_ovs_only if {

@@ -104,8 +104,29 @@ asks := {name |
 	count(findings) > 0
 }
 
-test_fires_and_asks_for_just_what_the_mode_needs[name] if {
-	some name, [snapshot, path, flows] in modes
+modes_of(prefixes) := {name: mode | some name, mode in modes; strings.any_prefix_match(name, prefixes)}
+
+test_fires_for_calico[name] if {
+	some name, mode in modes_of(["calico", "canal"])
+	asks_for_just_what_it_needs(mode)
+}
+
+test_fires_for_cilium[name] if {
+	some name, mode in modes_of(["cilium"])
+	asks_for_just_what_it_needs(mode)
+}
+
+test_fires_for_flannel[name] if {
+	some name, mode in modes_of(["flannel"])
+	asks_for_just_what_it_needs(mode)
+}
+
+test_fires_for_the_others[name] if {
+	some name, mode in modes_of(["kube-router", "ovn", "antrea"])
+	asks_for_just_what_it_needs(mode)
+}
+
+asks_for_just_what_it_needs([snapshot, path, flows]) if {
 	[mode, own, others] := [facts.pod_network.value, wanted(rule.findings), asks] with input as open(snapshot, [])
 	mode == path
 	own == {flow | some flow in flows}

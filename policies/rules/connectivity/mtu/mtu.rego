@@ -47,8 +47,8 @@ findings contains finding if {
 	}
 }
 
-_doubt := cni.problem if {
-	cni.problem
+_doubt := problem if {
+	problem := cni.problem
 } else := cni.hidden
 
 _networks := {cloud.ports[address.port_id].network_id | some address in pods.primary[pods.node_family]}

@@ -50,8 +50,8 @@ test_other_protocols_are_info if {
 
 test_a_remote_group_depends_on_the_firewall if {
 	ovn := with_rules([{"remote_group_id": "nodes"}])
-	unknown := fixture.remove(ovn, "openstack.ports", "metadata-port")
 	severities(ovn) == ["error", "error", "error"]
+	unknown := fixture.remove(ovn, "openstack.ports", "metadata-port")
 	severities(unknown) == ["warning", "warning", "warning"]
 	admitted(unknown) == set()
 	severities(unknown) == [] with data.user as fixture.flags({"firewall": "ovs"})

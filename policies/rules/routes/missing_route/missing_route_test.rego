@@ -12,9 +12,9 @@ found(snapshot) := outline if outline := fixture.outline(rule.findings) with inp
 adds := [["node-2", "", ["router.add-route"]]]
 
 test_fires_with_the_route_to_add if {
+	found(missing) == adds
 	some finding in rule.findings with input as missing
 	finding.actions[0].params == {"destination": "10.244.2.0/24", "nexthop": "10.0.1.12"}
-	found(missing) == adds
 }
 
 test_fires_under_a_wider_route_and_leaves_it if found(fixture.add_route(missing, "10.0.0.0/8", "10.0.1.250")) == adds
@@ -42,9 +42,9 @@ test_fires_without_any_route_once_something_says_routed[name] if {
 
 test_skipped_without_any_route if {
 	found(none) == []
+	count(found(none)) == 6 with data.user as fixture.flags({"pod_network": "routed"})
 	some reason in rule.skipped with input as none
 	contains(reason, "--pod-network")
-	count(found(none)) == 6 with data.user as fixture.flags({"pod_network": "routed"})
 }
 
 test_fires_for_a_viewer if {
