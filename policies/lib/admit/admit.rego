@@ -215,7 +215,7 @@ _advice(wanted) := concat("\n", array.flatten([
 	sort({_spec_rule(entry) | some entry in wanted}),
 ])) if {
 	count(machines.managed_groups) > 0
-} else := $"Admit {_summary(wanted)}. New nodes need it too: add it to their template's groups."
+} else := $"Admit {_summary(wanted)}. New nodes will need it in a group that their template names."
 
 _spec_rule(entry) := concat("", ["- {", concat(", ", array.flatten([$"name: {name}", fields, remote.text])), "}"]) if {
 	rule := _rule(entry, "")

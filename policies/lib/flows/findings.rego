@@ -115,8 +115,14 @@ _for_gap(entry, gap) := entry if {
 	gap.direction == entry.direction
 } else := object.union(entry, {"direction": gap.direction, "traffic": reach.reply(entry.traffic)})
 
-_blocked(flows, found) := concat(", and ", [$"{concat(", ", parts)} {where}" |
-	phrases := [phrase | some failure in found; some phrase in _phrases(flows[failure.flow], failure.verdict.gaps)]
+_blocked(flows, found) := _sentence([phrase |
+	some failure in found
+	some phrase in _phrases(flows[failure.flow], failure.verdict.gaps)
+])
+
+_sentence(phrases) := $"{phrases[0].what} {concat(" and ", {phrase.where | some phrase in phrases})}" if {
+	count({phrase.what | some phrase in phrases}) == 1
+} else := concat("; ", [$"{concat(", ", parts)} {where}" |
 	some where in sort({phrase.where | some phrase in phrases})
 	parts := [phrase.what | some phrase in phrases; phrase.where == where]
 ])
@@ -146,4 +152,6 @@ _what(flow, direction, gaps) := $"{flow.name} replies" if {
 _ports_text(gaps) := concat(" and ", texts) if {
 	texts := [reach.describe(gap) | some gap in gaps]
 	count(texts) <= 2
-} else := $"{reach.describe(gaps[0])} and more"
+} else := concat(", ", array.concat(first, ["..." | count(gaps) > 3])) if {
+	first := [reach.describe(gap) | some gap in array.slice(gaps, 0, 3)]
+}

@@ -38,7 +38,7 @@ findings contains lifecycle.for_node(name, finding) if {
 		"cause": "The node's port drops its pods' traffic",
 		"message": $"port {cloud.label(port)} has no address pair for {pair}, so it drops its pods' traffic",
 		"evidence": {"port": port_id, "range": pair, "allowed_address_pairs": object.get(port, "allowed_address_pairs", [])},
-		"advice": _advice(port_id, pair),
+		"advice": concat(" ", array.concat([_advice(port_id, pair)], _look_alikes(port, pair))),
 		"actions": routing.pairing(port_id, pair),
 	}
 }
@@ -59,3 +59,8 @@ _advice(port_id, pair) := $"Ask the network's owner to add the pair {pair}: no o
 } else := $"Add the pair {pair}." if {
 	pods.mode[ip.family(pair)] == "routed"
 } else := $"Add the pair {pair}. New nodes need one too: list the pod range in their ports' allowedAddressPairs."
+
+_look_alikes(port, range) := [$"Its pair {pair.ip_address} does not count: it has host bits or another MAC." |
+	some pair in port.allowed_address_pairs
+	ip.covers(pair.ip_address, range)
+]

@@ -10,6 +10,11 @@ test_fires_for_the_family_that_lacks_it if {
 	[action.params | some finding in found; some action in finding.actions] == [{"ip_address": "fd00:244:0:2::/64"}]
 }
 
+test_fires_and_explains_a_pair_with_host_bits if {
+	some finding in rule.findings with input as fixture.set_pairs(fixture.healthy, 2, ["10.244.2.7/24", "::/0"])
+	contains(finding.advice, "10.244.2.7/24 does not count")
+}
+
 test_fires_when_no_route_is_left if {
 	count(rule.findings) == 1 with input as fixture.remove_routes(missing, "")
 }
