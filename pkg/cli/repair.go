@@ -299,7 +299,9 @@ func (r *repair) printApplied(result *apply.Result) error {
 		document.Applied = result
 		return report.Document(r.app.out, format, document)
 	}
-	if err := document.Table(r.app.out, r.app.style(format), r.engine.Fixes); err != nil {
+	// The table's advice is to run reconcile, which does not do another command's repairs.
+	reconciles := func(finding policy.Finding) bool { return r.job.command == "reconcile" && r.engine.Fixes(finding) }
+	if err := document.Table(r.app.out, r.app.style(format), reconciles); err != nil {
 		return err
 	}
 	return report.Applied(r.app.out, result, r.app.style(format))

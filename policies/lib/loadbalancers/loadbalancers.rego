@@ -13,31 +13,39 @@ by_id := {lb.id: lb | some lb in input.openstack.loadbalancers}
 
 # METADATA
 # description: The array of listeners of each load balancer, by its ID.
-listeners := {id: found |
-	some id, _ in by_id
+listeners := {id: object.get(_listeners, id, []) | some id, _ in by_id}
+
+# Grouping by a key that has no entry scans the whole list, so only the keys that occur are grouped.
+_listeners := {id: found |
+	some id in {listener.loadbalancers[0].id | some listener in input.openstack.listeners}
 	found := [listener | some listener in input.openstack.listeners; listener.loadbalancers[0].id == id]
 }
 
 # METADATA
 # description: The array of pools of each load balancer, by its ID.
-pools := {id: found |
-	some id, _ in by_id
+pools := {id: object.get(_pools, id, []) | some id, _ in by_id}
+
+_pools := {id: found |
+	some id in {pool.loadbalancers[0].id | some pool in input.openstack.pools}
 	found := [pool | some pool in input.openstack.pools; pool.loadbalancers[0].id == id]
 }
 
 # METADATA
 # description: The array of members of each pool, by its ID.
-members := {id: found |
-	some id, _ in _pool_by_id
+members := {id: object.get(_members, id, []) | some id, _ in _pool_by_id}
+
+_members := {id: found |
+	some id in {member.pool_id | some member in input.openstack.members}
 	found := [member | some member in input.openstack.members; member.pool_id == id]
 }
 
 # METADATA
 # description: The array of floating IPs on each load balancer's VIP port, by its ID.
-floating_ips := {id: found |
-	some id, lb in by_id
-	port := _vip_port(lb)
-	found := [address | some address in input.openstack.floatingips; address.port_id == port]
+floating_ips := {id: object.get(_floating_ips, lb.vip_port_id, []) | some id, lb in by_id}
+
+_floating_ips := {id: found |
+	some id in {address.port_id | some address in input.openstack.floatingips; address.port_id != null}
+	found := [address | some address in input.openstack.floatingips; address.port_id == id]
 }
 
 # METADATA
@@ -48,9 +56,11 @@ of_service := {key: _used_by(key) | some key, _ in services.handled}
 
 # METADATA
 # description: The set of Services that use each load balancer, by its ID.
-users := {id: keys |
-	some id, _ in by_id
-	keys := {key | some key, used in of_service; used == id}
+users := {id: object.get(_users, id, set()) | some id, _ in by_id}
+
+_users := {id: found |
+	some id in {used | some used in of_service}
+	found := {key | some key, used in of_service; used == id}
 }
 
 # METADATA
@@ -91,11 +101,6 @@ once_settled(id, finding) := lifecycle.in_transition("Octavia is at work on the 
 ref(id) := {"kind": "LoadBalancer", "id": id, "name": by_id[id].name}
 
 _pool_by_id := {pool.id: pool | some pool in input.openstack.pools}
-
-# Null would match every floating IP that is not attached.
-_vip_port(lb) := lb.vip_port_id if {
-	is_string(lb.vip_port_id)
-} else := "none"
 
 _used_by(key) := id if {
 	id := services.annotation(services.handled[key], "load-balancer-id")

@@ -73,9 +73,11 @@ residents := {network: found |
 groups := {id: formats.group(group) | some id, group in cloud.groups}
 
 # The set of IDs of the ports that carry each `lb-sg-` group.
-group_ports := {group: ports |
-	some group, _ in groups
-	ports := {entry[1] | some entry in _carried; entry[0] == group}
+group_ports := {id: object.get(_group_ports, id, set()) | some id, _ in groups}
+
+_group_ports := {id: found |
+	some id in {entry[0] | some entry in _carried}
+	found := {entry[1] | some entry in _carried; entry[0] == id}
 }
 
 # The set of servers that carry each `lb-sg-` group.

@@ -95,7 +95,7 @@ _claimable(id) if count(grounds(id, "for")) > 0
 _claimable(id) if not "vip" in grounds(id, "elsewhere")
 
 _notes_of := {id: notes |
-	some id, _ in loadbalancers.by_id
+	some id in {note.id | some note in _all_notes}
 	notes := [note | some note in _all_notes; note.id == id]
 }
 

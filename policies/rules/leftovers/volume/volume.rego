@@ -82,7 +82,7 @@ _other_users := {server | some server in teardown.unexplained} | {server |
 }
 
 _snapshots := {id: found |
-	some id, _ in volumes.by_id
+	some id in {snapshot.volume_id | some snapshot in input.openstack.volume_snapshots}
 	found := [snapshot | some snapshot in input.openstack.volume_snapshots; snapshot.volume_id == id]
 }
 
