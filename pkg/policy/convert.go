@@ -4,28 +4,48 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"hash/maphash"
 	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// converter decodes JSON straight to OPA's values. Equal strings and numbers share one term,
-// which halves the memory of a snapshot, where keys and IDs repeat.
+// converter decodes JSON straight to OPA's values. Equal values share one term,
+// which more than halves the memory of a snapshot, where keys, IDs and small objects repeat.
 type converter struct {
 	decoder *jsontext.Decoder
-	scalars map[string]*ast.Term
+	input   bytes.Buffer
+	// scalars is keyed by JSON text, and composites by a hash of the members' addresses.
+	scalars    map[string]*ast.Term
+	composites map[uint64]composite
+	seed       maphash.Seed
+	// made counts the terms that were not found in either.
+	made int
 	// stack holds the members of every open array and object.
 	stack []*ast.Term
 }
 
+// composite is an array or an object, whose members are then keys and values in turn.
+type composite struct {
+	kind    jsontext.Kind
+	members []*ast.Term
+	term    *ast.Term
+}
+
 func newConverter() *converter {
-	return &converter{decoder: &jsontext.Decoder{}, scalars: map[string]*ast.Term{}}
+	return &converter{
+		decoder: &jsontext.Decoder{}, scalars: map[string]*ast.Term{}, composites: map[uint64]composite{}, seed: maphash.MakeSeed(),
+	}
 }
 
 func (c *converter) convert(document []byte) (*ast.Term, error) {
-	c.decoder.Reset(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	term, err := c.value()
+	c.input = *bytes.NewBuffer(document)
+	c.decoder.Reset(&c.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	term, err := c.value(c.decoder.PeekKind())
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +55,8 @@ func (c *converter) convert(document []byte) (*ast.Term, error) {
 	return term, nil
 }
 
-func (c *converter) value() (*ast.Term, error) {
-	if kind := c.decoder.PeekKind(); kind == '{' || kind == '[' {
+func (c *converter) value(kind jsontext.Kind) (*ast.Term, error) {
+	if kind == '{' || kind == '[' {
 		return c.composite(kind)
 	}
 	text, err := c.decoder.ReadValue()
@@ -45,22 +65,26 @@ func (c *converter) value() (*ast.Term, error) {
 	}
 	term, ok := c.scalars[string(text)]
 	if !ok {
-		term = scalar(text)
-		c.scalars[string(text)] = term
+		key := string(text)
+		term = scalar(kind, key)
+		c.scalars[key] = term
+		c.made++
 	}
 	return term, nil
 }
 
-func scalar(text jsontext.Value) *ast.Term {
-	switch text.Kind() {
-	case '"':
+func scalar(kind jsontext.Kind, text string) *ast.Term {
+	switch {
+	case kind == '"' && !strings.Contains(text, `\`) && utf8.ValidString(text):
+		return ast.StringTerm(text[1 : len(text)-1])
+	case kind == '"':
 		// The only error left is invalid UTF-8, which is replaced.
 		unquoted, _ := jsontext.AppendUnquote(nil, text)
 		return ast.StringTerm(string(unquoted))
-	case 'n':
+	case kind == 'n':
 		return ast.NullTerm()
-	case 't', 'f':
-		return ast.BooleanTerm(text.Kind() == 't')
+	case kind == 't' || kind == 'f':
+		return ast.BooleanTerm(kind == 't')
 	default:
 		return ast.NumberTerm(json.Number(text))
 	}
@@ -70,10 +94,9 @@ func (c *converter) composite(kind jsontext.Kind) (*ast.Term, error) {
 	if _, err := c.decoder.ReadToken(); err != nil {
 		return nil, err
 	}
-	start := len(c.stack)
-	defer func() { c.stack = c.stack[:start] }()
+	start, madeBefore := len(c.stack), c.made
 	for next := c.decoder.PeekKind(); next != '}' && next != ']'; next = c.decoder.PeekKind() {
-		member, err := c.value()
+		member, err := c.value(next)
 		if err != nil {
 			return nil, err
 		}
@@ -83,14 +106,33 @@ func (c *converter) composite(kind jsontext.Kind) (*ast.Term, error) {
 		return nil, err
 	}
 	members := c.stack[start:]
+	c.stack = c.stack[:start]
+	// What has a new member is new itself, and most likely the only one of its kind.
+	if c.made > madeBefore {
+		return build(kind, members), nil
+	}
+	hash := uint64(kind)
+	for _, member := range members {
+		hash = hash*31 + maphash.Comparable(c.seed, member)
+	}
+	known := c.composites[hash]
+	if known.kind != kind || !slices.Equal(known.members, members) {
+		known = composite{kind: kind, members: slices.Clone(members), term: build(kind, members)}
+		c.composites[hash] = known
+		c.made++
+	}
+	return known.term, nil
+}
+
+func build(kind jsontext.Kind, members []*ast.Term) *ast.Term {
 	if kind == '[' {
-		return ast.ArrayTerm(append([]*ast.Term(nil), members...)...), nil
+		return ast.ArrayTerm(slices.Clip(slices.Clone(members))...)
 	}
 	object := ast.NewObjectWithCapacity(len(members) / 2)
 	for i := 0; i < len(members); i += 2 {
 		object.Insert(members[i], members[i+1])
 	}
-	return ast.NewTerm(object), nil
+	return ast.NewTerm(object)
 }
 
 func toTerm(value any) (*ast.Term, error) {

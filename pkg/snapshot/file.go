@@ -16,13 +16,14 @@ import (
 const retake = "take a new one with: kubectl openstack snapshot --out FILE"
 
 // Parse reads a snapshot from JSON or YAML text. It refuses one that is not whole.
+// The snapshot shares the text, which must not change afterwards.
 func Parse(text []byte) (*Snapshot, error) {
 	document, err := textfile.ToJSON(text)
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, retake)
 	}
-	var parsed stored
-	err = fastjson.Unmarshal(document, &parsed, jsontext.AllowInvalidUTF8(true))
+	s := &Snapshot{}
+	err = fastjson.Unmarshal(document, s, jsontext.AllowInvalidUTF8(true), objectsWithin(document))
 	if err != nil {
 		// Another kind or version explains a mismatch better than the mismatch does.
 		var header struct{ APIVersion, Kind string }
@@ -33,41 +34,26 @@ func Parse(text []byte) (*Snapshot, error) {
 		}
 		return nil, fmt.Errorf("%s; %s", textfile.Damage(err, kind), retake)
 	}
-	if err := checkHeader(parsed.APIVersion, parsed.Kind); err != nil {
+	if err := checkHeader(s.APIVersion, s.Kind); err != nil {
 		return nil, err
 	}
-	s := parsed.snapshot()
 	if err := s.validate(); err != nil {
 		return nil, fmt.Errorf("%w; %s", err, retake)
 	}
 	return s, nil
 }
 
-// stored decodes objects as jsontext values, which is several times quicker than as json.RawMessage.
-type stored struct {
-	Snapshot
-	Kubernetes map[string][]jsontext.Value `json:"kubernetes"`
-	OpenStack  map[string][]jsontext.Value `json:"openstack"`
-}
-
-func (d *stored) snapshot() *Snapshot {
-	s := &d.Snapshot
-	s.Kubernetes, s.OpenStack = rawLists(d.Kubernetes), rawLists(d.OpenStack)
-	return s
-}
-
-func rawLists(side map[string][]jsontext.Value) map[string][]json.RawMessage {
-	lists := make(map[string][]json.RawMessage, len(side))
-	for key, values := range side {
-		if values == nil {
-			continue
+// objectsWithin makes each object a part of the document, which saves a copy of nearly all of it.
+func objectsWithin(document []byte) fastjson.Options {
+	return fastjson.WithUnmarshalers(fastjson.UnmarshalFromFunc(func(decoder *jsontext.Decoder, object *json.RawMessage) error {
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return err
 		}
-		lists[key] = make([]json.RawMessage, len(values))
-		for i, value := range values {
-			lists[key][i] = json.RawMessage(value)
-		}
-	}
-	return lists
+		end := int(decoder.InputOffset())
+		*object = document[end-len(value) : end : end]
+		return nil
+	}))
 }
 
 func checkHeader(apiVersion, foundKind string) error {
