@@ -10,7 +10,7 @@ LAB := testdata/lab/lab
 TOOLS ?= $(CURDIR)/.tools
 TESTFLAGS ?=
 
-.PHONY: build demo test e2e lint lint-go lint-rego tools record-demo
+.PHONY: build demo test e2e lint lint-go lint-rego tools record-demo bench
 
 build:
 	go build -o $(BINARY) ./cmd/kubectl-openstack
@@ -31,6 +31,13 @@ E2E_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(E2E_FILES
 e2e: $(TOOLS)/bin/opa
 	trap '$(LAB) down' EXIT; $(LAB) up; \
 	PATH=$(TOOLS)/bin:$$PATH go test -tags e2e -count 1 -p 1 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
+
+# See docs/performance.md. BENCH picks the parts; Live needs a running lab.
+BENCH ?= Startup|File|Growth|Plan|Requests
+BENCHFLAGS ?=
+
+bench: $(TOOLS)/bin/opa
+	cd pkg/internal/bench && PATH="$(TOOLS)/bin:$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h $(BENCHFLAGS)
 
 # Needs a running lab.
 record-demo:

@@ -1,0 +1,2 @@
+// Package bench holds the comparisons that `make bench` prints. docs/performance.md explains them.
+package bench
