@@ -24,8 +24,8 @@ func newCheckCommand(app *app) *cobra.Command {
 	rules := addRuleFlags(cmd)
 	output := addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		req := request{options: policy.Options{Rules: rules.rules}}
-		if output.String() == "html" {
+		req := request{options: policy.Options{Rules: rules.rules}, rulesOnly: output.String() != "html"}
+		if !req.rulesOnly {
 			req.sources = func(engine *policy.Engine) []string { return engine.Sources(inventory.TopologyQueries()...) }
 		}
 		s, err := app.open(cmd.Context(), req)

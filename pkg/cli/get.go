@@ -95,6 +95,7 @@ func (l listing[Row]) read(ctx context.Context, app *app) (list *inventory.List[
 	if err != nil {
 		return nil, err
 	}
+	defer app.progress.show("Listing")()
 	err = app.limited(ctx, func(ctx context.Context) error {
 		list, err = l.view.List(ctx, inventory.Input{Engine: s.engine, State: s.state, Result: result})
 		return err

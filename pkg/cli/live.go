@@ -29,10 +29,16 @@ type live struct {
 // fresh takes a new snapshot of the session's sources.
 func (l *live) fresh(ctx context.Context) (state *snapshot.Snapshot, err error) {
 	err = l.app.limited(ctx, func(ctx context.Context) error {
-		state, err = l.Snapshot(ctx, l.wanted)
+		state, err = l.read(ctx)
 		return err
 	})
 	return state, err
+}
+
+// read comes after logging in, so its progress cannot cover a prompt.
+func (l *live) read(ctx context.Context) (*snapshot.Snapshot, error) {
+	defer l.app.progress.show("Reading the cluster and the cloud")()
+	return l.Snapshot(ctx, l.wanted)
 }
 
 func (s *session) openLive(ctx context.Context, req request, engineFor func(kubeContext string) (*policy.Engine, error)) error {
@@ -66,7 +72,7 @@ func (s *session) openLive(ctx context.Context, req request, engineFor func(kube
 	}()
 	readErr := s.app.limited(ctx, func(ctx context.Context) (err error) {
 		if s.live.Connection, err = collect.Connect(ctx, options); err == nil {
-			s.state, err = s.live.Snapshot(ctx, s.live.wanted)
+			s.state, err = s.live.read(ctx)
 		}
 		return err
 	})

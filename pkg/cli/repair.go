@@ -132,7 +132,7 @@ func (a *app) repair(ctx context.Context, flags *repairFlags, job repairJob) err
 // planRequest reads what every enabled rule does, since the proof asks them all what the plan would break.
 func planRequest(req request, rules []string) request {
 	own := req.sources
-	req.options.Rules = rules
+	req.options.Rules, req.rulesOnly = rules, own == nil
 	req.sources = func(engine *policy.Engine) []string {
 		sources := slices.Concat(engine.Unfiltered().Sources(), plan.Sources)
 		if own != nil {
@@ -169,6 +169,7 @@ func (a *app) readPlan(path, command string) (*plan.Plan, error) {
 }
 
 func (r *repair) build(ctx context.Context, reviewed *plan.Plan) (built *plan.Plan, err error) {
+	defer r.app.progress.show("Planning")()
 	err = r.app.limited(ctx, func(ctx context.Context) error {
 		built, err = plan.Build(ctx, r.engine, r.state, plan.Options{
 			Command: r.job.command, Rules: r.flags.rules, Allow: slices.Concat(r.flags.allow, r.job.implied),

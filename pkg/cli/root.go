@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC logins in a kubeconfig
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/heap"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
@@ -33,11 +35,17 @@ type app struct {
 	in          io.Reader
 	out, errOut io.Writer
 	flags       sharedFlags
+	progress    progress
 }
 
 // Main runs the plugin and returns its exit code. The first argument is the program's name.
 func Main(args []string, in io.Reader, out, errOut io.Writer) int {
-	root := newRootCommand(&app{in: in, out: out, errOut: errOut})
+	heap.Pace()
+	shared := &app{in: in, out: out, errOut: errOut}
+	if _, watching := terminal(errOut); watching {
+		shared.progress = progress{out: errOut, interval: time.Second}
+	}
+	root := newRootCommand(shared)
 	root.SetArgs(commandLine(args))
 	err := root.ExecuteContext(context.Background())
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
@@ -108,7 +116,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 
 // note writes progress or a warning, which never goes with the result on standard output.
 func (a *app) note(format string, arguments ...any) {
-	_, _ = fmt.Fprintln(a.errOut, report.Escape(fmt.Sprintf(format, arguments...)))
+	a.progress.pause(func() { _, _ = fmt.Fprintln(a.errOut, report.Escape(fmt.Sprintf(format, arguments...))) })
 }
 
 // takes is cobra.RangeArgs with an error that shows the usage. A negative most is no limit.

@@ -24,6 +24,8 @@ type request struct {
 	options policy.Options
 	// sources picks what to collect. Left out, it is what the chosen rules read; a nil result is everything.
 	sources func(*policy.Engine) []string
+	// rulesOnly is for a command that queries no view, and so need not compile them.
+	rulesOnly bool
 	// cloudOnly does without a cluster.
 	cloudOnly bool
 	// capiCluster, as NAMESPACE/NAME, has cloudOnly read the Cluster API objects.
@@ -48,7 +50,11 @@ func (a *app) open(ctx context.Context, req request) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalog := sync.OnceValues(func() (*policy.Catalog, error) { return policy.Load(cfg, a.flags.policies...) })
+	load := policy.Load
+	if req.rulesOnly {
+		load = policy.LoadRules
+	}
+	catalog := sync.OnceValues(func() (*policy.Catalog, error) { return load(cfg, a.flags.policies...) })
 	go func() { _, _ = catalog() }()
 	engineFor := func(kubeContext string) (*policy.Engine, error) {
 		compiled, err := catalog()
@@ -78,6 +84,7 @@ func (a *app) engineOptions(options policy.Options, configured config.Cluster) p
 }
 
 func (a *app) timed(what, name string, took time.Duration) {
+	a.progress.count(what)
 	if a.flags.verbosity > 0 {
 		a.note("%-6s %-42s %8.1f ms", what, name, took.Seconds()*1000)
 	}
@@ -118,6 +125,7 @@ func (a *app) limited(ctx context.Context, step func(context.Context) error) err
 
 // evaluate runs the chosen rules on the session's snapshot.
 func (s *session) evaluate(ctx context.Context) (result *policy.Result, err error) {
+	defer s.app.progress.show("Checking")()
 	err = s.app.limited(ctx, func(ctx context.Context) error {
 		result, err = s.engine.Evaluate(ctx, s.state)
 		return err

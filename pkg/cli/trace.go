@@ -56,6 +56,7 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 		}
 		var answer *trace.Answer
 		if err := app.limited(cmd.Context(), func(ctx context.Context) (err error) {
+			defer app.progress.show("Tracing")()
 			answer, err = s.trace(ctx, question)
 			return err
 		}); err != nil {

@@ -27,8 +27,15 @@ type Catalog struct {
 }
 
 // Load compiles the built-in policies with those that the config and paths name.
-func Load(cfg *config.Config, paths ...string) (*Catalog, error) {
-	loaded, err := loadFiles(cfg, slices.Concat(cfg.Policies, paths), false)
+func Load(cfg *config.Config, paths ...string) (*Catalog, error) { return load(cfg, paths, withViews) }
+
+// LoadRules is a quicker Load for a caller that queries nothing under data.views.
+func LoadRules(cfg *config.Config, paths ...string) (*Catalog, error) {
+	return load(cfg, paths, rulesOnly)
+}
+
+func load(cfg *config.Config, paths []string, wanted scope) (*Catalog, error) {
+	loaded, err := loadFiles(cfg, slices.Concat(cfg.Policies, paths), wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +68,18 @@ func ruleMatcher(pattern string) func(name string) bool {
 	return func(name string) bool { return strings.HasPrefix(name, pattern+"/") || glob.MatchString(name) }
 }
 
+// checkingStages only report mistakes, and change no module.
+var checkingStages = []ast.StageID{
+	ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
+	ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion,
+	ast.StageCheckTypes, ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
+}
+
 func compile(cfg *config.Config, loaded *files) (*Catalog, error) {
 	c := &Catalog{config: cfg, files: loaded, compiler: ast.NewCompiler().WithCapabilities(sandbox())}
 	if len(loaded.own) == 0 {
 		// The tests check the built-in policies, so each run need not.
-		c.compiler.WithSkipStages(ast.StageCheckTypes, ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins,
-			ast.StageBuildRequiredCapabilities)
+		c.compiler.WithSkipStages(checkingStages...)
 	} else {
 		schemas, err := inputSchema(cfg)
 		if err != nil {

@@ -20,14 +20,23 @@ type files struct {
 	own       map[string]bool
 	data      ast.Object
 	dataFiles int
-	// withTests is set for `policy test`, which alone loads tests and their fixture.
-	withTests bool
+	scope     scope
 	parser    ast.ParserOptions
 }
 
-func loadFiles(cfg *config.Config, paths []string, withTests bool) (*files, error) {
+// scope is how much is loaded. Each holds the one before it.
+type scope int
+
+const (
+	rulesOnly scope = iota
+	withViews
+	// withTests is for `policy test`, which alone loads tests and their fixture.
+	withTests
+)
+
+func loadFiles(cfg *config.Config, paths []string, wanted scope) (*files, error) {
 	loaded := &files{
-		modules: map[string]*ast.Module{}, own: map[string]bool{}, data: ast.NewObject(), withTests: withTests,
+		modules: map[string]*ast.Module{}, own: map[string]bool{}, data: ast.NewObject(), scope: wanted,
 		parser: ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV1, Capabilities: sandbox()},
 	}
 	if err := loaded.addBuiltIn(); err != nil {
@@ -46,7 +55,7 @@ func (f *files) addBuiltIn() error {
 		if err != nil || entry.IsDir() || !strings.HasSuffix(path, ".rego") || isTest(path) {
 			return err
 		}
-		if strings.HasPrefix(path, "lib/fixture/") && !f.withTests {
+		if strings.HasPrefix(path, "lib/fixture/") && f.scope < withTests || strings.HasPrefix(path, "views/") && f.scope < withViews {
 			return nil
 		}
 		text, err := policies.Files.ReadFile(path)
@@ -60,7 +69,7 @@ func (f *files) addBuiltIn() error {
 }
 
 func (f *files) addOwnModule(name string, text []byte) error {
-	if isTest(name) && !f.withTests {
+	if isTest(name) && f.scope < withTests {
 		return nil
 	}
 	module, err := ast.ParseModuleWithOpts(name, strings.ReplaceAll(string(text), "\r\n", "\n"), f.parser)
@@ -90,7 +99,7 @@ func (f *files) settleOverlaps(cfg *config.Config) error {
 		case slices.Contains([]string{"lib", "views", "user"}, keys[0]):
 			return fmt.Errorf("%s: packages under %q are the plugin's own; use another name, such as acme.%s",
 				pkg.Location, keys[0], keys[len(keys)-1])
-		case len(overlapping) > 0 && isRule && !cfg.Rules[rule].Replace && !f.withTests:
+		case len(overlapping) > 0 && isRule && !cfg.Rules[rule].Replace && f.scope < withTests:
 			return fmt.Errorf("%s: %s is a built-in rule; rename the package, or replace the rule by putting `rules: {%s: {replace: true}}` in the config file",
 				pkg.Location, rule, rule)
 		}

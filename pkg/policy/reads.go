@@ -59,10 +59,12 @@ type readGraph struct {
 
 	mutex sync.Mutex
 	known map[*ast.Rule]reads
+	// matches holds the sources that each pattern stands for.
+	matches map[string][]string
 }
 
 func newReadGraph(compiler *ast.Compiler, own map[string]bool, sources []string) *readGraph {
-	return &readGraph{compiler: compiler, own: own, sources: sources, known: map[*ast.Rule]reads{}}
+	return &readGraph{compiler: compiler, own: own, sources: sources, known: map[*ast.Rule]reads{}, matches: map[string][]string{}}
 }
 
 // of returns what the documents at and below the references read.
@@ -94,14 +96,22 @@ func (g *readGraph) ofRule(rule *ast.Rule) reads {
 		}
 	}
 	for _, pattern := range g.optional(rule) {
-		glob := names.Glob(pattern)
-		matches := func(source string, _ bool) bool { return glob.MatchString(source) }
-		maps.DeleteFunc(total.needed, matches)
-		if g.own[rule.Location.File] {
-			maps.DeleteFunc(total.strict, matches)
+		for _, source := range g.matching(pattern) {
+			delete(total.needed, source)
+			if g.own[rule.Location.File] {
+				delete(total.strict, source)
+			}
 		}
 	}
 	return total
+}
+
+func (g *readGraph) matching(pattern string) []string {
+	if _, ok := g.matches[pattern]; !ok {
+		glob := names.Glob(pattern)
+		g.matches[pattern] = slices.DeleteFunc(slices.Clone(g.sources), func(source string) bool { return !glob.MatchString(source) })
+	}
+	return g.matches[pattern]
 }
 
 // isElse reports whether the rule is a later branch, which is counted with its first and shares that one's METADATA.

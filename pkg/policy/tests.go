@@ -22,7 +22,7 @@ import (
 // Of the config it takes only the extra kinds, so that tests give the same result on every machine.
 func Test(ctx context.Context, out io.Writer, cfg *config.Config, verbose bool, paths ...string) error {
 	cfg = &config.Config{Collect: cfg.Collect}
-	loaded, err := loadFiles(cfg, paths, true)
+	loaded, err := loadFiles(cfg, paths, withTests)
 	if err != nil {
 		return err
 	}
