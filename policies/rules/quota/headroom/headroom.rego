@@ -19,10 +19,10 @@ import data.lib.sources
 
 findings contains finding if {
 	some quota in _quotas
-	taken := quota.used + quota.reserved
 
 	# A limit of -1 is none, and an unused limit of 0 is the operator's choice.
 	quota.limit >= 0
+	taken := quota.used + quota.reserved
 	taken > 0
 	percent := settings.params(rego.metadata.chain()).percent
 	taken * 100 >= quota.limit * percent

@@ -123,8 +123,10 @@ _transition(id) := "the volume is being attached or detached" if {
 	not _overdue(id)
 	_moving(id)
 } else := min(reasons) if {
-	names := {volumes.node_at[place] | some place in _disputed[id]}
-	reasons := {lifecycle.node_transition[name] | some name in names}
+	reasons := {reason |
+		some place in _disputed[id]
+		reason := lifecycle.node_transition[volumes.node_at[place]]
+	}
 	count(reasons) > 0
 }
 
