@@ -106,7 +106,7 @@ func install(t *testing.T, lab *scenario.World, name, login string) pod {
 	p := pod{t: t, token: issued.Text("status.token"), args: spec.Texts("containers.0.args"), files: t.TempDir()}
 
 	server, _ := url.Parse(lab.URL("alpha"))
-	p.env = []string{"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port()}
+	p.env = []string{"PATH=" + os.Getenv("PATH"), "KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port()}
 	for _, variable := range spec.Objects("containers.0.env") {
 		p.env = append(p.env, variable.Text("name")+"="+variable.Text("value"))
 	}
@@ -132,7 +132,7 @@ func (p pod) run(code int, args ...string) string {
 	}
 	command := exec.Command("unshare", slices.Concat(
 		[]string{"--mount", "sh", "-c", `mount --bind "$0" /run && exec "$@"`, p.files, scenario.Binary(p.t)}, args)...)
-	command.Dir, command.Env = p.files, append(p.env, "PATH="+os.Getenv("PATH"))
+	command.Dir, command.Env = p.files, p.env
 	output, _ := command.CombinedOutput()
 	if got := command.ProcessState.ExitCode(); got != code {
 		p.t.Fatalf("%s: exit code %d, want %d\n%.3000s", args, got, code, output)
