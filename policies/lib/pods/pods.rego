@@ -90,7 +90,7 @@ _cidr_settings := array.flatten([
 	[object.union(setting, {"given": true}) | setting := settings.cluster.cidrs],
 	[_cni_cidrs | _cni.node_ranges],
 	[_controller_cidrs(controller) | some controller in input.kubernetes.cloud_controllers],
-	[setting | setting := _cni_cidrs],
+	[_cni_cidrs | _cni.cidrs],
 	[{"value": blocks, "origin": "the Cluster API Cluster"} | blocks := machines.cluster.spec.clusterNetwork.pods.cidrBlocks],
 ])
 
