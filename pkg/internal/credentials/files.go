@@ -113,7 +113,7 @@ func (f cloudFiles) choose(name string) (string, error) {
 func (f cloudFiles) entry(name string) entry {
 	own := entry{f.clouds[name], f.secure[name]}
 	values := own.settings("")
-	return append(entry{f.profiles[cmp.Or(values["profile"], values["cloud"])]}, own...)
+	return append(entry{f.profile(cmp.Or(values["profile"], values["cloud"]))}, own...)
 }
 
 func readFiles(options Options, variables settings) (cloudFiles, error) {
