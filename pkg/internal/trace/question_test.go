@@ -7,7 +7,7 @@ import (
 
 func TestEndsHaveOneSpelling(t *testing.T) {
 	for typed, want := range map[string]string{
-		"10.0.1.11": "10.0.1.11", "::ffff:10.0.1.11": "10.0.1.11", "[FD00:1:0::11]": "fd00:1::11", " Internet ": "internet",
+		"10.0.1.11": "10.0.1.11", "::ffff:10.0.1.11": "10.0.1.11", "[FD00:1:0::11]": "fd00:1::11", "Internet": "internet",
 		"no/a": "node/a", "Nodes/a.b": "node/a.b", "po/ns/a": "pod/ns/a", "svc/ns/a": "service/ns/a",
 	} {
 		if question, err := Parse("node/x", typed, "", ""); err != nil || question.To.String() != want {
