@@ -74,6 +74,8 @@ _service_end(key) := {"places": [_balancer_place(loadbalancers.of_service[key], 
 	services.by_key[key]
 } else := {"places": [_unbalanced(range, key) | some range in ip.anywhere]} if {
 	sources.unknown("kubernetes.services")
+} else := _refusal($"there is no Service {key}, nor any other; check --context", "", []) if {
+	count(_service_ends) == 0
 } else := _refusal($"service/{key} names no namespace", key, _service_ends) if {
 	not contains(key, "/")
 } else := _refusal($"there is no Service {key}", $"service/{key}", _service_ends)
