@@ -41,7 +41,10 @@ service_name(cluster, key) := hex.decode(substring(hex.encode(whole), 0, 2 * _lo
 legacy_name(service) := substring($"a{replace(service.metadata.uid, "-", "")}", 0, 32)
 
 # The text has the greatest length, so its end may be missing.
-cut(text) if count(hex.encode(text)) >= 2 * _longest
+cut(text) if {
+	is_string(text)
+	count(hex.encode(text)) >= 2 * _longest
+}
 
 # The load balancer has the name that Cluster API gives an API server's.
 api_server(lb) if _match(`^k8s-clusterapi-cluster-.+-kubeapi$`, lb.name)

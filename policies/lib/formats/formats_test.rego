@@ -21,3 +21,8 @@ test_a_cut_name_yields_to_the_description if {
 	lb := {"name": name, "description": "Kubernetes external service default/web from cluster whole"}
 	formats.load_balancer(lb).cluster == "whole"
 }
+
+test_null_texts_parse_to_nothing if {
+	not formats.cut(null)
+	not formats.load_balancer({"name": null, "description": null})
+}

@@ -44,8 +44,14 @@ server_nodes := {server: names |
 }
 
 # The set of live servers among the members of each pool, by its ID.
-pool_servers := {id: {server | some member in found; some server in servers_at(member.subnet_id, member.address)} |
-	some id, found in loadbalancers.members
+pool_servers := {pool.id: found |
+	some id, pools in loadbalancers.pools
+	vip_subnet := loadbalancers.by_id[id].vip_subnet_id
+	some pool in pools
+	found := {server |
+		some member in loadbalancers.members[pool.id]
+		some server in servers_at(_first(member.subnet_id, vip_subnet), member.address)
+	}
 }
 
 # The set of live servers among the members of each load balancer, by its ID.

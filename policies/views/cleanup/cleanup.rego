@@ -28,7 +28,10 @@ _still := $"server {members.label(_servers)} is still" if {
 	count(_servers) == 1
 } else := $"servers {members.label(_servers)} are still"
 
-_remedy := "Delete its servers first or, if these are another cluster's, name that one with --peer-context"
+_remedy := concat(" ", array.concat(
+	["The plan takes them for deleted." | count(teardown.preview_servers) > 0],
+	["Delete its servers first or, if these are another cluster's, name that one with --peer-context"],
+))
 
 _preview := array.concat(
 	[{"kind": "Server", "id": id} | some id in teardown.preview_servers],

@@ -247,3 +247,10 @@ test_quiet_in_cleanup_among_servers_that_may_be_its_nodes if {
 	snapshot := fixture.add(fixture.deleted(fixture.balanced), "openstack.ports", [fixture.port(7), fixture.port(8)])
 	rule.findings == set() with input as snapshot with data.user as fixture.cleaning
 }
+
+test_quiet_for_a_dead_namesakes_members_with_our_addresses_and_no_subnet if {
+	twin := fixture.change(fixture.with_neighbour(fixture.balanced), "openstack.subnets", "other-4", {"cidr": "10.0.1.0/24"})
+	theirs := {"vip_network_id": "other", "vip_subnet_id": "other-4", "members": [[null, "10.0.1.11"]]}
+	snapshot := fixture.remove(fixture.with_load_balancer(twin, "old", theirs), "openstack.ports", "port-9")
+	rule.findings == set() with input as snapshot
+}
