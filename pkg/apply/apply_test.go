@@ -31,6 +31,15 @@ func after(pattern string, times int, other func()) testcloud.Hook {
 	})
 }
 
+func anyOf(first, second testcloud.Hook) testcloud.Hook {
+	return func(request testcloud.Request) testcloud.Fault {
+		if fault := first(request); fault != nil {
+			return fault
+		}
+		return second(request)
+	}
+}
+
 func wantOutcomes(t *testing.T, result *apply.Result, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -49,12 +58,7 @@ func TestAWriteSendsOneFieldAndKeepsWhatAnotherWriterAdded(t *testing.T) {
 		routes := append(r.Find("router", "alpha").Objects("routes"), object{"destination": "192.168.50.0/24", "nexthop": "10.0.1.250"})
 		r.Update("router", "alpha", object{"routes": routes})
 	})
-	r.Intercept(func(request testcloud.Request) testcloud.Fault {
-		if fault := onPort(request); fault != nil {
-			return fault
-		}
-		return onRouter(request)
-	})
+	r.Intercept(anyOf(onPort, onRouter))
 	r.reconcile()
 	if !r.has("pair alpha-2 10.0.1.200") || !r.has("route 192.168.50.0/24") {
 		t.Errorf("the other writer's items are lost: %v", r.items())

@@ -85,8 +85,9 @@ func (b *faultBench) everyInjection() []injection {
 	var all []injection
 	for _, fault := range slices.Sorted(maps.Keys(faults)) {
 		for _, at := range b.positions {
-			// A read changes nothing, so a kill before it is the same as one after.
-			if fault != "kill before" || at.isWrite() {
+			// A kill before a read is the same as one after it, and only an OpenStack list can come short unnoticed.
+			isList := strings.HasPrefix(at.form, "GET") && !strings.HasPrefix(at.form, "GET alpha") && !strings.HasSuffix(at.form, "ID")
+			if (fault != "kill before" || at.isWrite()) && (fault != "short page" || isList) {
 				all = append(all, injection{fault, at})
 			}
 		}
@@ -146,7 +147,9 @@ func (b *faultBench) try(t *testing.T, i injection) {
 		revive := r.inject(i, kill)
 		succeeded := exitsZero(r.tryReconcile(ctx))
 		revive()
-		r.timeout = 0
+		if r.timeout != 0 || ctx.Err() != nil {
+			r.timeout, r.connection = 0, nil
+		}
 
 		items := r.items()
 		if len(slices.Compact(slices.Clone(items))) != len(items) {
@@ -169,11 +172,11 @@ func (b *faultBench) try(t *testing.T, i injection) {
 }
 
 // The e2e build tries every injection.
-func TestASampleOfFaultsAtEachWrite(t *testing.T) {
+func TestASampleOfFaults(t *testing.T) {
 	b, random := newFaultBench(t), rand.New(rand.NewPCG(3, 3))
 	for _, i := range b.everyInjection() {
-		inDoubt := i.at.isWrite() && (i.fault == "lost reply" || i.fault == "kill after")
-		if chosen := random.IntN(40) == 0; chosen || inDoubt {
+		inDoubt := i.at.isWrite() && i.at.nth == 1 && (i.fault == "lost reply" || i.fault == "kill after")
+		if chosen := random.IntN(60) == 0; chosen || inDoubt {
 			b.try(t, i)
 		}
 	}

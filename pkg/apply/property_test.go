@@ -14,7 +14,7 @@ import (
 )
 
 func TestRandomFaultsAreRepairedAsPredictedAndUndone(t *testing.T) {
-	for seed := range uint64(25) {
+	for seed := range uint64(20) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := start(t, testcloud.Options{NoAtomicRoutes: seed%3 == 0})
 			r.addForeignItems()

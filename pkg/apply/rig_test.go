@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +25,12 @@ import (
 )
 
 type object = testcloud.Object
+
+func TestMain(m *testing.M) {
+	// Hundreds of short runs on a small heap would otherwise spend a fifth of their time collecting.
+	debug.SetGCPercent(800)
+	m.Run()
+}
 
 // podNetwork has the rules that repair routes, pairs and groups.
 var podNetwork = sync.OnceValues(func() (*policy.Engine, error) {
@@ -45,6 +52,8 @@ type rig struct {
 	t       *testing.T
 	engine  *policy.Engine
 	journal string
+	// connection is used again, since handshakes are a quarter of a run.
+	connection *collect.Connection
 	// timeout is that of one request.
 	timeout time.Duration
 	// afterPlanning, if set, changes the cloud under a plan.
@@ -65,8 +74,11 @@ func newRig(t *testing.T, cloud *testcloud.Cloud) *rig {
 	return &rig{Cloud: cloud, t: t, engine: engine, journal: filepath.Join(t.TempDir(), "journal.jsonl")}
 }
 
-func (r *rig) connect(ctx context.Context) (*collect.Connection, error) {
-	return collect.Connect(ctx, collect.Options{Limits: httpapi.Limits{Pause: time.Millisecond, RequestTimeout: r.timeout}})
+func (r *rig) connect(ctx context.Context) (_ *collect.Connection, err error) {
+	if r.connection == nil {
+		r.connection, err = collect.Connect(ctx, collect.Options{Limits: httpapi.Limits{Pause: time.Millisecond, RequestTimeout: r.timeout}})
+	}
+	return r.connection, err
 }
 
 func (r *rig) replanner(connection *collect.Connection) apply.Replan {
@@ -122,7 +134,7 @@ func (r *rig) tryReconcile(ctx context.Context) (*apply.Result, error) {
 
 // exitsZero is what the command makes of an apply.
 func exitsZero(result *apply.Result, err error) bool {
-	return err == nil && !result.After.Pending() && !result.After.Before.Fails(policy.Error) && len(result.After.Skipped) == 0
+	return err == nil && !result.After.Pending() && !result.After.Before.Fails(policy.Error) && len(result.After.Skipped)+len(result.After.Unread) == 0
 }
 
 func (r *rig) reconcile() *apply.Result {

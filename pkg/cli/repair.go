@@ -260,7 +260,11 @@ func (r *repair) outcome(latest *plan.Plan) error {
 	if latest.Pending() {
 		return exitFindings
 	}
-	return r.flags.outcome(latest.Before)
+	outcome := r.flags.outcome(latest.Before)
+	if outcome == nil && len(latest.Unread) > 0 {
+		return exitUnproven
+	}
+	return outcome
 }
 
 func (r *repair) apply(ctx context.Context, first *plan.Plan, reviewed bool) error {

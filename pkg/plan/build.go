@@ -73,6 +73,7 @@ func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot,
 	plan.Rules = append(plan.Rules, options.Rules...)
 	plan.Before, plan.Predicted, plan.Skipped = chosen, outcome.state, chosen.Skipped
 	plan.count(engine, outcome.result)
+	plan.noteBlindSpots(engine, state, p.before)
 	if excess != "" {
 		plan.Warnings, plan.overLimit = append(plan.Warnings, excess), true
 	}

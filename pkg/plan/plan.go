@@ -30,9 +30,11 @@ type Plan struct {
 	// Remaining is what a check is predicted to find afterwards, waived findings aside.
 	Remaining []policy.Finding `json:"remaining"`
 	Skipped   []policy.Skip    `json:"skipped"`
-	Warnings  []string         `json:"warnings"`
-	Summary   Summary          `json:"summary"`
-	TakenAt   time.Time        `json:"takenAt"`
+	// Unread names the sources of the chosen rules that were refused or failed.
+	Unread   []string  `json:"unread"`
+	Warnings []string  `json:"warnings"`
+	Summary  Summary   `json:"summary"`
+	TakenAt  time.Time `json:"takenAt"`
 
 	// Before is what the chosen rules find now, and Predicted is the snapshot once Actions have run. Only Build sets them.
 	Before    *policy.Result     `json:"-"`
@@ -87,7 +89,7 @@ func New(command string, cluster snapshot.Cluster, cloud snapshot.Cloud, takenAt
 	p := &Plan{
 		APIVersion: snapshot.APIVersion, Kind: kind, Command: command, Rules: []string{}, Cluster: cluster, Cloud: cloud, TakenAt: takenAt,
 		Actions: append([]Step{}, actions...), Held: append([]Held{}, held...),
-		Remaining: []policy.Finding{}, Skipped: []policy.Skip{}, Warnings: []string{},
+		Remaining: []policy.Finding{}, Skipped: []policy.Skip{}, Unread: []string{}, Warnings: []string{},
 		Summary: Summary{Held: len(held)},
 	}
 	for _, step := range actions {

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -25,6 +27,31 @@ func (p *planner) warnings(outcome *simulation) []string {
 		warnings = append(warnings, fmt.Sprintf("fixes still uncover more fixes after %d rounds; plan again once these are applied", maxRounds))
 	}
 	return warnings
+}
+
+// noteBlindSpots tells what the plan was made without: sources of the chosen rules, and other rules for its proof.
+func (p *Plan) noteBlindSpots(engine *policy.Engine, state *snapshot.Snapshot, wide *policy.Result) {
+	for _, name := range engine.Sources() {
+		source := state.Source(name)
+		if source.State != snapshot.Forbidden && source.State != snapshot.Failed {
+			continue
+		}
+		// A skipped rule has said so already.
+		if p.Unread = append(p.Unread, name); len(p.Skipped) == 0 {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("the plan was made without %s, which is %s: %s", name, source.State, source.Detail))
+		}
+	}
+	blind := map[string]bool{}
+	for _, skip := range wide.Skipped {
+		blind[skip.Rule] = true
+	}
+	for _, skip := range p.Skipped {
+		delete(blind, skip.Rule)
+	}
+	if len(blind) > 0 && len(p.Actions) > 0 {
+		p.Warnings = append(p.Warnings, "the proof would not see harm to these rules, which are skipped (check says why): "+
+			strings.Join(slices.Sorted(maps.Keys(blind)), ", "))
+	}
 }
 
 func limitWarnings(outcome *simulation) []string {

@@ -1,0 +1,65 @@
+package apply_test
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+)
+
+var notASource = regexp.MustCompile(`^/apis?$|/kube-system$`)
+
+// With every rule on, each read of a broken cluster fails in turn. The plan may shrink, but must not change otherwise.
+func TestAnyOneSourceFailingNeverAddsAnActionOrPassesForClean(t *testing.T) {
+	catalog, err := policy.Load(&config.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := brokenCloud(t)
+	if r.engine, err = catalog.Engine(policy.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	whole := r.plan()
+	reads := map[string]bool{}
+	for _, request := range r.Requests() {
+		// The cluster's identity and its discovery documents are no sources.
+		if request.Method == "GET" && !notASource.MatchString(request.Path) {
+			reads[request.Method+" "+request.Service+" "+request.Path] = true
+		}
+	}
+	for i, read := range slices.Sorted(maps.Keys(reads)) {
+		fault := []testcloud.Fault{testcloud.Forbidden, testcloud.ServerError}[i%2]
+		r.Intercept(testcloud.On("^"+regexp.QuoteMeta(read)+`(\?|$)`, 0, fault))
+		r.connection = nil
+		connection, err := r.connect(t.Context())
+		if err != nil {
+			t.Fatalf("without %s: %v", read, err)
+		}
+		partial, err := r.replanner(connection)(t.Context(), nil)
+		if err != nil {
+			t.Fatalf("without %s: %v", read, err)
+		}
+		for _, step := range partial.Actions {
+			if !slices.ContainsFunc(whole.Actions, func(other plan.Step) bool { return other.ID == step.ID }) {
+				t.Errorf("without %s it plans %s", read, step)
+			}
+		}
+		for _, finding := range whole.Before.Findings {
+			skipped := slices.ContainsFunc(partial.Skipped, func(skip policy.Skip) bool { return skip.Rule == finding.Rule })
+			if !skipped && !slices.ContainsFunc(partial.Before.Findings, func(f policy.Finding) bool { return f.Fingerprint == finding.Fingerprint }) {
+				t.Errorf("without %s, %s on %s is gone and its rule is not skipped", read, finding.Rule, finding.Subject)
+			}
+		}
+		if len(partial.Skipped)+len(partial.Unread) == 0 {
+			t.Errorf("without %s, a plan with nothing to do would exit 0", read)
+		}
+	}
+	if len(r.Writes()) > 0 || len(reads) < 15 {
+		t.Errorf("%d reads, writes: %v", len(reads), r.Writes())
+	}
+}
