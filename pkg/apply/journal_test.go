@@ -108,3 +108,17 @@ func FuzzParseJournal(f *testing.F) {
 		}
 	})
 }
+
+func TestUndoSaysWhatCannotBeReversed(t *testing.T) {
+	header, _, _ := strings.Cut(string(sample(t)), "\n")
+	const port = `"target": {"kind": "Port", "id": "p", "name": "node"}, "params": {"id": "g"}}`
+	reversal := reversalOf(t, []byte(header+`
+		{"event": "begin", "number": 1, "action": {"verb": "port.remove-security-group", `+port+`, "inverse": {"verb": "port.add-security-group", `+port+`}
+		{"event": "end", "number": 1, "changed": "yes"}
+		{"event": "begin", "number": 2, "action": {"verb": "security-group.delete", "target": {"kind": "SecurityGroup", "id": "g", "name": "old"}}}
+		{"event": "end", "number": 2, "changed": "yes"}`))
+	if len(reversal.Actions) != 0 || len(reversal.Held) != 2 ||
+		!strings.Contains(reversal.Held[0].Reason, "cannot be brought back") || !strings.Contains(reversal.Held[1].Reason, "SecurityGroup/old was deleted") {
+		t.Errorf("%+v", reversal.Plan)
+	}
+}

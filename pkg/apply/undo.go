@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // record is all that a journal says of one action.
@@ -80,10 +82,17 @@ func (j *Journal) Reversal() (*Reversal, error) {
 	var steps []plan.Step
 	var held []plan.Held
 	names := createdNames(records)
-	byID, followers := map[string]*record{}, map[int][]string{}
+	byID, followers, deleted := map[string]*record{}, map[int][]string{}, map[string]snapshot.Ref{}
+	hold := func(r *record, reason string) {
+		step := plan.NewStep(r.id(), r.change, nil)
+		step.Description = cmp.Or(r.begin.Description, step.Description)
+		held = append(held, plan.Held{Step: step, Reason: "it cannot be reversed: " + reason})
+	}
 	for _, r := range slices.Backward(records) {
-		switch {
+		switch gone := r.needsOneOf(deleted); {
 		case !r.stands():
+		case gone != "":
+			hold(r, gone+" was deleted afterwards")
 		case r.inverse != nil:
 			step := r.step()
 			step.Description = names.Replace(step.Description)
@@ -93,10 +102,25 @@ func (j *Journal) Reversal() (*Reversal, error) {
 			}
 			steps, byID[step.ID] = append(steps, step), r
 		case r.change.Irreversible() != "":
-			held = append(held, plan.Held{Step: plan.NewStep(r.id(), r.change, nil), Reason: "it cannot be reversed: " + r.change.Irreversible()})
+			if hold(r, r.change.Irreversible()); r.change.Deletes() && r.changed == yes {
+				deleted[r.change.Target.Key()] = r.change.Target
+			}
 		}
 	}
 	return &Reversal{Plan: plan.New("undo", j.Cluster, j.Cloud, time.Now().UTC().Truncate(time.Second), steps, held), records: byID}, nil
+}
+
+// needsOneOf names a deleted resource that the inverse cannot do without, or is empty.
+func (r *record) needsOneOf(deleted map[string]snapshot.Ref) string {
+	if r.inverse == nil {
+		return ""
+	}
+	for key := range r.inverse.Relations(verbs.Object{}).Sets {
+		if ref, isDeleted := deleted[key]; isDeleted {
+			return ref.String()
+		}
+	}
+	return ""
 }
 
 // createdNames puts names in place of the IDs of what was created.

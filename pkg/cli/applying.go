@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -30,7 +31,9 @@ func (a *app) applier(connection *collect.Connection, journal *apply.Journal) *a
 
 // interruptible turns the first Ctrl-C into a cancellation. A second one ends the process, which the journal allows for.
 func (a *app) interruptible(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A signal that nohup or the shell ignores for us stays ignored.
+	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
+	ctx, release := signal.NotifyContext(ctx, append(signals, syscall.SIGTERM)...)
 	forget := context.AfterFunc(ctx, func() {
 		release()
 		a.note("Interrupted: finishing the write in hand. Press Ctrl-C again to stop at once.")
