@@ -122,7 +122,7 @@ func parseJournal(text []byte) (*Journal, error) {
 	}
 	for {
 		var entry Entry
-		switch err := fastjson.UnmarshalDecode(decoder, &entry); {
+		switch err := fastjson.UnmarshalDecode(decoder, &entry, textfile.AnyTime); {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 			_, err := j.records()
 			return j, err

@@ -59,6 +59,7 @@ func TestAJournalSavedByAnEditorCanBeAddedTo(t *testing.T) {
 		"no newline": strings.TrimSpace(text),
 		"CRLF":       strings.ReplaceAll(text, "\n", "\r\n"),
 		"indented":   strings.ReplaceAll(text, `,"`, ",\n  \""),
+		"times":      strings.ReplaceAll(strings.ReplaceAll(text, "-25T", "-25 "), `Z"`, `+0000"`),
 		"UTF-16":     "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00",
 	} {
 		path := filepath.Join(t.TempDir(), "journal")

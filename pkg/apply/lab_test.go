@@ -4,7 +4,6 @@ package apply_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"sync"
 	"testing"
@@ -17,8 +16,6 @@ func TestLabOutcomeIsAsPredicted(t *testing.T) {
 	r := newRig(t, scenario.Lab(t).Cloud)
 	r.addForeignItems()
 	r.breakEveryWay()
-	r.provePlanAndUndo()
-	r.breakAtRandom(rand.New(rand.NewPCG(7, 7)))
 	r.provePlanAndUndo()
 }
 

@@ -25,7 +25,7 @@ func Parse(text []byte) (*Plan, error) {
 		}
 	}
 	var p Plan
-	if err := fastjson.Unmarshal(document, &p); err != nil {
+	if err := fastjson.Unmarshal(document, &p, textfile.AnyTime); err != nil {
 		return nil, errors.New(textfile.Damage(err, kind))
 	}
 	// YAML that is cut short still parses, but its keys are sorted, and takenAt follows all that matter.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	fastjson "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,6 +30,15 @@ func (h Header) Check(apiVersion, kind string) error {
 	}
 	return nil
 }
+
+// AnyTime is a decoding option for times as other tools write them back: with a space for the T, or no colon in the offset.
+var AnyTime = fastjson.WithUnmarshalers(fastjson.UnmarshalFunc(func(value []byte, moment *time.Time) (err error) {
+	text := strings.Replace(strings.Trim(string(value), `"`), " ", "T", 1)
+	if *moment, err = time.Parse(time.RFC3339, text); err != nil {
+		*moment, err = time.Parse("2006-01-02T15:04:05Z0700", text)
+	}
+	return err
+}))
 
 // Damage puts the error of decoding a document in a user's words.
 func Damage(err error, kind string) string {
