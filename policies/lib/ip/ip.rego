@@ -8,9 +8,9 @@ package lib.ip
 # METADATA
 # scope: document
 # description: 4 or 6.
-family(text) := 6 if contains(text, ":")
-
-family(text) := 4 if not contains(text, ":")
+family(text) := 6 if {
+	contains(text, ":")
+} else := 4
 
 # METADATA
 # description: The range of every address, by family.
@@ -30,13 +30,22 @@ valid(text) if {
 # METADATA
 # description: The one spelling of a range, without host bits. An address gives a /32 or /128. Undefined unless valid.
 cidr(text) := range if {
-	valid(text)
-	some range in net.cidr_merge([_with_length(text)])
+	is_string(text)
+	whole := _with_length(text)
+	net.cidr_is_valid(whole)
+	some range in net.cidr_merge([whole])
 }
 
 # METADATA
 # description: The one spelling of an address, ignoring any prefix length. Undefined unless valid.
-address(text) := _base(cidr(_base(text))) if valid(text)
+address(text) := text if {
+	# An IPv4 address has no other spelling.
+	is_string(text)
+	family(text) == 4
+	net.cidr_is_valid($"{text}/32")
+} else := _base(cidr(_base(text))) if {
+	valid(text)
+}
 
 # METADATA
 # description: The prefix length.
@@ -68,6 +77,6 @@ _comparable(one, other) if {
 
 _base(text) := split(text, "/")[0]
 
-_with_length(text) := text if contains(text, "/")
-
-_with_length(text) := $"{text}/{address_length[family(text)]}" if not contains(text, "/")
+_with_length(text) := text if {
+	contains(text, "/")
+} else := $"{text}/{address_length[family(text)]}"

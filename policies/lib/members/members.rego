@@ -12,6 +12,7 @@ import data.lib.formats
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.nodes
+import data.lib.reach
 import data.lib.sources
 
 # The server of each port that has one, by the port's ID. Amphorae do not count.
@@ -29,7 +30,7 @@ servers_at(subnet, address) := found if {
 	found := _holders[$"{subnet} {address}"]
 } else := object.get(_holders, $"{subnet} {ip.address(address)}", set()) if {
 	ip.covers(cloud.subnets[subnet].cidr, address)
-} else := object.get(_holders, ip.address(address), set())
+} else := object.get(_holders_anywhere, ip.address(address), set())
 
 # METADATA
 # description: The name of the Node that a member leads to. Undefined if it is none of ours.
@@ -48,10 +49,26 @@ pool_servers := {pool.id: found |
 	some id, pools in loadbalancers.pools
 	vip_subnet := loadbalancers.by_id[id].vip_subnet_id
 	some pool in pools
-	found := {server |
-		some member in loadbalancers.members[pool.id]
-		some server in servers_at(_first(member.subnet_id, vip_subnet), member.address)
-	}
+	found := union({_servers_among(_first(kind.subnet_id, vip_subnet), addresses) |
+		some kind, addresses in addresses_by_kind[pool.id]
+	})
+}
+
+_servers_among(subnet, addresses) := {server | some address in addresses; some server in servers_at(subnet, address)}
+
+# The set of addresses in each pool, by its ID and then by what those members have in common:
+# {subnet_id, protocol_port, monitor_port, weight}. Pools repeat the same nodes, so a function of such a set runs once.
+addresses_by_kind := {id: _by_kind(found, kinds) |
+	some id, found in loadbalancers.members
+	kinds := {object.filter(member, _in_common) | some member in found}
+}
+
+_in_common := {"subnet_id", "protocol_port", "monitor_port", "weight"}
+
+_by_kind(found, kinds) := {min(kinds): {member.address | some member in found}} if {
+	count(kinds) == 1
+} else := {kind: {member.address | some member in found; object.filter(member, _in_common) == kind} |
+	some kind in kinds
 }
 
 # The set of live servers among the members of each load balancer, by its ID.
@@ -79,15 +96,12 @@ residents := {network: found |
 groups := {id: formats.group(group) | some id, group in cloud.groups}
 
 # The set of IDs of the ports that carry each `lb-sg-` group.
-group_ports := {id: object.get(_group_ports, id, set()) | some id, _ in groups}
-
-_group_ports := {id: found |
-	some id in {entry[0] | some entry in _carried}
-	found := {entry[1] | some entry in _carried; entry[0] == id}
-}
+group_ports := {id: {port.id | some port in reach.members[id]} | some id, _ in groups}
 
 # The set of servers that carry each `lb-sg-` group.
-group_servers := {group: {port_server[port] | some port in ports} | some group, ports in group_ports}
+group_servers := {group: _servers_of(ports) | some group, ports in group_ports}
+
+_servers_of(ports) := {port_server[port] | some port in ports}
 
 # A set of servers in a message, such as "beta-1 and 2 more".
 label(ids) := _server_name(min(ids)) if {
@@ -114,16 +128,21 @@ _resident_ports := [port |
 	port.project_id == input.cloud.project_id
 ]
 
-# A member's subnet may be only the one that the load balancer reaches it from, so addresses also stand alone.
-_held := [[place, server] |
+_held := [[place, fixed.ip_address, server] |
 	some id, server in port_server
 	some fixed in cloud.ports[id].fixed_ips
-	some place in [$"{fixed.subnet_id} {fixed.ip_address}", fixed.ip_address]
+	place := $"{fixed.subnet_id} {fixed.ip_address}"
 ]
 
 _holders := {place: found |
-	some [place, _] in _held
-	found := {entry[1] | some entry in _held; entry[0] == place}
+	some [place, _, _] in _held
+	found := {entry[2] | some entry in _held; entry[0] == place}
+}
+
+# A member's subnet may be only the one that the load balancer reaches it from, so addresses also stand alone.
+_holders_anywhere := {address: found |
+	some [_, address, _] in _held
+	found := {entry[2] | some entry in _held; entry[1] == address}
 }
 
 _node_server := object.union(_matched_by_name, nodes.server_id)
@@ -131,11 +150,9 @@ _node_server := object.union(_matched_by_name, nodes.server_id)
 _matched_by_name := {name: min(found) |
 	some name, addresses in nodes.internal_ips
 	not nodes.server_id[name]
-	found := {id | some address in addresses; some id in _holders[address]; cloud.servers[id].name == name}
+	found := {id | some address in addresses; some id in _holders_anywhere[address]; cloud.servers[id].name == name}
 	count(found) == 1
 }
-
-_carried := [[group, id] | some id, port in cloud.ports; some group in port.security_groups; groups[group]]
 
 _network(member, lb) := subnet.network_id if {
 	subnet := cloud.subnets[_first(member.subnet_id, lb.vip_subnet_id)]

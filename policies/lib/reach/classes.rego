@@ -20,9 +20,13 @@ _class(state, group_ids) := {
 	"state": _state_with(state, count(group_ids)),
 	"common": sort({_parts[id].common.key | some id in group_ids} - {""}),
 	"rare": sort({_parts[id].rare.key | some id in group_ids} - {""}),
-	"unreadable": [id | some id in group_ids; not cloud.groups[id]],
-	"stateless": _needs_reply_rules(group_ids),
+	"unreadable": sort(ids - _readable),
+	"stateless": _needs_reply_rules(ids),
+} if {
+	ids := {id | some id in group_ids}
 }
+
+_readable := object.keys(cloud.groups)
 
 _state_with(state, group_count) := "no-groups" if {
 	[state, group_count] == ["rules", 0]
@@ -32,23 +36,18 @@ _shared_part(class) := object.union(class, {"rare": []})
 
 _shared_classes(port_ids) := {_shared_part(_classes[id]) | some id in port_ids}
 
-_stateless(group_ids) if {
-	some id in group_ids
-	cloud.groups[id].stateful == false
-}
+_stateless_groups := {id | some id, group in cloud.groups; group.stateful == false}
 
 # The OVS firewall tracks connections whatever the group says.
 _needs_reply_rules(group_ids) if {
-	_stateless(group_ids)
+	count(group_ids & _stateless_groups) > 0
 	_firewall != "ovs"
 } else := false
 
-_memberships := [{"group": id, "port": port} | some port in input.openstack.ports; some id in port.security_groups]
-
 # The array of ports in each group that has any, by the group's ID.
 members := {id: ports |
-	some id in {membership.group | some membership in _memberships}
-	ports := [membership.port | some membership in _memberships; membership.group == id]
+	some id in {group | some port in input.openstack.ports; some group in port.security_groups}
+	ports := [port | some port in input.openstack.ports; port.security_groups[_] == id]
 }
 
 _group_rules := {id: {_normal(rule) | some rule in cloud.groups[id].security_group_rules} | some id, _ in members}

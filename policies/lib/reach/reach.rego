@@ -104,7 +104,7 @@ groups_admitting(direction, range, flow) := {id |
 filtered(port) if object.get(port, "port_security_enabled", true) != false
 
 # The port's groups track connections, so that replies need no rule.
-stateful(port) if not _stateless(object.get(port, "security_groups", []))
+stateful(port) if {id | some id in port.security_groups} & _stateless_groups == set()
 
 _allowed := {"verdict": "allowed"}
 

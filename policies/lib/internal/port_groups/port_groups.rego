@@ -13,12 +13,16 @@ import data.lib.machines
 # description: |
 #   An array of {owner, port, wanted, named, unresolved}. `wanted` holds the IDs that the port should have, `named` those
 #   that it may have, and `unresolved` what the spec names and no group matches. `owner` is {key, label, ...}.
-ports := [object.union(_groups(owner, i, spec), {"owner": owner, "port": port}) |
+ports := [object.union(_groups(template, spec, recorded), {"owner": owner, "port": port}) |
 	some owner in _owners
+
+	# Machines of one template ask the same, and so share one answer.
+	template := object.filter(owner, {"role", "groups"})
 	some i, spec in owner.ports
 	not _security_off(spec)
 	port := _port(owner, i, spec)
 	object.get(port, "port_security_enabled", true) != false
+	recorded := object.get(owner, ["resolved", i, "securityGroups"], [])
 ]
 
 # METADATA
@@ -87,12 +91,14 @@ _capo(namespace, name, spec, status) := {
 	"name": name,
 	"id_field": "id",
 	"groups": object.get(spec, "securityGroups", []),
-	"ports": [object.union(port, {"network_id": _capo_network(port)}) | some port in _or_one(object.get(spec, "ports", []))],
+	"ports": _capo_ports(object.get(spec, "ports", [])),
 	"resolved": object.get(record, ["resolved", "ports"], []),
 	"created": object.get(record, ["resources", "ports"], []),
 } if {
 	record := object.get(_servers, [$"{namespace}/{name}", "status"], status)
 }
+
+_capo_ports(specs) := [object.union(port, {"network_id": _capo_network(port)}) | some port in _or_one(specs)]
 
 _capo_network(port) := object.get(port.network, "id", "") if {
 	port.network
@@ -142,11 +148,10 @@ _openshift_port(port) := object.union(object.filter(port, ["portSecurity", "name
 })
 
 # Each API and version has its own spelling.
-_security_off(spec) if spec.disablePortSecurity == true
-
-_security_off(spec) if spec.enablePortSecurity == false
-
-_security_off(spec) if spec.portSecurity == false
+_security_off(spec) if {
+	some field, off in {"disablePortSecurity": true, "enablePortSecurity": false, "portSecurity": false}
+	spec[field] == off
+} else := false
 
 _port(owner, i, spec) := port if {
 	port := cloud.ports[owner.created[i].id]
@@ -163,8 +168,8 @@ _port(owner, i, spec) := port if {
 }
 
 # What was resolved stands while its groups exist. The managed group may have been switched on or made again since.
-_groups(owner, i, spec) := {"wanted": (resolved | managed), "named": (named | resolved), "unresolved": set()} if {
-	resolved := {id | some id in owner.resolved[i].securityGroups}
+_groups(owner, spec, recorded) := {"wanted": (resolved | managed), "named": (named | resolved), "unresolved": set()} if {
+	resolved := {id | some id in recorded}
 	count(resolved) > 0
 	every id in resolved { cloud.groups[id] }
 	managed := _managed(owner, spec)

@@ -67,44 +67,50 @@ default _settings := {}
 _settings := min(_visible) if count(_visible) == 1
 
 # What the controller would list before --node-ip applies, as {address, type, network}.
-_offered(name) := {entry |
-	server := nodes.server[name]
-	some entry in _candidates(name, server)
-	entry.address in addresses.of_server(server.id)
+_offered(name) := {entry | some entry in _offered_among(name, addresses.of_server(nodes.server[name].id))}
+
+_offered_among(name, held) := {entry |
+	some entry in _candidates(name, nodes.server[name], held)
 	not _ipv6_disabled(entry.address)
 }
+
+_unreported(name) := addresses.of_server(nodes.server[name].id) - addresses.reported(nodes.by_name[name])
 
 # A Node that lists all that its server has, its --node-ip included, needs no closer look.
 _suspects := {name |
 	some name, server in nodes.server
-	held := addresses.of_server(server.id)
-	(held - addresses.reported(nodes.by_name[name])) | (_node_ips(name) - held) != set()
+	_unreported(name) | (_node_ips(name) - addresses.of_server(server.id)) != set()
 } | {name | some name, _ in nodes.server; count(_settings) > 0; count(_node_ips(name)) > 0}
 
 # The controller starts from the active ports, and then lets Nova's list, by network name, retype or drop each.
-_candidates(name, server) := (named | active) | access if {
-	listed := _listed(server)
-	named := {{"address": entry.address, "type": _type(entry), "network": entry.network} | some entry in listed}
-	active := {{"address": addresses.canonical(fixed.ip_address), "type": "InternalIP", "network": ""} |
+_candidates(name, server, held) := (named | active) | access if {
+	listed := _listed(server, held)
+	named := {{"address": entry.address, "type": _type(entry.network), "network": entry.network} | some entry in listed}
+	active := {{"address": address, "type": "InternalIP", "network": ""} |
+		some address in (held - _addresses(listed))
 		some port in nodes.ports[name]
 		port.status == "ACTIVE"
 		some fixed in port.fixed_ips
-		not addresses.canonical(fixed.ip_address) in _addresses(listed)
+		addresses.canonical(fixed.ip_address) == address
 	}
 	access := {{"address": entry.address, "type": "ExternalIP", "network": ""} |
 		some entry in addresses.held(server.id)
 		entry.kind == "access"
+		entry.address in held
 	}
 }
 
-_listed(server) := cached | subports if {
-	cached := {{"address": addresses.canonical(entry.addr), "network": _fixed_on(network, entry)} |
+_listed(server, held) := cached | subports if {
+	cached := {{"address": address, "network": _fixed_on(network, entry)} |
 		some network, entries in server.addresses
 		some entry in entries
+		address := addresses.canonical(entry.addr)
+		address in held
 	}
 	subports := {{"address": entry.address, "network": cloud.networks[cloud.ports[entry.port_id].network_id].name} |
 		some entry in addresses.held(server.id)
 		entry.kind == "subport"
+		entry.address in held
 	}
 }
 
@@ -113,12 +119,12 @@ _fixed_on(network, entry) := null if {
 	entry["OS-EXT-IPS:type"] == "floating"
 } else := network
 
-_type(entry) := "ExternalIP" if {
-	entry.network == null
+_type(network) := "ExternalIP" if {
+	network == null
 } else := "ExternalIP" if {
-	entry.network in _settings["public-network-name"]
+	network in _settings["public-network-name"]
 } else := "InternalIP" if {
-	entry.network in object.get(_settings, "internal-network-name", [entry.network])
+	network in object.get(_settings, "internal-network-name", [network])
 }
 
 _ipv6_disabled(address) if {
@@ -135,6 +141,7 @@ _node_ips(name) := {addresses.canonical(trim_space(text)) |
 
 _refused := {name: refused |
 	some name in _suspects
+	count(_node_ips(name)) > 0
 	refused := _node_ips(name) - _addresses(_offered(name))
 	count(refused) > 0
 }
@@ -142,8 +149,7 @@ _refused := {name: refused |
 _lacking := {name: {entry | some entry in absent; not _displaced(name, entry)} |
 	some name in _suspects
 	not _refused[name]
-	reported := addresses.reported(nodes.by_name[name])
-	absent := {entry | some entry in _offered(name); not entry.address in reported}
+	absent := _offered_among(name, _unreported(name))
 	count(absent) > 0
 }
 

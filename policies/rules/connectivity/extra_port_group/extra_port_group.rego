@@ -34,17 +34,22 @@ findings contains port_groups.for_owner(entry.owner, object.union(finding, _reme
 
 skipped contains reason if some reason in port_groups.doubts
 
-_extra(entry) := {id |
-	some id in entry.port.security_groups
-	not id in entry.named
+_extra(entry) := _beyond(entry.port.security_groups, entry.named)
+
+_beyond(attached, named) := {id |
+	some id in (({id | some id in attached} & _made_by_people) - named)
+	not _by_default(named, cloud.groups[id])
+}
+
+_made_by_people := {id |
+	some id, group in cloud.groups
 	not id in admit.own_groups
-	not strings.any_prefix_match(cloud.groups[id].name, ["lb-sg-", "kube_ingress_"])
-	not _by_default(entry, cloud.groups[id])
+	not strings.any_prefix_match(group.name, ["lb-sg-", "kube_ingress_"])
 }
 
 # Neutron gives its default group to a port that asks for none.
-_by_default(entry, group) if {
-	count(entry.named) == 0
+_by_default(named, group) if {
+	count(named) == 0
 	group.name == "default"
 }
 

@@ -55,21 +55,15 @@ _failures := {key: failures |
 	not services.handled[key].metadata.deletionTimestamp
 	failures := [{"check": check, "port": port, "verdict": verdict} |
 		some backend in loadbalancers.backends[key]
-		some [subnet, number, monitor_port], ports in _targets(backend.pool.id)
-		some check in _checks(key, backend, subnet, number, monitor_port)
+		some kind, addresses in members.addresses_by_kind[backend.pool.id]
+		ports := _node_ports(kind.subnet_id, addresses)
+		some check in _checks(key, backend, kind.subnet_id, kind.protocol_port, kind.monitor_port)
 		need := {"direction": "ingress", "peers": check.from, "traffic": [check.flow]}
 		some port, verdict in reach.failures(ports - _covered(key, check), need)
 	]
 }
 
-# The nodes' ports behind a pool, under what their members have in common.
-_targets(pool) := {shape: ports |
-	found := loadbalancers.members[pool]
-	some shape in {_shape(member) | some member in found}
-	ports := {_node_port(member.subnet_id, member.address) | some member in found; _shape(member) == shape}
-}
-
-_shape(member) := [member.subnet_id, member.protocol_port, member.monitor_port]
+_node_ports(subnet, addresses) := {_node_port(subnet, address) | some address in addresses}
 
 _node_port(subnet, address) := min({port.id |
 	some server in members.servers_at(subnet, address)

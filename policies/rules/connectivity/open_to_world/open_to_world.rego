@@ -69,7 +69,14 @@ _services(name) := [_kubelet] if {
 
 _ports := [[name, port] | some name, ports in nodes.ports; some port in ports]
 
-_unreadable := {id | some [_, port] in _ports; some id in port.security_groups; not cloud.groups[id]}
+_unreadable := {id |
+	some id, ports in reach.members
+	not cloud.groups[id]
+	some port in ports
+	port.id in _port_ids
+}
+
+_port_ids := {port.id | some [_, port] in _ports}
 
 _traffic(service) := object.union(reach.traffic("tcp", service.port, service.port), {"one_way": true})
 
@@ -84,10 +91,9 @@ _wide_groups := {id |
 	some id in reach.groups_admitting("ingress", address, _traffic(service))
 }
 
-_suspect(port) if {
-	some id in port.security_groups
-	id in _wide_groups
-}
+_wide_ports := {port.id | some id in _wide_groups; some port in reach.members[id]}
+
+_suspect(port) if port.id in _wide_ports
 
 _suspect(port) if {
 	not reach.filtered(port)

@@ -81,23 +81,25 @@ _drift(backend, _, _) := {"port": backend.port.port, "summary": "has no listener
 
 # The whole of what is missing is never built: with many pools and many nodes that is quadratic.
 _drift(backend, selector, family) := drift if {
-	pool := backend.pool.id
-	found := loadbalancers.members[pool]
+	found := members.addresses_by_kind[backend.pool.id]
 	wanted := _wanted(selector, family)
-	present := {_spelling(member.address) | some member in found; member.protocol_port == backend.port.nodePort}
+	present := union({_spellings(addresses) | some kind, addresses in found; kind.protocol_port == backend.port.nodePort})
 	lacking := count(wanted.settled) - count(present & wanted.settled)
 	missing := {name | lacking > 0; lacking <= 100; some address in (wanted.settled - present); name := _node_at[address]}
-	extra := (present - wanted.allowed) | {$"{member.address} port {member.protocol_port}" |
-		some member in found
-		member.protocol_port != backend.port.nodePort
+	extra := (present - wanted.allowed) | {$"{address} port {kind.protocol_port}" |
+		some kind, addresses in found
+		kind.protocol_port != backend.port.nodePort
+		some address in addresses
 	}
-	idle := {member.address | some member in found; member.weight == 0}
+	idle := union({addresses | some kind, addresses in found; kind.weight == 0})
 
 	drift := {
 		"port": backend.port.port, "node_port": backend.port.nodePort, "summary": _summary(lacking, missing, extra, idle),
 		"missing_count": lacking, "missing": missing, "extra": extra, "weight_0": idle,
 	}
 }
+
+_spellings(addresses) := {_spelling(address) | some address in addresses}
 
 _spelling(address) := ip.address(address) if {
 	contains(address, ":")
@@ -125,11 +127,13 @@ _selector(service) := selector if {
 
 # A node in transition may or may not be a member.
 _wanted(selector, family) := {
-	"settled": {_addresses[family][name] | some name in selected; not name in _unsettled},
-	"allowed": {_addresses[family][name] | some name in (selected | _unsettled)},
+	"settled": {_address(name, family) | some name in (selected - _unsettled)},
+	"allowed": {_address(name, family) | some name in selected} | _unsettled_addresses(family),
 } if {
 	selected := _selected([term | some text in split(selector, ","); term := trim_space(text); term != ""])
 }
+
+_unsettled_addresses(family) := {_address(name, family) | some name in _unsettled}
 
 _selected([]) := _eligible
 
@@ -140,9 +144,10 @@ _term(text) := trim_suffix(regex.replace(text, `\s*=\s*`, "="), "=")
 
 _labels := [[term, name] |
 	some name in _eligible
-	some key, value in nodes.by_name[name].metadata.labels
-	key in _selector_keys
-	some term in {key, $"{key}={value}"}
+	labels := nodes.by_name[name].metadata.labels
+	is_object(labels)
+	some key in (object.keys(labels) & _selector_keys)
+	some term in {key, $"{key}={labels[key]}"}
 ]
 
 _selector_keys := {trim_space(split(term, "=")[0]) |
@@ -171,19 +176,16 @@ _unsettled := object.keys(lifecycle.node_transition) | {name |
 
 _settled(name) if not name in _unsettled
 
-_addresses := {family: by_node |
-	some family, number in {"IPv4": 4, "IPv6": 6}
-	by_node := {name: _address(node, number) | some name, node in nodes.by_name}
-}
-
-_address(node, family) := [ip.address(entry.address) |
+_address(name, family) := [ip.address(entry.address) |
 	some type in ["InternalIP", "ExternalIP"]
-	some entry in node.status.addresses
+	some entry in nodes.by_name[name].status.addresses
 	entry.type == type
-	ip.family(entry.address) == family
+	ip.family(entry.address) == _families[family]
 ][0]
 
-_node_addresses := [[address, name] | some by_node in _addresses; some name, address in by_node]
+_families := {"IPv4": 4, "IPv6": 6}
+
+_node_addresses := [[_address(name, family), name] | some family, _ in _families; some name, _ in nodes.by_name]
 
 _node_at := {address: min(names) |
 	some [address, _] in _node_addresses
