@@ -1,11 +1,13 @@
 package snapshot
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	fastjson "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,7 +25,8 @@ func Parse(text []byte) (*Snapshot, error) {
 		return nil, fmt.Errorf("%w; %s", err, retake)
 	}
 	s := &Snapshot{}
-	err = fastjson.Unmarshal(document, s, jsontext.AllowInvalidUTF8(true), objectsWithin(document))
+	err = fastjson.Unmarshal(document, s, jsontext.AllowInvalidUTF8(true),
+		fastjson.WithUnmarshalers(fastjson.JoinUnmarshalers(objectsWithin(document), fastjson.UnmarshalFunc(readTime))))
 	if err != nil {
 		// Another kind or version explains a mismatch better than the mismatch does.
 		var header struct{ APIVersion, Kind string }
@@ -44,8 +47,8 @@ func Parse(text []byte) (*Snapshot, error) {
 }
 
 // objectsWithin makes each object a part of the document, which saves a copy of nearly all of it.
-func objectsWithin(document []byte) fastjson.Options {
-	return fastjson.WithUnmarshalers(fastjson.UnmarshalFromFunc(func(decoder *jsontext.Decoder, object *json.RawMessage) error {
+func objectsWithin(document []byte) *fastjson.Unmarshalers {
+	return fastjson.UnmarshalFromFunc(func(decoder *jsontext.Decoder, object *json.RawMessage) error {
 		value, err := decoder.ReadValue()
 		if err != nil {
 			return err
@@ -53,7 +56,12 @@ func objectsWithin(document []byte) fastjson.Options {
 		end := int(decoder.InputOffset())
 		*object = document[end-len(value) : end : end]
 		return nil
-	}))
+	})
+}
+
+// readTime also takes a space before the hour, which is how YAML tools write back a bare time.
+func readTime(text []byte, when *time.Time) error {
+	return when.UnmarshalJSON(bytes.Replace(text, []byte(" "), []byte("T"), 1))
 }
 
 func checkHeader(apiVersion, foundKind string) error {

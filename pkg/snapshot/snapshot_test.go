@@ -86,6 +86,13 @@ func TestDamageIsNamed(t *testing.T) {
 	}
 }
 
+func TestATimeMayHaveASpace(t *testing.T) {
+	parsed, err := snapshot.Parse([]byte(strings.Replace(small, "T12:00:00Z", " 13:00:00+01:00", 1)))
+	if err != nil || !parsed.TakenAt.Equal(time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)) {
+		t.Errorf("%v, %v", parsed, err)
+	}
+}
+
 func TestCopiesChangeApart(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	first := snapshot.New(time.Time{})

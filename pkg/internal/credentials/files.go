@@ -201,7 +201,7 @@ func parseSection(text []byte, section string) (map[string]node, error) {
 			return entries, nil
 		case err != nil:
 			return nil, fmt.Errorf("it is not valid YAML (%s); %s",
-				quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), ""), yamlAdvice(text))
+				quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), ""), textfile.YAMLAdvice(text, "check its indentation, and put the password in quotes"))
 		case document.fields[section].fields == nil:
 		case entries != nil:
 			return nil, errors.New("it holds more than one YAML document; put every cloud under one `" + section + ":`")
@@ -209,19 +209,6 @@ func parseSection(text []byte, section string) (map[string]node, error) {
 			entries = document.fields[section].fields
 		}
 	}
-}
-
-// yamlAdvice names what copying from a web page leaves behind, which an editor does not show.
-func yamlAdvice(text []byte) string {
-	switch {
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
-		return "remove the ``` lines"
-	case bytes.ContainsRune(text, '\u00a0'):
-		return "replace its no-break spaces (U+00A0) by plain ones"
-	case bytes.Contains(text, []byte("\n\t")):
-		return "indent it with spaces, not tabs"
-	}
-	return "check its indentation, and put the password in quotes"
 }
 
 // localFiles opens a certificate from the working directory, as the openstack client does, or else beside clouds.yaml.

@@ -45,11 +45,28 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	converted, err := k8syaml.YAMLToJSONStrict(text)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("it is not valid JSON or YAML: %w", err)
+		return nil, invalidYAML(text, err)
 	case string(converted) == "null":
 		return nil, ErrEmpty
 	}
 	return converted, nil
+}
+
+func invalidYAML(text []byte, err error) error {
+	return fmt.Errorf("it is not valid JSON or YAML (%w); %s", err, YAMLAdvice(text, "check its indentation and quotes"))
+}
+
+// YAMLAdvice names what copying from a web page leaves behind, which an editor does not show.
+func YAMLAdvice(text []byte, otherwise string) string {
+	switch {
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
+		return "remove the ``` lines"
+	case bytes.ContainsRune(text, '\u00a0'):
+		return "replace its no-break spaces (U+00A0) by plain ones"
+	case bytes.Contains(text, []byte("\n\t")):
+		return "indent it with spaces, not tabs"
+	}
+	return otherwise
 }
 
 // checkOneDocument guards against the converter, which silently drops every document but the first.
@@ -64,7 +81,7 @@ func checkOneDocument(text []byte) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return fmt.Errorf("it is not valid JSON or YAML: %w", err)
+			return invalidYAML(text, err)
 		case count > 0 && document != nil:
 			return errors.New("it holds more than one YAML document (remove the --- between them)")
 		}

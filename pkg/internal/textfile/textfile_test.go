@@ -20,6 +20,8 @@ func TestRefusals(t *testing.T) {
 		"":                                  "empty",
 		"# only a comment\n":                "empty",
 		"a: 1\n---\nb: 2\n":                 "more than one",
+		"a:\n\tb: 1\n":                      "not tabs",
+		"```yaml\na: 1\n```":                "remove the ```",
 		"a: 1\na: 2\n":                      "already",
 		"\x1f\x8b\x08\x00\x00":              "compressed",
 		`{"a":` + strings.Repeat("[", 1000): "nested deeper",

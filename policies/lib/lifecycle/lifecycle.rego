@@ -18,10 +18,10 @@ now_ns := time.parse_rfc3339_ns(input.takenAt)
 
 # METADATA
 # description: A time as Kubernetes or any OpenStack service writes it. Undefined for null.
-time_ns(text) := time.parse_rfc3339_ns(text) if {
+time_ns(text) := time.parse_rfc3339_ns(replace(text, " ", "T")) if {
 	is_string(text)
-	regex.match(`T.*(Z|[+-]\d\d:\d\d)$`, text)
-} else := time.parse_rfc3339_ns($"{text}Z") if {
+	regex.match(`[T ].*(Z|[+-]\d\d:\d\d)$`, text)
+} else := time.parse_rfc3339_ns($"{replace(text, " ", "T")}Z") if {
 	is_string(text)
 	text != ""
 }

@@ -1,0 +1,32 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+)
+
+// An import of a package that has moved compiles, and is then undefined without a sign.
+func TestBuiltInPoliciesReferToNothingThatIsMissing(t *testing.T) {
+	for _, load := range []func(*config.Config, ...string) (*Catalog, error){Load, LoadRules} {
+		catalog, err := load(&config.Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range slices.Sorted(maps.Keys(catalog.compiler.Modules)) {
+			ast.WalkRefs(catalog.compiler.Modules[name], func(ref ast.Ref) bool {
+				if text := ref.String(); strings.HasPrefix(text, "data.") && !strings.HasPrefix(text, "data.user") && !strings.HasPrefix(text, "data.cni") {
+					if err := catalog.resolve(segments(ref)); err != nil {
+						t.Errorf("%s: %v", name, err)
+					}
+				}
+				return false
+			})
+		}
+	}
+}
