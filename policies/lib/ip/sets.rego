@@ -23,6 +23,9 @@ around(prepared, text) := {range |
 #   Both are arrays of one family, as `cidr` spells them.
 outside(wanted, ranges, limit) := array.slice(wanted, 0, limit) if {
 	ranges == []
+} else := array.slice(_outside(wanted, ranges), 0, limit) if {
+	# A few are looked up. Merging them in would cost as much as all the ranges, each time.
+	count(wanted) <= _few
 } else := [] if {
 	merge(array.concat(merge(ranges), merge(wanted))) == merge(ranges)
 } else := first if {
@@ -31,22 +34,23 @@ outside(wanted, ranges, limit) := array.slice(wanted, 0, limit) if {
 	count(first) == limit
 } else := array.slice(_outside(wanted, ranges), 0, limit)
 
+_few := 8
+
 _outside(wanted, ranges) := [range |
 	some range in wanted
-	not range in listed
-	not _inside(merged, range)
-] if {
-	listed := {range | some range in ranges}
-	merged := merge(ranges)
-}
+	not range in _as_set(ranges)
+	not _inside(merge(ranges), range)
+]
+
+_as_set(ranges) := {range | some range in ranges}
 
 _inside(merged, range) if {
-	count(merged) <= 8
+	count(merged) <= _few
 	some outer in merged
 	net.cidr_contains(outer, range)
 }
 
 _inside(merged, range) if {
-	count(merged) > 8
+	count(merged) > _few
 	around(index(merged), range) != set()
 }

@@ -131,22 +131,41 @@ _narrows(keys, question, gaps) if {
 	some rule in _relevant(key, question, ip.family(gap.peers[0]))
 	rule.min <= gap.max
 	rule.max >= gap.min
-	_touches(_remote(rule.remote, rule.family, question.bound), gap.peers)
-}
+	_touches(_ranges({rule.remotes}, rule.family, question.bound), gap.peers)
+} else := false
 
-_relevant(key, question, family) := [rule |
+_relevant(key, question, family) := [left |
 	some rule in _rules_for(key, question.direction, family, question.protocol)
 	rule.min <= question.max
 	rule.max >= question.min
-	rule.remote != ["group", question.without]
+	left := _without(rule, question.without)
+	count(left.remotes) > 0
 ]
 
+_without(rule, group_id) := object.union(rule, {"remotes": rule.remotes - {["group", group_id]}}) if {
+	["group", group_id] in rule.remotes
+} else := rule
+
 _rules_for(key, direction, family, protocol) := [rule |
-	some rule in _rules_by_key[key]
+	some rule in _folded[key]
 	rule.direction == direction
 	rule.family == family
 	_carries(rule, _in_family(protocol, family))
 ]
+
+# Rules that differ only in their remote become one, with a set of remotes. A rule for each node then costs no more than one.
+_folded := {key: {object.union(kind, {"remotes": _remotes[[key, kind]]}) | some kind in {_kind(rule) | some rule in rules}} |
+	some key, rules in _rules_by_key
+}
+
+_kind(rule) := object.remove(rule, {"remote"})
+
+_keyed_remotes := [[[key, _kind(rule)], rule.remote] | some key, rules in _rules_by_key; some rule in rules]
+
+_remotes := {place: found |
+	some [place, _] in _keyed_remotes
+	found := {entry[1] | some entry in _keyed_remotes; entry[0] == place}
+}
 
 _exact_gaps(keys, question, peers) := _rule_gaps(rules, question, peers) if {
 	rules := {rule | some key in keys; some rule in _relevant(key, question, ip.family(peers[0]))}
@@ -176,7 +195,10 @@ _piece_gaps(rules, question, pieces, peers) := [gap |
 	}
 ]
 
-_left(rules, bound, [low, high], peers) := ip.outside(peers, ranges, _sample) if {
-	remotes := {[rule.remote, rule.family] | some rule in rules; rule.min <= low; rule.max >= high}
-	ranges := [range | some [remote, family] in remotes; some range in _remote(remote, family, bound)]
+_left(rules, bound, [low, high], peers) := ip.outside(peers, _ranges(remote_sets, ip.family(peers[0]), bound), _sample) if {
+	remote_sets := {rule.remotes | some rule in rules; rule.min <= low; rule.max >= high}
 }
+
+_ranges(remote_sets, family, bound) := array.flatten([_remote(remote, family, bound) |
+	some remote in union(remote_sets)
+])
