@@ -9,7 +9,7 @@ tainted_at(seconds) := with_node({"spec": {"taints": [{"key": "ToBeDeletedByClus
 
 test_reads_every_spelling_of_a_time if {
 	spellings := ["2026-01-02T12:00:00Z", "2026-01-02T12:00:00", "2026-01-02T12:00:00.000000", "2026-01-02 13:00:00+01:00"]
-	[lifecycle.time_ns(text) / 1000000000 | some text in spellings] == [1767355200, 1767355200, 1767355200, 1767355200]
+	[lifecycle.time_ns(text) | some text in spellings] == [1767355200000000000 | some _ in spellings]
 }
 
 test_a_transition_ends_with_the_grace_period if {
