@@ -71,7 +71,7 @@ func (s *session) printReport(result *policy.Result, format string) error {
 	document := report.New(s.state, result)
 	switch format {
 	case "table", "wide":
-		return document.Table(s.app.out, s.app.style(format), s.engine.Fixes)
+		return document.Table(s.app.out, s.app.style(format), s.engine.Fixes, s.app.sameFlags()...)
 	default:
 		return report.Document(s.app.out, format, document)
 	}

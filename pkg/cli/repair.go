@@ -293,7 +293,8 @@ func (r *repair) apply(ctx context.Context, first *plan.Plan, reviewed bool) err
 // printApplied prints the report of the last check with what was done, or only the latter if there was no check.
 func (r *repair) printApplied(result *apply.Result) error {
 	if result.Journal != "" {
-		defer r.app.note("To reverse it: %s undo %s --apply", commandName, shellWord(result.Journal))
+		words := append([]string{commandName, "undo", shellWord(result.Journal), "--apply"}, r.app.sameFlags("rule")...)
+		defer r.app.note("To reverse it: %s", strings.Join(words, " "))
 	}
 	format := r.flags.output.String()
 	if result.After == nil {
@@ -306,7 +307,7 @@ func (r *repair) printApplied(result *apply.Result) error {
 	}
 	// The table's advice is to run reconcile, which does not do another command's repairs.
 	reconciles := func(finding policy.Finding) bool { return r.job.command == "reconcile" && r.engine.Fixes(finding) }
-	if err := document.Table(r.app.out, r.app.style(format), reconciles); err != nil {
+	if err := document.Table(r.app.out, r.app.style(format), reconciles, r.app.sameFlags()...); err != nil {
 		return err
 	}
 	return report.Applied(r.app.out, result, r.app.style(format))

@@ -32,6 +32,8 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // app is what every command shares.
 type app struct {
+	// command is the one that is running.
+	command     *cobra.Command
 	in          io.Reader
 	out, errOut io.Writer
 	flags       sharedFlags
@@ -76,6 +78,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { app.command = cmd }
 	root.SetIn(app.in)
 	root.SetOut(app.out)
 	root.SetErr(app.errOut)

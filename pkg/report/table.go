@@ -14,8 +14,8 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-// Table writes the report for a person. Fixes says which findings `reconcile` would act on.
-func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bool) error {
+// Table writes the report for a person. Fixes says which findings `reconcile` would act on, given the flags.
+func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bool, flags ...string) error {
 	p := newPage(out, style)
 	p.line(bold, heading(r.Cluster, r.Cloud)+", at "+r.TakenAt.UTC().Format(time.DateTime)+" UTC")
 	p.facts(r.Facts)
@@ -29,7 +29,7 @@ func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bo
 	}
 	p.blank()
 	p.summary(r.Summary)
-	p.repairs(r.Findings, fixes)
+	p.repairs(r.Findings, fixes, flags)
 	return p.Flush()
 }
 
@@ -145,7 +145,7 @@ func (p *page) summary(s Summary) {
 	}
 }
 
-func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) bool) {
+func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) bool, flags []string) {
 	repairable, gates := 0, map[string]bool{}
 	for _, finding := range findings {
 		if len(finding.Actions) == 0 || !fixes(finding) {
@@ -161,7 +161,7 @@ func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) boo
 	if repairable == 0 {
 		return
 	}
-	command := "kubectl openstack reconcile"
+	command := strings.Join(append([]string{"kubectl openstack reconcile"}, flags...), " ")
 	if len(gates) > 0 {
 		command += " --allow " + strings.Join(slices.Sorted(maps.Keys(gates)), ",")
 	}

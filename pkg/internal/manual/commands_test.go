@@ -56,3 +56,18 @@ func TestTheCommandsInThePagesRun(t *testing.T) {
 		})
 	}
 }
+
+func TestTheREADMEShowsRealOutput(t *testing.T) {
+	shown := regexp.MustCompile("(?s)```console\n\\$ kubectl openstack (.*?)\n(.*?)```").FindStringSubmatch(pages(t)[root+"README.md"])
+	args, err := shlex.Split(shown[1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	unwrapped := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	output := scenario.Fake(t, testcloud.Options{}).Run(args...).Stdout
+	for part := range strings.SplitSeq(shown[2], "...\n") {
+		if !strings.Contains(unwrapped(output), unwrapped(part)) {
+			t.Errorf("the README shows\n%s\nbut the output is\n%s", part, output)
+		}
+	}
+}

@@ -98,6 +98,7 @@ func libraryPage(t *testing.T, page *bytes.Buffer) {
 			}
 		}
 	}
+	maps.DeleteFunc(rows, func(pkg string, _ []string) bool { return strings.HasPrefix(pkg, "lib.internal.") })
 	for _, pkg := range slices.Sorted(maps.Keys(rows)) {
 		fmt.Fprintf(page, "\n## %s\n\n%s\n\n| Name | Is |\n|---|---|\n%s\n", pkg, intros[pkg], strings.Join(slices.Compact(rows[pkg]), "\n"))
 	}
