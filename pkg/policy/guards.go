@@ -41,14 +41,14 @@ func (c *Catalog) GuardSources() (sources []string, guarded bool) {
 // Vetoes asks the guards about actions, keyed by ID, and returns a reason for each that must not run.
 // A guard that cannot decide vetoes them all.
 func (e *Engine) Vetoes(ctx context.Context, state *snapshot.Snapshot, actions map[string]verbs.Action) (map[string]string, error) {
-	reasons := e.volumeVetoes(actions)
-	if len(e.catalog.guards) == 0 || len(actions) == 0 {
-		return reasons, nil
-	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if err := e.use(state); err != nil {
 		return nil, err
+	}
+	reasons, err := e.volumeVetoes(ctx, state, actions)
+	if err != nil || len(e.catalog.guards) == 0 || len(actions) == 0 {
+		return reasons, err
 	}
 	guarded, err := e.withPlan(state, actions)
 	if err != nil {
@@ -65,20 +65,6 @@ func (e *Engine) Vetoes(ctx context.Context, state *snapshot.Snapshot, actions m
 		}
 	}
 	return reasons, ctx.Err()
-}
-
-// volumeVetoes keeps every policy, not only the built-in one, from deleting data without the user's word.
-func (e *Engine) volumeVetoes(actions map[string]verbs.Action) map[string]string {
-	reasons := map[string]string{}
-	if _, given := e.options.Cluster["csi_cluster_id"]; given {
-		return reasons
-	}
-	for id, action := range actions {
-		if action.Verb == "volume.delete" || action.Verb == "volume-snapshot.delete" {
-			reasons[id] = "volumes and their snapshots are deleted only with --csi-cluster-id"
-		}
-	}
-	return reasons
 }
 
 // withPlan returns an evaluator whose input also has the actions.

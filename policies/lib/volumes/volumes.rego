@@ -43,6 +43,17 @@ csi_cluster(resource) := resource.metadata["cinder.csi.openstack.org/cluster"]
 default_csi_clusters := {"", "kubernetes"}
 
 # METADATA
+# description: What the user must still give before any rule deletes this volume or snapshot. Undefined once all is given.
+missing_consent(resource) := "volumes and their snapshots are deleted only with --csi-cluster-id" if {
+	not settings.cluster.csi_cluster_id
+} else := $"many clusters have this CSI cluster ID, so it is deleted only with --claim {volume}" if {
+	marks := {settings.cluster.csi_cluster_id.value} | {mark | mark := csi_cluster(resource)}
+	count(marks & default_csi_clusters) > 0
+	volume := object.get(resource, "volume_id", resource.id)
+	not volume in settings.claims
+}
+
+# METADATA
 # description: Why each volume is this cluster's, by its ID. Other volumes have no entry.
 ours := {id: _evidence(id) | some id, _ in by_id}
 
