@@ -89,12 +89,9 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		newReconcileCommand(app),
 		newCleanupCommand(app),
 		newUndoCommand(app),
-
 		newGetCommand(app),
 		newTraceCommand(app),
-
 		newSnapshotCommand(app),
-
 		newPolicyCommand(app),
 		newVersionCommand(app),
 	)
