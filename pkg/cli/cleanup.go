@@ -83,10 +83,16 @@ While the cluster looks alive the plan is only a preview. No server, network, su
 			},
 			adapt:   c.adapt,
 			refusal: func(context.Context, *session) (string, error) { return c.status.Alive, nil },
-			closing: c.nextSteps,
+			closing: c.nextSteps, unfinished: blocksNetwork,
 		})
 	}
 	return cmd
+}
+
+// blocksNetwork is for the leftovers that leftovers/network-blocker leaves to the plan. One whose removal is held is still in the way.
+func blocksNetwork(finding policy.Finding) bool {
+	return finding.Waiver == nil && finding.Severity != policy.Info &&
+		slices.Contains([]string{"loadbalancers/orphaned", "routes/stale-route", "leftovers/port"}, finding.Rule)
 }
 
 func (c *cleanup) validate(clusterName string) error {

@@ -68,6 +68,8 @@ type repairJob struct {
 	adapt func(context.Context, *session) error
 	// closing, if set, gives lines to print after the plan or the outcome.
 	closing func() []string
+	// unfinished, if set, says that a finding leaves the job undone, whatever its severity.
+	unfinished func(policy.Finding) bool
 	// refusal, if set, says why nothing may be applied to the session's snapshot, or is empty. It is asked after every read.
 	refusal func(context.Context, *session) (string, error)
 }
@@ -257,7 +259,7 @@ func (a *app) printPlan(document *plan.Plan, format, next string) error {
 }
 
 func (r *repair) outcome(latest *plan.Plan) error {
-	if latest.Pending() {
+	if latest.Pending() || r.job.unfinished != nil && slices.ContainsFunc(latest.Before.Findings, r.job.unfinished) {
 		return exitFindings
 	}
 	outcome := r.flags.outcome(latest.Before)

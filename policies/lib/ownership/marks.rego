@@ -38,6 +38,16 @@ _notes contains _note(id, "doubt", "peer", problem) if {
 	some id, _ in loadbalancers.origin
 }
 
+_notes contains _note(id, "doubt", "peer", $"Ingress {entry.key} of peer {entry.peer} may be using it") if {
+	some entry in peers.ingresses
+	some id in (_found_by(entry) & _strange_ingresses)
+}
+
+_notes contains _note(id, "doubt", "peer", problem) if {
+	some problem in peers.problems("kubernetes.ingresses")
+	some id in _strange_ingresses
+}
+
 _notes contains _note(id, "against", "service", $"it is shared with Service {other.key} of cluster {other.cluster}") if {
 	some id, origin in loadbalancers.origin
 	some text in loadbalancers.by_id[id].tags
@@ -68,6 +78,19 @@ _notes contains _note(id, "doubt", "age", $"it is older than our Service {origin
 	created := lifecycle.time_ns(services.handled[origin.key].metadata.creationTimestamp)
 	created - lifecycle.time_ns(lb.created_at) > time.parse_duration_ns("1h")
 }
+
+# The Ingress load balancers that do not lead to our nodes.
+_strange_ingresses := {id |
+	some id, origin in loadbalancers.origin
+	origin.kind == "ingress"
+	count(members.live[id] & servers) == 0
+}
+
+# An Ingress has no annotation. It shows its load balancer's address, and until then only the name ties them.
+_found_by(entry) := {id | some shown in addresses; some id in loadbalancers.at_address[shown.ip]} if {
+	addresses := entry.object.status.loadBalancer.ingress
+	addresses != []
+} else := object.get(loadbalancers.made_for, entry.key, set())
 
 _tagged_ours(id) if uid in formats.cluster_uids(loadbalancers.by_id[id])
 

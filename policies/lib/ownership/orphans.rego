@@ -40,6 +40,7 @@ wanted_addresses := {address |
 	some resource in array.flatten([
 		[service | some service in balanced_services],
 		[entry.object | some entry in peers.load_balancer_services],
+		[entry.object | some entry in peers.ingresses],
 		_ingresses,
 	])
 	some address in union({

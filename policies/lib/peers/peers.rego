@@ -28,6 +28,12 @@ load_balancer_services := [entry |
 	}
 ]
 
+# Every peer's Ingresses, each as {"peer", "key", "object"}.
+ingresses := [{"peer": peer.cluster.context, "key": services.key(ingress), "object": ingress} |
+	some peer in others
+	some ingress in peer.kubernetes.ingresses
+]
+
 # A sentence for each peer whose source, such as "kubernetes.services", could not be read.
 problems(source) := {$"{source} of peer {peer.cluster.context} is {state}" |
 	some peer in others

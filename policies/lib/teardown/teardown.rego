@@ -77,7 +77,8 @@ signs_of_life contains {"server": id, "reason": "Machines"} if {
 }
 
 signs_of_life contains {"server": id, "reason": "named after it"} if {
-	some id in unexplained
+	# A controller that kept a default name does not show that its nodes are another cluster's.
+	some id in ((_residents - _proven_others) - _serving_others_than(formats.default_names | {_name}))
 	_named_after_cluster(cloud.servers[id])
 }
 
@@ -113,9 +114,11 @@ _proven_others := peers.servers | {server |
 }
 
 # The servers on the network that are not known to be another cluster's nodes.
-unexplained := (_residents - _proven_others) - {server |
+unexplained := (_residents - _proven_others) - _serving_others_than({_name})
+
+_serving_others_than(names) := {server |
 	some id, origin in loadbalancers.origin
-	origin.cluster != _name
+	not origin.cluster in names
 	some server in members.live[id]
 }
 

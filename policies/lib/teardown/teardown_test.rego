@@ -34,3 +34,12 @@ test_a_vpn_route_is_no_sign if {
 test_a_peers_node_is_no_sign if {
 	reasons(object.union(with_server("prod-md-0", {}), {"peers": [fixture.peer([fixture.node(8)], [])]})) == set()
 }
+
+serving(cluster) := fixture.with_load_balancer(with_server("prod-eu-0", {}), "shop", {
+	"name": $"kube_service_{cluster}_default_shop",
+	"members": [["subnet-4", "10.0.1.18"]],
+})
+
+test_a_node_of_a_cluster_with_another_name_is_no_sign if reasons(serving("prod-eu")) == set()
+
+test_a_default_name_does_not_make_it_another_clusters if reasons(serving("kubernetes")) == {"named after it"}

@@ -50,6 +50,14 @@ skipped contains $"the node port of Service {key} cannot be judged: {failure.ver
 	failure.verdict.verdict == "unknown"
 }
 
+skipped contains $"the node port of Service {key} cannot be judged: subnet {subnet_id} cannot be read; use credentials that can" if {
+	some key, id in loadbalancers.of_service
+	some backend in loadbalancers.backends[key]
+	some kind, _ in members.addresses_by_kind[backend.pool.id]
+	subnet_id := _member_subnet(loadbalancers.by_id[id], kind.subnet_id)
+	not cloud.subnets[subnet_id]
+}
+
 _failures := {key: failures |
 	some key, _ in loadbalancers.of_service
 	not services.handled[key].metadata.deletionTimestamp
@@ -76,7 +84,7 @@ _node_port(subnet, address) := min({port.id |
 
 _checks(key, backend, subnet_id, number, monitor_port) := {check | some check in checks; check.from != []} if {
 	lb := loadbalancers.by_id[loadbalancers.of_service[key]]
-	subnet := cloud.subnets[[id | some id in [subnet_id, lb.vip_subnet_id]; is_string(id)][0]]
+	subnet := cloud.subnets[_member_subnet(lb, subnet_id)]
 	flow := reach.traffic(lower(object.get(backend.port, "protocol", "TCP")), number, number)
 	own := {"source": "its load balancer", "from": loadbalancers.own_ranges(lb, subnet), "admit": [ip.cidr(subnet.cidr)]}
 	checks := {object.union(_client(services.handled[key], lb, subnet, own), {"flow": flow})} | {
@@ -85,6 +93,8 @@ _checks(key, backend, subnet_id, number, monitor_port) := {check | some check in
 		true in {is_number(monitor_port), lb.provider == "ovn"}
 	}
 }
+
+_member_subnet(lb, subnet_id) := [id | some id in [subnet_id, lb.vip_subnet_id]; is_string(id)][0]
 
 _probe(_, port) := reach.traffic("tcp", port, port) if is_number(port)
 

@@ -72,3 +72,8 @@ test_quiet_but_skipped_for_an_unreadable_group if {
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 1 with input as snapshot
 }
+
+test_skipped_where_the_members_subnet_cannot_be_read if {
+	snapshot := fixture.change(closed, "openstack.members", "web-10.0.1.11", {"subnet_id": "hidden"})
+	count(rule.skipped) == 1 with input as snapshot
+}

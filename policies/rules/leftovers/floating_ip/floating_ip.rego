@@ -58,8 +58,12 @@ _unused := [address |
 	not lifecycle.recent(address.created_at)
 ]
 
-_problems(origin) := peers.problems("kubernetes.services") | {sources.problem("kubernetes.ingresses") |
+_problems(origin) := peers.problems("kubernetes.services") | {problem |
 	origin.kind == "ingress"
+	some problem in _ingress_problems
+}
+
+_ingress_problems := peers.problems("kubernetes.ingresses") | {sources.problem("kubernetes.ingresses") |
 	sources.unknown("kubernetes.ingresses")
 }
 

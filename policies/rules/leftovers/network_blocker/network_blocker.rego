@@ -70,8 +70,20 @@ _load_balancers := {id | some id, _ in loadbalancers.by_id; _foothold(id)}
 _foothold(id) := "its VIP is on the network" if {
 	loadbalancers.by_id[id].vip_network_id == teardown.network
 } else := "it has a port on the network to reach its members" if {
+	_reaches_in(id)
+}
+
+_reaches_in(id) if {
 	some port in loadbalancers.ports[id]
 	port.network_id == teardown.network
+}
+
+# An amphora is plugged into each member's subnet, with a port of another project that may be hidden.
+_reaches_in(id) if {
+	loadbalancers.by_id[id].provider in {"amphora", "amphorav2", "octavia"}
+	some pool in loadbalancers.pools[id]
+	some kind, _ in members.addresses_by_kind[pool.id]
+	cloud.subnets[kind.subnet_id].network_id == teardown.network
 }
 
 _whose(id) := $"Octavia is still at work on it ({loadbalancers.by_id[id].provisioning_status})" if {

@@ -41,3 +41,12 @@ test_quiet_for_what_the_plan_removes_and_for_router_and_metadata_ports if {
 	snapshot := fixture.add(gone, "openstack.ports", [vip])
 	rule.findings == set() with input as snapshot with data.user as fixture.cleaning
 }
+
+test_fires_for_an_amphora_whose_port_is_hidden if {
+	elsewhere := {"name": "mine", "description": "", "tags": [], "vip_network_id": "other"}
+	found := rule.findings with input as fixture.with_load_balancer(gone, "old", elsewhere) with data.user as fixture.cleaning
+	{finding.message | some finding in found} == {"it has a port on the network to reach its members, and it is a user's own"}
+
+	portless := fixture.with_load_balancer(gone, "old", object.union(elsewhere, {"provider": "ovn"}))
+	rule.findings == set() with input as portless with data.user as fixture.cleaning
+}

@@ -17,7 +17,9 @@
 package rules.leftovers.volume
 
 import data.lib.cloud
+import data.lib.formats
 import data.lib.lifecycle
+import data.lib.loadbalancers
 import data.lib.members
 import data.lib.peers
 import data.lib.settings
@@ -56,7 +58,13 @@ _may_have_unused if sources.unknown("openstack.volumes")
 
 _may_have_unused if count(_unused) > 0
 
-_used_by_peers := {volumes.id_in(pv.spec) | some peer in input.peers; some pv in peer.kubernetes.persistentvolumes}
+_persistent := array.concat(
+	[pv | some pv in input.kubernetes.persistentvolumes],
+	[pv | some peer in input.peers; some pv in peer.kubernetes.persistentvolumes],
+)
+
+# Early releases and forks of the driver have other names, so any driver's handle counts.
+_used := {volumes.id_in(pv.spec) | some pv in _persistent} | {lower(pv.spec.csi.volumeHandle) | some pv in _persistent}
 
 _unused := [volume |
 	some id, volume in volumes.by_id
@@ -64,8 +72,7 @@ _unused := [volume |
 	volume.status in {"available", "error"}
 	volume.attachments == []
 	count(volumes.nova_places(id)) == 0
-	not volumes.users[id]
-	not id in _used_by_peers
+	not id in _used
 	not lifecycle.recent(volume.created_at)
 
 	# The mark with which users of the Cluster API janitor keep a volume.
@@ -74,12 +81,25 @@ _unused := [volume |
 
 # Nothing on a volume says whose it is, so any server that could be another user of the ID casts doubt on it.
 _other_users := {server | some server in teardown.unexplained} | {server |
-	some id, volume in volumes.by_id
-	volumes.csi_cluster(volume) == settings.cluster.csi_cluster_id.value
-	some server in volumes.nova_places(id)
+	some server in (_with_such_volumes | _of_namesakes)
 	not members.server_nodes[server]
 	not server in peers.servers
 }
+
+_with_such_volumes := {server |
+	some id, volume in volumes.by_id
+	volumes.csi_cluster(volume) == settings.cluster.csi_cluster_id.value
+	some server in volumes.nova_places(id)
+}
+
+# A cluster that was rebuilt under its old name has the old ID too, and may have no volume attached just now.
+_of_namesakes := {server |
+	some id, origin in loadbalancers.origin
+	origin.cluster in (_names - formats.default_names)
+	some server in members.live[id]
+}
+
+_names := {settings.cluster[fact].value | some fact in ["name", "csi_cluster_id"]}
 
 _snapshots := {id: found |
 	some id in {snapshot.volume_id | some snapshot in input.openstack.volume_snapshots}

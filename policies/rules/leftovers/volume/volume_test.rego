@@ -61,3 +61,20 @@ test_no_deletion_while_another_server_has_a_volume_of_that_id if {
 	count(found) == 1
 	fixture.planned(found) == set()
 }
+
+test_quiet_when_a_driver_of_another_name_uses_it if {
+	pv := object.union(fixture.persistent_volume(2), {"spec": {"csi": {"driver": "csi-cinderplugin"}}})
+	rule.findings == set() with input as fixture.add(unused, "kubernetes.persistentvolumes", [pv]) with data.user as csi("csi-test")
+}
+
+test_no_action_while_a_namesake_lives_on_another_network if {
+	gone := fixture.replace_all(fixture.deleted(fixture.with_neighbour(fixture.healthy)), "openstack.volumes", [fixture.volume(2, [])])
+	user := object.union(fixture.cleaning, csi("csi-test"))
+	alone := rule.findings with input as gone with data.user as user
+	fixture.planned(alone) == {"volume.delete volume-2"}
+
+	snapshot := fixture.with_load_balancer(gone, "web", {"vip_network_id": "other", "members": [["other-4", "10.0.2.19"]]})
+	found := rule.findings with input as snapshot with data.user as user
+	count(found) == 1
+	fixture.planned(found) == set()
+}

@@ -41,6 +41,7 @@ _fix(id, address) := {"advice": $"Give it a load balancer of its own: {min(publi
 	count(loadbalancers.listeners[id]) > count([1 |
 		some key in loadbalancers.users[id]
 		some backend in loadbalancers.backends[key]
+		backend.listener != null
 	])
 } else := {"advice": "Detach the floating IP, or make the Service public.", "actions": [action]} if {
 	action := {

@@ -49,3 +49,9 @@ test_quiet_for_a_spelling_that_the_controller_ignores if {
 	)
 	rule.findings == set() with input as snapshot
 }
+
+test_no_action_where_the_only_listener_is_not_the_services if {
+	found := rule.findings with input as fixture.change(exposed, "openstack.listeners", "web-listener", {"protocol_port": 443})
+	count(found) == 1
+	fixture.planned(found) == set()
+}

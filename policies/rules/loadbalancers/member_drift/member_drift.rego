@@ -128,7 +128,7 @@ _selector(service) := selector if {
 # A node in transition may or may not be a member.
 _wanted(selector, family) := {
 	"settled": {_address(name, family) | some name in (selected - _unsettled)},
-	"allowed": {_address(name, family) | some name in selected} | _unsettled_addresses(family),
+	"allowed": ({_address(name, family) | some name in selected} | _unsettled_addresses(family)),
 } if {
 	selected := _selected([term | some text in split(selector, ","); term := trim_space(text); term != ""])
 }

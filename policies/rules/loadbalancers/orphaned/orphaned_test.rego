@@ -254,3 +254,34 @@ test_quiet_for_a_dead_namesakes_members_with_our_addresses_and_no_subnet if {
 	snapshot := fixture.remove(fixture.with_load_balancer(twin, "old", theirs), "openstack.ports", "port-9")
 	rule.findings == set() with input as snapshot
 }
+
+# Its members are dead, as they are once the peer's ingress controller has stopped.
+stale_ingress := fixture.change(fixture.deleted(ingress), "openstack.loadbalancers", "old", {"vip_address": "10.0.1.201"})
+
+beside_peer(fields) := object.union(stale_ingress, {"peers": [object.union(fixture.peer([], []), fields)]})
+
+cleaned(snapshot) := fixture.planned(found) if found := rule.findings with input as snapshot with data.user as fixture.cleaning
+
+test_quiet_when_a_peers_ingress_has_its_name_or_address if {
+	"loadbalancer.delete old" in cleaned(beside_peer({}))
+	every resource in [
+		{"metadata": {"namespace": "default", "name": "old"}},
+		{"metadata": {"namespace": "default", "name": "shop"}, "status": {"loadBalancer": {"ingress": [{"ip": "10.0.1.201"}]}}},
+	] {
+		cleaned(beside_peer({"kubernetes": {"ingresses": [resource]}})) == {"loadbalancer.delete web"}
+	}
+}
+
+test_quiet_for_an_ingress_while_a_peers_cannot_be_read if {
+	cleaned(beside_peer({"sources": {"kubernetes.ingresses": {"state": "forbidden"}}})) == {"loadbalancer.delete web"}
+}
+
+test_leaves_an_address_that_a_peers_ingress_asks_for if {
+	asking := {"metadata": {
+		"namespace": "default", "name": "shop",
+		"annotations": {"octavia.ingress.kubernetes.io/floatingip": "203.0.113.7"},
+	}}
+	address := fixture.floating_ip("old", "old-vip")
+	snapshot := fixture.add(beside_peer({"kubernetes": {"ingresses": [asking]}}), "openstack.floatingips", [address])
+	cleaned(snapshot) == {"loadbalancer.delete web", "loadbalancer.delete old"}
+}
