@@ -20,7 +20,7 @@ import (
 
 type tree map[string]string
 
-func (files tree) write(t *testing.T) string {
+func (files tree) write(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range files {
