@@ -30,3 +30,19 @@ func TestBuiltInPoliciesReferToNothingThatIsMissing(t *testing.T) {
 		}
 	}
 }
+
+func TestSkippedStagesChangeNoBuiltInModule(t *testing.T) {
+	catalog, err := Load(&config.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole := ast.NewCompiler().WithCapabilities(sandbox())
+	if whole.Compile(catalog.files.modules); whole.Failed() {
+		t.Fatal(whole.Errors)
+	}
+	for name, want := range whole.Modules {
+		if got := catalog.compiler.Modules[name]; !got.Equal(want) {
+			t.Errorf("%s compiles to\n%s\nand with every stage to\n%s", name, got, want)
+		}
+	}
+}

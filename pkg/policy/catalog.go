@@ -68,8 +68,9 @@ func ruleMatcher(pattern string) func(name string) bool {
 	return func(name string) bool { return strings.HasPrefix(name, pattern+"/") || glob.MatchString(name) }
 }
 
-// checkingStages only report mistakes, and change no module.
-var checkingStages = []ast.StageID{
+// idleStages change no built-in module. They only report mistakes, or rewrite what those modules do not use.
+var idleStages = []ast.StageID{
+	ast.StageRewritePrintCalls, ast.StageRewriteWithValues, ast.StageParseMetadataBlocks,
 	ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
 	ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion,
 	ast.StageCheckTypes, ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
@@ -77,9 +78,9 @@ var checkingStages = []ast.StageID{
 
 func compile(cfg *config.Config, loaded *files) (*Catalog, error) {
 	c := &Catalog{config: cfg, files: loaded, compiler: ast.NewCompiler().WithCapabilities(sandbox())}
-	if len(loaded.own) == 0 {
+	if len(loaded.own) == 0 && loaded.scope < withTests {
 		// The tests check the built-in policies, so each run need not.
-		c.compiler.WithSkipStages(checkingStages...)
+		c.compiler.WithSkipStages(idleStages...)
 	} else {
 		schemas, err := inputSchema(cfg)
 		if err != nil {
