@@ -91,7 +91,7 @@ func (r *run) rounds(ctx context.Context, current *plan.Plan, confirmed bool, re
 	for confirmed = confirmed || !current.Removes(); confirmed || len(current.Actions) > 0; confirmed = false {
 		if ctx.Err() != nil {
 			r.abandon(ctx, current.Actions)
-			return nil
+			return errInterrupted
 		}
 		if !confirmed {
 			r.Note("Reading again, to judge each action on fresh state.")

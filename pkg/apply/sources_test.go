@@ -2,6 +2,7 @@ package apply_test
 
 import (
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"testing"
@@ -28,7 +29,7 @@ func TestAnyOneSourceFailingNeverAddsAnActionOrPassesForClean(t *testing.T) {
 	reads := map[string]bool{}
 	for _, request := range r.Requests() {
 		// The cluster's identity and its discovery documents are no sources.
-		if request.Method == "GET" && !notASource.MatchString(request.Path) {
+		if request.Method == http.MethodGet && !notASource.MatchString(request.Path) {
 			reads[request.Method+" "+request.Service+" "+request.Path] = true
 		}
 	}

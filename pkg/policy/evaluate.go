@@ -125,7 +125,7 @@ func (e *Engine) evaluateRule(ctx context.Context, rule *Rule, state *snapshot.S
 	}
 	if err != nil {
 		skip("the rule failed: " + err.Error())
-		return nil
+		return nil //nolint:nilerr // the skip reports it
 	}
 	findings, err := rule.readFindings(raw, state)
 	if err != nil && rule.Origin == builtInOrigin {

@@ -105,7 +105,7 @@ func (s *script) capture(args []string) {
 	given, args := options(args)
 	got := s.query(s.ReadFile(cmp.Or(given["file"], "stdout")), args[1])
 	s.expect(len(got) == 1 && got[0] != "null", "got %q, want one value", got)
-	s.TestScript.Setenv(args[0], got[0])
+	s.Setenv(args[0], got[0])
 }
 
 var variable = regexp.MustCompile(`\$\{\w+\}`)
@@ -237,7 +237,7 @@ func (s *script) cloud(args []string) {
 	encoded, err := json.Marshal(fields)
 	s.Check(err)
 	s.Check(yaml.UnmarshalStrict(encoded, &chosen))
-	s.use(Fake(s.t, chosen), s.TestScript.Setenv)
+	s.use(Fake(s.t, chosen), s.Setenv)
 }
 
 func (s *script) put(args []string) {

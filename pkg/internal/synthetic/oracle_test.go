@@ -215,9 +215,10 @@ func (w *world) randomRules(random *rand.Rand) []api.SecurityGroupRule {
 	default:
 		for _, h := range w.hosts {
 			add(netip.PrefixFrom(h.address(family), h.address(family).BitLen()))
-			if kind == 3 {
+			switch kind {
+			case 3:
 				add(h.podRange(family))
-			} else if kind == 4 {
+			case 4:
 				add(h.podHalves(family)[0])
 				add(h.podHalves(family)[1])
 			}
