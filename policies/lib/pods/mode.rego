@@ -63,6 +63,17 @@ doubts contains reason if {
 	some reason in unmatched
 }
 
+doubts contains $"no pod range is known for node {min(names)}{more}; see whether its CNI has started" if {
+	some family in native
+	family_ranges[family] != []
+	names := {name | some name in rangeless; not lifecycle.node_transition[name]}
+	names != set()
+	more := concat("", [$" and {count(names) - 1} more" | count(names) > 1])
+}
+
+# The names of the Nodes that have a port and no known pod range. In a pool, a node gets one only with its first pod.
+rangeless := {name | pools == set(); some name, _ in nodes.ports; ranges[name] == []}
+
 # The reason to skip a rule where a family has no range at all.
 no_ranges(family) := $"no node's IPv{family} pod range is known: {cni.problem}" if {
 	cni.problem

@@ -16,6 +16,7 @@ package rules.routes.stale_route
 
 import data.lib.cloud
 import data.lib.ip
+import data.lib.pods
 import data.lib.routing
 
 not_applicable if {
@@ -37,6 +38,7 @@ findings contains routing.for_hop(hop, finding) if {
 	# Another's live server is shared-router's, and within a guess any other live port is somebody's choice.
 	hop.kind != "server"
 	[hop.kind, entry.guessed] != ["other", true]
+	not _may_be_its_own(hop, route)
 	finding := object.union(_remedy(entry), {
 		"subject": cloud.ref("Router", cloud.routers[entry.router_id]),
 		"key": $"{route.destination} {route.nexthop}",
@@ -44,6 +46,14 @@ findings contains routing.for_hop(hop, finding) if {
 		"message": $"no node has {route.destination}, yet a route leads it to {route.nexthop}, {hop.label}",
 		"evidence": {"route": route, "pod_range": entry.cidr, "guessed": entry.guessed, "next_hop_is": hop.kind},
 	})
+}
+
+# A node whose ranges are not known may well have this one. The rule is then skipped.
+_may_be_its_own(hop, _) if hop.name in pods.rangeless
+
+_may_be_its_own(hop, route) if {
+	hop.kind == "node"
+	pods.family_ranges[ip.family(route.destination)] == []
 }
 
 _remedy(entry) := {"advice": $"The pod range is a guess. If it is right, pass --cluster-cidr {entry.cidr} to remove the route."} if {

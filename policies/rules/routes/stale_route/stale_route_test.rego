@@ -32,3 +32,22 @@ test_info_while_the_server_is_built if {
 	snapshot := fixture.add(fixture.add(stale, "openstack.ports", [fixture.port(9)]), "openstack.servers", [server])
 	fixture.outline(rule.findings) == [["cluster", "info", []]] with input as snapshot with data.user as known
 }
+
+without_ranges(indexes) := json.remove(fixture.healthy, [$"kubernetes/nodes/{i}/spec/{field}" |
+	some i in indexes
+	some field in ["podCIDR", "podCIDRs"]
+])
+
+pool := {"spec": {"cidr": "10.244.0.0/16"}}
+
+test_skipped_and_keeps_the_routes_of_nodes_whose_ranges_are_unknown[name] if {
+	some name, snapshot in {
+		"one node": without_ranges([1]),
+		"every node": without_ranges([0, 1, 2]),
+		"no blocks": fixture.add(fixture.add_daemonset(fixture.healthy, "calico-node", {}), "kubernetes.calico_ippools", [pool]),
+	}
+	user := fixture.flags({"cidrs": ["10.244.0.0/16"], "pod_network": "routed"})
+	[found, reasons] := [rule.findings, rule.skipped] with input as snapshot with data.user as user
+	found == set()
+	count(reasons) == 1
+}
