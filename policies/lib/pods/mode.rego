@@ -36,11 +36,14 @@ tunnel := {family: object.union({"family": node_family}, found[0]) |
 	found := [flow | some flow in cni.installed.tunnels; object.get(flow, "family", family) == family]
 }
 
-# The Nodes' pod ranges are known to be the ones in use, so a removal may rest on them.
-ranges_proven if {
+# Nothing hides the CNI or its settings.
+cni_known if {
 	not cni.hidden
 	not cni.problem
 }
+
+# The Nodes' pod ranges are known to be the ones in use, so a removal may rest on them.
+ranges_proven if cni_known
 
 ranges_proven if _served != []
 

@@ -96,12 +96,24 @@ behind(router_id, nexthop) := {"kind": "node", "name": name, "label": $"node {na
 # No port that we can see holds the next hop, as a fixed IP or a one-address pair.
 dead(router_id, nexthop) if _holders(router_id, nexthop) == []
 
-# The action that removes a route. It is disruptive where a dead next hop may be another project's hidden port.
+# The action that removes a route.
 removal(router_id, route) := {
 	"verb": "router.remove-route",
 	"target": cloud.ref("Router", cloud.routers[router_id]),
 	"params": {"destination": route.destination, "nexthop": route.nexthop},
-	"needs": ["disruptive" | dead(router_id, route.nexthop); not _all_visible(router_id, route.nexthop)],
+	"needs": ["disruptive" | _may_be_in_use(router_id, route.nexthop)],
+}
+
+# A dead next hop may be another project's hidden port.
+_may_be_in_use(router_id, nexthop) if {
+	dead(router_id, nexthop)
+	not _all_visible(router_id, nexthop)
+}
+
+# A CNI that cannot be read may hand out the same ranges as podCIDRs do, to other nodes.
+_may_be_in_use(router_id, nexthop) if {
+	not dead(router_id, nexthop)
+	not pods.cni_known
 }
 
 # The next hop is dead or one of our nodes, and the Nodes' ranges are no guess.

@@ -8,7 +8,7 @@
 #   why: Traffic for the pods is lost; with two next hops, a share of the connections is.
 #   fix: |
 #     That exact route is removed if its next hop is dead or one of our nodes, and the right one is added (safe).
-#     On a shared network a dead next hop cannot be proven, and the removal is disruptive.
+#     The removal is disruptive for a dead next hop on a shared network, and for a live one while the CNI cannot be read.
 package rules.routes.wrong_next_hop
 
 import data.lib.cloud

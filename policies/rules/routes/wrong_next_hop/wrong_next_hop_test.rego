@@ -12,6 +12,8 @@ with_stranger(snapshot) := fixture.add(
 
 vip := fixture.set_pairs(with_stranger(moved("10.0.1.200")), 9, ["10.0.1.200"])
 
+hidden_cni(snapshot) := fixture.missing(snapshot, "kubernetes.daemonsets", "forbidden")
+
 cases := {
 	"dead": [moved("10.0.1.99"), ["router.remove-route", "router.add-route"]],
 	"another node": [moved("10.0.1.13"), ["router.remove-route", "router.add-route"]],
@@ -19,6 +21,8 @@ cases := {
 	"inside": [fixture.add_route(fixture.healthy, "10.244.2.64/26", "10.0.1.11"), ["router.remove-route"]],
 	"a live server": [with_stranger(moved("10.0.1.19")), []],
 	"a live server's pair": [vip, []],
+	"dead, with a hidden CNI": [hidden_cni(moved("10.0.1.99")), ["router.remove-route", "router.add-route"]],
+	"another node, with a hidden CNI": [hidden_cni(moved("10.0.1.13")), ["router.remove-route disruptive", "router.add-route"]],
 	"a shared network": [
 		fixture.change(moved("10.0.1.99"), "openstack.networks", "net", {"shared": true}),
 		["router.remove-route disruptive", "router.add-route"],
