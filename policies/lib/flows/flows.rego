@@ -230,9 +230,9 @@ _pod_peers(ends, family) := object.union(_pod_sources(family), {
 	"own": _own(ends, pods.ranges),
 })
 
-_pod_sources(family) := {"admit": [{"range": range} | some range in ip.merge(ranges)]} if {
+_pod_sources(family) := {"admit": [{"range": range, "disruptive": pods.overreaches(range)} | some range in ranges]} if {
 	whole := pods.cidrs[family].value
-	ranges := array.concat(whole, ip.outside(pods.family_ranges[family], whole, _most_rules))
+	ranges := ip.merge(array.concat(whole, ip.outside(pods.family_ranges[family], whole, _most_rules)))
 } else := {"admit": [{"range": range} | some range in merged], "note": _note} if {
 	merged := ip.merge(pods.family_ranges[family])
 	count(merged) <= _most_rules

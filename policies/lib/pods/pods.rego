@@ -12,6 +12,7 @@
 #   - kubernetes.openshift_machines
 package lib.pods
 
+import data.lib.cloud
 import data.lib.cni
 import data.lib.ip
 import data.lib.machines
@@ -62,6 +63,14 @@ guessed_cidrs := {family: [guess] |
 		ip.outside(merged, [range], 1) == []
 	][0]
 }
+
+# A whole pod range holds more than pods. It is as wide as Cilium's default, 10.0.0.0/8, or has the nodes' subnet in it.
+overreaches(cidr) if {
+	ip.length(cidr) <= 8
+} else if {
+	some subnet_id, _ in subnet_nodes[ip.family(cidr)]
+	ip.overlaps(cidr, cloud.subnets[subnet_id].cidr)
+} else := false
 
 # The Nodes' pod ranges that hold all of a range.
 ranges_around(range) := {range} if {

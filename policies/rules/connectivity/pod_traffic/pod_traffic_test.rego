@@ -35,6 +35,12 @@ test_admits_no_more_than_is_known_to_be_ours if {
 	admitted(crowded) == {"10.0.1.11/32", "10.0.1.12/31"}
 }
 
+test_a_range_that_holds_more_than_pods_is_disruptive[cidr] if {
+	some cidr, needs in {"10.244.0.0/16": [], "10.0.0.0/8": ["disruptive"]}
+	found := rule.findings with input as no_pods with data.user as fixture.flags({"cidrs": [cidr]})
+	{action.needs | some finding in found; some action in finding.actions; action.params.remote_ip_prefix == cidr} == {needs}
+}
+
 test_fires_on_egress if {
 	snapshot := fixture.replace_all(fixture.healthy, "openstack.security_groups", [fixture.group("nodes", [
 		fixture.rule({}), fixture.rule(ipv6), fixture.rule({"direction": "egress"}),

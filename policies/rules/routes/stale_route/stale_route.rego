@@ -62,7 +62,7 @@ _remedy(entry) := {"advice": $"The pod range is a guess. If it is right, pass --
 	routing.removable(entry.router_id, entry.route)
 } else := {"advice": "Its next hop may be in use. Find out who added the route before you remove it."}
 
-# A pool as wide as Cilium's default, 10.0.0.0/8, also holds routes that have nothing to do with pods.
+# A range that holds more than pods also holds routes that have nothing to do with them.
 _removal(entry) := object.union(routing.removal(entry.router_id, entry.route), {"needs": ["disruptive"]}) if {
-	ip.length(entry.cidr) <= 8
+	pods.overreaches(entry.cidr)
 } else := routing.removal(entry.router_id, entry.route)

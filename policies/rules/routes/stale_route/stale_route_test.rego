@@ -51,3 +51,10 @@ test_skipped_and_keeps_the_routes_of_nodes_whose_ranges_are_unknown[name] if {
 	found == set()
 	count(reasons) == 1
 }
+
+test_disruptive_where_the_range_holds_more_than_pods[cidr] if {
+	some cidr in ["10.0.0.0/8", "10.0.0.0/16"]
+	snapshot := fixture.add_route(fixture.healthy, "10.0.50.0/24", "10.0.1.11")
+	found := rule.findings with input as snapshot with data.user as fixture.flags({"cidrs": [cidr]})
+	fixture.outline(found) == [["cluster", "", ["router.remove-route disruptive"]]]
+}
