@@ -88,6 +88,13 @@ unmatched contains $"no port is known for node {min(_unmatched)}{more}; see rule
 	more := concat("", [$" and {count(_unmatched) - 1} more" | count(_unmatched) > 1])
 }
 
+# Leaving out another provider's nodes must not leave a clean verdict on none.
+unmatched contains "no node has an OpenStack providerID, so no port was checked; see rule addresses/provider-id" if {
+	nodes.server_id == {}
+	some node in nodes.by_name
+	_of_another_provider(node.spec.providerID)
+}
+
 # A node whose server is gone, or that another provider runs, has no port to judge.
 _unmatched := {name |
 	some name, node in nodes.by_name
@@ -98,7 +105,9 @@ _unmatched := {name |
 
 _elsewhere(name, _) if sources.gone("Server", nodes.server_id[name])
 
-_elsewhere(_, provider_id) if {
+_elsewhere(_, provider_id) if _of_another_provider(provider_id)
+
+_of_another_provider(provider_id) if {
 	contains(provider_id, "://")
 	not startswith(lower(provider_id), "openstack:")
 }

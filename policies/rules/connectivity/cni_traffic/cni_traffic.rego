@@ -9,6 +9,7 @@
 #   fix: As for connectivity/pod-traffic, with rules for just this traffic from the nodes.
 package rules.connectivity.cni_traffic
 
+import data.lib.cni
 import data.lib.flows
 import data.lib.nodes
 import data.lib.pods
@@ -23,11 +24,16 @@ not_applicable if nodes.by_name == {}
 
 skipped contains reason if some reason in (flows.cni_doubts | _judged.skipped)
 
+# With no port known there are no flows either, so their number says nothing.
 skipped contains reason if {
-	count(flows.cni_own) > 0
+	_has_traffic
 	some reason in pods.unmatched
 }
 
 findings contains finding if some finding in _judged.findings
 
 _judged := flows.judge(flows.cni_own, "CNI traffic")
+
+_has_traffic if cni.installed.tunnels[0]
+
+_has_traffic if cni.installed.traffic[0]

@@ -205,6 +205,17 @@ test_skipped[name] if {
 	count(pods) > 0
 }
 
+test_skipped_when_no_node_is_matched[provider_id] if {
+	some provider_id in ["k3s://node", ""]
+	strangers := [object.union(node, {"spec": {"providerID": provider_id}}) | some node in ipv4_nodes]
+	count(rule.skipped) == 1 with input as fixture.replace_all(flannel({"Type": "vxlan"}), "kubernetes.nodes", strangers)
+}
+
+test_quiet_beside_one_node_of_another_provider if {
+	snapshot := fixture.change(flannel({"Type": "vxlan"}), "kubernetes.nodes", "node-3", {"spec": {"providerID": "aws:///a/i"}})
+	problems == set() with input as snapshot
+}
+
 test_an_organisation_adds_a_cni if {
 	weave := {"weave": {
 		"daemonsets": ["weave-net"], "path": "overlay",
