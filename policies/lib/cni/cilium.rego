@@ -41,6 +41,13 @@ _cilium_path := "unknown" if {
 	_cilium_config[key] == "true"
 }
 
+# The CNI announces pod ranges by BGP and puts no route on the hosts, so pod packets still go to the gateway.
+only_announces if {
+	name == "cilium"
+	[_cilium_path, installed.path] == ["direct", "direct"]
+	not _cilium_config["auto-direct-node-routes"] == "true"
+}
+
 _cilium_own_ipam if not _cilium_config.ipam == "kubernetes"
 
 default _cilium_ipam := {}

@@ -120,6 +120,10 @@ _unknown_mode := $"{cni.problem}, or pass --pod-network" if {
 
 _mode(family) := given if {
 	given := settings.cluster.pod_network
+} else := _route_evidence(family) if {
+	not cni.problem
+	cni.only_announces
+	_route_evidence(family)
 } else := {"value": _across_subnets(_cni_path(family), family), "origin": cni.origin} if {
 	not cni.problem
 	_cni_path(family)

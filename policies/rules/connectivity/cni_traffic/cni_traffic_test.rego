@@ -179,6 +179,13 @@ test_across_subnets_direct_needs_routes if {
 	facts.pod_network.value == "routed" with input as apart(flannel({"Type": "host-gw"}))
 }
 
+test_cilium_with_bgp_needs_the_routes_that_it_has if {
+	bgp := cilium({"routing-mode": "native", "enable-bgp-control-plane": "true"})
+	facts.pod_network.value == "direct" with input as bgp
+	found := missing_route.findings with input as fixture.add_route(bgp, "192.168.1.0/24", "10.0.1.11")
+	{finding.subject.name | some finding in found} == {"node-2", "node-3"}
+}
+
 test_quiet_for_kubenet if {
 	condition := {"type": "NetworkUnavailable", "status": "False", "reason": "RouteCreated"}
 	snapshot := fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", {"status": {"conditions": [condition]}})
