@@ -96,6 +96,8 @@ _calico_wireguard(4) if _calico_env.FELIX_WIREGUARDENABLED == "true"
 
 _calico_wireguard(6) if _felix.wireguardEnabledV6 == true
 
+_calico_wireguard(6) if _calico_env.FELIX_WIREGUARDENABLEDV6 == "true"
+
 _calico_uses(kind, family) if {
 	some mode in _pool_modes(family)
 	startswith(mode, kind)
@@ -122,8 +124,8 @@ _stays_on_one_subnet(kind, family) if {
 }
 
 _calico_wireguard_ports := {
-	4: _number(_felix, "wireguardListeningPort", 51820),
-	6: _number(_felix, "wireguardListeningPortV6", 51821),
+	4: _number(_calico_env, "FELIX_WIREGUARDLISTENINGPORT", _number(_felix, "wireguardListeningPort", 51820)),
+	6: _number(_calico_env, "FELIX_WIREGUARDLISTENINGPORTV6", _number(_felix, "wireguardListeningPortV6", 51821)),
 }
 
 _calico_bgp := [object.union(_for(family, _tcp("BGP", 179)), {"severity": _bgp_severity(family)}) |
@@ -169,6 +171,6 @@ _calico_overhead := max({0} | {bytes |
 
 # Felix prefers its environment. The stock manifest fills that from veth_mtu, which is then the setting to change.
 _felix_setting(field) := [_calico_env, variable, $"{variable} in DaemonSet calico-node"] if {
-	variable := $"FELIX_{upper(field)}"
+	variable := $"FELIX_{replace(upper(field), "IPIP", "IPINIP")}"
 	_calico_env[variable] != object.get(_calico_config, "veth_mtu", "")
 } else := [_felix, field, $"{field} in FelixConfiguration default"]

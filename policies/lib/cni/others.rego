@@ -8,7 +8,7 @@ _kube_router := {
 	"path": object.get({"no overlay": "direct", "subnet": "hybrid", "full": "overlay"}, _kube_router_mode, "unknown"),
 	"node_ranges": {node_name: _kube_router_ranges(node) | some node_name, node in nodes.by_name},
 	"tunnels": [_kube_router_tunnel],
-	"traffic": [_tcp("BGP", 179)],
+	"traffic": [_tcp("BGP", _number(_kube_router_flags, "bgp-port", 179))],
 }
 
 _kube_router_flags := _container_values("kube-router", "flags")

@@ -52,6 +52,8 @@ wireguard := fixture.add(calico({"vxlanMode": "CrossSubnet"}), "kubernetes.calic
 	"spec": {"wireguardEnabled": true},
 }])
 
+wireguard_port := fixture.add_daemonset(wireguard, "calico-node", {"settings": {"FELIX_WIREGUARDLISTENINGPORT": "5000"}})
+
 typha := fixture.add(calico({"vxlanMode": "Always"}), "kubernetes.deployments", [{"metadata": {"name": "calico-typha"}}])
 
 # Each is [snapshot, pod network, the CNI's own traffic on one subnet].
@@ -61,6 +63,7 @@ modes := {
 	"calico cross-subnet": [calico({"vxlanMode": "CrossSubnet"}), "hybrid", []],
 	"calico unencapsulated": [calico({}), "direct", [tcp(179)]],
 	"calico wireguard": [wireguard, "overlay", [udp(51820)]],
+	"calico wireguard port": [wireguard_port, "overlay", [udp(5000)]],
 	"calico typha": [typha, "overlay", [udp(4789), tcp(5473)]],
 	"canal": [canal, "overlay", [udp(8472)]],
 	"cilium vxlan": [cilium({"routing-mode": "tunnel"}), "overlay", [udp(8472)]],
@@ -77,6 +80,7 @@ modes := {
 	"kube-router subnet": [kube_router({}), "hybrid", [tcp(179)]],
 	"kube-router full": [kube_router({"overlay-type": "full"}), "overlay", [ipip, tcp(179)]],
 	"kube-router fou": [kube_router({"overlay-type": "full", "overlay-encap": "fou"}), "overlay", [udp(5555), tcp(179)]],
+	"kube-router bgp port": [kube_router({"bgp-port": "1790"}), "hybrid", [tcp(1790)]],
 	"kube-router no overlay": [kube_router({"enable-overlay": "false"}), "direct", [tcp(179)]],
 	"ovn-kubernetes": [fixture.add_daemonset(bare, "ovnkube-node", {}), "overlay", [udp(6081)]],
 	"antrea geneve": [antrea("trafficEncapMode: \"\""), "overlay", array.concat(antrea_control, [udp(6081)])],

@@ -16,12 +16,16 @@ felix(spec) := fixture.add(fixture.healthy, "kubernetes.calico_felixconfiguratio
 
 # The network's MTU is 1442.
 largest := {
-	"calico ipip": 1422, "calico vxlan": 1392, "canal": 1392, "cilium": 1442, "flannel": 1442,
+	"calico ipip": 1422, "calico operator": 1422, "calico vxlan": 1392, "canal": 1392, "cilium": 1442, "flannel": 1442,
 	"antrea": 1392, "ovn-kubernetes": 1384,
 }
 
 with_mtu(name, mtu) := {
 	"calico ipip": calico({"ipipMode": "Always"}, configured("calico-config", {"veth_mtu": $"{mtu}"})),
+	"calico operator": calico(
+		{"ipipMode": "Always"},
+		fixture.add_daemonset(fixture.healthy, "calico-node", {"settings": {"FELIX_IPINIPMTU": $"{mtu}"}}),
+	),
 	"calico vxlan": calico({"vxlanMode": "Always"}, felix({"vxlanMTU": mtu, "ipipMTU": 9000})),
 	"canal": configured("canal-config", {"veth_mtu": $"{mtu}", "net-conf.json": `{"Backend": {"Type": "vxlan"}}`}),
 	"cilium": configured("cilium-config", {"mtu": $"{mtu}", "ipam": "kubernetes"}),
