@@ -58,7 +58,10 @@ cni_doubts contains "no CNI is recognised; describe it under cni.NAME in a data 
 }
 
 # The names of the control plane's Nodes.
-control_plane := (_with_role("control-plane") | _with_role("master")) | machines.control_plane_nodes
+control_plane := machines.control_plane_nodes | {name |
+	some role in ["control-plane", "controlplane", "master"]
+	some name in _with_role(role)
+}
 
 # The names of the Nodes that run etcd.
 etcd := _with_role("etcd") if {

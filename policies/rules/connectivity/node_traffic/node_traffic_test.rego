@@ -25,6 +25,13 @@ test_fires_on_the_nodes_that_serve_the_port if {
 	blocked(open([6443, 2379, 2380])) == ["node-1", "node-2", "node-3"]
 }
 
+test_fires_under_each_name_of_the_role[name] if {
+	some name in ["control-plane", "controlplane", "master"]
+	labelled := {"metadata": {"labels": {$"node-role.kubernetes.io/{name}": "true"}}}
+	closed := fixture.set_ingress(fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", labelled), [])
+	blocked(closed) == ["node-1", "node-2", "node-3"]
+}
+
 test_admits_etcd_from_its_members_only if {
 	found := rule.findings with input as open([6443, 2379, 10250])
 	rules := {[params.remote_ip_prefix, params.port_range_min] | some finding in found; params := finding.actions[_].params}
