@@ -50,7 +50,7 @@ _holders := {key: ports |
 	ports := [holding.port | some holding in _holdings; holding.key == key]
 }
 
-# The interfaces of routers, each {router_id, network_id, subnet_id, address}.
+# The interfaces of routers, each {router_id, port_id, network_id, subnet_id, address}.
 interfaces := [interface |
 	some port in input.openstack.ports
 	port.device_owner in {
@@ -59,10 +59,19 @@ interfaces := [interface |
 	}
 	some fixed in port.fixed_ips
 	interface := {
-		"router_id": port.device_id, "network_id": port.network_id,
+		"router_id": port.device_id, "port_id": port.id, "network_id": port.network_id,
 		"subnet_id": fixed.subnet_id, "address": ip.address(fixed.ip_address),
 	}
 ]
+
+# The ports by which a router is on any of a set of subnets, and that are administratively down.
+down_interfaces(router_id, subnet_ids) := {port |
+	some interface in interfaces
+	interface.router_id == router_id
+	interface.subnet_id in subnet_ids
+	port := cloud.ports[interface.port_id]
+	port.admin_state_up == false
+}
 
 # METADATA
 # description: |

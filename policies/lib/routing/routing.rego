@@ -44,12 +44,10 @@ unneeded if {
 unneeded if nodes.by_name == {}
 
 # The IDs of the cluster's routers that have one of our nodes next to them, where pods are routed.
-routers := {id |
-	some family in pods.routed
-	some subnet_id in {address.subnet_id | some addresses in pods.links[family]; some address in addresses}
-	some id in pods.routers_on(subnet_id)
-	cloud.routers[id]
-}
+routers := {id | some subnet_id in subnets; some id in pods.routers_on(subnet_id); cloud.routers[id]}
+
+# The IDs of the subnets on which the nodes take their pods' routed traffic.
+subnets := {address.subnet_id | some family in pods.routed; some addresses in pods.links[family]; some address in addresses}
 
 # The routes equal to or inside a Node's range that lead elsewhere, each {router_id, route, range, name}.
 astray := [{"router_id": router_id, "route": route, "range": range, "name": name} |

@@ -61,7 +61,11 @@ _router_at(network_id, address) := cloud.routers[min({interface.router_id |
 
 _from_gateway(source, target, subnet, gateway) := _way(array.concat(down, way.hops), way.receivers) if {
 	router := _router_at(subnet.network_id, gateway)
-	down := [_router_down(router) | not router.admin_state_up]
+	crossed := {subnet.id} | {other.id | some other in _own_subnets(target)}
+	down := array.concat(
+		[_router_down(router) | not router.admin_state_up],
+		[_interface_down(router, port) | some port in reach.down_interfaces(router.id, crossed)],
+	)
 	way := _from_router(router, source, target)
 } else := _next_hops(cloud.ref("Subnet", subnet), target, [entry]) if {
 	is_string(gateway)
@@ -80,6 +84,11 @@ _unseen_router(source, target) := _way([_pass("route", _network_ref(source), "th
 _router_down(router) := _blocked(
 	"route", cloud.ref("Router", router), "the router is administratively down",
 	"Enable the router.", [$"openstack router set --enable {router.id}"],
+)
+
+_interface_down(router, port) := _blocked(
+	"route", cloud.ref("Router", router), $"its port {cloud.label(port)} is administratively down",
+	"Enable the port.", [$"openstack port set --enable {port.id}"],
 )
 
 _attached(router_id, address) := [subnet |

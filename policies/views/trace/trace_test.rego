@@ -108,6 +108,11 @@ test_a_router_that_is_down if {
 	outcome(router({"admin_state_up": false}), "node/node-1", "10.244.2.7", 80) == ["blocked", "route"]
 }
 
+test_a_routers_port_that_is_down if {
+	snapshot := fixture.change(healthy, "openstack.ports", "router-port-4", {"admin_state_up": false})
+	outcome(snapshot, "node/node-1", "10.244.2.7", 80) == ["blocked", "route"]
+}
+
 test_one_port_of_all if {
 	snapshot := ingress(healthy, {"protocol": "tcp", "port_range_min": 22, "port_range_max": 22})
 	outcome(snapshot, "node/node-1", "node/node-2", 0) == ["blocked", "ingress"]

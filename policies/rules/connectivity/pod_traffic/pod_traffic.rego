@@ -2,7 +2,7 @@
 # title: Pods reach the pods and nodes of other nodes
 # description: |
 #   Finds a node's port whose security groups block some TCP or UDP port between pods, or between pods and nodes,
-#   where pod addresses cross the ports. Other protocols give info. It also finds a router that is down.
+#   where pod addresses cross the ports. Other protocols give info. It also finds a router, or its port, that is down.
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.ports, openstack.security_groups]
@@ -17,6 +17,7 @@ package rules.connectivity.pod_traffic
 import data.lib.cloud
 import data.lib.flows
 import data.lib.pods
+import data.lib.reach
 import data.lib.routing
 
 not_applicable if pods.tunnelled
@@ -34,6 +35,19 @@ findings contains finding if {
 		"message": "it is administratively down, so no pod is reached from another node",
 		"evidence": {"admin_state_up": false},
 		"advice": $"If that is not intended: openstack router set --enable {id}",
+	}
+}
+
+findings contains finding if {
+	some id in routing.routers
+	some port in reach.down_interfaces(id, routing.subnets)
+	finding := {
+		"subject": cloud.ref("Router", cloud.routers[id]),
+		"key": port.id,
+		"cause": "The router's port on the nodes' subnet is administratively down",
+		"message": $"its port {cloud.label(port)} is administratively down, so no pod behind it is reached from another node",
+		"evidence": {"port": port.id, "admin_state_up": false},
+		"advice": $"If that is not intended: openstack port set --enable {port.id}",
 	}
 }
 

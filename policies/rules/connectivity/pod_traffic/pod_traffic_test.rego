@@ -63,8 +63,8 @@ test_a_remote_group_depends_on_the_firewall if {
 	severities(unknown) == [] with data.user as fixture.flags({"firewall": "ovs"})
 }
 
-test_fires_once_for_a_port_or_router_that_is_down[source] if {
-	some source, id in {"openstack.ports": "port-2", "openstack.routers": "router"}
+test_fires_once_for_a_port_or_router_that_is_down[id] if {
+	some id, source in {"port-2": "openstack.ports", "router-port-4": "openstack.ports", "router": "openstack.routers"}
 	count(rule.findings) == 1 with input as fixture.change(fixture.healthy, source, id, {"admin_state_up": false})
 }
 
