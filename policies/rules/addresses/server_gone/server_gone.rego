@@ -1,7 +1,7 @@
 # METADATA
 # title: The server of every Node and Machine exists
 # description: |
-#   Finds a Node or Machine whose server Nova no longer has, confirmed by reading its ID.
+#   Finds a Node or Machine whose server Nova no longer has, confirmed by reading its ID, or has soft-deleted.
 #   A server in another project or region is a warning, because no other rule can check its node.
 # custom:
 #   severity: error
@@ -29,7 +29,7 @@ findings contains lifecycle.for_machine(key, _finding(machine.ref, machine.serve
 }
 
 skipped contains $"Nova neither lists nor denies {count(ids)} of the servers, such as {min(ids)}; check again" if {
-	ids := {id | some id in _unlisted; not sources.lookup("Server", id) in {"not-found", "other-project"}}
+	ids := {id | some id in _unlisted; not cloud.servers[id]; not sources.lookup("Server", id) in {"not-found", "other-project"}}
 	count(ids) > 0
 }
 
@@ -40,7 +40,10 @@ skipped contains $"the servers of Machines were not checked: {sources.problem(so
 
 skipped contains reason if some reason in machines.doubts
 
-_nodes := {name: id | some name, id in nodes.server_id; not cloud.servers[id]}
+# Nova still answers for the ID of a soft-deleted server, which keeps its ports and runs nothing.
+_present(id) if object.get(cloud.servers[id], "status", "") != "SOFT_DELETED"
+
+_nodes := {name: id | some name, id in nodes.server_id; not _present(id)}
 
 _node_servers := {id | some id in _nodes}
 
@@ -48,7 +51,7 @@ _node_servers := {id | some id in _nodes}
 _machines := {key: machine |
 	some key, machine in machines.by_key
 	machine.server_id != ""
-	not cloud.servers[machine.server_id]
+	not _present(machine.server_id)
 	not machine.server_id in _node_servers
 }
 
@@ -71,6 +74,16 @@ _finding(subject, id, provider_id, advice) := _elsewhere(subject, id, $"region {
 	"advice": advice,
 } if {
 	sources.gone("Server", id)
+}
+
+_finding(subject, id, _, advice) := {
+	"subject": subject,
+	"cause": "The server is soft-deleted",
+	"message": $"its server {id} was deleted, and Nova keeps it only for a while",
+	"evidence": {"server_id": id, "status": "SOFT_DELETED"},
+	"advice": $"To have it back: openstack server restore {id}\n{advice}",
+} if {
+	cloud.servers[id].status == "SOFT_DELETED"
 }
 
 _elsewhere(subject, id, place, flag) := {

@@ -12,6 +12,13 @@ test_fires_when_nova_denies_the_id if {
 	[finding.subject.name | some finding in found] == ["node-2"]
 }
 
+test_fires_for_a_soft_deleted_server if {
+	snapshot := fixture.change(fixture.healthy, "openstack.servers", "server-2", {"status": "SOFT_DELETED"})
+	[found, reasons] := [rule.findings, rule.skipped] with input as snapshot
+	fixture.outline(found) == [["node-2", "", []]]
+	reasons == set()
+}
+
 test_quiet_when_healthy if {
 	rule.findings == set() with input as fixture.healthy
 }
