@@ -29,7 +29,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {namespace: flannel, name: kube-flannel-cfg, annotations: {note: hunter2}}
 data:
-  net-conf.json: '{"Network": "10.0.0.0/8", "Backend": {"Type": "wireguard", "PSK": "hunter2"}}'
+  net-conf.json: '{"Network": "10.0.0.0/8", "Backend": {"Type": "wireguard", "PSK": "hunter2", "Directrouting": true}}'
   cni_network_config: '{"plugins": [{"mtu": __CNI_MTU__, "etcd_key": "hunter2", "ipam": {"type": "host-local"}}]}'
   antrea-agent.conf: "trafficEncapMode: noEncap # hunter2\nother: hunter2\n"
   ovnkube.conf: "[default]\nmtu=\"1400\"\n[kubernetes]\ntoken=hunter2\n"
@@ -65,7 +65,7 @@ func TestSettingsAreKeptAndSecretsAreNot(t *testing.T) {
 	contains(t, "daemonsets", encode(t, s.Items("kubernetes.daemonsets")),
 		`{"name":"c","image":"i","flags":{"overlay-type":"full","run-router":"true"},"settings":{"FELIX_VXLANMTU":"1400"}}`)
 	equal(t, "ConfigMap", view[configMapView](s.Items("kubernetes.cni_configmaps")[0]).Data, map[string]string{
-		"net-conf.json":      `{"Network":"10.0.0.0/8","Backend":{"Type":"wireguard"}}`,
+		"net-conf.json":      `{"Network":"10.0.0.0/8","Backend":{"Type":"wireguard","Directrouting":true}}`,
 		"cni_network_config": `{"plugins":[{"ipam":{"type":"host-local"},"mtu":"__CNI_MTU__"}]}`,
 		"antrea-agent.conf":  "trafficEncapMode: noEncap\n",
 		"ovnkube.conf":       "[default]\nmtu=\"1400\"\n[kubernetes]\n",

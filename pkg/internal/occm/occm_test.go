@@ -37,6 +37,8 @@ func TestFlags(t *testing.T) {
 			"map[cluster-name:prod_eu] []"},
 		"spaces, last wins": {`{command: [openstack-cloud-controller-manager, --cluster-name, a], args: [--configure-cloud-routes, --cluster_name, b]}`,
 			"map[cluster-name:b configure-cloud-routes:true] []"},
+		"spellings of a switch": {`{command: [openstack-cloud-controller-manager, --configure-cloud-routes=False, --allocate-node-cidrs=1]}`,
+			"map[allocate-node-cidrs:true configure-cloud-routes:false] []"},
 		"repeated list": {`{command: [openstack-cloud-controller-manager, "--controllers=*", --controllers, -route]}`, "map[controllers:*,-route] []"},
 		"escape":        {`{command: [openstack-cloud-controller-manager, "--cluster-name=$$(A)"]}`, "map[cluster-name:$(A)] []"},
 		"from a Secret": {`{command: [openstack-cloud-controller-manager, "--cluster-name=x-$(A)"], env: [{name: A, valueFrom: {secretKeyRef: {key: k}}}]}`,

@@ -111,6 +111,9 @@ func SecretText(text string) bool {
 }
 
 // Keep is the rule that drops every member whose key is not listed, at any depth.
+// It ignores case, as the programs that read such files do.
 func Keep(keys ...string) Rule {
-	return func(path []string, _ jsontext.Value) bool { return !slices.Contains(keys, path[len(path)-1]) }
+	return func(path []string, _ jsontext.Value) bool {
+		return !slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, path[len(path)-1]) })
+	}
 }

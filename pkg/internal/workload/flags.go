@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -67,7 +68,7 @@ func isShell(word string) bool {
 
 // Flags is a command line's options, by name without dashes.
 type Flags struct {
-	// Values holds each flag's last value; a bare flag is "true".
+	// Values holds each flag's last value; a switch is "true" or "false", however it is spelled.
 	Values map[string]string
 	// Unresolved names the flags whose value cannot be known.
 	Unresolved []string
@@ -107,6 +108,9 @@ func ParseFlags(words []string, known map[string]Kind) Flags {
 			value = words[i+1]
 		default:
 			value = "true"
+		}
+		if on, err := strconv.ParseBool(value); kind == Switch && err == nil {
+			value = strconv.FormatBool(on)
 		}
 		if earlier, ok := values[name]; ok && kind == List {
 			value = earlier + "," + value
