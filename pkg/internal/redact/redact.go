@@ -92,12 +92,13 @@ func text(value jsontext.Value) string {
 }
 
 const secretWords = `passw|passphrase|pwd|(^|[^a-z])pass($|[^a-z])|admin.?pass|secret|token|credential|authoriz|` +
-	`(private|api|access|auth|license|encryption|join).?key|psk|user.?data`
+	`(private|api|access|auth|client|license|encryption|join).?key|psk|user.?data`
 
 var (
 	secretName = regexp.MustCompile(secretWords)
-	// A private key, a URL with a password, a bearer token, or an assignment to a secret's name.
-	secretText = regexp.MustCompile(`private key-----|://[^/\s:@]*:[^/\s@]+@|bearer [\w.~+/-]{8}|(` + secretWords + `)\w*["']?\s*[=:]\s*\S`)
+	// A private key, a URL with a password, a bearer token, a registry login, or an assignment to a secret's name.
+	secretText = regexp.MustCompile(`private key-----|://[^/\s:@]*:[^/\s@]+@|bearer [\w.~+/-]{8}|"auths\\*"\s*:|(` +
+		secretWords + `)[\w.-]*\\*["']?\s*[=:]\s*\S`)
 )
 
 // SecretName reports whether a key's value is likely a secret.

@@ -38,8 +38,14 @@ func TestRules(t *testing.T) {
 			  "containers": [{"name": "c", "env": [{}], "args": ["--password", "x"], "httpHeaders": [{"name": "Authorization", "value": "x"}]}]}}`,
 			`{"metadata":{"labels":{"secret":"yes"}},"spec":{"automountServiceAccountToken":false,"volumes":[{"secret":{"secretName":"n"}}],` +
 				`"containers":[{"name":"c","httpHeaders":[]}]}}`},
-		"ConfigMap":  {Unfamiliar, `{"data": {"cloud.conf": "[Global]\npassword = x", "API_KEY": "x", "mode": "a"}}`, `{"data":{"mode":"a"}}`},
-		"allow-list": {Keep("Backend", "Type"), `{"x": 1, "Backend": {"PSK": "x", "Type": "wireguard"}}`, `{"Backend":{"Type":"wireguard"}}`},
+		"ConfigMap": {Unfamiliar, `{"data": {"cloud.conf": "[Global]\npassword = x", "API_KEY": "x", "mode": "a"}}`, `{"data":{"mode":"a"}}`},
+		"kubeconfig and registry login": {Unfamiliar,
+			`{"data": {"a": "users:\n- user:\n    client-key-data: eA==", "b": "{\"auths\": {\"r\": {\"auth\": \"dTp4\"}}}", "mode": "auth: none"}}`,
+			`{"data":{"mode":"auth: none"}}`},
+		"a name with dashes": {Kubernetes, `{"annotations": {"a": "secret-key=x"}}`, `{"annotations":{}}`},
+		"JSON inside JSON":   {Kubernetes, `{"annotations": {"a": "{\"init\": \"{\\\"password\\\": 1}\"}"}}`, `{"annotations":{}}`},
+		"health monitor":     {OpenStack, `{"id": "a", "url_path": "/health?token=x"}`, `{"id":"a"}`},
+		"allow-list":         {Keep("Backend", "Type"), `{"x": 1, "Backend": {"PSK": "x", "Type": "wireguard"}}`, `{"Backend":{"Type":"wireguard"}}`},
 	} {
 		if got, err := Apply([]byte(tt.object), tt.rule); string(got) != tt.want {
 			t.Errorf("%s: got %s, %v\nwant %s", name, got, err, tt.want)

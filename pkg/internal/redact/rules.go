@@ -28,6 +28,9 @@ func OpenStack(path []string, value jsontext.Value) bool {
 	case "fault":
 		return key == "details"
 	default:
+		if key == "url_path" {
+			return SecretText(text(value))
+		}
 		return key == "links" || key == "adminPass" || key == "OS-EXT-SRV-ATTR:user_data" || key == "connection_info"
 	}
 }
