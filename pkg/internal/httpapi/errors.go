@@ -44,7 +44,10 @@ type TransportError struct {
 	Err  error
 }
 
-func (e *TransportError) Error() string { return fmt.Sprintf("%s %s: %v", e.Method, e.URL, e.Err) }
+func (e *TransportError) Error() string {
+	return fmt.Sprintf("%s %s: %v", e.Method, withoutQuery(e.URL), e.Err)
+}
+
 func (e *TransportError) Unwrap() error { return e.Err }
 
 // Untrusted reports whether the server's certificate was rejected.

@@ -34,8 +34,9 @@ var (
 
 // Client is safe for concurrent use. It is bounded by requests in flight, not by client-go's 5 a second.
 type Client struct {
-	server string
-	sender *httpapi.Sender
+	// shown is server without a user and password.
+	server, shown string
+	sender        *httpapi.Sender
 
 	discoveryLock sync.Mutex
 	discovered    map[string]*discovery
@@ -54,15 +55,18 @@ func New(config *rest.Config, limits httpapi.Limits) (*Client, error) {
 	if config.Timeout > 0 {
 		limits.RequestTimeout = config.Timeout
 	}
+	shown := *server
+	shown.User = nil
 	return &Client{
+		shown:      strings.TrimRight(shown.String(), "/"),
 		server:     strings.TrimRight(server.String(), "/"),
 		sender:     httpapi.NewSender(transport, limits),
 		discovered: map[string]*discovery{},
 	}, nil
 }
 
-// Server returns the API server's address.
-func (c *Client) Server() string { return c.server }
+// Server returns the API server's address, fit for a message.
+func (c *Client) Server() string { return c.shown }
 
 // Get reads one object. The namespace is empty for a kind that has none.
 func (c *Client) Get(ctx context.Context, resource Resource, namespace, name string) (json.RawMessage, error) {

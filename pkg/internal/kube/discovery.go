@@ -106,7 +106,7 @@ func (c *Client) discover(ctx context.Context, path string) (*discovery, error) 
 		return nil, err
 	}
 	if httpapi.Decode(reply.Body, document) != nil || document.Groups == nil && document.Resources == nil {
-		return nil, fmt.Errorf("GET %s%s: the reply is not a discovery document", c.server, path)
+		return nil, fmt.Errorf("GET %s%s: the reply is not a discovery document", c.shown, path)
 	}
 	document.read = true
 	return document, nil
