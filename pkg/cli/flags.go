@@ -74,6 +74,30 @@ func (f *sharedFlags) validate() error {
 	return f.cluster.Validate()
 }
 
+// neverEmpty are the flags whose absence widens what a command does, or changes what it acts on.
+var neverEmpty = []string{
+	"config", "journal", "management-context", "management-kubeconfig", "os-cloud", "out",
+	"peer-context", "peer-kubeconfig", "plan", "router", "rule", "snapshot",
+}
+
+// refuseEmpty catches a script's unset variable: --apply --plan "$PLAN" must not run everything.
+func refuseEmpty(flags *pflag.FlagSet) error {
+	for _, name := range neverEmpty {
+		if !flags.Changed(name) {
+			continue
+		}
+		value := flags.Lookup(name).Value
+		values := []string{value.String()}
+		if list, ok := value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		if len(values) == 0 || slices.Contains(values, "") {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	return nil
+}
+
 // offline reports whether a file stands in for the APIs.
 func (f *sharedFlags) offline() bool { return f.demo || f.snapshot != "" }
 

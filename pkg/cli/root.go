@@ -78,7 +78,10 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { app.command = cmd }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		app.command = cmd
+		return refuseEmpty(cmd.Flags())
+	}
 	root.SetIn(app.in)
 	root.SetOut(app.out)
 	root.SetErr(app.errOut)
