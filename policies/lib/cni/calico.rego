@@ -18,9 +18,12 @@ _calico := object.union(
 		"tunnels": _calico_tunnels,
 		"traffic": array.concat(_calico_bgp, _calico_typha),
 		"mtus": _calico_mtus,
+		"address_annotations": _calico_annotations,
 	},
 	_calico_ipam,
 )
+
+_calico_annotations := ["projectcalico.org/IPv4Address", "projectcalico.org/IPv6Address"]
 
 # Calico's own IPAM ignores podCIDRs and hands out blocks of a pool as nodes need them.
 default _calico_ipam := {}
@@ -142,7 +145,8 @@ _bgp_severity(family) := "warning" if {
 	regex.match(`node:v3\.(3[3-9]|[4-9]\d)\.`, container.image)
 } else := "error"
 
-_calico_typha := [_tcp("Typha", 5473) | _has_typha]
+# Typha is found through a Service, and so at its Node's own address.
+_calico_typha := [object.union(_tcp("Typha", 5473), {"on_primary": true}) | _has_typha]
 
 _has_typha if {
 	some workload in input.kubernetes.deployments

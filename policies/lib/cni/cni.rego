@@ -60,7 +60,7 @@ _detection := object.union(
 		"antrea": {"daemonsets": ["antrea-agent"], "configmaps": ["antrea-config"]},
 		"calico": {
 			"daemonsets": ["calico-node"],
-			"node_annotations": ["projectcalico.org/IPv4Address", "projectcalico.org/IPv6Address"],
+			"node_annotations": _calico_annotations,
 			"enabled": _calico_routes,
 		},
 		"canal": {"daemonsets": ["canal", "rke2-canal"], "configmaps": _canal_configmaps},

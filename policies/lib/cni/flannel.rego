@@ -10,6 +10,7 @@ _flannel := {
 	"families": _flannel_families,
 	"cidrs": [_flannel_config[key] | some key in ["network", "ipv6network"]],
 	"tunnels": [_for(family, _flannel_tunnel(family)) | some family in _flannel_families],
+	"address_annotations": ["flannel.alpha.coreos.com/public-ip", "flannel.alpha.coreos.com/public-ipv6"],
 	"mtus": array.concat(
 		# Flannel's setting is the MTU of its outgoing packets; it takes off its own overhead.
 		_mtu("Backend.MTU in Flannel's net-conf.json", object.get(_flannel_backend, "mtu", 0), 0),

@@ -29,10 +29,10 @@ pod := [_flow(peer.name, ends, {"direction": direction, "traffic": kind.traffic}
 
 # The flows of the API server, the kubelets and etcd.
 node := array.flatten([
-	_between("API server", _everyone, control_plane, pods.node_family, _tcp(_api_server_port)),
-	_between("kubelet", control_plane, _everyone, pods.node_family, _tcp(10250)),
-	_between("etcd client", control_plane | etcd, etcd, pods.node_family, _tcp(2379)),
-	_between("etcd peer", etcd, etcd, pods.node_family, _tcp(2380)),
+	_between("API server", _everyone, control_plane, pods.primary[pods.node_family], _tcp(_api_server_port)),
+	_between("kubelet", control_plane, _everyone, pods.primary[pods.node_family], _tcp(10250)),
+	_between("etcd client", control_plane | etcd, etcd, pods.primary[pods.node_family], _tcp(2379)),
+	_between("etcd peer", etcd, etcd, pods.primary[pods.node_family], _tcp(2380)),
 ])
 
 # The flows of the installed CNI.
@@ -155,7 +155,7 @@ _tunnel_flows(entry) := _cni_flows(entry, _everyone, _everyone) if {
 
 _modes_of(entry) := {mode | some family, mode in pods.mode; object.get(entry, "family", family) == family}
 
-_cni_flows(entry, senders, receivers) := _between(title, senders, receivers, family, fix) if {
+_cni_flows(entry, senders, receivers) := _between(title, senders, receivers, _addresses_for(entry)[family], fix) if {
 	title := $"{cni.name} {entry.name}"
 	family := object.get(entry, "family", pods.node_family)
 	fix := {
@@ -163,6 +163,10 @@ _cni_flows(entry, senders, receivers) := _between(title, senders, receivers, fam
 		"severity": object.get(entry, "severity", "error"),
 	}
 }
+
+_addresses_for(entry) := pods.primary if {
+	entry.on_primary
+} else := pods.underlay
 
 # The `reach.traffic` value of an entry of the CNI's table, such as `pods.tunnel[family]`.
 cni_traffic(entry) := object.union(_cni_ports(entry), {"one_way": _one_way(entry)})
@@ -174,10 +178,10 @@ _cni_ports(entry) := reach.traffic(entry.protocol, entry.port, object.get(entry,
 # Every node sends to the same UDP port of every other, so nothing answers to an ephemeral one.
 _one_way(entry) := lower($"{entry.protocol}") in {"udp", "17"}
 
-_between(title, senders, receivers, family, fix) := [flow |
+_between(title, senders, receivers, addresses, fix) := [flow |
 	some [direction, here, there] in [["ingress", receivers, senders], ["egress", senders, receivers]]
-	ends := {name: [pods.primary[family][name]] | some name in here}
-	others := {name: [pods.primary[family][name]] | some name in there}
+	ends := {name: [addresses[name]] | some name in here}
+	others := {name: [addresses[name]] | some name in there}
 	peer := _node_peers(_who(there), others, _roles(there))
 	flow := _flow(title, ends, {"direction": direction, "traffic": [fix.traffic]}, peer, fix)
 ]

@@ -1,6 +1,7 @@
 package lib.pods
 
 import data.lib.cloud
+import data.lib.cni
 import data.lib.ip
 import data.lib.nodes
 import data.lib.reach
@@ -12,6 +13,9 @@ primary := {family: {name: found[0] | some name, _ in nodes.ports; found := _add
 	some family in [4, 6]
 }
 
+# As `primary`, for the address between which the CNI carries pod traffic. On a node with several it may choose another.
+underlay := {family: {name: _underlay(name, family) | some name, _ in addresses} | some family, addresses in primary}
+
 # The family in which nodes talk to each other, which is that of their first InternalIP.
 default node_family := 4
 
@@ -19,9 +23,9 @@ node_family := ip.family(first) if {
 	first := [listed[0] | some listed in nodes.internal_ips][0]
 }
 
-# The array of names of the Nodes whose primary address is in a subnet, by family and then by its ID.
+# The array of names of the Nodes whose `underlay` address is in a subnet, by family and then by its ID.
 subnet_nodes := {family: {subnet_id: _nodes_in(family, subnet_id) | some subnet_id in subnet_ids} |
-	some family, addresses in primary
+	some family, addresses in underlay
 	subnet_ids := {address.subnet_id | some address in addresses}
 }
 
@@ -102,7 +106,13 @@ _links(name, family) := led if {
 } else := [address] if {
 	mode[family] == "routed"
 	address := [entry | some entry in _addresses_in(name, family); routers_on(entry.subnet_id) != set()][0]
-} else := [primary[family][name]]
+} else := [underlay[family][name]]
+
+_underlay(name, family) := found[0] if {
+	count(_addresses_in(name, family)) > 1
+	chosen := {ip.address(nodes.by_name[name].metadata.annotations[key]) | some key in cni.installed.address_annotations}
+	found := [address | some address in _addresses_in(name, family); address.address in chosen]
+} else := primary[family][name]
 
 _subnet_routers := {subnet_id: ids |
 	some subnet_id in {interface.subnet_id | some interface in reach.interfaces}
@@ -164,4 +174,4 @@ _named(given) := {given} if {
 
 _configured_router(controller) := controller.config.route["router-id"] if _keeps_routes(controller)
 
-_nodes_in(family, subnet_id) := [name | some name, address in primary[family]; address.subnet_id == subnet_id]
+_nodes_in(family, subnet_id) := [name | some name, address in underlay[family]; address.subnet_id == subnet_id]

@@ -46,7 +46,7 @@ _mode(place) := pods.mode[ip.family(place.address)]
 
 _neighbours(one, other) if {
 	family := ip.family(one.address)
-	pods.primary[family][one.node].subnet_id == pods.primary[family][other.node].subnet_id
+	pods.underlay[family][one.node].subnet_id == pods.underlay[family][other.node].subnet_id
 }
 
 _tunnelled(source, target) if {
@@ -87,7 +87,7 @@ _floating_addresses := {floating.floating_ip_address | some floating in input.op
 _tunnel(source, target) := array.concat([hop], _direct(from, to, flow)) if {
 	tunnel := pods.tunnel[ip.family(target.address)]
 	flow := flows.cni_traffic(tunnel)
-	[from, to] := [_place(end.address, end.port_id) | some name in [source.node, target.node]; end := pods.primary[tunnel.family][name]]
+	[from, to] := [_place(end.address, end.port_id) | some name in [source.node, target.node]; end := pods.underlay[tunnel.family][name]]
 	hop := _pass("tunnel", nodes.ref(source.node), $"Neutron sees {reach.describe(flow)} from {from.address} to {to.address}")
 } else := [_unknown("tunnel", nodes.ref(source.node), "the tunnel's protocol is unknown; trace it between the nodes")]
 

@@ -190,6 +190,36 @@ test_cilium_with_bgp_needs_the_routes_that_it_has if {
 	{finding.subject.name | some finding in found} == {"node-2", "node-3"}
 }
 
+# Each node has a second port, with no groups, whose address the annotation names.
+second_ports(snapshot, key, suffix) := fixture.add(changed, "openstack.ports", ports) if {
+	ports := [object.union(fixture.port(n), {
+		"id": $"second-{n}", "security_groups": [], "allowed_address_pairs": [],
+		"fixed_ips": [{"subnet_id": "second", "ip_address": $"10.9.0.{n}"}],
+	}) |
+		some n in [1, 2, 3]
+	]
+	annotated := [object.union(node, {"metadata": {"annotations": {key: address}}}) |
+		some i, node in ipv4_nodes
+		address := concat("", [ports[i].fixed_ips[0].ip_address, suffix])
+	]
+	changed := fixture.replace_all(snapshot, "kubernetes.nodes", annotated)
+}
+
+test_judges_the_port_that_the_cni_chose[name] if {
+	some name, snapshot in {
+		"flannel": second_ports(flannel({"Type": "vxlan"}), "flannel.alpha.coreos.com/public-ip", ""),
+		"calico": second_ports(typha, "projectcalico.org/IPv4Address", "/24"),
+	}
+	found := rule.findings with input as snapshot
+	{finding.evidence.port | some finding in found} == {"second-1", "second-2", "second-3"}
+	not tcp(5473) in wanted(found)
+}
+
+test_pairs_go_on_the_port_that_the_cni_chose if {
+	found := missing_address_pair.findings with input as second_ports(calico({}), "projectcalico.org/IPv4Address", "/24")
+	{finding.evidence.port | some finding in found} == {"second-1", "second-2", "second-3"}
+}
+
 test_quiet_for_kubenet if {
 	condition := {"type": "NetworkUnavailable", "status": "False", "reason": "RouteCreated"}
 	snapshot := fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", {"status": {"conditions": [condition]}})

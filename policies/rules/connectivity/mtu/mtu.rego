@@ -51,6 +51,6 @@ _doubt := problem if {
 	problem := cni.problem
 } else := cni.hidden
 
-_networks := {cloud.ports[address.port_id].network_id | some address in pods.primary[pods.node_family]}
+_networks := {cloud.ports[address.port_id].network_id | some address in pods.underlay[pods.node_family]}
 
 _mtu(id) := cloud.networks[id].mtu if is_number(cloud.networks[id].mtu)
