@@ -22,6 +22,7 @@ import data.lib.loadbalancers
 import data.lib.members
 import data.lib.nodes
 import data.lib.ownership
+import data.lib.pods
 import data.lib.reach
 import data.lib.services
 
@@ -56,6 +57,11 @@ skipped contains $"the node port of Service {key} cannot be judged: subnet {subn
 	some kind, _ in members.addresses_by_kind[backend.pool.id]
 	subnet_id := _member_subnet(loadbalancers.by_id[id], kind.subnet_id)
 	not cloud.subnets[subnet_id]
+}
+
+skipped contains reason if {
+	count(loadbalancers.of_service) > 0
+	some reason in pods.unmatched
 }
 
 _failures := {key: failures |
@@ -124,9 +130,15 @@ _groups := {uid: min(ids) |
 _group(key) := _groups[services.handled[key].metadata.uid]
 
 # Most ports are settled by the Service's own group, and need no closer look.
-_covered(key, check) := members.group_ports[_group(key)] if {
+_covered(key, check) := _passing(_group(key)) if {
 	_group_admits(_group(key), check)
 } else := set()
+
+_passing(group) := members.group_ports[group] if {
+	_down == set()
+} else := members.group_ports[group] - _down
+
+_down := {port.id | some attached in nodes.ports; some port in attached; port.admin_state_up == false}
 
 _group_admits(id, check) if {
 	admitted := [ip.cidr(_range(rule)) |

@@ -77,3 +77,13 @@ test_skipped_where_the_members_subnet_cannot_be_read if {
 	snapshot := fixture.change(closed, "openstack.members", "web-10.0.1.11", {"subnet_id": "hidden"})
 	count(rule.skipped) == 1 with input as snapshot
 }
+
+test_skipped_for_a_node_that_cannot_be_matched if {
+	snapshot := fixture.change(grouped, "kubernetes.nodes", "node-3", {"spec": {"providerID": ""}})
+	count(rule.skipped) == 1 with input as snapshot
+}
+
+test_fires_for_a_port_that_is_down_with_the_services_group if {
+	found := rule.findings with input as fixture.change(grouped, "openstack.ports", "port-3", {"admin_state_up": false})
+	min(found).advice == "Enable the port: openstack port set --enable port-3"
+}
