@@ -2,6 +2,7 @@
 # title: A route leads each node's pod range to it
 # description: |
 #   Finds a pod range that no route leads to its node, where pods are routed. A wider route elsewhere is left alone.
+#   No route can serve two nodes that have the same range.
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.ports, openstack.routers]
@@ -58,6 +59,24 @@ findings contains lifecycle.for_node(name, finding) if {
 		"message": $"it has no IPv{family} address on the cluster's router, so no route can lead to its pods ({range})",
 		"evidence": {"routers": pods.routers.value, "range": range},
 		"advice": "Attach one of the node's subnets to the router, or name the right router with --router.",
+	}
+}
+
+# A route that leads to either node looks right, so no other check sees this.
+findings contains lifecycle.for_node(name, lifecycle.for_node(other, finding)) if {
+	some range, names in pods.owners
+	count(names) > 1
+	ip.family(range) in pods.routed
+	some i, name in names
+	other := names[(i + 1) % count(names)]
+	other != name
+	finding := {
+		"subject": nodes.ref(name),
+		"key": $"{range} shared",
+		"cause": "Two nodes have the same pod range",
+		"message": $"node {other} also has its pod range ({range}), and a route can lead to only one of them",
+		"evidence": {"range": range, "nodes": names},
+		"advice": "Drain and delete one of the Nodes, then restart its kubelet, so that it gets a range of its own.",
 	}
 }
 

@@ -21,6 +21,11 @@ test_fires_under_a_wider_route_and_leaves_it if found(fixture.add_route(missing,
 
 test_fires_when_only_half_is_routed if found(fixture.add_route(missing, "10.244.2.0/25", "10.0.1.12")) == adds
 
+test_fires_for_two_nodes_with_one_range if {
+	twins := fixture.change(fixture.healthy, "kubernetes.nodes", "node-3", {"spec": {"podCIDRs": ["10.244.2.0/24"]}})
+	found(twins) == [["node-2", "", []], ["node-3", "", []]]
+}
+
 test_fires_with_the_pair_first if {
 	found(fixture.set_pairs(missing, 2, [])) == [["node-2", "", ["port.add-address-pair", "router.add-route"]]]
 }
