@@ -69,7 +69,7 @@ func (e *evaluator) use(state *snapshot.Snapshot) error {
 		input.Insert(ast.StringTerm(name), ast.NewTerm(object))
 	}
 	if changed {
-		e.input, e.header, e.lists, e.cache = input, header, lists, topdown.NewVirtualCache()
+		e.input, e.header, e.lists, e.cache = input, header, lists, newResultCache()
 	}
 	return nil
 }
@@ -128,7 +128,7 @@ func (e *evaluator) value(ctx context.Context, ref ast.Ref, arguments ...*ast.Te
 		WithStrictBuiltinErrors(true).Run(limited)
 	if err != nil {
 		// The cache may now hold an index that lacks whatever failed.
-		e.cache = topdown.NewVirtualCache()
+		e.cache = newResultCache()
 		if limited.Err() != nil {
 			return nil, fmt.Errorf("it did not finish in %s; make it quicker, or raise --timeout and the config's ruleTimeout", limit.Round(time.Millisecond))
 		}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -83,7 +82,7 @@ func (e *evaluator) withPlan(state *snapshot.Snapshot, actions map[string]verbs.
 	}
 	input := ast.NewObject(ast.Item(ast.StringTerm("plan"), term))
 	e.input.Foreach(input.Insert)
-	return &evaluator{catalog: e.catalog, store: e.store, timeout: e.timeout, input: input, cache: topdown.NewVirtualCache()}, nil
+	return &evaluator{catalog: e.catalog, store: e.store, timeout: e.timeout, input: input, cache: newResultCache()}, nil
 }
 
 func (e *evaluator) askGuard(ctx context.Context, guard ast.Ref, state *snapshot.Snapshot, actions map[string]verbs.Action) ([]veto, error) {
