@@ -76,6 +76,14 @@ unowned := [{"router_id": router_id, "route": route, "cidr": whole.cidr, "guesse
 # The IDs of the routers that must lead a Node's ranges of one family to it.
 routers_of(name, family) := pods.routers_on(pods.links[family][name][0].subnet_id)
 
+# Where the servers on a subnet send packets for an address or range. Its host routes reach them by DHCP.
+first_hop(subnet, destination) := nexthop if {
+	[_, nexthop] := max([[ip.length(route.destination), route.nexthop] |
+		some route in subnet.host_routes
+		ip.covers(route.destination, destination)
+	])
+} else := subnet.gateway_ip
+
 # Who is behind a next hop, as {"kind", "label"}. The kind is "node" (with its "name"), "dead",
 # "server" (a live one that is not ours), "changing" (a server that comes or goes), or "other".
 behind(router_id, nexthop) := {"kind": "node", "name": name, "label": $"node {name}"} if {

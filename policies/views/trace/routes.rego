@@ -4,6 +4,7 @@ import data.lib.cloud
 import data.lib.ip
 import data.lib.pods
 import data.lib.reach
+import data.lib.routing
 
 _subnets(port_id) := [cloud.subnets[fixed.subnet_id] | some fixed in cloud.ports[port_id].fixed_ips]
 
@@ -23,17 +24,9 @@ _route(source, target) := _on_link(subnet, target, cloud.ref("Subnet", subnet), 
 	target.pod
 	_mode(target) in {"direct", "hybrid"}
 	_neighbours(source, target)
-} else := _from_gateway(source, target, subnet, _gateway(subnet, target.address)) if {
+} else := _from_gateway(source, target, subnet, routing.first_hop(subnet, target.address)) if {
 	subnet := _own_subnets(source)[0]
 } else := _unseen_router(source, target)
-
-# A subnet's host routes reach servers by DHCP.
-_gateway(subnet, address) := nexthop if {
-	[_, nexthop] := max([[ip.length(route.destination), route.nexthop] |
-		some route in subnet.host_routes
-		ip.covers(route.destination, address)
-	])
-} else := subnet.gateway_ip
 
 _on_link(subnet, target, about, detail) := _way([_pass("route", about, detail)], []) if {
 	cloud.ports[target.port_id].network_id == subnet.network_id

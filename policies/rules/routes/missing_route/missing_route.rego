@@ -2,7 +2,7 @@
 # title: A route leads each node's pod range to it
 # description: |
 #   Finds a pod range that no route leads to its node, where pods are routed. A wider route elsewhere is left alone.
-#   No route can serve two nodes that have the same range.
+#   No route can serve two nodes that have the same range, or help on a router to which the nodes send nothing.
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.ports, openstack.routers]
@@ -79,6 +79,58 @@ findings contains lifecycle.for_node(name, lifecycle.for_node(other, finding)) i
 		"advice": "Drain and delete one of the Nodes, then restart its kubelet, so that it gets a range of its own.",
 	}
 }
+
+findings contains finding if {
+	some subnet_id in _beside_other_routers
+	subnet := cloud.subnets[subnet_id]
+	lost := {range: router_id |
+		some [name, range] in _wanted
+		ip.family(range) == subnet.ip_version
+		not lifecycle.node_transition[name]
+		hop := routing.first_hop(subnet, range)
+		is_string(hop)
+		router_id := _other_router_at(subnet_id, hop)
+		not _passes_on(router_id, name, range)
+	}
+	first := min(object.keys(lost))
+	router := cloud.label(cloud.routers[lost[first]])
+	finding := {
+		"subject": cloud.ref("Subnet", subnet),
+		"cause": "The nodes send pod traffic to a router without the pods' routes",
+		"message": $"its nodes send pod traffic (such as to {first}) to router {router}, which has no route for it",
+		"evidence": {"router": lost[first], "ranges": object.keys(lost), "routers": pods.routers.value},
+		"advice": $"Make {lost[first]} the cluster's router ([Route] router-id, --router), or add a host route to the subnet.",
+	}
+}
+
+# The nodes' subnets on which there is also a router that does not hold the pods' routes.
+_beside_other_routers := {interface.subnet_id |
+	pods.router_doubts == set()
+	some interface in reach.interfaces
+	interface.subnet_id in routing.subnets
+	not interface.router_id in pods.routers.value
+}
+
+_other_router_at(subnet_id, address) := min({interface.router_id |
+	some interface in reach.interfaces
+	interface.subnet_id == subnet_id
+	interface.address == ip.address(address)
+	not interface.router_id in pods.routers.value
+	cloud.routers[interface.router_id]
+})
+
+_passes_on(router_id, name, range) if {
+	some route in reach.routes(router_id, range)
+	pods.leads_to(router_id, route, name)
+}
+
+# The path from one router to another is not followed.
+_passes_on(router_id, _, range) if {
+	some route in reach.routes(router_id, range)
+	ip.address(route.nexthop) in _router_addresses
+}
+
+_router_addresses := {interface.address | some interface in reach.interfaces}
 
 _wanted := [[name, range] |
 	some name, _ in nodes.ports

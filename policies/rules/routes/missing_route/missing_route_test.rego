@@ -109,3 +109,36 @@ test_skipped_for_a_router_that_does_not_exist if {
 	rule.findings == set() with input as missing with data.user as fixture.flags({"routers": ["typo"]})
 	count(rule.skipped) == 1 with input as missing with data.user as fixture.flags({"routers": ["typo"]})
 }
+
+# The IPv4 subnet's gateway is a second router, `edge`, with these routes. The pods' router is beside it, at 10.0.1.2.
+behind_edge(routes) := fixture.add(with_port, "openstack.routers", [edge]) if {
+	edge := object.union(fixture.healthy.openstack.routers[0], {"id": "edge", "name": "edge", "routes": routes})
+	moved := fixture.change(fixture.healthy, "openstack.ports", "router-port-4", {"fixed_ips": [{
+		"subnet_id": "subnet-4",
+		"ip_address": "10.0.1.2",
+	}]})
+	port := object.union(fixture.healthy.openstack.ports[3], {"id": "edge-port", "device_id": "edge"})
+	with_port := fixture.add(moved, "openstack.ports", [port])
+}
+
+via(nexthop) := [{"destination": "10.244.0.0/16", "nexthop": nexthop}]
+
+host_routes(snapshot, routes) := fixture.change(snapshot, "openstack.subnets", "subnet-4", {"host_routes": routes})
+
+test_fires_when_the_nodes_send_to_another_router[name] if {
+	some name, snapshot in {
+		"the gateway": behind_edge([]),
+		"a gateway with a route elsewhere": behind_edge(via("10.0.1.250")),
+		"a host route for one node only": host_routes(behind_edge([]), [{"destination": "10.244.1.0/24", "nexthop": "10.0.1.2"}]),
+	}
+	found(snapshot) == [["cluster-v4", "", []]]
+}
+
+test_quiet_when_the_traffic_gets_to_the_routes[name] if {
+	some name, snapshot in {
+		"by a host route": host_routes(behind_edge([]), via("10.0.1.2")),
+		"from the gateway": behind_edge(via("10.0.1.2")),
+		"on both routers": behind_edge([{"destination": $"10.244.{n}.0/24", "nexthop": $"10.0.1.1{n}"} | some n in [1, 2, 3]]),
+	}
+	found(snapshot) == []
+}
