@@ -6,11 +6,11 @@ _cilium := object.union(
 		"mode": _cilium_mode,
 		"path": _cilium_path,
 		"families": [family | some family in [4, 6]; not _cilium_config[$"enable-ipv{family}"] == "false"],
-		"tunnels": [_udp(title, _number(_cilium_config, "tunnel-port", port)) |
+		"tunnels": [_over_underlay(_udp(title, _number(_cilium_config, "tunnel-port", port))) |
 			[title, port] := {"vxlan": ["VXLAN", 8472], "geneve": ["Geneve", 6081]}[_cilium_mode]
 		],
 		"traffic": [flow |
-			some key, flow in {"enable-wireguard": _udp("WireGuard", 51871), "enable-ipsec": _esp}
+			some key, flow in {"enable-wireguard": _over_underlay(_udp("WireGuard", 51871)), "enable-ipsec": _cilium_esp}
 			_cilium_config[key] == "true"
 		],
 		# Cilium's setting is the MTU of the network below it; it takes off its own overhead.
@@ -29,6 +29,18 @@ _cilium_mode := "native" if {
 } else := "native" if {
 	_cilium_config.tunnel == "disabled"
 } else := object.get(_cilium_config, "tunnel-protocol", object.get(_cilium_config, "tunnel", "vxlan"))
+
+# Cilium prefers IPv4 between nodes, whichever family they list first.
+_over_underlay(flow) := object.union(flow, {"outer_family": 6}) if {
+	_cilium_config["enable-ipv4"] == "false"
+} else := object.union(flow, {"outer_family": 6}) if {
+	_cilium_mode != "native"
+	_cilium_config["underlay-protocol"] == "ipv6"
+} else := object.union(flow, {"outer_family": 4})
+
+_cilium_esp := _esp if {
+	_cilium_mode == "native"
+} else := _over_underlay(_esp)
 
 default _cilium_path := "routed"
 

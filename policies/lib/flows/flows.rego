@@ -148,7 +148,7 @@ _tunnel_flows(entry) := _cni_flows(entry, _everyone, _everyone) if {
 	"overlay" in _modes_of(entry)
 } else := [flow |
 	"hybrid" in _modes_of(entry)
-	some names in pods.subnet_nodes[object.get(entry, "family", pods.node_family)]
+	some names in pods.subnet_nodes[pods.outer_family(entry)]
 	inside := {name | some name in names}
 	some flow in _cni_flows(entry, _everyone - inside, inside)
 ]
@@ -157,7 +157,7 @@ _modes_of(entry) := {mode | some family, mode in pods.mode; object.get(entry, "f
 
 _cni_flows(entry, senders, receivers) := _between(title, senders, receivers, _addresses_for(entry)[family], fix) if {
 	title := $"{cni.name} {entry.name}"
-	family := object.get(entry, "family", pods.node_family)
+	family := pods.outer_family(entry)
 	fix := {
 		"traffic": cni_traffic(entry),
 		"severity": object.get(entry, "severity", "error"),

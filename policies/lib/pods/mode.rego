@@ -30,11 +30,16 @@ tunnelled if {
 tunnelled if nodes.by_name == {}
 
 # The CNI's tunnel as {name, protocol, port, family}, by the pods' family. Its family is the outer one.
-tunnel := {family: object.union({"family": node_family}, found[0]) |
+tunnel := {family: object.union(found[0], {"family": outer_family(found[0])}) |
 	some family in families
 	mode[family] in {"overlay", "hybrid"}
 	found := [flow | some flow in cni.installed.tunnels; object.get(flow, "family", family) == family]
 }
+
+# The family of the node addresses between which an entry of the CNI's table travels.
+outer_family(entry) := entry.outer_family if {
+	count(underlay[entry.outer_family]) > 0
+} else := object.get(entry, "family", node_family)
 
 # Nothing hides the CNI or its settings.
 cni_known if {

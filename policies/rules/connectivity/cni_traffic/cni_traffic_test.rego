@@ -266,3 +266,20 @@ test_an_organisation_adds_a_cni if {
 	snapshot := open(fixture.add_daemonset(bare, "weave-net", {}), [])
 	wanted(rule.findings) == {["udp", 6783, 6784], tcp(6783)} with input as snapshot with data.cni as weave
 }
+
+ipv6_first(snapshot) := fixture.replace_all(snapshot, "kubernetes.nodes", [
+object.union(node, {"status": {"addresses": array.reverse(node.status.addresses)}}) |
+	some node in snapshot.kubernetes.nodes
+])
+
+test_cilium_is_judged_in_its_underlay_family[name] if {
+	some name, [snapshot, ethertype] in {
+		"by default": [ipv6_first(cilium({"enable-wireguard": "true"})), "IPv4"],
+		"auto": [ipv6_first(cilium({"underlay-protocol": "auto"})), "IPv4"],
+		"ipv6": [cilium({"underlay-protocol": "ipv6", "enable-wireguard": "true"}), "IPv6"],
+		"without IPv4": [cilium({"enable-ipv4": "false"}), "IPv6"],
+	}
+	[found, tunnels] := [rule.findings, data.lib.pods.tunnel] with input as open(snapshot, [])
+	{action.params.ethertype | some finding in found; some action in finding.actions} == {ethertype}
+	{$"IPv{tunnel.family}" | some tunnel in tunnels} == {ethertype}
+}
