@@ -109,7 +109,7 @@ _calico_uses(kind, family) if {
 _calico_uses("wireguard", family) if _calico_wireguard(family)
 
 # What leaves the host itself takes the pool's tunnel even where pods use WireGuard.
-_calico_tunnels := [_for(family, flow) |
+_calico_tunnels := [object.union(_for(family, flow), {"path": _calico_tunnel_path(kind, family)}) |
 	some family in _pool_families
 	some [kind, flow] in [
 		["wireguard", _udp("WireGuard", _calico_wireguard_ports[family])],
@@ -119,6 +119,11 @@ _calico_tunnels := [_for(family, flow) |
 	_calico_uses(kind, family)
 	not _stays_on_one_subnet(kind, family)
 ]
+
+# Each pool has its own mode, so a tunnel can be needed where other pools of the family have none.
+_calico_tunnel_path(kind, family) := "overlay" if {
+	kind in (_pool_modes(family) | {"wireguard"})
+} else := "hybrid"
 
 _stays_on_one_subnet(kind, family) if {
 	kind != "wireguard"

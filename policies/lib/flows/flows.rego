@@ -16,6 +16,7 @@ import data.lib.machines
 import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
+import data.lib.settings
 
 # The flows between pods and nodes, where pod addresses cross the ports.
 pod := [_flow(peer.name, ends, {"direction": direction, "traffic": kind.traffic}, peer, kind.fix) |
@@ -153,7 +154,10 @@ _tunnel_flows(entry) := _cni_flows(entry, _everyone, _everyone) if {
 	some flow in _cni_flows(entry, _everyone - inside, inside)
 ]
 
-_modes_of(entry) := {mode | some family, mode in pods.mode; object.get(entry, "family", family) == family}
+_modes_of(entry) := {entry.path} if {
+	entry.path
+	not settings.cluster.pod_network
+} else := {mode | some family, mode in pods.mode; object.get(entry, "family", family) == family}
 
 _cni_flows(entry, senders, receivers) := _between(title, senders, receivers, _addresses_for(entry)[family], fix) if {
 	title := $"{cni.name} {entry.name}"

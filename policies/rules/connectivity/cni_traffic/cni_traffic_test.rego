@@ -283,3 +283,17 @@ test_cilium_is_judged_in_its_underlay_family[name] if {
 	{action.params.ethertype | some finding in found; some action in finding.actions} == {ethertype}
 	{$"IPv{tunnel.family}" | some tunnel in tunnels} == {ethertype}
 }
+
+two_pools(first, second) := fixture.add(calico(first), "kubernetes.calico_ippools", [{
+	"spec": object.union({"cidr": "172.16.0.0/16"}, second),
+}])
+
+test_each_calico_pool_needs_its_own_tunnel[name] if {
+	some name, [snapshot, flows] in {
+		"beside a plain pool": [two_pools({}, {"vxlanMode": "Always"}), {udp(4789), tcp(179)}],
+		"beside a cross-subnet pool": [two_pools({"ipipMode": "CrossSubnet"}, {"vxlanMode": "Always"}), {udp(4789), tcp(179)}],
+		"across subnets": [apart(two_pools({}, {"vxlanMode": "CrossSubnet"})), {udp(4789), tcp(179)}],
+		"not within a subnet": [two_pools({}, {"vxlanMode": "CrossSubnet"}), {tcp(179)}],
+	}
+	wanted(rule.findings) == flows with input as open(snapshot, [])
+}
