@@ -239,10 +239,10 @@ func TestSARIFShowsEveryOutcome(t *testing.T) {
 		got = append(got, fmt.Sprint(*result.RuleID, " ", result.Level, " ", len(result.Suppressions)))
 	}
 	skip := run.Invocations[0].ToolExecutionNotifications[0]
-	got = append(got, *skip.AssociatedRule.ID+": "+*skip.Message.Text)
+	got = append(got, skip.Level+" "+*skip.AssociatedRule.ID+": "+*skip.Message.Text)
 	want := []string{
 		"routes/broken error 0", "routes/broken warning 0", "acme/minor note 0", "routes/waived error 1",
-		`acme/blind: acme/blind was skipped: forbidden web \[x\](y) {{0}}`,
+		`error acme/blind: acme/blind was skipped: forbidden web \[x\](y) {{0}}`,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -121,7 +121,8 @@ func (e Export) sarifNotifications() []sarifNotification {
 	notifications := []sarifNotification{}
 	for _, skip := range e.Skipped {
 		message := sarifMessage(Escape(skip.Rule + " was skipped: " + skip.Reason))
-		notifications = append(notifications, sarifNotification{"warning", message, sarifID{skip.Rule}})
+		// Only this level tells a consumer that the results are incomplete.
+		notifications = append(notifications, sarifNotification{"error", message, sarifID{skip.Rule}})
 	}
 	for _, notice := range e.Notices {
 		notifications = append(notifications, sarifNotification{Level: "note", Message: sarifMessage(Escape(notice))})
