@@ -145,7 +145,8 @@ func (a *attempt) write(ctx context.Context) {
 	}
 	for _, t := range a.pending {
 		t.accepted = t.accepted || a.last == nil
-		t.written = t.written || a.last == nil || httpapi.MayHaveApplied(a.last)
+		t.partial = t.partial || verbs.Partial(a.last)
+		t.written = t.written || t.partial || a.last == nil || httpapi.MayHaveApplied(a.last)
 	}
 }
 

@@ -22,7 +22,9 @@ type task struct {
 	entry int
 	// written is set once a write of ours may have reached the target, and accepted once one surely has.
 	written, accepted bool
-	status            Status
+	// partial is set once a write may have changed another object than the target, and then failed.
+	partial bool
+	status  Status
 }
 
 func tasksOf(steps []plan.Step) ([]*task, error) {
@@ -192,7 +194,7 @@ func (t *task) changed(end ending) Certainty {
 		return no
 	case t.status == Done:
 		return yes
-	case end.unsure || t.change.Creates() || t.change.Deletes():
+	case end.unsure || t.partial || t.change.Creates() || t.change.Deletes():
 		return maybe
 	}
 	return no

@@ -37,6 +37,17 @@ func (e againError) Unwrap() error { return e.error }
 
 func again(err error) error { return againError{err} }
 
+// partialError is the failure of a write's later request, after an earlier one took effect.
+type partialError struct{ error }
+
+func (e partialError) Unwrap() error { return e.error }
+
+// Partial reports whether a failed write left a part of its change, which a read of the target may not show.
+func Partial(err error) bool {
+	_, partial := errors.AsType[partialError](err)
+	return partial
+}
+
 // Retryable reports whether a failed write is worth a fresh read and another try.
 func Retryable(err error) bool {
 	if _, marked := errors.AsType[againError](err); marked {

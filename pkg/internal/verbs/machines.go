@@ -98,10 +98,14 @@ var removeMachineAddress = &definition[host, addressParams]{
 		name: "machine.remove-address", summary: "Removes an address from a Machine's status.",
 		sign: Removes, stage: stageEditKubernetes, batched: true, gates: []string{Disruptive}, reversedBy: "machine.add-address",
 	},
-	on:        machines,
-	describe:  func(p addressParams) string { return fmt.Sprintf("remove %s %s", p.Type, p.Address) },
-	validate:  addressParams.check,
-	done:      func(machine *host, p addressParams) bool { return !slices.ContainsFunc(machine.Status.Addresses, p.is) },
+	on:       machines,
+	describe: func(p addressParams) string { return fmt.Sprintf("remove %s %s", p.Type, p.Address) },
+	validate: addressParams.check,
+	find:     readWithSource,
+	done: func(machine *host, p addressParams) bool {
+		inSource := p.OpenStackMachine && slices.ContainsFunc(machine.Source.Addresses, p.is)
+		return !inSource && !slices.ContainsFunc(machine.Status.Addresses, p.is)
+	},
 	guard:     machineAtRest,
 	relations: addressIs(absent),
 	effect:    predictAddresses(withoutAddresses),
@@ -169,35 +173,76 @@ func writeHeldAddresses(ctx context.Context, clients *Clients, target object[hos
 }
 
 func writeAddresses(ctx context.Context, clients *Clients, machine *host, batch []addressParams, edit addressEdit) error {
-	kind := openShiftMachines
-	if strings.HasPrefix(machine.APIVersion, clusterAPIMachines.Group+"/") {
+	kind, begun := openShiftMachines, false
+	if machine.ofClusterAPI() {
 		kind = clusterAPIMachines
 		shared := slices.DeleteFunc(slices.Clone(batch), func(p addressParams) bool { return !p.OpenStackMachine })
-		if err := writeOpenStackMachine(ctx, clients, machine, shared, edit); err != nil {
-			return err
+		var err error
+		if begun, err = writeOpenStackMachine(ctx, clients, machine, shared, edit); err != nil {
+			return partialIf(begun, err)
 		}
 	}
-	return machine.patch(ctx, clients.holding(kind), kind, hostPatch{Status: &hostStatus{edit(machine.Status.Addresses, batch)}})
-}
-
-func writeOpenStackMachine(ctx context.Context, clients *Clients, machine *host, batch []addressParams, edit addressEdit) error {
-	if len(batch) == 0 {
+	addresses := edit(machine.Status.Addresses, batch)
+	if slices.Equal(addresses, machine.Status.Addresses) {
 		return nil
 	}
+	return partialIf(begun, machine.patch(ctx, clients.holding(kind), kind, hostPatch{Status: &hostStatus{addresses}}))
+}
+
+func partialIf(begun bool, err error) error {
+	if begun && err != nil {
+		return partialError{err}
+	}
+	return err
+}
+
+func (h *host) ofClusterAPI() bool {
+	return strings.HasPrefix(h.APIVersion, clusterAPIMachines.Group+"/")
+}
+
+// writeOpenStackMachine reports whether it changed the object, or may have.
+func writeOpenStackMachine(ctx context.Context, clients *Clients, machine *host, batch []addressParams, edit addressEdit) (bool, error) {
+	if len(batch) == 0 {
+		return false, nil
+	}
+	source, err := readOpenStackMachine(ctx, clients, machine)
+	if err != nil {
+		return false, unsent(err)
+	}
+	if reason := machineAtRest(&source, batch[0]); reason != "" {
+		return false, refuse("its OpenStackMachine is left alone: %s", reason)
+	}
+	addresses := edit(source.Status.Addresses, batch)
+	if slices.Equal(addresses, source.Status.Addresses) {
+		return false, nil
+	}
+	err = source.patch(ctx, clients.Management, openStackMachines, hostPatch{Status: &hostStatus{addresses}})
+	return err == nil || httpapi.MayHaveApplied(err), err
+}
+
+func readOpenStackMachine(ctx context.Context, clients *Clients, machine *host) (host, error) {
 	var source host
 	raw, err := clients.Management.Get(ctx, openStackMachines, machine.Metadata.Namespace, machine.Spec.InfrastructureRef.Name)
 	if err == nil {
 		err = httpapi.Decode(raw, &source)
 	}
-	if err != nil {
-		return unsent(err)
+	return source, err
+}
+
+// readWithSource lets a removal see an address that only the OpenStackMachine has, as after half of a write.
+func readWithSource(ctx context.Context, clients *Clients, ref snapshot.Ref, p addressParams) (json.RawMessage, error) {
+	raw, err := readMachine(ctx, clients, ref)
+	if err != nil || raw == nil || !p.OpenStackMachine {
+		return raw, err
 	}
-	if reason := machineAtRest(&source, batch[0]); reason != "" {
-		return refuse("its OpenStackMachine is left alone: %s", reason)
+	var machine host
+	if err := httpapi.Decode(raw, &machine); err != nil || !machine.ofClusterAPI() {
+		return raw, err
 	}
-	addresses := edit(source.Status.Addresses, batch)
-	if slices.Equal(addresses, source.Status.Addresses) {
-		return nil
+	source, err := readOpenStackMachine(ctx, clients, &machine)
+	if err != nil && !httpapi.IsGone(err) {
+		return nil, err
 	}
-	return source.patch(ctx, clients.Management, openStackMachines, hostPatch{Status: &hostStatus{addresses}})
+	machine.Source = source.Status
+	return json.Marshal(machine)
 }

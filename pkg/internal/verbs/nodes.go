@@ -26,6 +26,8 @@ type host struct {
 		} `json:"infrastructureRef"`
 	} `json:"spec"`
 	Status hostStatus `json:"status"`
+	// Source is no field of the API: readWithSource adds the status of a Machine's OpenStackMachine.
+	Source hostStatus `json:"sourceStatus"`
 }
 
 type hostStatus struct {
