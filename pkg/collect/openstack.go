@@ -199,14 +199,19 @@ func (r *run) poolMembers(ctx context.Context, pool poolView) (objects, error) {
 	return mapObjects(list, func(member json.RawMessage) (json.RawMessage, error) { return withField(member, "pool_id", pool.ID) })
 }
 
-// doubtMissingOctavia: a Service with a load balancer's ID proves that Octavia exists, and is only hidden from this token.
-func doubtMissingOctavia(s *snapshot.Snapshot) {
-	for _, name := range octaviaSources {
-		if s.Source(name).State == snapshot.Absent && len(annotatedLoadBalancers(s)) > 0 {
-			s.SetMissing(name, snapshot.Failed, "a Service holds the ID of a load balancer, yet the cloud's catalog has no load-balancer service; "+
-				"check the region, or set load_balancer_endpoint_override in clouds.yaml")
+// doubtMissingServices: an object that names a load balancer or a volume proves that its service exists, and is only hidden from this token.
+func doubtMissingServices(s *snapshot.Snapshot) {
+	doubt := func(names []string, referred func(*references) []string, detail string) {
+		for _, name := range names {
+			if s.Source(name).State == snapshot.Absent && slices.ContainsFunc(referred(&references{s: s}), func(id string) bool { return id != "" }) {
+				s.SetMissing(name, snapshot.Failed, detail)
+			}
 		}
 	}
+	doubt(octaviaSources, (*references).loadBalancers, "a Service holds the ID of a load balancer, yet the cloud's catalog has no load-balancer service; "+
+		"check the region, or set load_balancer_endpoint_override in clouds.yaml")
+	doubt(cinderSources, (*references).volumes, "a PersistentVolume is on Cinder, yet the cloud's catalog has no block-storage service; "+
+		"check the region, or set block_storage_endpoint_override in clouds.yaml")
 }
 
 func readNetworkQuotas(ctx context.Context, r *run) (objects, error) {

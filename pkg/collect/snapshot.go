@@ -42,7 +42,7 @@ func (c *Connection) Snapshot(ctx context.Context, wanted func() ([]string, erro
 		r.record(s, src.name)
 	}
 	r.lookUp(ctx, s)
-	doubtMissingOctavia(s)
+	doubtMissingServices(s)
 	if ctx.Err() != nil {
 		return nil, r.interrupted(ctx)
 	}
@@ -105,10 +105,13 @@ func (r *run) choose(wanted func() ([]string, error)) (func(source) bool, error)
 	if names == nil {
 		return func(source) bool { return true }, nil
 	}
-	// Nodes show whether this is the right project, and Services whether Octavia can really be absent.
+	// Nodes show whether this is the right project. Services and PersistentVolumes show whether Octavia and Cinder can really be absent.
 	names = append(slices.Clone(names), nodes)
 	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(octaviaSources, name) }) {
 		names = append(names, services)
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(cinderSources, name) }) {
+		names = append(names, persistentVolumes)
 	}
 	if slices.Contains(names, members) {
 		names = append(names, pools)

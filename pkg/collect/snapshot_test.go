@@ -122,7 +122,7 @@ func TestWhatACloudLacksIsAbsent(t *testing.T) {
 	cloud.Intercept(testcloud.On("/address-groups", 0, reply(http.StatusNotFound, "")))
 	s := take(t, Options{}, addressGroups, loadBalancers, members, volumes, machines)
 	equal(t, "absent", inState(s, snapshot.Absent), "address_groups loadbalancers machines members pools volumes")
-	equal(t, "complete", inState(s, snapshot.Complete), "networks nodes ports servers services")
+	equal(t, "complete", inState(s, snapshot.Complete), "networks nodes persistentvolumes ports servers services")
 	equal(t, "requests for what no rule needs", requestsTo(cloud, "routers")+requestsTo(cloud, "daemonsets"), 0)
 }
 

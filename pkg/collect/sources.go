@@ -50,19 +50,20 @@ const (
 	machines          = "kubernetes.machines"
 	openShiftMachines = "kubernetes.openshift_machines"
 
-	servers        = "openstack.servers"
-	ports          = "openstack.ports"
-	networks       = "openstack.networks"
-	subnets        = "openstack.subnets"
-	routers        = "openstack.routers"
-	securityGroups = "openstack.security_groups"
-	addressGroups  = "openstack.address_groups"
-	loadBalancers  = "openstack.loadbalancers"
-	listeners      = "openstack.listeners"
-	pools          = "openstack.pools"
-	members        = "openstack.members"
-	healthMonitors = "openstack.healthmonitors"
-	volumes        = "openstack.volumes"
+	servers         = "openstack.servers"
+	ports           = "openstack.ports"
+	networks        = "openstack.networks"
+	subnets         = "openstack.subnets"
+	routers         = "openstack.routers"
+	securityGroups  = "openstack.security_groups"
+	addressGroups   = "openstack.address_groups"
+	loadBalancers   = "openstack.loadbalancers"
+	listeners       = "openstack.listeners"
+	pools           = "openstack.pools"
+	members         = "openstack.members"
+	healthMonitors  = "openstack.healthmonitors"
+	volumes         = "openstack.volumes"
+	volumeSnapshots = "openstack.volume_snapshots"
 )
 
 const (
@@ -124,11 +125,12 @@ var builtIn = []source{
 	{name: healthMonitors, read: cloudList(openstack.LoadBalancer, "lbaas/healthmonitors", "healthmonitors")},
 
 	{name: volumes, read: cloudList(openstack.Volume, "volumes/detail", "volumes")},
-	{name: "openstack.volume_snapshots", read: cloudList(openstack.Volume, "snapshots/detail", "snapshots")},
+	{name: volumeSnapshots, read: cloudList(openstack.Volume, "snapshots/detail", "snapshots")},
 }
 
 var (
 	octaviaSources = []string{loadBalancers, listeners, pools, members, healthMonitors}
+	cinderSources  = []string{volumes, volumeSnapshots}
 	peerSources    = []string{nodes, services, ingresses, persistentVolumes}
 )
 
