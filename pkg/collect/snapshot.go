@@ -43,6 +43,7 @@ func (c *Connection) Snapshot(ctx context.Context, wanted func() ([]string, erro
 	}
 	r.lookUp(ctx, s)
 	doubtMissingServices(s)
+	r.doubtManagement(s)
 	if ctx.Err() != nil {
 		return nil, r.interrupted(ctx)
 	}
@@ -124,6 +125,17 @@ func (r *run) clientFor(resource kube.Resource) *kube.Client {
 		return r.Management
 	}
 	return r.Kube
+}
+
+// doubtManagement: a management cluster that the user named is meant to hold our Machines, so having none is not "no Machines".
+func (r *run) doubtManagement(s *snapshot.Snapshot) {
+	if r.Management == r.Kube || len(s.Items(nodes)) == 0 || !s.Source(machines).State.Known() {
+		return
+	}
+	if len(clustersOf(views[machineView](s.Items(machines)), serverIDs(s.Items(nodes)))) == 0 {
+		s.SetMissing(machines, snapshot.Failed, "the management cluster has no Machine for any of these Nodes; "+
+			"correct or leave out --management-context and --management-kubeconfig")
+	}
 }
 
 func (r *run) start(chosen func(source) bool) {
