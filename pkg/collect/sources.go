@@ -110,6 +110,7 @@ var builtIn = []source{
 	{name: servers, timing: atOnce, read: readServers},
 	{name: ports, timing: atOnce, read: readPorts},
 	{name: networks, timing: atOnce, read: cloudList(openstack.Network, "networks", "networks")},
+	{name: "openstack.rbac_policies", read: extension(cloudList(openstack.Network, "rbac-policies", "rbac_policies"))},
 	{name: subnets, read: cloudList(openstack.Network, "subnets", "subnets")},
 	{name: routers, read: cloudList(openstack.Network, "routers", "routers")},
 	{name: securityGroups, read: cloudList(openstack.Network, "security-groups", "security_groups")},

@@ -48,6 +48,7 @@ var Collections = []Collection{
 
 	{"openstack.ports", "Port", (*Port)(nil)},
 	{"openstack.networks", "Network", (*Network)(nil)},
+	{"openstack.rbac_policies", "RBACPolicy", (*RBACPolicy)(nil)},
 	{"openstack.subnets", "Subnet", (*Subnet)(nil)},
 	{"openstack.routers", "Router", (*Router)(nil)},
 	{"openstack.security_groups", "SecurityGroup", (*SecurityGroup)(nil)},

@@ -89,6 +89,16 @@ type Network struct {
 	ProviderSegmentationID  *int     `json:"provider:segmentation_id"`
 }
 
+// RBACPolicy lets another project use an object, which still shows as not shared to its owner.
+type RBACPolicy struct {
+	ID           string `json:"id"`
+	ProjectID    string `json:"project_id"`
+	ObjectType   string `json:"object_type"`
+	ObjectID     string `json:"object_id"`
+	Action       string `json:"action"`
+	TargetTenant string `json:"target_tenant"`
+}
+
 // Subnet is a Neutron subnet.
 type Subnet struct {
 	NeutronResource

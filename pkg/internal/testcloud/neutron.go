@@ -49,6 +49,7 @@ func neutronKinds() map[string]neutronKind {
 			create: (*fake).createFloatingIP, update: (*fake).updateFloatingIP,
 		},
 		"address_groups": {title: "AddressGroup", create: func(_ *fake, _ call, o Object) { o.withDefaults(Object{"addresses": []any{}}) }},
+		"rbac_policies":  {title: "RbacPolicy"},
 		"trunks":         {title: "Trunk", filters: "status port_id", writable: "admin_state_up", create: (*fake).createTrunk, remove: (*fake).removeTrunk},
 	}
 }
@@ -259,7 +260,7 @@ func (f *fake) neutronQuotas(c call) reply {
 	}
 	quotas := Object{}
 	for plural := range neutronKinds() {
-		if plural != "address_groups" {
+		if plural != "address_groups" && plural != "rbac_policies" {
 			quotas[singular(plural)] = Object{"limit": f.quota(singular(plural)), "used": f.used(c.path[1], plural), "reserved": 0}
 		}
 	}

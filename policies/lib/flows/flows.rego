@@ -10,6 +10,7 @@ package lib.flows
 
 import data.lib.cloud
 import data.lib.cni
+import data.lib.internal.sharing
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.machines
@@ -275,10 +276,7 @@ _subnets(ends) := {entry.subnet_id | some entries in ends; some entry in entries
 
 _private_subnets := {id |
 	some id, subnet in cloud.subnets
-	network := cloud.networks[subnet.network_id]
-	network.project_id == input.cloud.project_id
-	not network.shared
-	not network["router:external"]
+	sharing.private(subnet.network_id)
 } - {fixed.subnet_id |
 	some id, _ in cloud.servers
 	not nodes.of_server[id]

@@ -6,6 +6,7 @@
 package lib.routing
 
 import data.lib.cloud
+import data.lib.internal.sharing
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.machines
@@ -197,10 +198,7 @@ _all_visible(router_id, nexthop) if {
 	some interface in reach.interfaces
 	interface.router_id == router_id
 	ip.covers(cloud.subnets[interface.subnet_id].cidr, nexthop)
-	network := cloud.networks[interface.network_id]
-	network.project_id == input.cloud.project_id
-	not network.shared
-	not network["router:external"]
+	sharing.private(interface.network_id)
 }
 
 # A server can be ours without being matched: its Node lacks a providerID, or is not there yet or any more.

@@ -1,6 +1,7 @@
 package views.trace
 
 import data.lib.cloud
+import data.lib.internal.sharing
 import data.lib.ip
 import data.lib.pods
 import data.lib.reach
@@ -40,11 +41,10 @@ _on_link(subnet, target, about, detail) := _way([_pass("route", about, detail)],
 	_shared(subnet.network_id)
 } else := _way([_blocked("route", about, $"no port has {target.address}", "Check the address.", [])], [])
 
-_shared(network_id) if cloud.networks[network_id].shared
-
-_shared(network_id) if cloud.networks[network_id]["router:external"]
-
-_shared(network_id) if cloud.networks[network_id].project_id != input.cloud.project_id
+_shared(network_id) if {
+	cloud.networks[network_id]
+	not sharing.private(network_id)
+}
 
 _router_at(network_id, address) := cloud.routers[min({interface.router_id |
 	some interface in reach.interfaces
