@@ -33,8 +33,8 @@ pod := [_flow(peer.name, ends, {"direction": direction, "traffic": kind.traffic}
 node := array.flatten([
 	_between("API server", _everyone, control_plane, pods.primary[pods.node_family], _tcp(_api_server_port)),
 	_between("kubelet", control_plane, _everyone, pods.primary[pods.node_family], _tcp(10250)),
-	_between("etcd client", control_plane | etcd, etcd, pods.primary[pods.node_family], _tcp(2379)),
-	_between("etcd peer", etcd, etcd, pods.primary[pods.node_family], _tcp(2380)),
+	_between("etcd client", control_plane | etcd, _etcd_members, pods.primary[pods.node_family], _tcp(2379)),
+	_between("etcd peer", etcd, _etcd_members, pods.primary[pods.node_family], _tcp(2380)),
 ])
 
 # The flows of the installed CNI.
@@ -125,6 +125,11 @@ _everyone := object.keys(nodes.by_name)
 _all_roles := ["controlplane", "worker"]
 
 _with_role(role) := {name | some name, node in nodes.by_name; node.metadata.labels[$"node-role.kubernetes.io/{role}"]}
+
+# Nothing on a Node shows that its API server uses an etcd or a database elsewhere, so the user says it.
+_etcd_members := _with_role("etcd") if {
+	data.user.params.connectivity.node_traffic.external_etcd == true
+} else := etcd
 
 # The parameter of connectivity/node-traffic.
 default _api_server_port := 6443

@@ -10,6 +10,7 @@
 #   fix: As for connectivity/pod-traffic, with rules for just these ports and nodes.
 #   params:
 #     api_server_port: {default: 6443, description: The port on which the API server listens on its nodes.}
+#     external_etcd: {default: false, description: Only Nodes with the role etcd run it.}
 package rules.connectivity.node_traffic
 
 import data.lib.flows

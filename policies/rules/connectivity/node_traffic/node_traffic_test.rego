@@ -53,3 +53,9 @@ test_a_group_is_spare_only_if_nothing_relies_on_it if {
 	data.lib.flows.survives_without("port-1", "extra") with input as snapshot
 	not data.lib.flows.survives_without("port-1", "nodes") with input as snapshot
 }
+
+test_quiet_with_an_external_etcd if {
+	blocked(open([6443, 10250])) == ["node-1", "node-2"]
+	blocked(open([6443, 10250])) == []
+		with data.user as {"params": {"connectivity": {"node_traffic": {"external_etcd": true}}}}
+}
