@@ -3,7 +3,7 @@
 # description: |
 #   Finds a Node that lacks an address which the cloud controller's `[Networking]` settings and kubelet's `--node-ip`
 #   would give it. Where cloud.conf cannot be read, an address on a network or of a family that no Node reports is
-#   info, because a setting may leave it out.
+#   info, because a setting may leave it out. So is a floating IP where nothing shows that a cloud controller runs.
 # custom:
 #   severity: warning
 #   requires: [kubernetes.nodes, openstack.servers, openstack.ports]
@@ -19,6 +19,7 @@ import data.lib.internal.addresses
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
+import data.lib.sources
 
 findings contains lifecycle.for_node(name, finding) if {
 	some name, entries in _lacking
@@ -41,10 +42,10 @@ findings contains lifecycle.for_node(name, finding) if {
 		"subject": nodes.ref(name),
 		"key": "settings",
 		"severity": "info",
-		"cause": "The Node leaves out addresses, perhaps by a setting that cannot be read",
-		"message": $"it does not list {concat(", ", unsure)}; cloud.conf cannot be read and may leave that out",
+		"cause": _excuse.cause,
+		"message": $"it does not list {concat(", ", unsure)}; {_excuse.reason}",
 		"evidence": {"missing": unsure},
-		"advice": "See internal-network-name and ipv6-support-disabled under [Networking] in cloud.conf.",
+		"advice": _excuse.advice,
 	}
 }
 
@@ -59,6 +60,35 @@ findings contains lifecycle.for_node(name, finding) if {
 		"advice": "Set kubelet's --node-ip to an address of the server that cloud.conf does not leave out.",
 	}
 }
+
+default _excuse := {
+	"cause": "The Node leaves out addresses, perhaps by a setting that cannot be read",
+	"reason": "cloud.conf cannot be read and may leave that out",
+	"advice": "See internal-network-name and ipv6-support-disabled under [Networking] in cloud.conf.",
+}
+
+_excuse := {
+	"cause": "The Node leaves out addresses, and no cloud controller is in sight",
+	"reason": "no cloud controller seems to run, and only one would add that",
+	"advice": "If the Node should list it, run the cloud controller, and kubelet with --cloud-provider=external.",
+} if {
+	_no_controller
+}
+
+# A controller that runs outside the cluster still leaves its marks on the Nodes.
+_no_controller if {
+	sources.complete("kubernetes.cloud_controllers")
+	count(input.kubernetes.cloud_controllers) == 0
+	count({name | some name, node in nodes.by_name; _expects_controller(node)}) == 0
+}
+
+_expects_controller(node) if node.metadata.labels["node.kubernetes.io/instance-type"]
+
+_expects_controller(node) if node.metadata.annotations["alpha.kubernetes.io/provided-node-ip"]
+
+_expects_controller(node) if "ExternalIP" in {address.type | some address in node.status.addresses}
+
+_expects_controller(node) if "node.cloudprovider.kubernetes.io/uninitialized" in {taint.key | some taint in node.spec.taints}
 
 _visible := {object.get(controller.config, "networking", {}) | some controller in input.kubernetes.cloud_controllers}
 
@@ -167,6 +197,12 @@ _sure(_) if count(_visible) == 1
 _sure(entry) if {
 	ip.family(entry.address) in _shown_families
 	entry.network in _shown_networks
+	not _only_from_controller(entry)
+}
+
+_only_from_controller(entry) if {
+	_no_controller
+	entry.type == "ExternalIP"
 }
 
 _shown := {entry |

@@ -25,7 +25,17 @@ found(snapshot) := result if {
 
 test_fires_for_a_second_port if found(configured(two_ports, {})) == {["", {"10.0.9.12"}]}
 
-test_fires_for_a_floating_ip_whatever_the_settings if found(floating(fixture.healthy)) == {["", {"203.0.113.9"}]}
+test_fires_for_a_floating_ip_whatever_the_settings[name] if {
+	labelled := {"metadata": {"labels": {"node.kubernetes.io/instance-type": "small"}}}
+	some name, snapshot in {
+		"a controller": fixture.add(fixture.healthy, "kubernetes.cloud_controllers", [{"flags": {}}]),
+		"workloads that cannot be read": fixture.missing(fixture.healthy, "kubernetes.cloud_controllers", "forbidden"),
+		"a controller elsewhere": fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", labelled),
+	}
+	found(floating(snapshot)) == {["", {"203.0.113.9"}]}
+}
+
+test_info_for_a_floating_ip_with_no_cloud_controller if found(floating(fixture.healthy)) == {["settings", {"203.0.113.9"}]}
 
 test_fires_for_a_trunk_subport if {
 	loose := fixture.change(two_ports, "openstack.ports", "storage-2", {"device_id": ""})
