@@ -3,6 +3,7 @@
 # description: |
 #   Finds a PersistentVolume whose volume is in different places according to its VolumeAttachments,
 #   Nova's servers and Cinder's attachments. A multiattach or unbound volume may also be on servers outside the cluster.
+#   It also finds a VolumeAttachment that has failed to attach or detach for longer than the grace period.
 # custom:
 #   severity: error
 #   requires: [kubernetes.persistentvolumes, kubernetes.nodes, openstack.servers]
@@ -36,6 +37,24 @@ findings contains _unless_changing(id, finding) if {
 		"message": $"attached to {_list(sides.kubernetes)} in Kubernetes, {_list(sides.nova)} in Nova, {_list(sides.cinder)} in Cinder",
 		"evidence": object.union(sides, {"volume_id": id, "status": volumes.by_id[id].status}),
 		"advice": _advice(id, min(places)),
+	}
+}
+
+# The three sides agree on such a volume, and each retry renews its time, so it never looks stuck either.
+findings contains lifecycle.for_node(request.spec.nodeName, finding) if {
+	some id, _ in _places
+	not _disputed[id]
+	some request in volumes.requests[id]
+	step := _failing_step(request)
+	since := _pending_since(request)
+	not lifecycle.recent(since)
+	finding := {
+		"subject": volumes.ref(volumes.users[id][0]),
+		"key": request.metadata.name,
+		"cause": "Kubernetes cannot attach or detach the volume",
+		"message": $"Kubernetes asked to {step} node {request.spec.nodeName} at {since}, and that still fails",
+		"evidence": {"volume_id": id, "status": volumes.by_id[id].status, "volume_attachment": request.metadata.name},
+		"advice": $"Read the driver's error: kubectl describe volumeattachment {request.metadata.name}",
 	}
 }
 
@@ -151,6 +170,14 @@ _overdue(id) if {
 	some attachment in volumes.requests[id]
 	since := _pending_since(attachment)
 	not lifecycle.recent(since)
+}
+
+_failing_step(attachment) := "detach it from" if {
+	attachment.metadata.deletionTimestamp
+	attachment.status.detachError
+} else := "attach it to" if {
+	not attachment.metadata.deletionTimestamp
+	attachment.status.attachError
 }
 
 _pending_since(attachment) := since if {

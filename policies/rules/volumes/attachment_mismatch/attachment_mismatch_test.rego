@@ -82,3 +82,19 @@ test_quiet_but_skipped_when_a_side_is_unknown if {
 	outcome(fixture.remove(fixture.with_volume, "openstack.servers", "server-1")) == [[], 1]
 	outcome(fixture.change(fixture.with_volume, "kubernetes.nodes", "node-1", {"spec": {"providerID": ""}})) == [[], 1]
 }
+
+refused := {"status": {"attached": false, "attachError": {"message": "Invalid volume"}}}
+
+held := {"metadata": {"deletionTimestamp": fixture.long_ago}, "status": {"detachError": {"message": "timed out"}}}
+
+test_fires_when_all_agree_and_the_request_keeps_failing if {
+	outcome(request(placed([], []), refused)) == [["error"], 0]
+	outcome(request(fixture.with_volume, held)) == [["error"], 0]
+}
+
+test_fires_once_when_a_failing_request_also_disagrees if outcome(request(fixture.with_volume, refused)) == [["error"], 0]
+
+test_quiet_while_a_failing_request_is_young if {
+	outcome(request(request(placed([], []), refused), {"metadata": {"creationTimestamp": fixture.just_now}})) == [[], 0]
+	outcome(request(request(fixture.with_volume, held), {"metadata": {"deletionTimestamp": fixture.just_now}})) == [[], 0]
+}
