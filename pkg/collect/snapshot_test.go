@@ -98,7 +98,7 @@ func TestUnknownIsNotEmpty(t *testing.T) {
 		"discovery fails": {
 			pattern: "alpha /apis$", fault: testcloud.Unavailable, state: snapshot.Failed, detail: "503",
 			sources: "calico_blockaffinities calico_felixconfigurations calico_ippools ciliumnodes clusters machines openshift_machines " +
-				"openstackclusters openstackmachines openstackservers",
+				"openstackclusters openstackmachines openstackservers volumesnapshotcontents",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

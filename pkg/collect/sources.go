@@ -88,6 +88,7 @@ var builtIn = []source{
 	kubeList(ingresses, afterCloud, kube.Resource{Group: "networking.k8s.io", Version: "v1", Name: "ingresses"}),
 	kubeList(persistentVolumes, afterCloud, kube.Resource{Version: "v1", Name: "persistentvolumes"}),
 	kubeList("kubernetes.volumeattachments", afterCloud, kube.Resource{Group: "storage.k8s.io", Version: "v1", Name: "volumeattachments"}),
+	kubeList("kubernetes.volumesnapshotcontents", afterCloud, kube.Resource{Group: "snapshot.storage.k8s.io", Name: "volumesnapshotcontents"}),
 	kubeList("kubernetes.certificatesigningrequests", whenWanted,
 		kube.Resource{Group: "certificates.k8s.io", Version: "v1", Name: "certificatesigningrequests"}).then(decodeRequest),
 	{name: cloudControllers, read: readCloudControllers},

@@ -26,6 +26,7 @@ var Collections = []Collection{
 	{"kubernetes.ingresses", "Ingress", (*networkingv1.Ingress)(nil)},
 	{"kubernetes.persistentvolumes", "PersistentVolume", (*corev1.PersistentVolume)(nil)},
 	{"kubernetes.volumeattachments", "VolumeAttachment", (*storagev1.VolumeAttachment)(nil)},
+	{"kubernetes.volumesnapshotcontents", "VolumeSnapshotContent", (*CustomResource)(nil)},
 	{"kubernetes.certificatesigningrequests", "CertificateSigningRequest", (*CertificateSigningRequest)(nil)},
 	{"kubernetes.cloud_controllers", "CloudController", (*CloudController)(nil)},
 

@@ -7,13 +7,13 @@
 #   severity: warning
 #   requires: [kubernetes.persistentvolumes, openstack.volumes]
 #   cleanup: also
-#   optional: [kubernetes.persistentvolumes, openstack.volume*, openstack.servers, openstack.loadbalancers, openstack.pools,
-#     openstack.members]
+#   optional: [kubernetes.persistentvolumes, kubernetes.volumesnapshotcontents, openstack.volume*, openstack.servers,
+#     openstack.loadbalancers, openstack.pools, openstack.members]
 #   why: >-
 #     It costs money and quota. A volume that was retained on purpose looks exactly the same.
 #   fix: >-
 #     Delete its snapshots and then the volume (delete-volumes). Under a default ID such as kubernetes, each volume
-#     also needs --claim ID.
+#     also needs --claim ID. One with a snapshot that a VolumeSnapshotContent uses stays.
 package rules.leftovers.volume
 
 import data.lib.cloud
@@ -106,7 +106,25 @@ _snapshots := {id: found |
 	found := [snapshot | some snapshot in input.openstack.volume_snapshots; snapshot.volume_id == id]
 }
 
-_fix(volume) := {"advice": $"Many clusters have this CSI cluster ID. If the volume is ours, pass --claim {volume.id}."} if {
+# A VolumeSnapshot outlives the claim that it was taken from.
+_snapshot_users := [[lower(handle), content.metadata.name] |
+	some content in input.kubernetes.volumesnapshotcontents
+	some path in [["status", "snapshotHandle"], ["spec", "source", "snapshotHandle"]]
+	handle := object.get(content, path, null)
+	is_string(handle)
+]
+
+_user_of_snapshot := {id: min(names) |
+	some [id, _] in _snapshot_users
+	names := {entry[1] | some entry in _snapshot_users; entry[0] == id}
+}
+
+_fix(volume) := {"advice": $"VolumeSnapshotContent {user} uses a snapshot of it, so it stays until that is deleted."} if {
+	user := min({_user_of_snapshot[snapshot.id] | some snapshot in _snapshots[volume.id]})
+} else := {"advice": $"Its snapshots may be in use: {sources.problem("kubernetes.volumesnapshotcontents")}"} if {
+	_snapshots[volume.id]
+	sources.unknown("kubernetes.volumesnapshotcontents")
+} else := {"advice": $"Many clusters have this CSI cluster ID. If the volume is ours, pass --claim {volume.id}."} if {
 	volumes.csi_cluster(volume) in volumes.default_csi_clusters
 	not volume.id in settings.claims
 } else := {

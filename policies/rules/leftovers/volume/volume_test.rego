@@ -7,13 +7,27 @@ unused := fixture.add(fixture.with_volume, "openstack.volumes", [fixture.volume(
 
 csi(id) := {"cluster": {"csi_cluster_id": {"value": id, "origin": "--csi-cluster-id"}}}
 
+copied := fixture.add(unused, "openstack.volume_snapshots", [{"id": "copy", "name": "", "volume_id": "volume-2", "created_at": fixture.long_ago}])
+
+with_content(fields) := object.union(copied, {
+	"sources": {"kubernetes.volumesnapshotcontents": {"state": "complete"}},
+	"kubernetes": {"volumesnapshotcontents": [object.union({"metadata": {"name": "backup"}}, fields)]},
+})
+
+test_no_action_while_kubernetes_uses_or_may_use_a_snapshot if {
+	every snapshot in [
+		with_content({"status": {"snapshotHandle": "copy"}}),
+		with_content({"spec": {"source": {"snapshotHandle": "COPY"}}}),
+		object.union(copied, {"sources": {"kubernetes.volumesnapshotcontents": {"state": "forbidden"}}}),
+	] {
+		found := rule.findings with input as snapshot with data.user as csi("csi-test")
+		count(found) == 1
+		fixture.planned(found) == set()
+	}
+}
+
 test_fires_with_snapshots_first if {
-	snapshot := fixture.add(
-		unused,
-		"openstack.volume_snapshots",
-		[{"id": "copy", "name": "", "volume_id": "volume-2", "created_at": fixture.long_ago}],
-	)
-	found := rule.findings with input as snapshot with data.user as csi("csi-test")
+	found := rule.findings with input as with_content({"status": {"snapshotHandle": "another"}}) with data.user as csi("csi-test")
 	count(found) == 1
 	fixture.planned(found) == {"volume-snapshot.delete copy", "volume.delete volume-2"}
 }
