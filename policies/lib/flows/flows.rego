@@ -124,7 +124,9 @@ _everyone := object.keys(nodes.by_name)
 
 _all_roles := ["controlplane", "worker"]
 
-_with_role(role) := {name | some name, node in nodes.by_name; node.metadata.labels[$"node-role.kubernetes.io/{role}"]}
+_with_role(role) := {name | some name, node in nodes.by_name; node.metadata.labels[label]} if {
+	label := $"node-role.kubernetes.io/{role}"
+}
 
 # Nothing on a Node shows that its API server uses an etcd or a database elsewhere, so the user says it.
 _etcd_members := _with_role("etcd") if {

@@ -17,6 +17,7 @@ package rules.loadbalancers.member_drift
 
 import data.lib.cloud
 import data.lib.controller
+import data.lib.flows
 import data.lib.formats
 import data.lib.ip
 import data.lib.lifecycle
@@ -47,11 +48,11 @@ findings contains loadbalancers.once_settled(id, finding) if {
 }
 
 findings contains loadbalancers.once_settled(id, finding) if {
-	count(_control_plane) > 0
+	count(flows.control_plane) > 0
 	some id in _api_servers
 	some pool in loadbalancers.pools[id]
 	found := loadbalancers.members[pool.id]
-	missing := {name | some name in _control_plane; _settled(name)} - {members.node(member) | some member in found}
+	missing := {name | some name in flows.control_plane; _settled(name)} - {members.node(member) | some member in found}
 	extra := {member.address | some member in found; _not_control_plane(member)}
 	idle := {member.address | some member in found; member.weight == 0}
 	summary := _summary(count(missing), missing, extra, idle)
@@ -176,10 +177,11 @@ _unsettled := object.keys(lifecycle.node_transition) | {name |
 
 _settled(name) if not name in _unsettled
 
-_address(name, family) := [ip.address(entry.address) |
-	some type in ["InternalIP", "ExternalIP"]
+_address(name, family) := address if {
+	address := [text | some text in nodes.internal_ips[name]; ip.family(text) == _families[family]][0]
+} else := [ip.address(entry.address) |
 	some entry in nodes.by_name[name].status.addresses
-	entry.type == type
+	entry.type == "ExternalIP"
 	ip.family(entry.address) == _families[family]
 ][0]
 
@@ -198,16 +200,11 @@ _api_servers := {id |
 	"members" in ownership.grounds(id, "for")
 } | {id | id := machines.api_load_balancer(machines.openstack_cluster).id; loadbalancers.by_id[id]}
 
-_control_plane := machines.control_plane_nodes | {name |
-	some name, node in nodes.by_name
-	node.metadata.labels["node-role.kubernetes.io/control-plane"]
-}
-
 # A live server that is no Node yet is a machine that is joining.
 _not_control_plane(member) if count(members.servers(member)) == 0
 
 _not_control_plane(member) if {
 	name := members.node(member)
-	not name in _control_plane
+	not name in flows.control_plane
 	_settled(name)
 }
