@@ -98,3 +98,22 @@ func (c *resultCache) start(term *ast.Term) (first *ast.Term, hash int) {
 	}
 	return function.term, function.hash
 }
+
+// mostResults is reached only on a large cluster. There, working some results out again saves a tenth of the memory.
+const mostResults = 200_000
+
+// trim drops the results of functions once there are many, and keeps the documents. No query may be running.
+func (c *resultCache) trim() {
+	if len(c.frames[0]) <= mostResults {
+		return
+	}
+	kept := map[int]*cachedResult{}
+	for hash, result := range c.frames[0] {
+		for ; result != nil; result = result.next {
+			if _, isCall := result.key[0].Value.(ast.Ref); !isCall {
+				kept[hash] = &cachedResult{key: result.key, value: result.value, next: kept[hash]}
+			}
+		}
+	}
+	c.frames[0] = kept
+}

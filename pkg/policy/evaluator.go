@@ -29,7 +29,7 @@ type evaluator struct {
 	header []byte
 	lists  map[string]convertedList
 	// cache holds the library's indexes, which all rules share.
-	cache topdown.VirtualCache
+	cache *resultCache
 }
 
 type convertedList struct {
@@ -134,6 +134,7 @@ func (e *evaluator) value(ctx context.Context, ref ast.Ref, arguments ...*ast.Te
 		}
 		return nil, err
 	}
+	e.cache.trim()
 	if len(results) == 0 {
 		return nil, nil
 	}

@@ -12,10 +12,10 @@ const (
 	// A run on a small cluster ends before the heap reaches floor, and so never collects.
 	floor = 160 << 20
 	// budget leaves room for the runtime and the binary in the 1.25 GB that 5,000 nodes may take.
-	budget = 1050 << 20
+	budget = 1000 << 20
 
 	// Beyond the budget the heap still grows by leastPercent. A hard limit would have the collector run all the time.
-	leastPercent, mostPercent = 35, 400
+	leastPercent, mostPercent = 25, 400
 	// The runtime's first collection is at this size, times the percentage.
 	firstHeap = 4 << 20
 )
