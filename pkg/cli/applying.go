@@ -78,16 +78,9 @@ func shellWord(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// outcomesDocument is what an undo prints, and an apply that did not get to check again.
-type outcomesDocument struct {
-	APIVersion string        `json:"apiVersion"`
-	Kind       string        `json:"kind"`
-	Applied    *apply.Result `json:"applied"`
-}
-
 func (a *app) printOutcomes(result *apply.Result, format string) error {
 	if format == "json" || format == "yaml" {
-		return report.Document(a.out, format, outcomesDocument{APIVersion: snapshot.APIVersion, Kind: "Outcome", Applied: result})
+		return report.Document(a.out, format, report.Outcome{APIVersion: snapshot.APIVersion, Kind: "Outcome", Applied: result})
 	}
 	return report.Applied(a.out, result, a.style(format))
 }

@@ -156,6 +156,13 @@ func (p *page) release(running []plan.Step, held []plan.Held) {
 	p.line(plain, fmt.Sprintf("To release %s, give --allow %s.", count(releasable, "held action"), strings.Join(verbs.MergeGates(gates...), ",")))
 }
 
+// Outcome is the document of an undo, and of an apply that did not get to check again.
+type Outcome struct {
+	APIVersion string        `json:"apiVersion"`
+	Kind       string        `json:"kind"`
+	Applied    *apply.Result `json:"applied"`
+}
+
 // Applied writes the closing lines of an apply or an undo.
 func Applied(out io.Writer, result *apply.Result, style Style) error {
 	p := newPage(out, style)

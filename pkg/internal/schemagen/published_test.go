@@ -26,6 +26,7 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"volume-table":       schemagen.Document("VolumeTable", inventory.List[inventory.Volume]{}),
 		"trace":              schemagen.Document("Trace", report.Trace{}),
 		"plan":               schemagen.Document("Plan", plan.Plan{}),
+		"outcome":            schemagen.Document("Outcome", report.Outcome{}),
 		"journal":            schemagen.Lines("Journal", apply.Header{}, apply.Entry{}, "event", "number"),
 	} {
 		path := "../../../docs/schemas/" + name + ".json"
