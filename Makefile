@@ -26,7 +26,7 @@ test:
 
 # Only the tests in files that carry the e2e tag; the others are make test's.
 E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg policies)
-E2E_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(E2E_FILES) | paste -sd'|')
+E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' -f2 | paste -sd'|')
 
 e2e: $(TOOLS)/bin/opa
 	trap '$(LAB) down' EXIT; $(LAB) up; \

@@ -7,7 +7,10 @@ unused := fixture.add(fixture.with_volume, "openstack.volumes", [fixture.volume(
 
 csi(id) := {"cluster": {"csi_cluster_id": {"value": id, "origin": "--csi-cluster-id"}}}
 
-copied := fixture.add(unused, "openstack.volume_snapshots", [{"id": "copy", "name": "", "volume_id": "volume-2", "created_at": fixture.long_ago}])
+copied := fixture.add(unused, "openstack.volume_snapshots", [{
+	"id": "copy", "name": "", "volume_id": "volume-2",
+	"created_at": fixture.long_ago,
+}])
 
 with_content(fields) := object.union(copied, {
 	"sources": {"kubernetes.volumesnapshotcontents": {"state": "complete"}},
