@@ -30,7 +30,7 @@ E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' 
 
 e2e: $(TOOLS)/bin/opa
 	trap '$(LAB) down' EXIT; $(LAB) up; \
-	PATH=$(TOOLS)/bin:$$PATH go test -tags e2e -count 1 -p 1 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
+	PATH=$(TOOLS)/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
 BENCH ?= Startup|File|Growth|Plan|Requests
