@@ -3,9 +3,10 @@ package heap
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
+	"time"
 )
 
 const (
@@ -21,18 +22,23 @@ const (
 )
 
 // Pace takes over the collector's setting, unless GOGC or GOMEMLIMIT is set.
-func Pace() {
+var Pace = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		adjust(struct{}{})
+		debug.SetGCPercent(percent(0))
+		go follow()
 	}
-}
+})
 
-// adjust has itself called again after the next collection.
-func adjust(struct{}) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(percent(int64(live[0].Value.Uint64()))) //nolint:gosec // a heap is smaller than 2^63 bytes
-	runtime.AddCleanup(new(*byte), adjust, struct{}{})
+// follow polls. A cleanup function can sleep through a collection, and a small heap's percentage would then apply to a large one.
+func follow() {
+	live, current := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, percent(0)
+	for range time.Tick(50 * time.Millisecond) {
+		metrics.Read(live)
+		if next := percent(int64(live[0].Value.Uint64())); next != current { //nolint:gosec // a heap is smaller than 2^63 bytes
+			current = next
+			debug.SetGCPercent(next)
+		}
+	}
 }
 
 // percent is how much the heap may grow before the next collection.
