@@ -99,14 +99,8 @@ func (c *resultCache) start(term *ast.Term) (first *ast.Term, hash int) {
 	return function.term, function.hash
 }
 
-// mostResults is reached only on a large cluster. There, working some results out again saves a tenth of the memory.
-const mostResults = 200_000
-
-// trim drops the results of functions once there are many, and keeps the documents. No query may be running.
-func (c *resultCache) trim() {
-	if len(c.frames[0]) <= mostResults {
-		return
-	}
+// forgetCalls drops the results of functions, and keeps the documents. No query may be running.
+func (c *resultCache) forgetCalls() {
 	kept := map[int]*cachedResult{}
 	for hash, result := range c.frames[0] {
 		for ; result != nil; result = result.next {

@@ -46,16 +46,12 @@ func TestTheCacheAnswersAsOPAsOwn(t *testing.T) {
 	}
 }
 
-func TestAFullCacheKeepsOnlyItsDocuments(t *testing.T) {
-	cache, document, function := newResultCache(), ast.MustParseRef("data.lib.index"), ast.MustParseTerm("data.lib.f")
+func TestForgettingCallsKeepsTheDocuments(t *testing.T) {
+	cache, document := newResultCache(), ast.MustParseRef("data.lib.index")
 	cache.Put(document, ast.StringTerm("kept"))
-	for calls := 1; calls <= mostResults; calls++ {
-		cache.Put(ast.Ref{function, ast.IntNumberTerm(calls)}, ast.NullTerm())
-		if cache.trim(); calls == mostResults-1 && len(cache.Keys()) != mostResults {
-			t.Fatalf("%d results are left of %d", len(cache.Keys()), mostResults)
-		}
-	}
+	cache.Put(ast.Ref{ast.MustParseTerm("data.lib.f"), ast.IntNumberTerm(1)}, ast.NullTerm())
+	cache.forgetCalls()
 	if keys := cache.Keys(); len(keys) != 1 || !keys[0].Equal(document) {
-		t.Errorf("%d results are left, want only %v", len(keys), document)
+		t.Errorf("%v are left, want only %v", keys, document)
 	}
 }

@@ -134,7 +134,6 @@ func (e *evaluator) value(ctx context.Context, ref ast.Ref, arguments ...*ast.Te
 		}
 		return nil, err
 	}
-	e.cache.trim()
 	if len(results) == 0 {
 		return nil, nil
 	}
