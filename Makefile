@@ -33,7 +33,7 @@ e2e: $(TOOLS)/bin/opa
 	PATH=$(TOOLS)/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
-BENCH ?= Startup|File|Growth|Plan|Requests
+BENCH ?= Startup|File|Growth|Rules|Plan|Requests
 BENCHFLAGS ?=
 
 bench: $(TOOLS)/bin/opa

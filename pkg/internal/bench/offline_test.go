@@ -90,20 +90,31 @@ func eachCluster(b *testing.B, healths []synthetic.Health, run func(*testing.B, 
 func BenchmarkGrowth(b *testing.B) {
 	eachCluster(b, synthetic.Healths, func(b *testing.B, layout synthetic.Layout, health synthetic.Health) {
 		check := func(size int) func() *exec.Cmd {
-			return plugin(b, "check", "-v", "--snapshot", snapshotFile(b, size, layout, health))
+			return plugin(b, "check", "--snapshot", snapshotFile(b, size, layout, health))
 		}
 		small, large := quickest(b, 3, check(*nodes/10)), quickest(b, *runs, check(*nodes))
 		name := fmt.Sprintf("%s, %s: ", layout, health)
 		atMost(name+"CPU for 10x the nodes", ratio(large.cpu, small.cpu), 13, "x", "%.1f s against %.2f s", large.cpu.Seconds(), small.cpu.Seconds())
-		rule, growth := steepestRule(small.stderr, large.stderr)
-		atMost(name+"its steepest rule", growth, 20, "x", "%s", rule)
 		atMost(name+"memory", large.megabytes/1000, 1.25, "GB", "")
+	})
+}
+
+// BenchmarkRules runs without the garbage collector, whose second or two would count against whichever rule it meets.
+func BenchmarkRules(b *testing.B) {
+	eachCluster(b, synthetic.Healths, func(b *testing.B, layout synthetic.Layout, health synthetic.Health) {
+		times := func(size int) []byte {
+			command := plugin(b, "check", "-v", "--snapshot", snapshotFile(b, size, layout, health))()
+			command.Env = append(command.Env, "GOGC=off")
+			return measure(b, command).stderr
+		}
+		rule, growth := steepestRule(times(*nodes/10), times(*nodes))
+		atMost(fmt.Sprintf("%s, %s: the steepest rule", layout, health), growth, 20, "x", "%s", rule)
 	})
 }
 
 var ruleTime = regexp.MustCompile(`(?m)^rule +(\S+) +([\d.]+) ms$`)
 
-// noiseMilliseconds is the least that a rule counts for. One pause of the collector or the scheduler can take as long.
+// noiseMilliseconds is the least that a rule counts for. One pause of the scheduler can take as long.
 const noiseMilliseconds = 10
 
 // steepestRule compares the times that -v printed.
