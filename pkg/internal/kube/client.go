@@ -92,7 +92,7 @@ type Patch struct {
 	Body        any
 }
 
-// Patch is sent once, and returns the changed object.
+// Patch returns the changed object. It is never repeated if the server may have taken it.
 func (c *Client) Patch(ctx context.Context, patch Patch) (json.RawMessage, error) {
 	body, err := json.Marshal(patch.Body)
 	if err != nil {
@@ -111,7 +111,7 @@ func (c *Client) object(ctx context.Context, request httpapi.Request, resource R
 	if request.URL, err = c.address(ctx, resource, namespace, segments...); err != nil {
 		return nil, err
 	}
-	reply, err := c.sender.Send(ctx, request)
+	reply, err := c.send(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +123,15 @@ func (c *Client) object(ctx context.Context, request httpapi.Request, resource R
 		return nil, &httpapi.TransportError{Method: request.Method, URL: request.URL, Sent: true, Err: err}
 	}
 	return reply.Body, nil
+}
+
+// send repeats a request that was refused for its token: a credential plugin renews the token then, but leaves the request to us.
+func (c *Client) send(ctx context.Context, request httpapi.Request) (*httpapi.Reply, error) {
+	reply, err := c.sender.Send(ctx, request)
+	if httpapi.Status(err) == http.StatusUnauthorized {
+		return c.sender.Send(ctx, request)
+	}
+	return reply, err
 }
 
 const pageSize = "500"
@@ -148,7 +157,7 @@ func (c *Client) List(ctx context.Context, resource Resource, query url.Values) 
 func (c *Client) walk(ctx context.Context, address string, query url.Values) ([]json.RawMessage, error) {
 	all, seen := []json.RawMessage{}, map[string]bool{}
 	for {
-		reply, err := c.sender.Send(ctx, httpapi.Request{Method: http.MethodGet, URL: address + "?" + query.Encode()})
+		reply, err := c.send(ctx, httpapi.Request{Method: http.MethodGet, URL: address + "?" + query.Encode()})
 		if err != nil {
 			return nil, err
 		}

@@ -109,3 +109,32 @@ func TestAPasswordInTheServersAddressIsNotShown(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedTokenIsTriedOnceMore(t *testing.T) {
+	for name, call := range map[string]func(*Client) error{
+		"list": func(c *Client) error { _, err := c.List(t.Context(), Nodes, nil); return err },
+		"patch": func(c *Client) error {
+			_, err := c.Patch(t.Context(), Patch{Resource: Nodes, Name: "a", Type: MergePatch})
+			return err
+		},
+		"discovery": func(c *Client) error { _, err := c.Resolve(t.Context(), Resource{Group: "g", Name: "r"}); return err },
+	} {
+		for refusals, refused := range map[int64]bool{1: false, 100: true} {
+			var requests atomic.Int64
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				if requests.Add(1) <= refusals {
+					w.WriteHeader(http.StatusUnauthorized)
+				}
+				fmt.Fprint(w, `{"metadata": {}, "items": [], "groups": []}`)
+			}))
+			t.Cleanup(server.Close)
+			client, err := New(&rest.Config{Host: server.URL}, httpapi.Limits{Pause: time.Microsecond})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := call(client); (httpapi.Status(err) == http.StatusUnauthorized) != refused || requests.Load() != 2 {
+				t.Errorf("%s, refused %d times: %v after %d requests", name, refusals, err, requests.Load())
+			}
+		}
+	}
+}

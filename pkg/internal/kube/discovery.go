@@ -101,7 +101,7 @@ func (c *Client) discover(ctx context.Context, path string) (*discovery, error) 
 	if document.read {
 		return document, nil
 	}
-	reply, err := c.sender.Send(ctx, httpapi.Request{Method: http.MethodGet, URL: c.server + path})
+	reply, err := c.send(ctx, httpapi.Request{Method: http.MethodGet, URL: c.server + path})
 	if err != nil {
 		return nil, err
 	}
