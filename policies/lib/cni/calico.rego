@@ -7,7 +7,7 @@ _calico := object.union(
 		"sources": array.concat(
 			[
 				"kubernetes.calico_ippools", "kubernetes.calico_felixconfigurations",
-				"kubernetes.daemonsets", "kubernetes.deployments", "kubernetes.cni_configmaps",
+				"kubernetes.daemonsets", "kubernetes.cni_configmaps",
 			],
 			["kubernetes.calico_blockaffinities" | some family in _pool_families; _calico_path(family) != "overlay"],
 		),
@@ -16,7 +16,7 @@ _calico := object.union(
 		"families": _pool_families,
 		"cidrs": [pool.cidr | some pool in _pools],
 		"tunnels": _calico_tunnels,
-		"traffic": array.concat(_calico_bgp, _calico_typha),
+		"traffic": _calico_bgp,
 		"mtus": _calico_mtus,
 		"address_annotations": _calico_annotations,
 	},
@@ -149,6 +149,21 @@ _bgp_severity(family) := "warning" if {
 	some container in workload.spec.template.spec.containers
 	regex.match(`node:v3\.(3[3-9]|[4-9]\d)\.`, container.image)
 } else := "error"
+
+# Felix may use Typha wherever it runs, also where it only enforces policy for another CNI.
+_with_typha(entry) := object.union(entry, {
+	"sources": array.concat(object.get(entry, "sources", []), ["kubernetes.deployments"]),
+	"traffic": array.concat(object.get(entry, "traffic", []), _calico_typha),
+}) if {
+	_runs_felix
+} else := entry
+
+_runs_felix if name in {"calico", "canal"}
+
+_runs_felix if {
+	_daemonsets("calico-node") != []
+	not _extensions.calico.enabled == false
+}
 
 # Typha is found through a Service, and so at its Node's own address.
 _calico_typha := [object.union(_tcp("Typha", 5473), {"on_primary": true}) | _has_typha]

@@ -21,7 +21,7 @@ name := min(_candidates) if count(_candidates) == 1
 
 # METADATA
 # description: The installed CNI's entry of the table.
-installed := object.union(_built_in(name), object.get(_extensions, name, {}))
+installed := object.union(_with_typha(_built_in(name)), object.get(_extensions, name, {}))
 
 # What gave the CNI away, such as "DaemonSet calico-node".
 origin := min(_signs[name]).text
@@ -159,6 +159,8 @@ _tcp(title, port) := {"name": title, "protocol": "tcp", "port": port}
 _ipip := {"name": "IP-in-IP", "protocol": "ipip"}
 
 _esp := {"name": "IPsec", "protocol": "esp"}
+
+_ipsec_with_ike := [_esp, _udp("IKE", 500), _udp("IKE", 4500)]
 
 _for(family, flow) := object.union(flow, {"family": family})
 

@@ -8,7 +8,7 @@ _kube_router := {
 	"path": object.get({"no overlay": "direct", "subnet": "hybrid", "full": "overlay"}, _kube_router_mode, "unknown"),
 	"node_ranges": {node_name: _kube_router_ranges(node) | some node_name, node in nodes.by_name},
 	"tunnels": [_kube_router_tunnel],
-	"traffic": [_tcp("BGP", _number(_kube_router_flags, "bgp-port", 179))],
+	"traffic": [_tcp("BGP", _number(_kube_router_flags, "bgp-port", 179)) | _kube_router_mode != "external BGP"],
 }
 
 _kube_router_flags := _container_values("kube-router", "flags")
@@ -17,7 +17,10 @@ default _kube_router_routes := false
 
 _kube_router_routes if object.get(_kube_router_flags, "run-router", "true") != "false"
 
-_kube_router_mode := "no overlay" if {
+# Without iBGP the nodes learn no routes from each other, and peers that we cannot see decide the path.
+_kube_router_mode := "external BGP" if {
+	_kube_router_flags["enable-ibgp"] == "false"
+} else := "no overlay" if {
 	_kube_router_flags["enable-overlay"] == "false"
 } else := object.get(_kube_router_flags, "overlay-type", "subnet")
 
@@ -45,10 +48,16 @@ _ovn := {
 		json.is_valid(text)
 	},
 	"tunnels": [_udp("Geneve", _number(_ovn_config, "encap-port", _number(_ovn_env, "OVN_ENCAP_PORT", 6081)))],
+	"traffic": [flow | _ovn_encrypts; some flow in _ipsec_with_ike],
 	"mtus": _mtu("OVN-Kubernetes' mtu", object.get(_ovn_config, "mtu", 0), {"geneve": 58, "no-overlay": 0}[_ovn_mode]),
 }
 
 _ovn_env := _container_values("ovnkube-node", "settings")
+
+_ovn_encrypts if {
+	some key in ["ovn-ipsec", "ovn-ipsec-host", "ovn-ipsec-containerized"]
+	_daemonsets(key) != []
+}
 
 default _ovn_mode := "geneve"
 
@@ -67,7 +76,7 @@ _antrea := {
 	"mode": _antrea_mode,
 	"path": object.get({"encap": "overlay", "hybrid": "hybrid", "noencap": "direct"}, _antrea_mode, "unknown"),
 	"tunnels": _antrea_tunnels,
-	"traffic": [object.union(_tcp("control traffic", 10349), {"last_port": 10351}), _udp("membership", 10351)],
+	"traffic": array.concat(_antrea_control, [_udp("membership", _antrea_cluster_port)]),
 	"mtus": _mtu("defaultMTU in ConfigMap antrea-config", object.get(_antrea_config, "defaultMTU", 0), _antrea_overhead),
 }
 
@@ -78,9 +87,20 @@ _antrea_config := {key: value |
 
 _antrea_mode := lower(object.get(_antrea_config, "trafficEncapMode", "encap"))
 
+_antrea_cluster_port := _number(_antrea_config, "clusterPort", 10351)
+
+# The controller's API, the agent's, and membership.
+_antrea_ports := {10349, _number(_antrea_config, "apiPort", 10350), _antrea_cluster_port}
+
+_antrea_control := [object.union(_tcp("control traffic", 10349), {"last_port": 10351})] if {
+	_antrea_ports == {10349, 10350, 10351}
+} else := [_tcp("control traffic", port) | some port in _antrea_ports]
+
 _antrea_kind := encryption if {
 	encryption := lower(_antrea_config.trafficEncryptionMode)
 	encryption != "none"
+} else := "ipsec" if {
+	_antrea_config.enableIPSecTunnel == true
 } else := lower(object.get(_antrea_config, "tunnelType", "geneve"))
 
 _antrea_tunnels := object.get(
@@ -90,7 +110,7 @@ _antrea_tunnels := object.get(
 		"stt": [_tcp("STT", _number(_antrea_config, "tunnelPort", 7471))],
 		"gre": [{"name": "GRE", "protocol": "gre"}],
 		"wireguard": [_udp("WireGuard", _number(_antrea_config, ["wireGuard", "port"], 51820))],
-		"ipsec": [_esp, _udp("IKE", 500), _udp("IKE", 4500)],
+		"ipsec": _ipsec_with_ike,
 	},
 	_antrea_kind, [],
 )

@@ -54,7 +54,18 @@ wireguard := fixture.add(calico({"vxlanMode": "CrossSubnet"}), "kubernetes.calic
 
 wireguard_port := fixture.add_daemonset(wireguard, "calico-node", {"settings": {"FELIX_WIREGUARDLISTENINGPORT": "5000"}})
 
-typha := fixture.add(calico({"vxlanMode": "Always"}), "kubernetes.deployments", [{"metadata": {"name": "calico-typha"}}])
+with_typha(snapshot) := fixture.add(snapshot, "kubernetes.deployments", [{"metadata": {"name": "calico-typha"}}])
+
+typha := with_typha(calico({"vxlanMode": "Always"}))
+
+calico_for_policy := fixture.add_daemonset(
+	flannel({"Type": "vxlan"}),
+	"calico-node", {"settings": {"CALICO_NETWORKING_BACKEND": "none"}},
+)
+
+ovn := fixture.add_daemonset(bare, "ovnkube-node", {})
+
+ipsec := [["50", null, null], udp(500), udp(4500)]
 
 # Each is [snapshot, pod network, the CNI's own traffic on one subnet].
 modes := {
@@ -66,6 +77,9 @@ modes := {
 	"calico wireguard port": [wireguard_port, "overlay", [udp(5000)]],
 	"calico typha": [typha, "overlay", [udp(4789), tcp(5473)]],
 	"canal": [canal, "overlay", [udp(8472)]],
+	"canal typha": [with_typha(canal), "overlay", [udp(8472), tcp(5473)]],
+	"calico for policy, with typha": [with_typha(calico_for_policy), "overlay", [udp(8472), tcp(5473)]],
+	"flannel beside a former typha": [with_typha(flannel({"Type": "vxlan"})), "overlay", [udp(8472)]],
 	"cilium vxlan": [cilium({"routing-mode": "tunnel"}), "overlay", [udp(8472)]],
 	"cilium geneve": [cilium({"tunnel": "geneve"}), "overlay", [udp(6081)]],
 	"cilium wireguard": [cilium({"tunnel-port": "8473", "enable-wireguard": "true"}), "overlay", [udp(8473), udp(51871)]],
@@ -82,7 +96,10 @@ modes := {
 	"kube-router fou": [kube_router({"overlay-type": "full", "overlay-encap": "fou"}), "overlay", [udp(5555), tcp(179)]],
 	"kube-router bgp port": [kube_router({"bgp-port": "1790"}), "hybrid", [tcp(1790)]],
 	"kube-router no overlay": [kube_router({"enable-overlay": "false"}), "direct", [tcp(179)]],
-	"ovn-kubernetes": [fixture.add_daemonset(bare, "ovnkube-node", {}), "overlay", [udp(6081)]],
+	"ovn-kubernetes": [ovn, "overlay", [udp(6081)]],
+	"ovn ipsec": [fixture.add_daemonset(ovn, "ovn-ipsec-host", {}), "overlay", array.concat(ipsec, [udp(6081)])],
+	"antrea ipsec": [antrea("enableIPSecTunnel: true"), "overlay", array.concat(antrea_control, ipsec)],
+	"antrea ports": [antrea("apiPort: 80\nclusterPort: 90"), "overlay", [tcp(10349), tcp(80), tcp(90), udp(90), udp(6081)]],
 	"antrea geneve": [antrea("trafficEncapMode: \"\""), "overlay", array.concat(antrea_control, [udp(6081)])],
 	"antrea gre": [antrea("tunnelType: gre"), "overlay", array.concat(antrea_control, [["47", null, null]])],
 	"antrea hybrid": [antrea("trafficEncapMode: hybrid"), "hybrid", antrea_control],
@@ -237,6 +254,8 @@ test_skipped[name] if {
 		"no CNI and no routes": bare,
 		"two CNIs": fixture.add_daemonset(cilium({}), "calico-node", {}),
 		"unreadable pools": fixture.missing(calico({}), "kubernetes.calico_ippools", "forbidden"),
+		"unreadable typha": fixture.missing(canal, "kubernetes.deployments", "forbidden"),
+		"external BGP alone": kube_router({"enable-ibgp": "false"}),
 		"unknown back end": flannel({"Type": "alloc"}),
 		"unreadable workloads": fixture.missing(bare, "kubernetes.daemonsets", "forbidden"),
 	}
