@@ -249,6 +249,11 @@ test_a_daemonset_outweighs_what_a_former_cni_left if {
 	facts.cni.value == "cilium, vxlan" with input as snapshot
 }
 
+test_a_calico_that_is_switched_off_needs_no_typha if {
+	snapshot := open(with_typha(calico_for_policy), [])
+	wanted(rule.findings) == {udp(8472)} with input as snapshot with data.cni as {"calico": {"enabled": false}}
+}
+
 test_skipped[name] if {
 	some name, snapshot in {
 		"no CNI and no routes": bare,
