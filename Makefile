@@ -37,11 +37,11 @@ BENCH ?= Startup|File|Growth|Rules|Plan|Requests
 BENCHFLAGS ?=
 
 bench: $(TOOLS)/bin/opa
-	cd pkg/internal/bench && PATH="$(TOOLS)/bin:$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h $(BENCHFLAGS)
+	cd pkg/internal/testing/bench && PATH="$(TOOLS)/bin:$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h $(BENCHFLAGS)
 
 # Needs a running lab.
 record-demo:
-	go test -tags e2e -count 1 -run '^TestLabDemoRecording$$' ./pkg/internal/scenario -record $(CURDIR)/pkg/cli/demo.json
+	go test -tags e2e -count 1 -run '^TestLabDemoRecording$$' ./pkg/internal/testing/scenario -record $(CURDIR)/pkg/cli/demo.json
 
 lint: lint-rego lint-go
 

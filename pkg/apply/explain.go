@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 )
 
 var limitErrors = []string{"RoutesExhausted", "AllowedAddressPairExhausted", "OverQuota"}

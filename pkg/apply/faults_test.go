@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
 // A position is the nth request of one form. A count alone would not do, since reads are concurrent.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/scenario"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/scenario"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
 func TestLabOutcomeIsAsPredicted(t *testing.T) {

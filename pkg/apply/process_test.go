@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/scenario"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/scenario"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
 // watcher is a process's standard error, which closes heard once it holds a phrase.

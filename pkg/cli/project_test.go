@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -271,7 +271,7 @@ func encode(objects []object) []json.RawMessage {
 func (p *project) seenFrom(t *tenant, peers []*tenant) *snapshot.Snapshot {
 	state := snapshot.New(projectTime)
 	state.Cloud.ProjectID = "project"
-	for _, collection := range api.Collections {
+	for _, collection := range shapes.Collections {
 		if list, inCloud := strings.CutPrefix(collection.Source, "openstack."); inCloud {
 			state.Set(collection.Source, encode(p.cloud[list]))
 		} else if t != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC logins in a kubeconfig
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/heap"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/heap"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -118,7 +118,7 @@ func (u *undo) askGuards(ctx context.Context, catalog *policy.Catalog, sources [
 		actions[step.ID], kinds[step.Target.Kind] = step.Action, true
 	}
 	// Guards are shown each action's target.
-	for _, collection := range api.Collections {
+	for _, collection := range shapes.Collections {
 		if kinds[collection.Kind] {
 			sources = append(sources, collection.Source)
 		}
@@ -127,7 +127,7 @@ func (u *undo) askGuards(ctx context.Context, catalog *policy.Catalog, sources [
 	if err != nil {
 		return err
 	}
-	for _, collection := range api.Collections {
+	for _, collection := range shapes.Collections {
 		if source := state.Source(collection.Source); kinds[collection.Kind] && !source.State.Known() {
 			return fmt.Errorf("the guards cannot judge the undo, since %s is %s: %s", collection.Source, source.State, source.Detail)
 		}

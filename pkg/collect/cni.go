@@ -11,10 +11,10 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/kube"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // Workloads and ConfigMaps are where people put secrets, so of these only what is listed here is kept.
@@ -68,10 +68,10 @@ func readWorkloads(resource kube.Resource, kind string) reader {
 		if err != nil {
 			return nil, err
 		}
-		trimmed := make([]api.Workload, len(workloads))
+		trimmed := make([]shapes.Workload, len(workloads))
 		for i, w := range workloads {
 			trimmed[i].APIVersion, trimmed[i].Kind, trimmed[i].Metadata = resource.Group+"/"+resource.Version, kind, identityOf(w.Metadata)
-			containers := []api.Container{}
+			containers := []shapes.Container{}
 			for _, container := range w.Spec.Template.Spec.Containers {
 				containers = append(containers, trimContainer(container))
 			}
@@ -81,12 +81,12 @@ func readWorkloads(resource kube.Resource, kind string) reader {
 	}
 }
 
-func trimContainer(container workload.Container) api.Container {
+func trimContainer(container workload.Container) shapes.Container {
 	flags := workload.ParseFlags(slices.Concat(container.Commands()...), cniFlags).Values
 	maps.DeleteFunc(flags, func(_, value string) bool { return redact.SecretText(value) })
 	variables := container.Variables()
 	maps.DeleteFunc(variables, func(name, _ string) bool { return !cniVariables.MatchString(name) })
-	return api.Container{Name: container.Name, Image: container.Image, Flags: flags, Settings: variables}
+	return shapes.Container{Name: container.Name, Image: container.Image, Flags: flags, Settings: variables}
 }
 
 // readCNIConfigMaps asks for each by name, which a role can allow without opening every ConfigMap.

@@ -12,8 +12,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 

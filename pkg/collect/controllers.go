@@ -10,10 +10,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/kube"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/occm"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/occm"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 func listWorkloads(ctx context.Context, client *kube.Client, resource kube.Resource) ([]*workload.Workload, error) {
@@ -55,9 +55,9 @@ func readCloudControllers(ctx context.Context, r *run) (objects, error) {
 	if err != nil {
 		return nil, err
 	}
-	described := make([]api.CloudController, len(controllers))
+	described := make([]shapes.CloudController, len(controllers))
 	for i, controller := range controllers {
-		described[i] = api.CloudController{
+		described[i] = shapes.CloudController{
 			Metadata: identityOf(controller.Metadata), Flags: controller.Flags.Values, Unresolved: controller.Flags.Unresolved,
 		}
 		text, err := cloudConf(ctx, r.Kube, controller)

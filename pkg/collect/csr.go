@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // decodeRequest adds `decoded` to a CSR, unless its request cannot be parsed.
@@ -21,16 +21,16 @@ func decodeRequest(csr json.RawMessage) (json.RawMessage, error) {
 	return withField(csr, "decoded", decoded)
 }
 
-func parseRequest(text []byte) (api.DecodedRequest, bool) {
+func parseRequest(text []byte) (shapes.DecodedRequest, bool) {
 	block, _ := pem.Decode(text)
 	if block == nil {
-		return api.DecodedRequest{}, false
+		return shapes.DecodedRequest{}, false
 	}
 	request, err := x509.ParseCertificateRequest(block.Bytes)
 	if err != nil {
-		return api.DecodedRequest{}, false
+		return shapes.DecodedRequest{}, false
 	}
-	decoded := api.DecodedRequest{
+	decoded := shapes.DecodedRequest{
 		CommonName:    request.Subject.CommonName,
 		Organizations: append([]string{}, request.Subject.Organization...),
 		DNSNames:      append([]string{}, request.DNSNames...),

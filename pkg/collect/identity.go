@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/credentials"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/kube"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/occm"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/occm"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/credentials"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 )
 
 // clusterCredentials serves --os-from-cluster.

@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/scenario"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/scenario"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
 func TestLabShortPagesLoseNoPort(t *testing.T) {

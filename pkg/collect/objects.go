@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 )
 
 // view decodes the few fields that T names. One of an unexpected type reads as unset: judging objects is the rules' job.

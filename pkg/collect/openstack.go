@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -171,8 +171,8 @@ func union(list, more objects) objects {
 }
 
 type poolView struct {
-	ID      string     `json:"id"`
-	Members []api.Link `json:"members"`
+	ID      string        `json:"id"`
+	Members []shapes.Link `json:"members"`
 }
 
 func readMembers(ctx context.Context, r *run) (objects, error) {
@@ -232,7 +232,7 @@ func readComputeQuotas(ctx context.Context, r *run) (objects, error) {
 }
 
 func quotaList(byResource json.RawMessage, ignored ...string) (objects, error) {
-	var quotas []api.Quota
+	var quotas []shapes.Quota
 	for resource, raw := range view[map[string]json.RawMessage](byResource) {
 		usage := view[struct {
 			Limit    *int `json:"limit"`
@@ -241,7 +241,7 @@ func quotaList(byResource json.RawMessage, ignored ...string) (objects, error) {
 			Reserved int  `json:"reserved"`
 		}](raw)
 		if usage.Limit != nil && !slices.Contains(ignored, resource) {
-			quotas = append(quotas, api.Quota{ID: resource, Limit: *usage.Limit, Used: usage.Used + usage.InUse, Reserved: usage.Reserved})
+			quotas = append(quotas, shapes.Quota{ID: resource, Limit: *usage.Limit, Used: usage.Used + usage.InUse, Reserved: usage.Reserved})
 		}
 	}
 	if len(quotas) == 0 {

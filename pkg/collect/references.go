@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -18,11 +18,11 @@ type references struct {
 
 type portView struct {
 	cloudObject
-	NetworkID      string        `json:"network_id"`
-	DeviceID       string        `json:"device_id"`
-	DeviceOwner    string        `json:"device_owner"`
-	FixedIPs       []api.FixedIP `json:"fixed_ips"`
-	SecurityGroups []string      `json:"security_groups"`
+	NetworkID      string           `json:"network_id"`
+	DeviceID       string           `json:"device_id"`
+	DeviceOwner    string           `json:"device_owner"`
+	FixedIPs       []shapes.FixedIP `json:"fixed_ips"`
+	SecurityGroups []string         `json:"security_groups"`
 }
 
 // machineView serves for Nodes too.
@@ -160,7 +160,7 @@ func (r *references) volumes() []string {
 
 func (r *references) routers() []string {
 	var ids []string
-	for _, controller := range views[api.CloudController](r.s.Items(cloudControllers)) {
+	for _, controller := range views[shapes.CloudController](r.s.Items(cloudControllers)) {
 		if controller.Config != nil {
 			ids = append(ids, controller.Config.Route.RouterID)
 		}

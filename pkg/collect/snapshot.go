@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/kube"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/workload"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 

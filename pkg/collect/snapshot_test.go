@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -20,7 +20,7 @@ func TestEveryCollectionIsReadAndReportedOnce(t *testing.T) {
 	cloud := start(t, testcloud.Options{Recorded: "occm-healthy"})
 	var reported, want []string
 	s := take(t, Options{OnSource: func(name string, _ snapshot.Source, _ time.Duration) { reported = append(reported, name) }})
-	for _, collection := range api.Collections {
+	for _, collection := range shapes.Collections {
 		want = append(want, collection.Source)
 		if source := s.Source(collection.Source); !source.State.Known() {
 			t.Errorf("%s is %+v", collection.Source, source)

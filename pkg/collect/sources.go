@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/kube"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 )
 
 type objects = []json.RawMessage
@@ -31,7 +31,7 @@ const (
 	afterCloud
 )
 
-// source says how to read one of api.Collections.
+// source says how to read one of shapes.Collections.
 type source struct {
 	name   string
 	timing timing
@@ -81,7 +81,7 @@ var (
 	openStackClusters = kube.Resource{Group: providerGroup, Name: "openstackclusters"}
 )
 
-// builtIn has a line for each of api.Collections.
+// builtIn has a line for each of shapes.Collections.
 var builtIn = []source{
 	kubeList(nodes, afterCloud, kube.Nodes),
 	kubeList(services, afterCloud, kube.Services),

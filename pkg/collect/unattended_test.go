@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/scenario"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/scenario"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
 const faults = `

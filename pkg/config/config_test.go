@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile/saved"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/saved"
 )
 
 const sample = "../../testdata/formats/v1/config.yaml"

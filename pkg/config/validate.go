@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // validate checks what needs no policy. Rules' names and parameters are checked once the policies are loaded.
@@ -75,7 +75,7 @@ func (r Resource) validate(earlier []Resource) error {
 		return fmt.Errorf("%q is not an API group; give it without a version, or leave it out for the core group", r.Group)
 	case r.Resource == "secrets":
 		return errors.New("the plugin never collects Secrets, since snapshots and policies must hold none; remove the entry")
-	case slices.ContainsFunc(api.Collections, func(c api.Collection) bool { return c.Source == r.Source() }),
+	case slices.ContainsFunc(shapes.Collections, func(c shapes.Collection) bool { return c.Source == r.Source() }),
 		slices.ContainsFunc(earlier, func(e Resource) bool { return e.Resource == r.Resource }):
 		return fmt.Errorf("%s is collected already; remove the entry", r.Source())
 	}

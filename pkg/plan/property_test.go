@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/synthetic"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/synthetic"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"

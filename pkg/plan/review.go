@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -121,7 +121,7 @@ func (r review) sortOut(fresh *Plan, state *snapshot.Snapshot) error {
 
 // isListed reports whether the snapshot would have an object of the kind, if it existed.
 func isListed(state *snapshot.Snapshot, kind string) bool {
-	return !slices.ContainsFunc(api.Collections, func(collection api.Collection) bool {
+	return !slices.ContainsFunc(shapes.Collections, func(collection shapes.Collection) bool {
 		return collection.Kind == kind && !state.Source(collection.Source).State.Known()
 	})
 }

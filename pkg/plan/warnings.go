@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -89,7 +89,7 @@ func quotaWarnings(state *snapshot.Snapshot, actions []*action) []string {
 	}
 	var warnings []string
 	for _, raw := range state.Items("openstack.network_quotas") {
-		var quota api.Quota
+		var quota shapes.Quota
 		if httpapi.Decode(raw, &quota) != nil || quota.Limit < 0 {
 			continue
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // Catalog is the built-in and the organisation's policies, compiled and tuned by the config.
@@ -112,7 +112,7 @@ func sandbox() *ast.Capabilities {
 
 func (c *Catalog) sourceNames() []string {
 	sources := extraSources(c.config)
-	for _, collection := range api.Collections {
+	for _, collection := range shapes.Collections {
 		sources = append(sources, collection.Source)
 	}
 	return sources

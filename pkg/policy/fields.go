@@ -8,9 +8,9 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // freeForm are the fields whose own keys are anyone's choice.
@@ -113,8 +113,8 @@ func (c *Catalog) knownFields() map[string]bool {
 // readsUntyped reports whether the module names a kind whose fields the schema does not list.
 func (c *Catalog) readsUntyped(module *ast.Module) bool {
 	untyped := extraSources(c.config)
-	for _, collection := range api.Collections {
-		if _, ok := collection.Shape.(*api.CustomResource); ok {
+	for _, collection := range shapes.Collections {
+		if _, ok := collection.Shape.(*shapes.CustomResource); ok {
 			untyped = append(untyped, collection.Source)
 		}
 	}

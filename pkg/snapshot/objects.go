@@ -10,7 +10,7 @@ import (
 
 	fastjson "github.com/go-json-experiment/json"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // Ref names one object: the subject of a finding, or the target of an action.
@@ -102,7 +102,7 @@ func (s *Snapshot) locate(ref Ref) (source string, position int, ok bool) {
 
 func (s *Snapshot) completeSources(kind string) []string {
 	var sources []string
-	for _, collection := range api.Collections {
+	for _, collection := range shapes.Collections {
 		if collection.Kind == kind && s.Source(collection.Source).State == Complete {
 			sources = append(sources, collection.Source)
 		}
@@ -129,7 +129,7 @@ func (s *Snapshot) index(source string) *index {
 // identityOf is empty for an object that has none, which no Ref matches.
 func identityOf(source string, object json.RawMessage) string {
 	if strings.HasPrefix(source, "openstack.") {
-		var resource api.Link
+		var resource shapes.Link
 		if fastjson.Unmarshal(object, &resource) != nil {
 			return ""
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/saved"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile/saved"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 

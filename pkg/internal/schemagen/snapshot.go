@@ -3,7 +3,7 @@ package schemagen
 import (
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -21,7 +21,7 @@ func Snapshot(extra ...string) *Schema {
 	for _, source := range extra {
 		add(source, &Schema{Type: "object"})
 	}
-	for _, collection := range api.Collections {
+	for _, collection := range shapes.Collections {
 		add(collection.Source, Of(collection.Shape))
 	}
 	peer := &Schema{Type: "object", Properties: map[string]*Schema{}}

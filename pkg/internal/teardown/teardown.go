@@ -9,9 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -38,7 +38,7 @@ func WithoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Sna
 	if state.Cluster != view.Cluster {
 		view.Peers = append(slices.Clone(state.Peers), snapshot.Peer{Cluster: state.Cluster, Sources: state.Sources, Kubernetes: state.Kubernetes})
 	}
-	for _, collection := range api.Collections {
+	for _, collection := range shapes.Collections {
 		switch source := collection.Source; {
 		case !strings.HasPrefix(source, "kubernetes."):
 		case slices.Contains(emptySources, source):
@@ -52,7 +52,7 @@ func WithoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Sna
 
 // FindNetwork returns the ID of the one network with this ID or name.
 func FindNetwork(state *snapshot.Snapshot, nameOrID string) (string, error) {
-	all, err := list[api.Network](state, networks)
+	all, err := list[shapes.Network](state, networks)
 	if err != nil {
 		return "", err
 	}
@@ -84,7 +84,7 @@ type clusterObject struct {
 		} `json:"infrastructureRef"`
 	} `json:"spec"`
 	Status struct {
-		Network api.Link `json:"network"`
+		Network shapes.Link `json:"network"`
 	} `json:"status"`
 }
 

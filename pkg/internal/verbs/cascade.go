@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // removeLoadBalancer predicts a cascade delete: the parts go, so do the ports that Octavia made, and a floating IP is left detached.
-func removeLoadBalancer(state *snapshot.Snapshot, target object[api.LoadBalancer], _ []lastSeen) error {
+func removeLoadBalancer(state *snapshot.Snapshot, target object[shapes.LoadBalancer], _ []lastSeen) error {
 	lb := target.value
 	state.Remove(target.ref)
 	for _, listener := range lb.Listeners {
@@ -29,11 +29,11 @@ func removeLoadBalancer(state *snapshot.Snapshot, target object[api.LoadBalancer
 	if deref(lb.VIPPortID) == "" {
 		return nil
 	}
-	addresses, err := mentioning[api.FloatingIP](state.Items(floatingIPSource), *lb.VIPPortID)
+	addresses, err := mentioning[shapes.FloatingIP](state.Items(floatingIPSource), *lb.VIPPortID)
 	for _, address := range addresses {
 		ref := snapshot.Ref{Kind: floatingIPs.kind, ID: address.ID}
 		raw, _ := state.Find(ref)
-		if err := predictDetached(state, object[api.FloatingIP]{ref: ref, raw: raw}, nil); err != nil {
+		if err := predictDetached(state, object[shapes.FloatingIP]{ref: ref, raw: raw}, nil); err != nil {
 			return err
 		}
 	}
@@ -46,7 +46,7 @@ func removePool(state *snapshot.Snapshot, id string) error {
 	if !found {
 		return nil
 	}
-	var pool api.Pool
+	var pool shapes.Pool
 	if err := httpapi.Decode(raw, &pool); err != nil {
 		return err
 	}
@@ -59,16 +59,16 @@ func removePool(state *snapshot.Snapshot, id string) error {
 }
 
 // An amphora's ports are known by the one that may send from the VIP. A port that the user supplied for the VIP stays.
-func removeOctaviaPorts(state *snapshot.Snapshot, lb *api.LoadBalancer) error {
+func removeOctaviaPorts(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error {
 	if deref(lb.VIPAddress) == "" {
 		return nil
 	}
-	near, err := mentioning[api.Port](state.Items(portSource), `"`+*lb.VIPAddress+`"`)
+	near, err := mentioning[shapes.Port](state.Items(portSource), `"`+*lb.VIPAddress+`"`)
 	if err != nil {
 		return err
 	}
 	for _, port := range near {
-		sendsFromVIP := slices.ContainsFunc(port.AllowedAddressPairs, func(pair api.AddressPair) bool { return pair.IPAddress == *lb.VIPAddress })
+		sendsFromVIP := slices.ContainsFunc(port.AllowedAddressPairs, func(pair shapes.AddressPair) bool { return pair.IPAddress == *lb.VIPAddress })
 		switch {
 		case port.NetworkID != deref(lb.VIPNetworkID) || !madeByOctavia(&port):
 		case port.ID == deref(lb.VIPPortID):
@@ -83,12 +83,12 @@ func removeOctaviaPorts(state *snapshot.Snapshot, lb *api.LoadBalancer) error {
 }
 
 // removeProbes drops the ports from which the ovn provider probes a subnet, once no member is left there.
-func removeProbes(state *snapshot.Snapshot, lb *api.LoadBalancer) error {
+func removeProbes(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error {
 	const prefix = "ovn-lb-hm-"
 	if lb.Provider != "ovn" {
 		return nil
 	}
-	probes, err := mentioning[api.Port](state.Items(portSource), prefix)
+	probes, err := mentioning[shapes.Port](state.Items(portSource), prefix)
 	for _, port := range probes {
 		subnet, named := strings.CutPrefix(port.Name, prefix)
 		if named && !mentions(state.Items("openstack.members"), subnet) {
@@ -99,7 +99,7 @@ func removeProbes(state *snapshot.Snapshot, lb *api.LoadBalancer) error {
 }
 
 func removeDevicePorts(state *snapshot.Snapshot, deviceID string) error {
-	attached, err := mentioning[api.Port](state.Items(portSource), deviceID)
+	attached, err := mentioning[shapes.Port](state.Items(portSource), deviceID)
 	for _, port := range attached {
 		if port.DeviceID == deviceID {
 			state.Remove(snapshot.Ref{Kind: ports.kind, ID: port.ID})
@@ -112,6 +112,6 @@ func mentions(objects []json.RawMessage, text string) bool {
 	return slices.ContainsFunc(objects, func(raw json.RawMessage) bool { return bytes.Contains(raw, []byte(text)) })
 }
 
-func madeByOctavia(port *api.Port) bool {
+func madeByOctavia(port *shapes.Port) bool {
 	return strings.HasPrefix(port.Name, "octavia-lb-") || strings.HasPrefix(port.Name, "ovn-lb-")
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -93,7 +93,7 @@ func TestAdditionsAreRespelledAndRemovalsAreNot(t *testing.T) {
 
 func TestRulesAreDuplicatesAsNeutronSeesThem(t *testing.T) {
 	meaning := func(fields string) string {
-		var rule api.SecurityGroupRule
+		var rule shapes.SecurityGroupRule
 		if err := json.Unmarshal([]byte("{"+fields+"}"), &rule); err != nil {
 			t.Fatal(err)
 		}

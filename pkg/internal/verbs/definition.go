@@ -12,7 +12,7 @@ import (
 
 	fastjson "github.com/go-json-experiment/json"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 

@@ -5,21 +5,21 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 const floatingIPSource = "openstack.floatingips"
 
-var floatingIPs = resource[api.FloatingIP]{kind: "FloatingIP", read: readByID(openstack.Network, "floatingips", "floatingip")}
+var floatingIPs = resource[shapes.FloatingIP]{kind: "FloatingIP", read: readByID(openstack.Network, "floatingips", "floatingip")}
 
 type attachment struct {
 	PortID string `json:"port_id"`
 }
 
-var detachFloatingIP = &definition[api.FloatingIP, attachment]{
+var detachFloatingIP = &definition[shapes.FloatingIP, attachment]{
 	about: about{
 		name: "floating-ip.detach", summary: "Takes a floating IP off that port. The project keeps the address.",
 		sign: Removes, stage: stageDetachFloatingIP, gates: []string{Disruptive},
@@ -33,19 +33,19 @@ var detachFloatingIP = &definition[api.FloatingIP, attachment]{
 		}
 		return nil
 	},
-	done: func(address *api.FloatingIP, p attachment) bool { return deref(address.PortID) != p.PortID },
-	relations: func(_ *api.FloatingIP, p attachment) Relations {
+	done: func(address *shapes.FloatingIP, p attachment) bool { return deref(address.PortID) != p.PortID },
+	relations: func(_ *shapes.FloatingIP, p attachment) Relations {
 		return Relations{Provides: []string{"port/" + p.PortID}}
 	},
 	effect: predictDetached,
-	write: func(ctx context.Context, clients *Clients, target object[api.FloatingIP], _ []attachment) error {
+	write: func(ctx context.Context, clients *Clients, target object[shapes.FloatingIP], _ []attachment) error {
 		body := updateField[*string]("floatingip", "port_id", nil)
 		return clients.neutron(ctx, http.MethodPut, openstack.Path("floatingips", target.ref.ID), ifMatch(target.raw), body)
 	},
 }
 
-func predictDetached(state *snapshot.Snapshot, target object[api.FloatingIP], _ []attachment) error {
-	return putField[api.FloatingIP, *string](state, target, "port_id", nil)
+func predictDetached(state *snapshot.Snapshot, target object[shapes.FloatingIP], _ []attachment) error {
+	return putField[shapes.FloatingIP, *string](state, target, "port_id", nil)
 }
 
 // release is for an address on no port, unless it names the VIP port of a load balancer that goes too.
@@ -54,7 +54,7 @@ type release struct {
 	lastSeen
 }
 
-var deleteFloatingIP = &definition[api.FloatingIP, release]{
+var deleteFloatingIP = &definition[shapes.FloatingIP, release]{
 	about: about{
 		name: "floating-ip.delete", summary: "Releases a floating IP that is on no port, or on the given VIP port of a load balancer.",
 		sign: Removes, stage: stageDeleteFloatingIP, bond: Loose, deletes: true, gates: []string{ReleaseIPs},
@@ -62,7 +62,7 @@ var deleteFloatingIP = &definition[api.FloatingIP, release]{
 	},
 	on:       floatingIPs,
 	describe: func(release) string { return "release" },
-	guard: func(address *api.FloatingIP, p release) string {
+	guard: func(address *shapes.FloatingIP, p release) string {
 		var forwardings []struct{}
 		if port := deref(address.PortID); port != "" && port != p.PortID {
 			return "it is attached to port " + port
@@ -72,15 +72,15 @@ var deleteFloatingIP = &definition[api.FloatingIP, release]{
 		}
 		return ""
 	},
-	relations: func(_ *api.FloatingIP, p release) Relations {
+	relations: func(_ *shapes.FloatingIP, p release) Relations {
 		return Relations{Provides: []string{"port/" + p.PortID}}
 	},
-	effect: removeTarget[api.FloatingIP, release],
+	effect: removeTarget[shapes.FloatingIP, release],
 	write:  writeRelease,
 }
 
 // Neutron releases an address that is in use without a word.
-func writeRelease(ctx context.Context, clients *Clients, target object[api.FloatingIP], batch []release) error {
+func writeRelease(ctx context.Context, clients *Clients, target object[shapes.FloatingIP], batch []release) error {
 	if port := deref(target.value.PortID); port != "" {
 		lb, err := loadBalancerAt(ctx, clients, port)
 		switch {

@@ -15,9 +15,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -27,14 +27,14 @@ func groupRef(id string) snapshot.Ref { return snapshot.Ref{Kind: "SecurityGroup
 
 // group indexes its rules, since a plan may ask about thousands.
 type group struct {
-	api.SecurityGroup
+	shapes.SecurityGroup
 
-	byMeaning, byID map[string]*api.SecurityGroupRule
+	byMeaning, byID map[string]*shapes.SecurityGroupRule
 }
 
 func (g *group) index() *group {
 	if g.byID == nil {
-		g.byMeaning, g.byID = map[string]*api.SecurityGroupRule{}, map[string]*api.SecurityGroupRule{}
+		g.byMeaning, g.byID = map[string]*shapes.SecurityGroupRule{}, map[string]*shapes.SecurityGroupRule{}
 		for i := range g.SecurityGroupRules {
 			rule := &g.SecurityGroupRules[i]
 			g.byMeaning[paramsOfRule(rule).meaning()], g.byID[rule.ID] = rule, rule
@@ -109,9 +109,9 @@ var createGroup = &definition[group, newGroup]{
 		if state.Source(groupSource).State != snapshot.Complete {
 			return nil
 		}
-		raw, err := json.Marshal(api.SecurityGroup{
+		raw, err := json.Marshal(shapes.SecurityGroup{
 			NeutronResource: predictedResource(state, target.ref.ID, target.ref.Name, batch[0].Description),
-			Stateful:        batch[0].Stateful, Shared: new(false), SecurityGroupRules: []api.SecurityGroupRule{},
+			Stateful:        batch[0].Stateful, Shared: new(false), SecurityGroupRules: []shapes.SecurityGroupRule{},
 		})
 		if err != nil {
 			return err
@@ -142,9 +142,9 @@ func checkDescription(text string) error {
 	return nil
 }
 
-func predictedResource(state *snapshot.Snapshot, id, name, description string) api.NeutronResource {
+func predictedResource(state *snapshot.Snapshot, id, name, description string) shapes.NeutronResource {
 	now := state.TakenAt.Format(time.RFC3339)
-	return api.NeutronResource{
+	return shapes.NeutronResource{
 		ID: id, Name: name, Description: description, ProjectID: state.Cloud.ProjectID, TenantID: state.Cloud.ProjectID,
 		Tags: []string{}, CreatedAt: now, UpdatedAt: now,
 	}
@@ -161,7 +161,7 @@ func findGroup(ctx context.Context, clients *Clients, ref snapshot.Ref, p newGro
 
 func matchingGroup(groups []json.RawMessage, name string, p newGroup) json.RawMessage {
 	for _, raw := range groups {
-		var g api.SecurityGroup
+		var g shapes.SecurityGroup
 		if httpapi.Decode(raw, &g) == nil && g.Name == name && g.Description == p.Description &&
 			(newGroup{Stateful: g.Stateful}).stateful() == p.stateful() {
 			return raw
@@ -223,7 +223,7 @@ func checkUnattached(ctx context.Context, clients *Clients, id string) error {
 
 func portWithGroup(ports []json.RawMessage, id string) string {
 	for _, raw := range ports {
-		var port api.Port
+		var port shapes.Port
 		if bytes.Contains(raw, []byte(id)) && httpapi.Decode(raw, &port) == nil && slices.Contains(port.SecurityGroups, id) {
 			return "the group is on port " + port.ID
 		}
@@ -277,7 +277,7 @@ var deleteGroup = &definition[group, groupDeletion]{
 // groupNaming finds a rule that Neutron would silently delete along with the group.
 func groupNaming(groups []json.RawMessage, id string) string {
 	for _, raw := range groups {
-		var other api.SecurityGroup
+		var other shapes.SecurityGroup
 		if !bytes.Contains(raw, []byte(id)) || httpapi.Decode(raw, &other) != nil || other.ID == id {
 			continue
 		}

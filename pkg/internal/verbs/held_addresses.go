@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 var providerIDForm = regexp.MustCompile(`^openstack://[^/]*/([^/]+)$`)
@@ -24,7 +24,7 @@ func serverID(providerID string) string {
 
 // heldAddresses asks Neutron for the fixed and floating IPs of a server's ports and trunk subports.
 func heldAddresses(ctx context.Context, clients *Clients, server string) (map[string]bool, error) {
-	attached, err := listWhere[api.Port](ctx, clients, "ports", "device_id", []string{server})
+	attached, err := listWhere[shapes.Port](ctx, clients, "ports", "device_id", []string{server})
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func heldAddresses(ctx context.Context, clients *Clients, server string) (map[st
 			}
 		}
 	}
-	subports, err := listWhere[api.Port](ctx, clients, "ports", "id", subportIDs)
+	subports, err := listWhere[shapes.Port](ctx, clients, "ports", "id", subportIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func heldAddresses(ctx context.Context, clients *Clients, server string) (map[st
 			held[canonicalText(fixed.IPAddress)] = true
 		}
 	}
-	floating, err := listWhere[api.FloatingIP](ctx, clients, "floatingips", "port_id", portIDs)
+	floating, err := listWhere[shapes.FloatingIP](ctx, clients, "floatingips", "port_id", portIDs)
 	for _, address := range floating {
 		held[canonicalText(address.FloatingIPAddress)] = true
 	}

@@ -13,17 +13,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 const loadBalancersPath = "lbaas/loadbalancers"
 
-var loadBalancers = resource[api.LoadBalancer]{
+var loadBalancers = resource[shapes.LoadBalancer]{
 	kind: "LoadBalancer", read: readByID(openstack.LoadBalancer, loadBalancersPath, "loadbalancer"),
-	busy: func(lb *api.LoadBalancer) string {
+	busy: func(lb *shapes.LoadBalancer) string {
 		if strings.HasPrefix(lb.ProvisioningStatus, "PENDING_") {
 			return lb.ProvisioningStatus
 		}
@@ -46,7 +46,7 @@ func (p tagParams) check() error {
 }
 
 // Octavia replaces the whole list and has no revisions. A write that loses to another shows on the next read.
-var addTag = &definition[api.LoadBalancer, tagParams]{
+var addTag = &definition[shapes.LoadBalancer, tagParams]{
 	about: about{
 		name: "loadbalancer.add-tag", summary: "Adds a tag to a load balancer and keeps its other tags.",
 		sign: Adds, stage: stageAddTag, batched: true, reversedBy: "loadbalancer.remove-tag",
@@ -54,17 +54,17 @@ var addTag = &definition[api.LoadBalancer, tagParams]{
 	on:       loadBalancers,
 	describe: func(p tagParams) string { return "add tag " + p.Tag },
 	validate: tagParams.check,
-	done:     func(lb *api.LoadBalancer, p tagParams) bool { return slices.Contains(lb.Tags, p.Tag) },
+	done:     func(lb *shapes.LoadBalancer, p tagParams) bool { return slices.Contains(lb.Tags, p.Tag) },
 	guard:    takesTags,
-	relations: func(_ *api.LoadBalancer, p tagParams) Relations {
+	relations: func(_ *shapes.LoadBalancer, p tagParams) Relations {
 		return Relations{Sets: map[string]string{"tag " + p.Tag: present}}
 	},
 	effect:  tagEdit(withTags).predict,
 	write:   tagEdit(withTags).write,
-	inverse: sameParams[api.LoadBalancer, tagParams],
+	inverse: sameParams[shapes.LoadBalancer, tagParams],
 }
 
-var removeTag = &definition[api.LoadBalancer, tagParams]{
+var removeTag = &definition[shapes.LoadBalancer, tagParams]{
 	about: about{
 		name: "loadbalancer.remove-tag", summary: "Removes one tag from a load balancer.",
 		sign: Removes, stage: stageRemoveTag, batched: true, gates: []string{Disruptive}, reversedBy: "loadbalancer.add-tag",
@@ -72,17 +72,17 @@ var removeTag = &definition[api.LoadBalancer, tagParams]{
 	on:       loadBalancers,
 	describe: func(p tagParams) string { return "remove tag " + p.Tag },
 	validate: tagParams.check,
-	done:     func(lb *api.LoadBalancer, p tagParams) bool { return !slices.Contains(lb.Tags, p.Tag) },
+	done:     func(lb *shapes.LoadBalancer, p tagParams) bool { return !slices.Contains(lb.Tags, p.Tag) },
 	guard:    takesTags,
-	relations: func(_ *api.LoadBalancer, p tagParams) Relations {
+	relations: func(_ *shapes.LoadBalancer, p tagParams) Relations {
 		return Relations{Sets: map[string]string{"tag " + p.Tag: absent}}
 	},
 	effect:  tagEdit(without[string]).predict,
 	write:   tagEdit(without[string]).write,
-	inverse: sameParams[api.LoadBalancer, tagParams],
+	inverse: sameParams[shapes.LoadBalancer, tagParams],
 }
 
-func takesTags(lb *api.LoadBalancer, _ tagParams) string {
+func takesTags(lb *shapes.LoadBalancer, _ tagParams) string {
 	switch {
 	case lb.Tags == nil:
 		return "this Octavia has no tags"
@@ -97,7 +97,7 @@ type tagEdit func(tags, changed []string) []string
 func withTags(tags, added []string) []string { return slices.Concat(tags, added) }
 
 // apply never repeats a tag: Octavia answers that with a 500, and still runs the update a minute later.
-func (edit tagEdit) apply(lb *api.LoadBalancer, batch []tagParams) []string {
+func (edit tagEdit) apply(lb *shapes.LoadBalancer, batch []tagParams) []string {
 	var changed []string
 	for _, p := range batch {
 		changed = append(changed, p.Tag)
@@ -111,11 +111,11 @@ func (edit tagEdit) apply(lb *api.LoadBalancer, batch []tagParams) []string {
 	return tags
 }
 
-func (edit tagEdit) predict(state *snapshot.Snapshot, target object[api.LoadBalancer], batch []tagParams) error {
+func (edit tagEdit) predict(state *snapshot.Snapshot, target object[shapes.LoadBalancer], batch []tagParams) error {
 	return putField(state, target, "tags", edit.apply(target.value, batch))
 }
 
-func (edit tagEdit) write(ctx context.Context, clients *Clients, target object[api.LoadBalancer], batch []tagParams) error {
+func (edit tagEdit) write(ctx context.Context, clients *Clients, target object[shapes.LoadBalancer], batch []tagParams) error {
 	_, err := clients.OpenStack.Do(ctx, openstack.Request{
 		Service: openstack.LoadBalancer, Method: http.MethodPut, Path: openstack.Path(loadBalancersPath, target.ref.ID),
 		Body: updateField("loadbalancer", "tags", edit.apply(target.value, batch)),
@@ -129,7 +129,7 @@ type lastSeen struct {
 	UnchangedSince string `json:"unchanged_since,omitempty"`
 }
 
-func (p lastSeen) outdatedBy(lb *api.LoadBalancer) string {
+func (p lastSeen) outdatedBy(lb *shapes.LoadBalancer) string {
 	changed := cmp.Or(deref(lb.UpdatedAt), lb.CreatedAt)
 	if p.UnchangedSince == "" || p.UnchangedSince == changed || lb.ProvisioningStatus == "PENDING_DELETE" {
 		return ""
@@ -137,7 +137,7 @@ func (p lastSeen) outdatedBy(lb *api.LoadBalancer) string {
 	return fmt.Sprintf("load balancer %s changed at %s, after it was judged, and is %s; run the command again", lb.ID, changed, lb.ProvisioningStatus)
 }
 
-var deleteLoadBalancer = &definition[api.LoadBalancer, lastSeen]{
+var deleteLoadBalancer = &definition[shapes.LoadBalancer, lastSeen]{
 	about: about{
 		name: "loadbalancer.delete", summary: "Deletes a load balancer with its listeners, pools, members and monitors.",
 		sign: Removes, stage: stageDeleteLoadBalancer, deletes: true, gates: []string{Delete},
@@ -145,12 +145,12 @@ var deleteLoadBalancer = &definition[api.LoadBalancer, lastSeen]{
 	},
 	on:       loadBalancers,
 	describe: func(lastSeen) string { return "delete, with its listeners and pools" },
-	guard:    func(lb *api.LoadBalancer, p lastSeen) string { return p.outdatedBy(lb) },
-	relations: func(lb *api.LoadBalancer, _ lastSeen) Relations {
+	guard:    func(lb *shapes.LoadBalancer, p lastSeen) string { return p.outdatedBy(lb) },
+	relations: func(lb *shapes.LoadBalancer, _ lastSeen) Relations {
 		return Relations{Awaits: []string{"port/" + deref(lb.VIPPortID)}}
 	},
 	effect: removeLoadBalancer,
-	write: func(ctx context.Context, clients *Clients, target object[api.LoadBalancer], _ []lastSeen) error {
+	write: func(ctx context.Context, clients *Clients, target object[shapes.LoadBalancer], _ []lastSeen) error {
 		_, err := clients.OpenStack.Do(ctx, openstack.Request{
 			Service: openstack.LoadBalancer, Method: http.MethodDelete, Path: openstack.Path(loadBalancersPath, target.ref.ID),
 			Query: url.Values{"cascade": {"true"}},
@@ -171,12 +171,12 @@ func listLoadBalancersAt(ctx context.Context, clients *Clients, portID string) (
 }
 
 // loadBalancerAt reads the load balancer whose VIP is on a port, and gives nil if there is none.
-func loadBalancerAt(ctx context.Context, clients *Clients, portID string) (*api.LoadBalancer, error) {
+func loadBalancerAt(ctx context.Context, clients *Clients, portID string) (*shapes.LoadBalancer, error) {
 	listed, err := listLoadBalancersAt(ctx, clients, portID)
 	if err != nil {
 		return nil, err
 	}
-	found, err := mentioning[api.LoadBalancer](listed, portID)
+	found, err := mentioning[shapes.LoadBalancer](listed, portID)
 	for i := range found {
 		if deref(found[i].VIPPortID) == portID {
 			return &found[i], nil

@@ -7,15 +7,15 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 const portSource = "openstack.ports"
 
 // Neutron deletes a running server's port, or a VIP's, if asked. Every guard has to be ours.
-var deletePort = &definition[api.Port, noParams]{
+var deletePort = &definition[shapes.Port, noParams]{
 	about: about{
 		name: "port.delete", summary: "Deletes a port that has no device, trunk, floating IP or load balancer.",
 		sign: Removes, stage: stageDeletePort, deletes: true, gates: []string{Delete},
@@ -23,7 +23,7 @@ var deletePort = &definition[api.Port, noParams]{
 	},
 	on:       ports,
 	describe: func(noParams) string { return "delete" },
-	guard: func(port *api.Port, _ noParams) string {
+	guard: func(port *shapes.Port, _ noParams) string {
 		switch {
 		case port.DeviceID != "" || port.DeviceOwner != "":
 			return "it is in use by " + strings.TrimSpace(port.DeviceOwner+" "+port.DeviceID)
@@ -34,12 +34,12 @@ var deletePort = &definition[api.Port, noParams]{
 		}
 		return ""
 	},
-	obstacle: func(state *snapshot.Snapshot, port *api.Port, _ noParams) string {
+	obstacle: func(state *snapshot.Snapshot, port *shapes.Port, _ noParams) string {
 		return portUser(port.ID, state.Items("openstack.loadbalancers"), state.Items(floatingIPSource))
 	},
-	relations: func(port *api.Port, _ noParams) Relations { return Relations{Awaits: []string{"port/" + port.ID}} },
-	effect:    removeTarget[api.Port, noParams],
-	write: func(ctx context.Context, clients *Clients, target object[api.Port], _ []noParams) error {
+	relations: func(port *shapes.Port, _ noParams) Relations { return Relations{Awaits: []string{"port/" + port.ID}} },
+	effect:    removeTarget[shapes.Port, noParams],
+	write: func(ctx context.Context, clients *Clients, target object[shapes.Port], _ []noParams) error {
 		id := target.ref.ID
 		balancers, err := listLoadBalancersAt(ctx, clients, id)
 		if err != nil {

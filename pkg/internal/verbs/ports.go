@@ -11,15 +11,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // defaultPairLimit is Neutron's max_allowed_address_pair, which no API tells.
 const defaultPairLimit = 10
 
-var ports = resource[api.Port]{kind: "Port", read: readByID(openstack.Network, "ports", "port")}
+var ports = resource[shapes.Port]{kind: "Port", read: readByID(openstack.Network, "ports", "port")}
 
 // pairParams means the port's own MAC if it names none.
 type pairParams struct {
@@ -27,8 +27,8 @@ type pairParams struct {
 	MACAddress string `json:"mac_address,omitempty"`
 }
 
-func (p pairParams) on(port *api.Port) api.AddressPair {
-	return api.AddressPair{IPAddress: p.IPAddress, MACAddress: cmp.Or(p.MACAddress, port.MACAddress)}
+func (p pairParams) on(port *shapes.Port) shapes.AddressPair {
+	return shapes.AddressPair{IPAddress: p.IPAddress, MACAddress: cmp.Or(p.MACAddress, port.MACAddress)}
 }
 
 func (p pairParams) check() error {
@@ -38,20 +38,20 @@ func (p pairParams) check() error {
 	return checkRange("ip_address", p.IPAddress)
 }
 
-func (p pairParams) part(port *api.Port) string {
+func (p pairParams) part(port *shapes.Port) string {
 	return "pair " + p.IPAddress + " " + strings.ToLower(p.on(port).MACAddress)
 }
 
 // isWritten tells the pair that is written so from another spelling of it, which may be someone else's.
-func (p pairParams) isWritten(port *api.Port, pair api.AddressPair) bool {
+func (p pairParams) isWritten(port *shapes.Port, pair shapes.AddressPair) bool {
 	return pair.IPAddress == p.IPAddress && strings.EqualFold(pair.MACAddress, p.on(port).MACAddress)
 }
 
-func (p pairParams) isMeant(port *api.Port, pair api.AddressPair) bool {
+func (p pairParams) isMeant(port *shapes.Port, pair shapes.AddressPair) bool {
 	return spelling(pair.IPAddress) == spelling(p.IPAddress) && strings.EqualFold(pair.MACAddress, p.on(port).MACAddress)
 }
 
-var addAddressPair = &definition[api.Port, pairParams]{
+var addAddressPair = &definition[shapes.Port, pairParams]{
 	about: about{
 		name: "port.add-address-pair", summary: "Lets a port use an address or range, and keeps its other pairs.",
 		sign: Adds, stage: stageAddPair, batched: true, reversedBy: "port.remove-address-pair",
@@ -64,17 +64,17 @@ var addAddressPair = &definition[api.Port, pairParams]{
 		return pairParams{canonicalText(p.IPAddress), strings.ToLower(p.MACAddress)}
 	},
 	gatesFor: func(p pairParams) []string { return gateIf(isEveryone(p.IPAddress), Disruptive) },
-	done: func(port *api.Port, p pairParams) bool {
-		return slices.ContainsFunc(port.AllowedAddressPairs, func(pair api.AddressPair) bool { return p.isMeant(port, pair) })
+	done: func(port *shapes.Port, p pairParams) bool {
+		return slices.ContainsFunc(port.AllowedAddressPairs, func(pair shapes.AddressPair) bool { return p.isMeant(port, pair) })
 	},
 	guard: needsPortSecurity[pairParams],
-	relations: func(port *api.Port, p pairParams) Relations {
+	relations: func(port *shapes.Port, p pairParams) Relations {
 		return Relations{Provides: []string{"pair/" + spelling(p.IPAddress)}, Sets: map[string]string{p.part(port): present}}
 	},
 	effect:  predictPortField("allowed_address_pairs", withPairs),
 	write:   writePortField("allowed_address_pairs", withPairs),
-	inverse: sameParams[api.Port, pairParams],
-	limit: func(port *api.Port) string {
+	inverse: sameParams[shapes.Port, pairParams],
+	limit: func(port *shapes.Port) string {
 		if len(port.AllowedAddressPairs) <= defaultPairLimit {
 			return ""
 		}
@@ -83,7 +83,7 @@ var addAddressPair = &definition[api.Port, pairParams]{
 	},
 }
 
-var removeAddressPair = &definition[api.Port, pairParams]{
+var removeAddressPair = &definition[shapes.Port, pairParams]{
 	about: about{
 		name: "port.remove-address-pair", summary: "Removes the address pair that is written exactly so.",
 		sign: Removes, stage: stageRemovePair, batched: true, gates: []string{Disruptive}, reversedBy: "port.add-address-pair",
@@ -91,29 +91,29 @@ var removeAddressPair = &definition[api.Port, pairParams]{
 	on:       ports,
 	describe: func(p pairParams) string { return "remove address pair " + p.IPAddress },
 	validate: pairParams.check,
-	done: func(port *api.Port, p pairParams) bool {
-		return !slices.ContainsFunc(port.AllowedAddressPairs, func(pair api.AddressPair) bool { return p.isWritten(port, pair) })
+	done: func(port *shapes.Port, p pairParams) bool {
+		return !slices.ContainsFunc(port.AllowedAddressPairs, func(pair shapes.AddressPair) bool { return p.isWritten(port, pair) })
 	},
-	relations: func(port *api.Port, p pairParams) Relations {
+	relations: func(port *shapes.Port, p pairParams) Relations {
 		return Relations{Sets: map[string]string{p.part(port): absent}}
 	},
 	effect:  predictPortField("allowed_address_pairs", withoutPairs),
 	write:   writePortField("allowed_address_pairs", withoutPairs),
-	inverse: sameParams[api.Port, pairParams],
+	inverse: sameParams[shapes.Port, pairParams],
 }
 
-func withPairs(port *api.Port, batch []pairParams) []api.AddressPair {
+func withPairs(port *shapes.Port, batch []pairParams) []shapes.AddressPair {
 	pairs := slices.Clone(port.AllowedAddressPairs)
 	for _, p := range batch {
-		if !slices.ContainsFunc(pairs, func(pair api.AddressPair) bool { return p.isWritten(port, pair) }) {
+		if !slices.ContainsFunc(pairs, func(pair shapes.AddressPair) bool { return p.isWritten(port, pair) }) {
 			pairs = append(pairs, p.on(port))
 		}
 	}
 	return pairs
 }
 
-func withoutPairs(port *api.Port, batch []pairParams) []api.AddressPair {
-	return slices.DeleteFunc(append([]api.AddressPair{}, port.AllowedAddressPairs...), func(pair api.AddressPair) bool {
+func withoutPairs(port *shapes.Port, batch []pairParams) []shapes.AddressPair {
+	return slices.DeleteFunc(append([]shapes.AddressPair{}, port.AllowedAddressPairs...), func(pair shapes.AddressPair) bool {
 		return slices.ContainsFunc(batch, func(p pairParams) bool { return p.isWritten(port, pair) })
 	})
 }
@@ -131,7 +131,7 @@ func (m membership) check() error {
 
 func (m *membership) group() []*string { return []*string{&m.ID} }
 
-var addSecurityGroup = &definition[api.Port, membership]{
+var addSecurityGroup = &definition[shapes.Port, membership]{
 	about: about{
 		name: "port.add-security-group", summary: "Puts a security group on a port and keeps its other groups.",
 		sign: Adds, stage: stageAttachGroup, batched: true, reversedBy: "port.remove-security-group",
@@ -140,18 +140,18 @@ var addSecurityGroup = &definition[api.Port, membership]{
 	describe: func(m membership) string { return "attach security group " + m.ID },
 	validate: membership.check,
 	groups:   (*membership).group,
-	done:     func(port *api.Port, m membership) bool { return slices.Contains(port.SecurityGroups, m.ID) },
+	done:     func(port *shapes.Port, m membership) bool { return slices.Contains(port.SecurityGroups, m.ID) },
 	guard:    needsPortSecurity[membership],
 	obstacle: unlistedGroup,
-	relations: func(_ *api.Port, m membership) Relations {
+	relations: func(_ *shapes.Port, m membership) Relations {
 		return Relations{Awaits: []string{"cleared/" + m.ID}, Sets: map[string]string{"group " + m.ID: present}}
 	},
 	effect:  predictPortField("security_groups", withGroups),
 	write:   writeGroups(withGroups),
-	inverse: sameParams[api.Port, membership],
+	inverse: sameParams[shapes.Port, membership],
 }
 
-var removeSecurityGroup = &definition[api.Port, membership]{
+var removeSecurityGroup = &definition[shapes.Port, membership]{
 	about: about{
 		name: "port.remove-security-group", summary: "Takes one security group off a port.",
 		sign: Removes, stage: stageDetachGroup, batched: true, reversedBy: "port.add-security-group",
@@ -161,14 +161,14 @@ var removeSecurityGroup = &definition[api.Port, membership]{
 	describe: func(m membership) string { return "detach security group " + m.ID },
 	validate: membership.check,
 	groups:   (*membership).group,
-	done:     func(port *api.Port, m membership) bool { return !slices.Contains(port.SecurityGroups, m.ID) },
+	done:     func(port *shapes.Port, m membership) bool { return !slices.Contains(port.SecurityGroups, m.ID) },
 	obstacle: unlistedGroup,
-	relations: func(_ *api.Port, m membership) Relations {
+	relations: func(_ *shapes.Port, m membership) Relations {
 		return Relations{Provides: []string{"detached/" + m.ID}, Sets: map[string]string{"group " + m.ID: absent}}
 	},
 	effect:  predictPortField("security_groups", withoutGroups),
 	write:   writeGroups(withoutGroups),
-	inverse: sameParams[api.Port, membership],
+	inverse: sameParams[shapes.Port, membership],
 }
 
 func groupIDs(batch []membership) []string {
@@ -179,15 +179,15 @@ func groupIDs(batch []membership) []string {
 	return ids
 }
 
-func withGroups(port *api.Port, batch []membership) []string {
+func withGroups(port *shapes.Port, batch []membership) []string {
 	return slices.Concat(port.SecurityGroups, groupIDs(batch))
 }
 
-func withoutGroups(port *api.Port, batch []membership) []string {
+func withoutGroups(port *shapes.Port, batch []membership) []string {
 	return without(port.SecurityGroups, groupIDs(batch))
 }
 
-func needsPortSecurity[P any](port *api.Port, _ P) string {
+func needsPortSecurity[P any](port *shapes.Port, _ P) string {
 	if port.PortSecurityEnabled != nil && !*port.PortSecurityEnabled {
 		return "port security is off on it, so Neutron takes no pairs or groups"
 	}
@@ -197,7 +197,7 @@ func needsPortSecurity[P any](port *api.Port, _ P) string {
 // An admin can put a group on a port that the project cannot read. Once it is off, only the admin can put it back.
 const unreadableGroup = "security group %s cannot be read, so this port's groups are not written; ask the cloud's operator"
 
-func unlistedGroup(state *snapshot.Snapshot, port *api.Port, m membership) string {
+func unlistedGroup(state *snapshot.Snapshot, port *shapes.Port, m membership) string {
 	if state.Source(groupSource).State != snapshot.Complete {
 		return ""
 	}
@@ -209,8 +209,8 @@ func unlistedGroup(state *snapshot.Snapshot, port *api.Port, m membership) strin
 	return ""
 }
 
-func writeGroups(edit func(*api.Port, []membership) []string) func(context.Context, *Clients, object[api.Port], []membership) error {
-	return func(ctx context.Context, clients *Clients, target object[api.Port], batch []membership) error {
+func writeGroups(edit func(*shapes.Port, []membership) []string) func(context.Context, *Clients, object[shapes.Port], []membership) error {
+	return func(ctx context.Context, clients *Clients, target object[shapes.Port], batch []membership) error {
 		wanted := withGroups(target.value, batch)
 		query := url.Values{"id": wanted, "fields": {"id"}}
 		readable, err := clients.OpenStack.Pages(ctx, openstack.Request{Service: openstack.Network, Path: "security-groups", Query: query}, "security_groups")
@@ -224,14 +224,14 @@ func writeGroups(edit func(*api.Port, []membership) []string) func(context.Conte
 	}
 }
 
-func predictPortField[P, T any](field string, edit func(*api.Port, []P) T) func(*snapshot.Snapshot, object[api.Port], []P) error {
-	return func(state *snapshot.Snapshot, target object[api.Port], batch []P) error {
+func predictPortField[P, T any](field string, edit func(*shapes.Port, []P) T) func(*snapshot.Snapshot, object[shapes.Port], []P) error {
+	return func(state *snapshot.Snapshot, target object[shapes.Port], batch []P) error {
 		return putField(state, target, field, edit(target.value, batch))
 	}
 }
 
-func writePortField[P, T any](field string, edit func(*api.Port, []P) T) func(context.Context, *Clients, object[api.Port], []P) error {
-	return func(ctx context.Context, clients *Clients, target object[api.Port], batch []P) error {
+func writePortField[P, T any](field string, edit func(*shapes.Port, []P) T) func(context.Context, *Clients, object[shapes.Port], []P) error {
+	return func(ctx context.Context, clients *Clients, target object[shapes.Port], batch []P) error {
 		body := updateField("port", field, edit(target.value, batch))
 		return clients.neutron(ctx, http.MethodPut, openstack.Path("ports", target.ref.ID), ifMatch(target.raw), body)
 	}

@@ -7,9 +7,9 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -18,14 +18,14 @@ const defaultRouteLimit = 30
 
 // router indexes its routes, since a plan may ask about thousands.
 type router struct {
-	Routes []api.Route `json:"routes"`
+	Routes []shapes.Route `json:"routes"`
 
-	written, meant map[api.Route]bool
+	written, meant map[shapes.Route]bool
 }
 
 func (r *router) index() *router {
 	if r.written == nil {
-		r.written, r.meant = map[api.Route]bool{}, map[api.Route]bool{}
+		r.written, r.meant = map[shapes.Route]bool{}, map[shapes.Route]bool{}
 		for _, route := range r.Routes {
 			r.written[route], r.meant[canonicalRoute(route)] = true, true
 		}
@@ -35,32 +35,32 @@ func (r *router) index() *router {
 
 var routers = resource[router]{kind: "Router", read: readByID(openstack.Network, "routers", "router")}
 
-var addRoute = &definition[router, api.Route]{
+var addRoute = &definition[router, shapes.Route]{
 	about: about{
 		name: "router.add-route", summary: "Adds a static route and keeps the others.",
 		sign: Adds, stage: stageAddRoute, batched: true, reversedBy: "router.remove-route",
 		gateNote: "disruptive for a default route",
 	},
 	on:        routers,
-	describe:  func(route api.Route) string { return "add route " + route.Destination + " via " + route.Nexthop },
+	describe:  func(route shapes.Route) string { return "add route " + route.Destination + " via " + route.Nexthop },
 	validate:  checkRoute,
 	canonical: canonicalRoute,
 	gatesFor:  routeGates,
-	done:      func(r *router, route api.Route) bool { return r.index().meant[canonicalRoute(route)] },
-	relations: func(_ *router, route api.Route) Relations {
+	done:      func(r *router, route shapes.Route) bool { return r.index().meant[canonicalRoute(route)] },
+	relations: func(_ *router, route shapes.Route) Relations {
 		destination := spelling(route.Destination)
 		return Relations{
 			Awaits: []string{"pair/" + destination, "route/" + destination},
 			Sets:   map[string]string{route.Destination + " " + route.Nexthop: present, destination: route.Nexthop},
 		}
 	},
-	effect: func(state *snapshot.Snapshot, target object[router], batch []api.Route) error {
+	effect: func(state *snapshot.Snapshot, target object[router], batch []shapes.Route) error {
 		return putField(state, target, "routes", slices.Concat(target.value.Routes, batch))
 	},
-	write: func(ctx context.Context, clients *Clients, target object[router], batch []api.Route) error {
+	write: func(ctx context.Context, clients *Clients, target object[router], batch []shapes.Route) error {
 		return writeRoutes(ctx, clients, target, "add_extraroutes", batch, slices.Concat(target.value.Routes, batch))
 	},
-	inverse: sameParams[router, api.Route],
+	inverse: sameParams[router, shapes.Route],
 	limit: func(r *router) string {
 		if len(r.Routes) <= defaultRouteLimit {
 			return ""
@@ -70,48 +70,50 @@ var addRoute = &definition[router, api.Route]{
 }
 
 // Neutron compares routes as text, so a removal names the route as it was read.
-var removeRoute = &definition[router, api.Route]{
+var removeRoute = &definition[router, shapes.Route]{
 	about: about{
 		name: "router.remove-route", summary: "Removes the static route that is written exactly so.",
 		sign: Removes, stage: stageRemoveRoute, batched: true, reversedBy: "router.add-route",
 		gateNote: "disruptive for a default route",
 	},
 	on:       routers,
-	describe: func(route api.Route) string { return "remove route " + route.Destination + " via " + route.Nexthop },
+	describe: func(route shapes.Route) string { return "remove route " + route.Destination + " via " + route.Nexthop },
 	validate: checkRoute,
 	gatesFor: routeGates,
-	done:     func(r *router, route api.Route) bool { return !r.index().written[route] },
-	relations: func(_ *router, route api.Route) Relations {
+	done:     func(r *router, route shapes.Route) bool { return !r.index().written[route] },
+	relations: func(_ *router, route shapes.Route) Relations {
 		return Relations{
 			Provides: []string{"route/" + spelling(route.Destination)},
 			Sets:     map[string]string{route.Destination + " " + route.Nexthop: absent},
 		}
 	},
-	effect: func(state *snapshot.Snapshot, target object[router], batch []api.Route) error {
+	effect: func(state *snapshot.Snapshot, target object[router], batch []shapes.Route) error {
 		return putField(state, target, "routes", without(target.value.Routes, batch))
 	},
-	write: func(ctx context.Context, clients *Clients, target object[router], batch []api.Route) error {
+	write: func(ctx context.Context, clients *Clients, target object[router], batch []shapes.Route) error {
 		return writeRoutes(ctx, clients, target, "remove_extraroutes", batch, without(target.value.Routes, batch))
 	},
-	inverse: sameParams[router, api.Route],
+	inverse: sameParams[router, shapes.Route],
 }
 
 // checkRoute lets the families differ, as Neutron does: such a route must be removable.
-func checkRoute(route api.Route) error {
+func checkRoute(route shapes.Route) error {
 	if address, err := netip.ParseAddr(route.Nexthop); err != nil || address.Zone() != "" {
 		return fmt.Errorf("its nexthop %q is not an IP address", route.Nexthop)
 	}
 	return checkRange("destination", route.Destination)
 }
 
-func canonicalRoute(route api.Route) api.Route {
-	return api.Route{Destination: spelling(route.Destination), Nexthop: canonicalText(route.Nexthop)}
+func canonicalRoute(route shapes.Route) shapes.Route {
+	return shapes.Route{Destination: spelling(route.Destination), Nexthop: canonicalText(route.Nexthop)}
 }
 
-func routeGates(route api.Route) []string { return gateIf(isEveryone(route.Destination), Disruptive) }
+func routeGates(route shapes.Route) []string {
+	return gateIf(isEveryone(route.Destination), Disruptive)
+}
 
 // writeRoutes tries the atomic call first. It works on clouds that do not advertise it.
-func writeRoutes(ctx context.Context, clients *Clients, target object[router], call string, batch, whole []api.Route) error {
+func writeRoutes(ctx context.Context, clients *Clients, target object[router], call string, batch, whole []shapes.Route) error {
 	err := clients.neutron(ctx, http.MethodPut, openstack.Path("routers", target.ref.ID, call), nil, updateField("router", "routes", batch))
 	if httpapi.Status(err) != http.StatusNotFound || httpapi.IsGone(err) {
 		return err

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // ruleParams holds Neutron's fields of a rule. For ICMP the ports are type and code, where 0 and null differ.
@@ -64,7 +64,7 @@ func (r ruleParams) number() (number int, known bool) {
 	return number, known
 }
 
-func paramsOfRule(rule *api.SecurityGroupRule) ruleParams {
+func paramsOfRule(rule *shapes.SecurityGroupRule) ruleParams {
 	return ruleParams{
 		Direction: rule.Direction, Ethertype: rule.Ethertype, Protocol: protocol(deref(rule.Protocol)),
 		PortRangeMin: rule.PortRangeMin, PortRangeMax: rule.PortRangeMax, RemoteIPPrefix: deref(rule.RemoteIPPrefix),

@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -66,9 +66,9 @@ func distinctRules(batch []ruleParams) []ruleParams {
 	})
 }
 
-func (r ruleParams) predicted(state *snapshot.Snapshot, groupID string) api.SecurityGroupRule {
+func (r ruleParams) predicted(state *snapshot.Snapshot, groupID string) shapes.SecurityGroupRule {
 	r = r.stored()
-	rule := api.SecurityGroupRule{
+	rule := shapes.SecurityGroupRule{
 		NeutronResource: predictedResource(state, newPrefix+digest(groupID+r.meaning()), "", r.Description),
 		SecurityGroupID: groupID, Direction: r.Direction, Ethertype: r.Ethertype, Protocol: orNull(string(r.Protocol)),
 		PortRangeMin: r.PortRangeMin, PortRangeMax: r.PortRangeMax, RemoteIPPrefix: orNull(r.RemoteIPPrefix),
@@ -119,7 +119,7 @@ type ruleRemoval struct {
 	Unattached bool `json:"unattached,omitzero"`
 }
 
-func (r ruleRemoval) in(g *group) *api.SecurityGroupRule {
+func (r ruleRemoval) in(g *group) *shapes.SecurityGroupRule {
 	if r.ID != "" {
 		return g.index().byID[r.ID]
 	}

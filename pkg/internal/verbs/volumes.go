@@ -4,22 +4,22 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/api"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 const lostData = "deleted data cannot be brought back"
 
-var volumes = resource[api.Volume]{
+var volumes = resource[shapes.Volume]{
 	kind: "Volume", read: readByID(openstack.Volume, "volumes", "volume"),
-	busy: func(volume *api.Volume) string { return ifDeleting(volume.Status) },
+	busy: func(volume *shapes.Volume) string { return ifDeleting(volume.Status) },
 }
 
-var volumeSnapshots = resource[api.VolumeSnapshot]{
+var volumeSnapshots = resource[shapes.VolumeSnapshot]{
 	kind: "VolumeSnapshot", read: readByID(openstack.Volume, "snapshots", "snapshot"),
-	busy: func(copied *api.VolumeSnapshot) string { return ifDeleting(copied.Status) },
+	busy: func(copied *shapes.VolumeSnapshot) string { return ifDeleting(copied.Status) },
 }
 
 func ifDeleting(status string) string {
@@ -36,7 +36,7 @@ func unlessIdle(status string) string {
 	return "it is " + status
 }
 
-func volumeInUse(volume *api.Volume, _ noParams) string {
+func volumeInUse(volume *shapes.Volume, _ noParams) string {
 	if _, marked := volume.Metadata["cinder.csi.openstack.org/cluster"]; !marked {
 		return "the Cinder CSI driver did not make it"
 	}
@@ -47,7 +47,7 @@ func volumeInUse(volume *api.Volume, _ noParams) string {
 }
 
 // Without `cascade`, Cinder itself refuses a volume that has gained a snapshot.
-var deleteVolume = &definition[api.Volume, noParams]{
+var deleteVolume = &definition[shapes.Volume, noParams]{
 	about: about{
 		name: "volume.delete", summary: "Deletes a volume of the Cinder CSI driver that has no attachment and no snapshot.",
 		sign: Removes, stage: stageDeleteVolume, deletes: true, gates: []string{DeleteVolumes}, irreversible: lostData,
@@ -55,35 +55,35 @@ var deleteVolume = &definition[api.Volume, noParams]{
 	on:       volumes,
 	describe: func(noParams) string { return "delete, with its data" },
 	guard:    volumeInUse,
-	obstacle: func(state *snapshot.Snapshot, volume *api.Volume, _ noParams) string {
+	obstacle: func(state *snapshot.Snapshot, volume *shapes.Volume, _ noParams) string {
 		if mentions(state.Items("openstack.volume_snapshots"), `"`+volume.ID+`"`) {
 			return "it has a snapshot"
 		}
 		return ""
 	},
-	relations: func(volume *api.Volume, _ noParams) Relations {
+	relations: func(volume *shapes.Volume, _ noParams) Relations {
 		return Relations{Awaits: []string{"volume/" + volume.ID}}
 	},
-	effect: removeTarget[api.Volume, noParams],
-	write: func(ctx context.Context, clients *Clients, target object[api.Volume], _ []noParams) error {
+	effect: removeTarget[shapes.Volume, noParams],
+	write: func(ctx context.Context, clients *Clients, target object[shapes.Volume], _ []noParams) error {
 		return clients.deleteInCinder(ctx, "volumes", target.ref.ID)
 	},
 }
 
-var deleteVolumeSnapshot = &definition[api.VolumeSnapshot, noParams]{
+var deleteVolumeSnapshot = &definition[shapes.VolumeSnapshot, noParams]{
 	about: about{
 		name: "volume-snapshot.delete", summary: "Deletes a snapshot of a volume that could itself be deleted.",
 		sign: Removes, stage: stageDeleteVolumeSnapshot, deletes: true, gates: []string{DeleteVolumes}, irreversible: lostData,
 	},
 	on:       volumeSnapshots,
 	describe: func(noParams) string { return "delete, with its data" },
-	guard:    func(copied *api.VolumeSnapshot, _ noParams) string { return unlessIdle(copied.Status) },
-	relations: func(copied *api.VolumeSnapshot, _ noParams) Relations {
+	guard:    func(copied *shapes.VolumeSnapshot, _ noParams) string { return unlessIdle(copied.Status) },
+	relations: func(copied *shapes.VolumeSnapshot, _ noParams) Relations {
 		return Relations{Provides: []string{"volume/" + copied.VolumeID}}
 	},
-	effect: removeTarget[api.VolumeSnapshot, noParams],
-	write: func(ctx context.Context, clients *Clients, target object[api.VolumeSnapshot], _ []noParams) error {
-		var volume api.Volume
+	effect: removeTarget[shapes.VolumeSnapshot, noParams],
+	write: func(ctx context.Context, clients *Clients, target object[shapes.VolumeSnapshot], _ []noParams) error {
+		var volume shapes.Volume
 		raw, err := volumes.read(ctx, clients, snapshot.Ref{ID: target.value.VolumeID})
 		if err == nil {
 			err = httpapi.Decode(raw, &volume)

@@ -1,0 +1,100 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+)
+
+func split(path []string) (parent, key string) {
+	if len(path) > 1 {
+		parent = path[len(path)-2]
+	}
+	return parent, path[len(path)-1]
+}
+
+func secretEntry(key string, value jsontext.Value) bool {
+	return SecretName(key) || SecretText(text(value))
+}
+
+// OpenStack is the rule for every OpenStack object.
+func OpenStack(path []string, value jsontext.Value) bool {
+	switch parent, key := split(path); parent {
+	case "metadata", "volume_image_metadata":
+		return secretEntry(key, value)
+	case "fault":
+		return key == "details"
+	default:
+		if key == "url_path" {
+			return SecretText(text(value))
+		}
+		return key == "links" || key == "adminPass" || key == "OS-EXT-SRV-ATTR:user_data" || key == "connection_info"
+	}
+}
+
+// copies are the ends of annotations that hold a whole object, a command line or a piece of configuration.
+var copies = []string{
+	"last-applied-configuration", "last-applied", "/applied", "/original", "/kubeadm-cluster-configuration",
+	"/node-args", "/node-env", "-snippet", "-snippets", "/conversion-data",
+}
+
+// Kubernetes is the rule for the kinds that the plugin knows.
+func Kubernetes(path []string, value jsontext.Value) bool {
+	parent, key := split(path)
+	switch parent {
+	case "annotations":
+		return secretEntry(key, value) || slices.ContainsFunc(copies, func(end string) bool { return strings.HasSuffix(key, end) })
+	case "volumeAttributes", "options", "attachmentMetadata":
+		return secretEntry(key, value)
+	case "serverMetadata":
+		// It is a map in OpenShift, and a list of {key, value} in Cluster API, which is judged as a whole below.
+		return key != "key" && key != "value" && secretEntry(key, value)
+	}
+	switch key {
+	case "managedFields", "userData":
+		return true
+	case "images":
+		return parent == "status"
+	case "variables":
+		// A ClusterClass takes whole cloud.conf files this way.
+		return slices.Contains(path, "topology")
+	case "data":
+		return parent == "bootstrap"
+	case "mountOptions":
+		return SecretText(text(value))
+	case "serverMetadata":
+		return secretPair(value)
+	}
+	return false
+}
+
+// secretPair judges {key, value} and {name, value}.
+func secretPair(value jsontext.Value) bool {
+	var pair struct {
+		Key   string `json:"key"`
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	}
+	return value.Kind() == '{' && httpapi.Decode(value, &pair) == nil && pair.Value != "" &&
+		(SecretName(pair.Key) || SecretName(pair.Name) || SecretText(pair.Value))
+}
+
+// Unfamiliar is the rule for a kind that the user adds, in which a secret could be anywhere.
+func Unfamiliar(path []string, value jsontext.Value) bool {
+	parent, key := split(path)
+	switch {
+	case Kubernetes(path, value), key == "env", key == "binaryData", key == "stringData", key == "encryptedData":
+		return true
+	case key == "args", key == "command":
+		return strings.HasSuffix(strings.ToLower(parent), "containers") || parent == "exec"
+	case slices.Contains([]string{"labels", "matchLabels", "selector", "nodeSelector"}, parent):
+		return false
+	case value.Kind() == '"':
+		refersToOne := strings.HasSuffix(key, "Name") || strings.HasSuffix(key, "Ref")
+		return SecretName(key) && !refersToOne || SecretText(text(value))
+	}
+	return len(path) > 1 && secretPair(value)
+}
