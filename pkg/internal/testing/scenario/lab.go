@@ -28,8 +28,11 @@ var labAddresses = map[string]string{
 	"alpha": "https://127.0.0.1:16443", "beta": "https://127.0.0.1:16444",
 }
 
+// labRelease is the OpenStack release that the lab runs.
+func labRelease() string { return cmp.Or(os.Getenv("LAB_RELEASE"), "epoxy") }
+
 func labFile(name string) string {
-	return filepath.Join(cmp.Or(os.Getenv("LAB_DIR"), "/var/tmp/openstack-lab"), name)
+	return filepath.Join(cmp.Or(os.Getenv("LAB_DIR"), "/var/tmp/openstack-lab-"+labRelease()), name)
 }
 
 // Lab takes the running lab for this test alone, and afterwards undoes what the test and the binary changed.
