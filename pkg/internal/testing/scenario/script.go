@@ -37,10 +37,13 @@ func RunScripts(t *testing.T, dir string, backend Backend) {
 			UpdateScripts:      os.Getenv("UPDATE_SCRIPTS") != "",
 			Setup:              func(env *testscript.Env) error { return setUp(env, backend) },
 			Condition: func(condition string) (bool, error) {
-				if condition != "lab" {
-					return false, fmt.Errorf("unknown condition %q", condition)
+				switch condition {
+				case "lab":
+					return backend == OnLab, nil
+				case "epoxy":
+					return backend == OnLab && labRelease() == condition, nil
 				}
-				return backend == OnLab, nil
+				return false, fmt.Errorf("unknown condition %q", condition)
 			},
 		})
 	})
