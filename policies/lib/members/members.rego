@@ -117,9 +117,17 @@ _amphorae := {port.device_id | some port in cloud.ports; startswith(port.name, "
 _direct := {id: port.device_id |
 	some id, port in cloud.ports
 	port.device_id != ""
-	not strings.any_prefix_match(port.device_owner, ["network:", "ovn-lb-hm", "Octavia", "trunk:"])
+	_of_a_server(port)
 	not port.device_id in _amphorae
 	not sources.gone("Server", port.device_id)
+}
+
+# Load balancers, Manila and other services also set a `device_id` on their ports.
+_of_a_server(port) if strings.any_prefix_match(port.device_owner, ["compute:", "baremetal:"])
+
+_of_a_server(port) if {
+	not startswith(port.device_owner, "trunk:")
+	cloud.servers[port.device_id]
 }
 
 _resident_ports := [port |
