@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 )
 
 // Catalog is the built-in and the organisation's policies, compiled and tuned by the config.
+// It never changes, so any number of engines may use it at once.
 type Catalog struct {
 	config   *config.Config
 	files    *files
@@ -26,7 +28,7 @@ type Catalog struct {
 	guards   []ast.Ref
 }
 
-// Load compiles the built-in policies with those that the config and paths name.
+// Load compiles the built-in policies with those that the config and paths name. The config may be nil.
 func Load(cfg *config.Config, paths ...string) (*Catalog, error) { return load(cfg, paths, withViews) }
 
 // LoadRules is a quicker Load for a caller that queries nothing under data.views.
@@ -35,6 +37,7 @@ func LoadRules(cfg *config.Config, paths ...string) (*Catalog, error) {
 }
 
 func load(cfg *config.Config, paths []string, wanted scope) (*Catalog, error) {
+	cfg = cmp.Or(cfg, &config.Config{})
 	loaded, err := loadFiles(cfg, slices.Concat(cfg.Policies, paths), wanted)
 	if err != nil {
 		return nil, err

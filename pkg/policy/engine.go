@@ -22,7 +22,10 @@ type Options struct {
 	Keep func(*Rule) bool
 	// Cluster holds the facts that the user gave, by the keys of lib.settings.cluster.
 	Cluster map[string]Fact
-	Grace   time.Duration
+	// Grace is how long something may be in transition. Zero means the default of 15 minutes.
+	Grace time.Duration
+	// NoGrace turns the grace period off, as `--grace 0s` does.
+	NoGrace bool
 	Claims  []string
 	// Cleanup, if set, chooses the rules of `cleanup`, and is data.user.cleanup to them.
 	Cleanup any
@@ -93,7 +96,10 @@ func (e *Engine) Rules() []*Rule { return e.rules }
 func (e *Engine) Sources(queries ...string) []string {
 	refs := slices.Clone(e.catalog.guards)
 	for _, query := range queries {
-		refs = append(refs, ast.MustParseRef(query))
+		// Query reports a malformed one.
+		if ref, err := ast.ParseRef(query); err == nil {
+			refs = append(refs, ref)
+		}
 	}
 	sources := e.catalog.reads.of(refs...).all
 	// These two show whether the credentials are for the right project.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -27,15 +28,23 @@ func (e *Engine) Evaluate(ctx context.Context, state *snapshot.Snapshot) (*Resul
 	if err := e.begin(ctx, state); err != nil {
 		return nil, err
 	}
-	result := &Result{Findings: []Finding{}, Skipped: []Skip{}}
+	result := &Result{Skipped: []Skip{}}
+	var findings []linkedFinding
+	wanted := sourceSet{}
 	for i, rule := range e.rules {
 		// Categories share few results of functions, which at 5,000 nodes take a fifth of the memory.
 		if i > 0 && path.Dir(rule.Name) != path.Dir(e.rules[i-1].Name) {
 			e.cache.forgetCalls()
 		}
 		start := time.Now()
-		if err := e.evaluateRule(ctx, rule, state, result); err != nil {
-			return nil, fmt.Errorf("rule %s (%s): %w", rule.Name, rule.Origin, err)
+		outcome := e.evaluateRule(ctx, rule, state)
+		if outcome.mistake != nil {
+			return nil, fmt.Errorf("rule %s (%s): %w", rule.Name, rule.Origin, outcome.mistake)
+		}
+		result.add(rule, outcome)
+		findings = append(findings, outcome.findings...)
+		if !outcome.notApplicable {
+			maps.Copy(wanted, rule.reads.all)
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -45,8 +54,12 @@ func (e *Engine) Evaluate(ctx context.Context, state *snapshot.Snapshot) (*Resul
 		}
 	}
 	result.Facts = e.facts(ctx, state)
-	result.Notices = waive(e.catalog.config.Waivers, result, state.TakenAt)
-	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
+	if notice := unreadNotice(wanted, state); notice != "" {
+		result.Notices = append(result.Notices, notice)
+	}
+	result.Notices = append(result.Notices, waive(e.catalog.config.Waivers, findings, result, state.TakenAt)...)
+	slices.SortStableFunc(findings, func(a, b linkedFinding) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
+	result.Findings = resolveCauses(findings)
 	return result, nil
 }
 
@@ -61,7 +74,10 @@ func (e *Engine) Preflight(ctx context.Context, state *snapshot.Snapshot) error 
 func (e *Engine) Query(ctx context.Context, state *snapshot.Snapshot, query string, argument, out any) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	ref := ast.MustParseRef(query)
+	ref, err := ast.ParseRef(query)
+	if err != nil || !ref.HasPrefix(ast.DefaultRootRef) || !ref.IsGround() {
+		return fmt.Errorf("the query %q is not the path of a document; write it like data.views.nodes.server", query)
+	}
 	if err := e.begin(ctx, state); err != nil {
 		return err
 	}
@@ -108,54 +124,76 @@ func (e *Engine) begin(ctx context.Context, state *snapshot.Snapshot) error {
 	return nil
 }
 
-// evaluateRule adds the rule's outcome to the result. Its error is a mistake that the rule's author must mend.
-func (e *Engine) evaluateRule(ctx context.Context, rule *Rule, state *snapshot.Snapshot, result *Result) error {
-	skip := func(reasons ...string) {
-		for _, reason := range reasons {
-			result.Skipped = append(result.Skipped, Skip{Rule: rule.Name, Reason: reason})
-		}
-	}
-	if e.notApplicable(ctx, rule, state) {
-		result.NotApplicable = append(result.NotApplicable, rule.Name)
-		return nil
-	}
-	if reason := rule.reads.needed.unknown(state); reason != "" {
-		skip(reason)
-		return nil
-	}
-	var reasons []string
-	raw, err := e.value(ctx, child(rule.path, "findings"))
-	if err == nil {
-		err = e.decode(ctx, child(rule.path, "skipped"), &reasons)
-	}
-	if err != nil {
-		skip("the rule failed: " + err.Error())
-		return nil //nolint:nilerr // the skip reports it
-	}
-	findings, err := rule.readFindings(raw, state)
-	if err != nil && rule.Origin == builtInOrigin {
-		// Users cannot mend a built-in rule, and still need the others.
-		skip("the rule failed: " + err.Error())
-		return nil
-	}
-	result.Findings = append(result.Findings, findings...)
-	if skip(reasons...); len(reasons) == 0 {
-		result.Checked = append(result.Checked, rule.Name)
-	}
-	return err
+// outcome is what one rule makes of a snapshot.
+type outcome struct {
+	findings       []linkedFinding
+	skips, notices []string
+	notApplicable  bool
+	// mistake is an error that only the rule's author can correct.
+	mistake error
 }
 
-func (e *Engine) notApplicable(ctx context.Context, rule *Rule, state *snapshot.Snapshot) bool {
-	if slices.ContainsFunc(rule.Requires, func(source string) bool { return state.Source(source).State == snapshot.Absent }) {
-		return true
+func (r *Result) add(rule *Rule, o outcome) {
+	for _, reason := range o.skips {
+		r.Skipped = append(r.Skipped, Skip{Rule: rule.Name, Reason: reason})
 	}
-	ref := child(rule.path, "not_applicable")
+	for _, notice := range o.notices {
+		if !slices.Contains(r.Notices, notice) {
+			r.Notices = append(r.Notices, notice)
+		}
+	}
+	if o.notApplicable {
+		r.NotApplicable = append(r.NotApplicable, rule.Name)
+	} else if len(o.skips) == 0 {
+		r.Checked = append(r.Checked, rule.Name)
+	}
+}
+
+func (e *Engine) evaluateRule(ctx context.Context, rule *Rule, state *snapshot.Snapshot) outcome {
+	if slices.ContainsFunc(rule.Requires, func(source string) bool { return state.Source(source).State == snapshot.Absent }) {
+		return outcome{notApplicable: true}
+	}
+	o := e.judge(ctx, rule, state)
+	if ref := child(rule.path, "notices"); e.canRead(rule, ref, state) {
+		if err := e.decode(ctx, ref, &o.notices); err != nil {
+			o.notices = []string{fmt.Sprintf("The notices of the rule %s are missing: %v", rule.Name, err)}
+		}
+	}
+	return o
+}
+
+func (e *Engine) judge(ctx context.Context, rule *Rule, state *snapshot.Snapshot) outcome {
+	var o outcome
+	if ref := child(rule.path, "not_applicable"); e.canRead(rule, ref, state) && e.decode(ctx, ref, &o.notApplicable) == nil && o.notApplicable {
+		return o
+	}
+	if reason := rule.reads.needed.unknown(state); reason != "" {
+		return outcome{skips: []string{reason}}
+	}
+	raw, err := e.value(ctx, child(rule.path, "findings"))
+	if err == nil {
+		err = e.decode(ctx, child(rule.path, "skipped"), &o.skips)
+	}
+	if err == nil {
+		o.findings, err = rule.readFindings(raw, state)
+		// Users cannot correct a built-in rule, and still need the others.
+		if err != nil && rule.Origin != builtInOrigin {
+			return outcome{mistake: err}
+		}
+	}
+	if err != nil {
+		return outcome{skips: []string{"the rule failed: " + err.Error()}}
+	}
+	return o
+}
+
+// canRead reports whether one of a rule's documents has the sources that it needs.
+func (e *Engine) canRead(rule *Rule, ref ast.Ref, state *snapshot.Snapshot) bool {
 	reads := e.catalog.reads.of(ref)
 	if rule.Origin != builtInOrigin {
-		reads.needed = reads.strict
+		return reads.strict.unknown(state) == ""
 	}
-	var declared bool
-	return reads.needed.unknown(state) == "" && e.decode(ctx, ref, &declared) == nil && declared
+	return reads.needed.unknown(state) == ""
 }
 
 // facts leaves out what cannot be known. A rule that needs such a fact says so itself.

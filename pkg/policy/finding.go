@@ -28,12 +28,14 @@ type reported struct {
 	Evidence   json.RawMessage `json:"evidence"`
 	Actions    []verbs.Action  `json:"actions"`
 	Transition string          `json:"transition"`
+	CausedBy   []link          `json:"caused_by"`
+	Explains   []link          `json:"explains"`
 }
 
-func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot) ([]Finding, error) {
+func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot) ([]linkedFinding, error) {
 	var raws []reported
 	if err := decodeSet(term, "finding", &raws); err != nil {
-		return nil, fmt.Errorf("%w; a finding has subject, message, and optionally advice, cause, key, severity, evidence and actions", err)
+		return nil, fmt.Errorf("%w; a finding has subject, message, and optionally advice, cause, key, severity, evidence, actions, caused_by and explains", err)
 	}
 	slices.SortStableFunc(raws, func(a, b reported) int {
 		return cmp.Or(
@@ -41,7 +43,7 @@ func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot) ([]Finding
 			strings.Compare(a.Subject.Name, b.Subject.Name), strings.Compare(a.Subject.ID, b.Subject.ID),
 			strings.Compare(string(a.Key), string(b.Key)))
 	})
-	findings := make([]Finding, len(raws))
+	findings := make([]linkedFinding, len(raws))
 	repeats := map[string]int{}
 	for i, raw := range raws {
 		finding, err := r.complete(raw, state)
@@ -52,7 +54,7 @@ func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot) ([]Finding
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d", identity, repeats[identity]))
 		repeats[identity]++
 		finding.Fingerprint = hex.EncodeToString(sum[:8])
-		findings[i] = finding
+		findings[i] = linkedFinding{Finding: finding, causedBy: raw.CausedBy, explains: raw.Explains}
 	}
 	return findings, nil
 }
@@ -79,14 +81,21 @@ func decodeSet[T any](term *ast.Term, what string, out *[]T) error {
 	return nil
 }
 
+func isComplete(ref snapshot.Ref) bool { return ref.Kind != "" && (ref.Name != "" || ref.ID != "") }
+
 func (r *Rule) complete(raw reported, state *snapshot.Snapshot) (Finding, error) {
 	switch {
-	case raw.Subject.Kind == "" || (raw.Subject.Name == "" && raw.Subject.ID == ""):
+	case !isComplete(raw.Subject):
 		return Finding{}, errors.New("the subject needs a kind, and a name or id")
 	case strings.TrimSpace(raw.Message) == "":
 		return Finding{}, errors.New("it has no message")
 	case raw.Severity != "" && raw.Severity.Rank() < 0:
 		return Finding{}, fmt.Errorf("its severity is %q; use error, warning or info", raw.Severity)
+	}
+	for _, entry := range slices.Concat(raw.CausedBy, raw.Explains) {
+		if err := entry.validate(); err != nil {
+			return Finding{}, err
+		}
 	}
 	actions, err := verbs.Check(raw.Actions, state)
 	if err != nil {

@@ -37,6 +37,9 @@ type Finding struct {
 	// Transition says why the subject is not at fault yet.
 	Transition string  `json:"transition,omitempty"`
 	Waiver     *Waiver `json:"waiver,omitempty"`
+	// CausedBy holds the fingerprints of the findings that explain this one, worst first. They are in the same result,
+	// none of them is waived, and following them never leads back to this finding.
+	CausedBy []string `json:"caused_by,omitempty"`
 }
 
 // Waiver is why a finding does not count, and until when.
@@ -66,7 +69,7 @@ type Result struct {
 	// Checked names the rules that judged every subject, and NotApplicable those with nothing to judge.
 	Checked       []string
 	NotApplicable []string
-	// Notices tell of expired and unused waivers.
+	// Notices never change the verdict. They come from rules, from sources that were not read, and from expired and unused waivers.
 	Notices []string
 }
 

@@ -27,7 +27,13 @@ type Rule struct {
 	Params      map[string]Param `json:"params"`
 	// Cleanup is "also" or "only" for a rule that `cleanup` runs.
 	Cleanup string `json:"cleanup,omitempty"`
-	Enabled bool   `json:"enabled"`
+	// ShownIn names the tables and pictures whose rows the rule judges: nodes, loadbalancers, volumes, networks or routers.
+	ShownIn []string `json:"shown_in,omitempty"`
+	// CutsTraffic is set if an error of this rule means that packets are dropped.
+	CutsTraffic bool `json:"cuts_traffic,omitempty"`
+	// BlocksNetwork is set if what the rule finds keeps a deleted cluster's network from being deleted.
+	BlocksNetwork bool `json:"blocks_network,omitempty"`
+	Enabled       bool `json:"enabled"`
 	// Origin is "built-in", or the file of an organisation's rule.
 	Origin string `json:"origin"`
 
@@ -49,6 +55,8 @@ type Param struct {
 
 const builtInOrigin = "built-in"
 
+var views = []string{"nodes", "loadbalancers", "volumes", "networks", "routers"}
+
 // custom is the `custom` section of a rule's METADATA. Organisations may keep other keys there.
 type custom struct {
 	Severity Severity         `json:"severity"`
@@ -58,6 +66,10 @@ type custom struct {
 	Fix      string           `json:"fix"`
 	Params   map[string]Param `json:"params"`
 	Cleanup  string           `json:"cleanup"`
+
+	ShownIn       []string `json:"shown_in"`
+	CutsTraffic   bool     `json:"cuts_traffic"`
+	BlocksNetwork bool     `json:"blocks_network"`
 }
 
 // ruleName turns data.rules.acme.vip_pair into acme/vip-pair.
@@ -109,7 +121,7 @@ func (c *Catalog) addRule(name string, pkg *ast.Package, isOwn bool) error {
 	if annotations == nil {
 		return errors.New("a rule needs a METADATA comment above its package, with a title and custom.severity; `policy new` writes one")
 	}
-	settings, err := c.readCustom(annotations)
+	settings, err := c.readCustom(pkg, annotations)
 	if err != nil {
 		return fmt.Errorf("METADATA: %w", err)
 	}
@@ -118,12 +130,14 @@ func (c *Catalog) addRule(name string, pkg *ast.Package, isOwn bool) error {
 		Why: strings.TrimSpace(settings.Why), Fix: strings.TrimSpace(settings.Fix),
 		Severity: settings.Severity, declared: settings.Severity,
 		Requires: settings.Requires, Params: settings.Params, Cleanup: settings.Cleanup,
+		ShownIn: settings.ShownIn, CutsTraffic: settings.CutsTraffic, BlocksNetwork: settings.BlocksNetwork,
 		Enabled: true, Origin: builtInOrigin, path: pkg.Path,
 		reads: c.reads.of(child(pkg.Path, "findings"), child(pkg.Path, "skipped"), child(pkg.Path, "not_applicable")),
 	}
 	if isOwn {
 		rule.Origin, rule.reads.needed = pkg.Location.File, rule.reads.strict
 	}
+	maps.Copy(rule.reads.all, c.reads.of(child(pkg.Path, "notices")).all)
 	for _, source := range rule.Requires {
 		rule.reads.all[source] = true
 		if !slices.ContainsFunc(settings.Optional, func(pattern string) bool { return names.Glob(pattern).MatchString(source) }) {
@@ -138,7 +152,7 @@ func (c *Catalog) packageAnnotations(pkg *ast.Package) *ast.Annotations {
 	return c.compiler.GetAnnotationSet().GetPackageScope(pkg)
 }
 
-func (c *Catalog) readCustom(annotations *ast.Annotations) (custom, error) {
+func (c *Catalog) readCustom(pkg *ast.Package, annotations *ast.Annotations) (custom, error) {
 	settings := custom{Requires: []string{}, Params: map[string]Param{}}
 	known := slices.Collect(maps.Keys(schemagen.Of(settings).Properties))
 	for _, key := range slices.Sorted(maps.Keys(annotations.Custom)) {
@@ -146,7 +160,7 @@ func (c *Catalog) readCustom(annotations *ast.Annotations) (custom, error) {
 			return settings, fmt.Errorf("unknown key custom.%s; did you mean %q?", key, nearest)
 		}
 	}
-	encoded, err := json.Marshal(annotations.Custom)
+	encoded, err := json.Marshal(c.withCategory(pkg, annotations.Custom))
 	if err != nil {
 		return settings, err
 	}
@@ -158,6 +172,11 @@ func (c *Catalog) readCustom(annotations *ast.Annotations) (custom, error) {
 	}
 	if !slices.Contains([]string{"", "also", "only"}, settings.Cleanup) {
 		return settings, fmt.Errorf("custom.cleanup is %q; use also or only", settings.Cleanup)
+	}
+	for _, view := range settings.ShownIn {
+		if !slices.Contains(views, view) {
+			return settings, fmt.Errorf("custom.shown_in has %q; use %s", view, strings.Join(views, ", "))
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Params)) {
 		if settings.Params[name].Default == nil {
@@ -173,6 +192,20 @@ func (c *Catalog) readCustom(annotations *ast.Annotations) (custom, error) {
 		}
 	}
 	return settings, nil
+}
+
+// withCategory adds the keys that a rule takes from its category's METADATA, which has `scope: subpackages`.
+func (c *Catalog) withCategory(pkg *ast.Package, own map[string]any) map[string]any {
+	merged := map[string]any{}
+	for _, category := range c.compiler.GetAnnotationSet().GetSubpackagesScope(pkg.Path) {
+		for _, key := range []string{"shown_in", "cuts_traffic"} {
+			if value, ok := category.Custom[key]; ok {
+				merged[key] = value
+			}
+		}
+	}
+	maps.Copy(merged, own)
+	return merged
 }
 
 // wrongForm words a decoding error as a path and its fault, to follow the name of what was decoded.

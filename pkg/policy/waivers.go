@@ -13,7 +13,7 @@ import (
 
 // waive marks the findings that a waiver covers, and returns a notice for each waiver that is expired or unused.
 // A waiver holds through its last day, in UTC.
-func waive(waivers []config.Waiver, result *Result, now time.Time) (notices []string) {
+func waive(waivers []config.Waiver, findings []linkedFinding, result *Result, now time.Time) (notices []string) {
 	for _, waiver := range waivers {
 		subject := cmp.Or(waiver.Subject, "*")
 		if !now.Before(waiver.Expires.AddDate(0, 0, 1)) {
@@ -21,8 +21,8 @@ func waive(waivers []config.Waiver, result *Result, now time.Time) (notices []st
 			continue
 		}
 		isRule, isSubject, used := ruleMatcher(waiver.Rule), names.Glob(subject).MatchString, false
-		for i := range result.Findings {
-			finding := &result.Findings[i]
+		for i := range findings {
+			finding := &findings[i]
 			if isRule(finding.Rule) && (isSubject(finding.Subject.String()) || (finding.Subject.ID != "" && isSubject(finding.Subject.Key()))) {
 				finding.Waiver = cmp.Or(finding.Waiver, &Waiver{Reason: waiver.Reason, Expires: waiver.Expires.String()})
 				finding.Actions, used = []verbs.Action{}, true

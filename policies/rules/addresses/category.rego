@@ -1,0 +1,6 @@
+# METADATA
+# scope: subpackages
+# title: Addresses of Nodes and Machines
+# custom:
+#   shown_in: [nodes]
+package rules.addresses

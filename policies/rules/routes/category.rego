@@ -1,0 +1,7 @@
+# METADATA
+# scope: subpackages
+# title: Routes and allowed address pairs
+# custom:
+#   shown_in: [nodes, routers]
+#   cuts_traffic: true
+package rules.routes
