@@ -1,7 +1,6 @@
-# The cloud controller's load balancer settings.
-# What cannot be read is undefined, never a default.
-
 # METADATA
+# title: The cloud controller's settings
+# description: A setting that cannot be read is undefined. It never takes a default.
 # custom:
 #   optional: [kubernetes.cloud_controllers, kubernetes.services, openstack.loadbalancers]
 package lib.controller
@@ -14,17 +13,23 @@ import data.lib.settings
 # The cluster's name as {"value", "origin"}, from the user, the controller's flags or our Services' load balancers.
 cluster_name := given if {
 	given := settings.cluster.name
-} else := {"value": min(_flags), "origin": "the cloud controller's flags"} if {
+} else := observed_name
+
+# The same from the cluster alone, whatever the user gave.
+observed_name := {"value": min(_flags), "origin": "the cloud controller's flags"} if {
 	count(_flags) == 1
 } else := {"value": min(_shown), "origin": "the load balancers of live Services"} if count(_shown) == 1
 
-# A key of the [LoadBalancer] section of cloud.conf.
+# METADATA
+# description: The value of a key in the [LoadBalancer] section of cloud.conf, such as `option("subnet-id")`.
 option(key) := min(values) if {
 	values := {workload.config.loadbalancer[key] | some workload in input.kubernetes.cloud_controllers}
 	count(values) == 1
 }
 
-# The Service is internal, by its annotation or by cloud.conf.
+# METADATA
+# scope: document
+# description: The Service is internal, by its annotation or by cloud.conf.
 is_internal(service) if service.metadata.annotations["service.beta.kubernetes.io/openstack-internal-load-balancer"] == "true"
 
 is_internal(_) if option("internal-lb") == true

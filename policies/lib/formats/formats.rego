@@ -1,21 +1,26 @@
-# The names that controllers give.
-# A name says which cluster a resource claims to be from. It is never proof: many clusters are called "kubernetes".
-# Each parser gives {"kind", "cluster", "key"}, where key is the "namespace/name" of the Service or Ingress.
+# METADATA
+# title: The names that controllers give
+# description: |
+#   A name says which cluster a resource claims to come from. It is never proof, because many clusters are called "kubernetes".
+#   The parsers give {"kind", "cluster", "key"}. The kind is "service" or "ingress", and the key is that object's "namespace/name".
 package lib.formats
 
-# Parses a load balancer's name or tag. A cluster's name may hold "_" and the last two fields cannot.
+# METADATA
+# description: Parses a load balancer's name or tag, such as `kube_service_prod_default_web`. Undefined for any other text.
 name(text) := {"kind": match[1], "cluster": match[2], "key": $"{match[3]}/{match[4]}"} if {
+	# A cluster's name may contain "_", and the last two fields cannot.
 	match := _match(`^kube_(service|ingress)_(.*)_([^_]+)_([^_]+)$`, text)
 }
 
-# Parses the description of a load balancer or a floating IP.
+# METADATA
+# description: Parses the description of a load balancer or a floating IP. Undefined if no controller wrote it.
 description(text) := {"kind": "service", "cluster": match[2], "key": match[1]} if {
 	match := _match(`^(?:Floating IP for )?Kubernetes external service (\S+/\S+) from cluster (.*)$`, text)
 } else := {"kind": "ingress", "cluster": match[3], "key": $"{match[2]}/{match[1]}"} if {
 	match := _match(`^(?:Floating IP for )?Kubernetes [iI]ngress (\S+) in namespace (\S+) from cluster (.*?)(?:, version: \S*)?$`, text)
 }
 
-# What a load balancer says of itself. Its name counts first, unless it may have been cut.
+# Parses a load balancer's name or description. Its name counts first, unless it may have been cut.
 load_balancer(lb) := name(lb.name) if {
 	not cut(lb.name)
 	name(lb.name)
@@ -24,15 +29,11 @@ load_balancer(lb) := name(lb.name) if {
 	description(lb.description)
 } else := name(lb.name)
 
-# Parses an `lb-sg-` group, and adds its Service's "uid". Cluster and key are "" if its description was changed.
-group(resource) := object.union({"kind": "service", "uid": match[1]}, _group_description(resource.description)) if {
-	match := _match(`^lb-sg-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})-.`, resource.name)
-}
-
 # The cluster in the description that Cluster API gives. It is "namespace-name" or the bare name.
 cluster_api(text) := _match(`^Created by cluster-api-provider-openstack cluster (\S+)$`, text)[1]
 
-# The name and tag that the cloud controller gives the load balancer of the Service "namespace/name".
+# METADATA
+# description: The name and tag that the cloud controller gives to the load balancer of the Service "namespace/name".
 service_name(cluster, key) := hex.decode(substring(hex.encode(whole), 0, 2 * _longest)) if {
 	whole := $"kube_service_{cluster}_{replace(key, "/", "_")}"
 }
@@ -46,7 +47,8 @@ cut(text) if {
 	count(hex.encode(text)) >= 2 * _longest
 }
 
-# The load balancer has the name that Cluster API gives an API server's.
+# METADATA
+# description: The load balancer has the name that Cluster API gives to the load balancer of an API server.
 api_server(lb) if _match(`^k8s-clusterapi-cluster-.+-kubeapi$`, lb.name)
 
 # The cluster UIDs in a load balancer's tags.
@@ -62,7 +64,3 @@ default_names := {"", "kubernetes", "cluster.local"}
 _longest := 255
 
 _match(pattern, text) := regex.find_all_string_submatch_n(pattern, text, 1)[0] if is_string(text)
-
-_group_description(text) := {"cluster": match[2], "key": match[1]} if {
-	match := _match(`^Security Group for (\S+/\S+) Service LoadBalancer in cluster (.*)$`, text)
-} else := {"cluster": "", "key": ""}
