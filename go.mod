@@ -30,6 +30,7 @@ require (
 )
 
 require (
+	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/itchyny/timefmt-go v0.1.9 // indirect
 	github.com/prometheus/client_model v0.6.3 // indirect
 	github.com/xeipuuv/gojsonschema v1.2.0 // indirect
