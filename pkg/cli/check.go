@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
@@ -24,56 +24,45 @@ func newCheckCommand(app *app) *cobra.Command {
 	rules := addRuleFlags(cmd)
 	output := addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		req := request{options: policy.Options{Rules: rules.rules}, rulesOnly: output.String() != "html"}
-		if !req.rulesOnly {
-			req.sources = func(engine *policy.Engine) []string { return engine.Sources(inventory.TopologyQueries()...) }
+		needs, request := rulesOnly, pipeline.Request{Rules: policy.Options{Rules: rules.rules}}
+		if output.String() == "html" {
+			needs, request.Sources = withViews, pipeline.TopologySources
 		}
-		s, err := app.open(cmd.Context(), req)
+		s, err := app.read(cmd.Context(), needs, request)
 		if err != nil {
 			return err
 		}
-		result, err := s.evaluate(cmd.Context())
+		result, err := s.Check(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if err := s.exportReport(cmd.Context(), result, output.String(), rules); err != nil {
+		if err := app.printReport(cmd.Context(), s, result, output.String(), rules); err != nil {
 			return err
 		}
-		return rules.outcome(result)
+		return exitWith(pipeline.Judge(result, rules.threshold()))
 	}
 	return cmd
 }
 
-// exportReport adds the formats that only `check` has to those of printReport.
-func (s *session) exportReport(ctx context.Context, result *policy.Result, format string, flags *ruleFlags) error {
-	export := report.Export{Report: report.New(s.state, result), Rules: s.engine.Rules(), Version: pluginVersion()}
-	switch format {
-	case "sarif":
-		return export.SARIF(s.app.out)
-	case "junit":
-		return export.JUnit(s.app.out, policy.Severity(flags.failOn.String()))
-	case "prometheus":
-		return export.Prometheus(s.app.out)
-	case "html":
-		return s.app.limited(ctx, func(ctx context.Context) error {
-			topology, err := inventory.ReadTopology(ctx, inventory.Input{Engine: s.engine, State: s.state, Result: result, Narrowed: len(flags.rules) > 0})
-			if err != nil {
-				return err
-			}
-			return export.HTML(s.app.out, topology)
-		})
-	default:
-		return s.printReport(result, format)
-	}
-}
-
-func (s *session) printReport(result *policy.Result, format string) error {
-	document := report.New(s.state, result)
+func (a *app) printReport(ctx context.Context, s *pipeline.Session, result *policy.Result, format string, flags *ruleFlags) error {
+	export := report.Export{Report: report.New(s.State, result), Rules: s.Engine.Rules(), Version: pluginVersion()}
 	switch format {
 	case "table", "wide":
-		return document.Table(s.app.out, s.app.style(format), s.engine.Fixes, s.app.sameFlags()...)
+		return export.Table(a.out, a.style(format), s.Engine.Fixes, a.sameFlags()...)
+	case "sarif":
+		return export.SARIF(a.out)
+	case "junit":
+		return export.JUnit(a.out, flags.threshold())
+	case "prometheus":
+		return export.Prometheus(a.out)
+	case "html":
+		topology, err := s.Topology(ctx, result, len(flags.rules) > 0)
+		if err != nil {
+			return err
+		}
+		return export.HTML(a.out, topology)
 	default:
-		return report.Document(s.app.out, format, document)
+		return report.Document(a.out, format, export.Report)
 	}
 }
 

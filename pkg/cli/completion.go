@@ -37,7 +37,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 		"os-cloud":    completeFrom(credentials.Clouds),
 		"rule":        a.completeRules,
 		"pod-network": fixed("routed", "direct", "hybrid", "overlay"),
-		"firewall":    fixed("ovn", "ovs"),
+		"firewall":    fixed("ovn", "ovs", "openvswitch", "iptables_hybrid"),
 	}
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		for name, complete := range completions {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,7 +58,8 @@ func (f *sharedFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.cluster.CIDRs, "cluster-cidr", nil, "the cluster's pod ranges, as `CIDR`,... (default: discovered)")
 	flags.StringArrayVar(&f.cluster.Routers, "router", nil, "the `NAME` or ID of a router that carries pod routes; can be repeated (default: discovered)")
 	flags.StringVar(&f.cluster.PodNetwork, "pod-network", "", "how pods reach other nodes; `MODE` is routed, direct, hybrid or overlay (default: discovered)")
-	flags.StringVar(&f.cluster.Firewall, "firewall", "", "Neutron's firewall; `DRIVER` is ovn or ovs (default: discovered)")
+	flags.StringVar(&f.cluster.Firewall, "firewall", "", "Neutron's firewall; `DRIVER` is ovn, openvswitch, iptables_hybrid, or ovs for either of the last two (default: discovered)")
+	flags.StringVar(&f.cluster.Installer, "installer", "", "the `NAME` of the installer that built the cluster, such as kubespray or rke2 (default: discovered)")
 	flags.StringVar(&f.cluster.CSIClusterID, "csi-cluster-id", "", "your word that volumes marked with this Cinder CSI cluster `ID` are this cluster's")
 	flags.StringSliceVar(&f.claims, "claim", nil, "your word that the resource with this `ID` is this cluster's; can be repeated")
 }
@@ -68,6 +68,8 @@ func (f *sharedFlags) validate() error {
 	switch {
 	case f.demo && f.snapshot != "":
 		return errors.New("--demo and --snapshot each name what to read; give one of them")
+	case f.fromCluster && f.cluster.Cloud != "" && !f.offline():
+		return errors.New("--os-cloud and --os-from-cluster each name credentials; give one of them")
 	case f.grace < 0 || f.timeout < 0:
 		return errors.New("--grace and --timeout cannot be negative; give a duration such as 0s or 15m")
 	}
@@ -100,28 +102,6 @@ func refuseEmpty(flags *pflag.FlagSet) error {
 
 // offline reports whether a file stands in for the APIs.
 func (f *sharedFlags) offline() bool { return f.demo || f.snapshot != "" }
-
-// facts returns what flags, and under them the config, say of the cluster, by the keys of lib.settings.cluster.
-func (f *sharedFlags) facts(configured config.Cluster) map[string]policy.Fact {
-	facts := map[string]policy.Fact{}
-	add := func(key, flag string, fromFlag, fromConfig any) {
-		for _, given := range []struct {
-			origin string
-			value  any
-		}{{"the config file", fromConfig}, {flag, fromFlag}} {
-			if value, err := json.Marshal(given.value); err == nil && !slices.Contains([]string{`""`, "null", "[]"}, string(value)) {
-				facts[key] = policy.Fact{Value: value, Origin: given.origin}
-			}
-		}
-	}
-	add("name", "--cluster-name", f.cluster.Name, configured.Name)
-	add("cidrs", "--cluster-cidr", f.cluster.CIDRs, configured.CIDRs)
-	add("routers", "--router", f.cluster.Routers, configured.Routers)
-	add("pod_network", "--pod-network", f.cluster.PodNetwork, configured.PodNetwork)
-	add("firewall", "--firewall", f.cluster.Firewall, configured.Firewall)
-	add("csi_cluster_id", "--csi-cluster-id", f.cluster.CSIClusterID, configured.CSIClusterID)
-	return facts
-}
 
 // choice is a flag that takes one of a few words.
 type choice struct {
@@ -166,13 +146,4 @@ func addRuleFlags(cmd *cobra.Command) *ruleFlags {
 	return flags
 }
 
-// outcome is the exit code that a result deserves.
-func (f *ruleFlags) outcome(result *policy.Result) error {
-	switch {
-	case result.Fails(policy.Severity(f.failOn.String())):
-		return exitFindings
-	case len(result.Skipped) > 0:
-		return exitUnproven
-	}
-	return nil
-}
+func (f *ruleFlags) threshold() policy.Severity { return policy.Severity(f.failOn.String()) }

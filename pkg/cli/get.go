@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
@@ -9,7 +8,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
@@ -74,33 +73,17 @@ func (l listing[Row]) command(app *app, output *choice, noHeaders *bool) *cobra.
 			if len(args) > 0 {
 				return fmt.Errorf("get %s takes no name such as %q; filter its output with grep, or -o json with jq", l.name, args[0])
 			}
-			list, err := l.read(cmd.Context(), app)
+			runner, target, err := app.prepare(withViews)
+			if err != nil {
+				return err
+			}
+			list, err := pipeline.List(cmd.Context(), runner, target, l.view)
 			if err != nil {
 				return err
 			}
 			return l.print(app, list, output.String(), *noHeaders)
 		},
 	}
-}
-
-func (l listing[Row]) read(ctx context.Context, app *app) (list *inventory.List[Row], err error) {
-	s, err := app.open(ctx, request{
-		options: policy.Options{Keep: l.view.Judges},
-		sources: func(engine *policy.Engine) []string { return engine.Sources(l.view.Queries()...) },
-	})
-	if err != nil {
-		return nil, err
-	}
-	result, err := s.evaluate(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer app.progress.show("Listing")()
-	err = app.limited(ctx, func(ctx context.Context) error {
-		list, err = l.view.List(ctx, inventory.Input{Engine: s.engine, State: s.state, Result: result})
-		return err
-	})
-	return list, err
 }
 
 func (l listing[Row]) print(app *app, list *inventory.List[Row], format string, noHeaders bool) (err error) {

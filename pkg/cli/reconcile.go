@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+)
 
 func newReconcileCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -22,7 +26,9 @@ An action that needs a gate runs only if --allow names it:
 	}
 	flags := addRepairFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return app.repair(cmd.Context(), flags, repairJob{command: cmd.Name()})
+		return app.repair(cmd.Context(), flags, rulesOnly, func(runner *pipeline.Runner, target pipeline.Target, options pipeline.RepairOptions) (*pipeline.Repair, error) {
+			return runner.Reconcile(cmd.Context(), target, options)
+		})
 	}
 	return cmd
 }

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
@@ -57,92 +57,56 @@ func (f *repairFlags) validate(cmd *sharedFlags) error {
 	return nil
 }
 
-// repairJob is what sets one such command apart.
-type repairJob struct {
-	command string
-	// request is completed with --rule, and with the sources that a plan needs.
-	request request
-	// implied holds the gates that are open without --allow.
-	implied []string
-	// adapt, if set, may replace the session's snapshot and engine. It is called after every read.
-	adapt func(context.Context, *session) error
-	// closing, if set, gives lines to print after the plan or the outcome.
-	closing func() []string
-	// unfinished, if set, says that a finding leaves the job undone, whatever its severity.
-	unfinished func(policy.Finding) bool
-	// refusal, if set, says why nothing may be applied to the session's snapshot, or is empty. It is asked after every read.
-	refusal func(context.Context, *session) (string, error)
+// repairOptions checks the flags, and reads the saved plan that they name.
+func (a *app) repairOptions(f *repairFlags) (pipeline.RepairOptions, error) {
+	if err := f.validate(&a.flags); err != nil {
+		return pipeline.RepairOptions{}, err
+	}
+	saved, err := a.readPlan(f.plan, a.command.Name())
+	return pipeline.RepairOptions{
+		Plan:   plan.Options{Rules: f.rules, Allow: f.allow, MaxDeletes: f.maxDeletes, Applying: f.apply, Reviewed: saved},
+		FailOn: f.threshold(),
+	}, err
 }
 
-// repair is one run of such a command.
+// planner is Runner.Reconcile or Runner.Cleanup.
+type planner func(*pipeline.Runner, pipeline.Target, pipeline.RepairOptions) (*pipeline.Repair, error)
+
+// repair is one run of a command that plans and applies.
 type repair struct {
-	*session
+	*pipeline.Repair
+	app   *app
 	flags *repairFlags
-	job   repairJob
 }
 
 // repair plans, and prints the plan or applies it.
-func (a *app) repair(ctx context.Context, flags *repairFlags, job repairJob) error {
-	if err := flags.validate(&a.flags); err != nil {
-		return err
-	}
-	saved, err := a.readPlan(flags.plan, job.command)
+func (a *app) repair(ctx context.Context, flags *repairFlags, needs compilation, makePlan planner) error {
+	options, err := a.repairOptions(flags)
 	if err != nil {
 		return err
 	}
-	if saved != nil && len(flags.rules) == 0 {
-		flags.rules = saved.Rules
-	}
-	s, err := a.open(ctx, planRequest(job.request, flags.rules))
+	runner, target, err := a.prepare(needs)
 	if err != nil {
 		return err
 	}
-	r := &repair{session: s, flags: flags, job: job}
-	if err := r.adapt(ctx); err != nil {
+	r := &repair{app: a, flags: flags}
+	if r.Repair, err = makePlan(runner, target, options); err != nil {
 		return err
 	}
-	first, err := r.build(ctx, saved)
-	if err != nil {
+	if err := r.save(r.Plan); err != nil {
 		return err
 	}
-	refusal, err := r.refusal(ctx)
-	if err != nil {
+	if flags.apply && r.Refusal == "" {
+		return r.apply(ctx)
+	}
+	if err := a.printPlan(r.Plan, flags.output.String(), r.nextStep()); err != nil {
 		return err
 	}
-	if refusal != "" {
-		first.Warnings = append(first.Warnings, "this is only a preview, and --apply refuses: "+refusal)
-	}
-	if err := r.save(first); err != nil {
-		return err
-	}
-	if flags.apply && refusal == "" {
-		return r.apply(ctx, first, saved != nil)
-	}
-	if err := a.printPlan(first, flags.output.String(), r.nextStep(refusal)); err != nil {
-		return err
-	}
-	switch {
-	case flags.apply:
-		return errors.New("nothing was changed: " + refusal)
-	case refusal != "":
-		return exitFindings
+	if flags.apply {
+		return errors.New("nothing was changed: " + r.Refusal)
 	}
 	r.printClosing()
-	return r.outcome(first)
-}
-
-// planRequest reads what every enabled rule does, since the proof asks them all what the plan would break.
-func planRequest(req request, rules []string) request {
-	own := req.sources
-	req.options.Rules, req.rulesOnly = rules, own == nil
-	req.sources = func(engine *policy.Engine) []string {
-		sources := slices.Concat(engine.Unfiltered().Sources(), plan.Sources)
-		if own != nil {
-			sources = append(sources, own(engine)...)
-		}
-		return sources
-	}
-	return req
+	return exitWith(r.Verdict(r.Plan))
 }
 
 func (a *app) readPlan(path, command string) (*plan.Plan, error) {
@@ -170,61 +134,15 @@ func (a *app) readPlan(path, command string) (*plan.Plan, error) {
 	return saved, nil
 }
 
-func (r *repair) build(ctx context.Context, reviewed *plan.Plan) (built *plan.Plan, err error) {
-	defer r.app.progress.show("Planning")()
-	err = r.app.limited(ctx, func(ctx context.Context) error {
-		built, err = plan.Build(ctx, r.engine, r.state, plan.Options{
-			Command: r.job.command, Rules: r.flags.rules, Allow: slices.Concat(r.flags.allow, r.job.implied),
-			MaxDeletes: r.flags.maxDeletes, Applying: r.flags.apply, Reviewed: reviewed,
-		})
-		return err
-	})
-	return built, err
-}
-
-func (r *repair) adapt(ctx context.Context) error {
-	if r.job.adapt == nil {
-		return nil
-	}
-	return r.job.adapt(ctx, r.session)
-}
-
 // printClosing keeps its lines out of a document on standard output.
 func (r *repair) printClosing() {
-	if r.job.closing == nil {
-		return
-	}
 	out := r.app.out
 	if format := r.flags.output.String(); format == "json" || format == "yaml" {
 		out = r.app.errOut
 	}
-	for _, line := range r.job.closing() {
+	for _, line := range networkSteps(r.Repair) {
 		_, _ = fmt.Fprintln(out, report.Escape(line))
 	}
-}
-
-func (r *repair) refusal(ctx context.Context) (string, error) {
-	if r.job.refusal == nil {
-		return "", nil
-	}
-	return r.job.refusal(ctx, r.session)
-}
-
-func (r *repair) replan(ctx context.Context, reviewed *plan.Plan) (*plan.Plan, error) {
-	state, err := r.live.fresh(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r.state = state
-	if err := r.adapt(ctx); err != nil {
-		return nil, err
-	}
-	if reviewed != nil {
-		if refusal, err := r.refusal(ctx); err != nil || refusal != "" {
-			return nil, cmp.Or(err, errors.New(refusal))
-		}
-	}
-	return r.build(ctx, reviewed)
 }
 
 func (r *repair) save(document *plan.Plan) error {
@@ -239,9 +157,9 @@ func (r *repair) save(document *plan.Plan) error {
 	return nil
 }
 
-func (r *repair) nextStep(refusal string) string {
+func (r *repair) nextStep() string {
 	switch {
-	case refusal != "":
+	case r.Refusal != "":
 		return ""
 	case r.flags.out != "":
 		return "Nothing was changed. To run exactly this, repeat the command with --apply --plan " + shellWord(r.flags.out) + " in place of --out."
@@ -258,38 +176,35 @@ func (a *app) printPlan(document *plan.Plan, format, next string) error {
 	return report.Plan(a.out, document, a.style(format), next)
 }
 
-func (r *repair) outcome(latest *plan.Plan) error {
-	if latest.Pending() || r.job.unfinished != nil && slices.ContainsFunc(latest.Before.Findings, r.job.unfinished) {
-		return exitFindings
-	}
-	outcome := r.flags.outcome(latest.Before)
-	if outcome == nil && len(latest.Unread) > 0 {
-		return exitUnproven
-	}
-	return outcome
-}
-
-func (r *repair) apply(ctx context.Context, first *plan.Plan, reviewed bool) error {
-	path, err := journalPath(r.flags.journal)
-	if err != nil {
-		return err
-	}
-	journal, err := apply.OpenJournal(path, r.state.Cluster, r.state.Cloud)
-	if err != nil {
-		return fmt.Errorf("cannot add to the journal %s: %w; or give --journal a new file", path, err)
-	}
-	defer journal.Close()
-	for _, warning := range first.Warnings {
-		r.app.note("warning: %s", warning)
-	}
+func (r *repair) apply(ctx context.Context) error {
 	ctx, stop := r.app.interruptible(ctx)
 	defer stop()
-	result, failure := r.app.applier(r.live.Connection, journal).Apply(ctx, first, reviewed, r.replan)
+	result, failure := r.app.applyRepair(ctx, r.Repair, r.flags.journal)
+	if result == nil {
+		return failure
+	}
 	if err := cmp.Or(r.printApplied(result), failure); err != nil {
 		return err
 	}
 	r.printClosing()
-	return r.outcome(result.After)
+	return exitWith(r.Verdict(result.After))
+}
+
+// applyRepair runs the plan with a journal, which is a new file unless one is given. The result is nil if nothing was started.
+func (a *app) applyRepair(ctx context.Context, repair *pipeline.Repair, givenJournal string) (*apply.Result, error) {
+	path, err := journalPath(givenJournal)
+	if err != nil {
+		return nil, err
+	}
+	journal, err := apply.OpenJournal(path, repair.State.Cluster, repair.State.Cloud)
+	if err != nil {
+		return nil, fmt.Errorf("cannot add to the journal %s: %w; or give --journal a new file", path, err)
+	}
+	defer journal.Close()
+	for _, warning := range repair.Plan.Warnings {
+		a.note("warning: %s", warning)
+	}
+	return repair.Apply(ctx, a.applier(repair.Connection, journal))
 }
 
 // printApplied prints the report of the last check with what was done, or only the latter if there was no check.
@@ -302,13 +217,13 @@ func (r *repair) printApplied(result *apply.Result) error {
 	if result.After == nil {
 		return r.app.printOutcomes(result, format)
 	}
-	document := report.New(r.state, result.After.Before)
+	document := report.New(r.State, result.After.Before)
 	if format == "json" || format == "yaml" {
 		document.Applied = result
 		return report.Document(r.app.out, format, document)
 	}
 	// The table's advice is to run reconcile, which does not do another command's repairs.
-	reconciles := func(finding policy.Finding) bool { return r.job.command == "reconcile" && r.engine.Fixes(finding) }
+	reconciles := func(finding policy.Finding) bool { return r.Plan.Command == "reconcile" && r.Engine.Fixes(finding) }
 	if err := document.Table(r.app.out, r.app.style(format), reconciles, r.app.sameFlags()...); err != nil {
 		return err
 	}

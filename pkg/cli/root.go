@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/heap"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
@@ -24,9 +25,17 @@ const commandName = "kubectl openstack"
 type exitCode int
 
 const (
-	exitFindings exitCode = 3
-	exitUnproven exitCode = 4
+	exitFindings = exitCode(pipeline.Findings)
+	exitUnproven = exitCode(pipeline.Unproven)
 )
+
+// exitWith is what a command returns for a verdict.
+func exitWith(verdict pipeline.Verdict) error {
+	if verdict == pipeline.Clean {
+		return nil
+	}
+	return exitCode(verdict)
+}
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 

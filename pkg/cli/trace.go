@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/trace"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
@@ -44,25 +40,15 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 		if err != nil {
 			return err
 		}
-		if app.flags.offline() && (question.From.Kind == trace.Pod || question.To.Kind == trace.Pod) {
-			return errors.New("a snapshot holds no pods; give the pod's IP address in place of its name")
-		}
-		s, err := app.open(cmd.Context(), request{
-			options: policy.Options{Keep: func(*policy.Rule) bool { return false }},
-			sources: func(engine *policy.Engine) []string { return traceSources(engine, question) },
-		})
+		s, err := app.read(cmd.Context(), withViews, pipeline.TraceRequest(question))
 		if err != nil {
 			return err
 		}
-		var answer *trace.Answer
-		if err := app.limited(cmd.Context(), func(ctx context.Context) (err error) {
-			defer app.progress.show("Tracing")()
-			answer, err = s.trace(ctx, question)
-			return err
-		}); err != nil {
+		answer, err := s.Trace(cmd.Context(), question)
+		if err != nil {
 			return err
 		}
-		document := report.NewTrace(s.state, answer)
+		document := report.NewTrace(s.State, answer)
 		if format := output.String(); format == "table" {
 			err = document.Table(app.out, app.style(format))
 		} else {
@@ -71,29 +57,7 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 		if err != nil {
 			return err
 		}
-		return map[trace.Verdict]error{trace.Blocked: exitFindings, trace.Unknown: exitUnproven}[answer.Verdict]
+		return exitWith(pipeline.JudgeTrace(answer))
 	}
 	return cmd
-}
-
-// traceSources spares a request for each pool where the target cannot be a load balancer.
-func traceSources(engine *policy.Engine, question *trace.Question) []string {
-	sources := engine.Sources(trace.Query)
-	if question.To.Kind == trace.Service || question.To.Kind == trace.Address {
-		return sources
-	}
-	return slices.DeleteFunc(sources, func(source string) bool {
-		return slices.Contains([]string{"listeners", "pools", "members"}, strings.TrimPrefix(source, "openstack."))
-	})
-}
-
-func (s *session) trace(ctx context.Context, question *trace.Question) (*trace.Answer, error) {
-	for _, end := range []*trace.End{&question.From, &question.To} {
-		if end.Kind == trace.Pod {
-			if err := end.LookUpPod(ctx, s.live.Kube); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return trace.Ask(ctx, s.engine, s.state, question)
 }

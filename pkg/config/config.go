@@ -10,8 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -44,7 +46,12 @@ type Cluster struct {
 	CIDRs        []string `json:"cidrs"`
 	Routers      []string `json:"routers"`
 	Firewall     string   `json:"firewall"`
+	Installer    string   `json:"installer"`
 	CSIClusterID string   `json:"csiClusterID"`
+	// ManagementContext is the context of the cluster that holds this cluster's Cluster API objects.
+	ManagementContext string `json:"managementContext"`
+	// Peers are the contexts of other clusters in the same project.
+	Peers []string `json:"peers"`
 }
 
 // Signature says how signed bundles are verified.
@@ -74,10 +81,12 @@ type Rule struct {
 	Replace bool `json:"replace"`
 }
 
-// Waiver accepts findings for a time. Rule and Subject are globs.
+// Waiver accepts findings for a time. Rule, Subject and Context are globs.
 type Waiver struct {
 	Rule    string `json:"rule"`
 	Subject string `json:"subject"`
+	// Context limits the waiver to some clusters, by their kubeconfig context or their name in a fleet.
+	Context string `json:"context"`
 	Reason  string `json:"reason"`
 	Expires Date   `json:"expires"`
 }
@@ -116,7 +125,12 @@ func (c *Config) For(context string) Cluster {
 	merged.Name = cmp.Or(over.Name, merged.Name)
 	merged.PodNetwork = cmp.Or(over.PodNetwork, merged.PodNetwork)
 	merged.Firewall = cmp.Or(over.Firewall, merged.Firewall)
+	merged.Installer = cmp.Or(over.Installer, merged.Installer)
 	merged.CSIClusterID = cmp.Or(over.CSIClusterID, merged.CSIClusterID)
+	merged.ManagementContext = cmp.Or(over.ManagementContext, merged.ManagementContext)
+	if over.Peers != nil {
+		merged.Peers = over.Peers
+	}
 	if over.CIDRs != nil {
 		merged.CIDRs = over.CIDRs
 	}
@@ -124,6 +138,13 @@ func (c *Config) For(context string) Cluster {
 		merged.Routers = over.Routers
 	}
 	return merged
+}
+
+// WaiversFor returns the waivers that hold in one kubeconfig context.
+func (c *Config) WaiversFor(context string) []Waiver {
+	return slices.DeleteFunc(slices.Clone(c.Waivers), func(waiver Waiver) bool {
+		return waiver.Context != "" && !names.Glob(waiver.Context).MatchString(context)
+	})
 }
 
 func parse(text []byte) (*Config, error) {

@@ -54,10 +54,13 @@ func (c Cluster) Validate() error {
 			return fmt.Errorf("%q is not a pod range; write it as 10.244.0.0/16 or fd00:244::/56", cidr)
 		}
 	}
+	if slices.Contains(c.Peers, "") {
+		return errors.New("peers has an empty entry; give the name of a kubeconfig context, or remove the entry")
+	}
 	if err := oneOf("pod network", c.PodNetwork, "routed", "direct", "hybrid", "overlay"); err != nil {
 		return err
 	}
-	return oneOf("firewall", c.Firewall, "ovn", "ovs")
+	return oneOf("firewall", c.Firewall, "ovn", "ovs", "openvswitch", "iptables_hybrid")
 }
 
 func oneOf(what, value string, allowed ...string) error {

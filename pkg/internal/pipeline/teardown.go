@@ -1,5 +1,4 @@
-// Package teardown finds the cluster that cleanup is asked about, and shows a snapshot as that cluster would see it.
-package teardown
+package pipeline
 
 import (
 	"cmp"
@@ -21,8 +20,8 @@ const (
 	networks          = "openstack.networks"
 )
 
-// Sources is what this package reads.
-var Sources = []string{clusters, openStackClusters, networks}
+// teardownSources is what this file reads.
+var teardownSources = []string{clusters, openStackClusters, networks}
 
 var (
 	clusterAPISources = []string{clusters, openStackClusters, "kubernetes.machines", "kubernetes.openstackmachines", "kubernetes.openstackservers"}
@@ -30,9 +29,9 @@ var (
 	emptySources = []string{"kubernetes.nodes", "kubernetes.services", "kubernetes.ingresses", "kubernetes.persistentvolumes"}
 )
 
-// WithoutCluster returns a copy whose own cluster has nothing. The cluster of a saved snapshot becomes a peer, so that
+// withoutCluster returns a copy whose own cluster has nothing. The cluster of a saved snapshot becomes a peer, so that
 // what it uses stays safe. Cluster API's objects stay if they are known, or if keepClusterAPI wants to hear that they are not.
-func WithoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Snapshot {
+func withoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Snapshot {
 	view := state.Clone()
 	view.Cluster = snapshot.Cluster{}
 	if state.Cluster != view.Cluster {
@@ -50,8 +49,8 @@ func WithoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Sna
 	return view
 }
 
-// FindNetwork returns the ID of the one network with this ID or name.
-func FindNetwork(state *snapshot.Snapshot, nameOrID string) (string, error) {
+// findNetwork returns the ID of the one network with this ID or name.
+func findNetwork(state *snapshot.Snapshot, nameOrID string) (string, error) {
 	all, err := list[shapes.Network](state, networks)
 	if err != nil {
 		return "", err
@@ -88,9 +87,9 @@ type clusterObject struct {
 	} `json:"status"`
 }
 
-// FindClusterAPI returns the Cluster's name and its network's ID, which is empty until the provider has recorded one.
+// findClusterAPI returns the Cluster's name and its network's ID, which is empty until the provider has recorded one.
 // The given name is that of the Cluster or of its OpenStackCluster.
-func FindClusterAPI(state *snapshot.Snapshot, namespace, name string) (clusterName, networkID string, err error) {
+func findClusterAPI(state *snapshot.Snapshot, namespace, name string) (clusterName, networkID string, err error) {
 	candidates, err := list[clusterObject](state, openStackClusters)
 	if err != nil {
 		return "", "", fmt.Errorf("%w; name the cluster that holds the Cluster API objects with --management-context", err)

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+//go:embed demo.json
+var demo []byte
+
+// compilation says which policies a command needs.
+type compilation bool
+
+const (
+	withViews compilation = false
+	// rulesOnly is quicker, and is for a command that queries nothing under data.views.
+	rulesOnly compilation = true
+)
+
+// runner checks the shared flags, loads the config, and starts to compile the policies.
+func (a *app) runner(needs compilation) (*pipeline.Runner, error) {
+	if err := a.flags.validate(); err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(a.flags.config)
+	if err != nil {
+		return nil, err
+	}
+	return pipeline.NewRunner(pipeline.Options{Config: cfg, Policies: a.flags.policies, RulesOnly: bool(needs), Timeout: a.flags.timeout}), nil
+}
+
+// liveTarget is the cluster and the project that the shared flags name, whatever --snapshot says.
+func (a *app) liveTarget() pipeline.Target {
+	flags := &a.flags
+	return pipeline.Target{
+		Connect: collect.Options{
+			Kube:                 flags.kube,
+			ManagementContext:    flags.managementContext,
+			ManagementKubeconfig: flags.managementKubeconfig,
+			PeerContexts:         flags.peerContexts,
+			PeerKubeconfigs:      flags.peerKubeconfigs,
+			Cloud:                flags.cluster.Cloud,
+			Region:               flags.cluster.Region,
+			FromCluster:          flags.fromCluster,
+			AskPassword:          a.passwordPrompt(),
+		},
+		Facts: flags.cluster, Grace: flags.grace, Claims: flags.claims,
+		Progress: pipeline.Progress{Step: a.progress.show, Timed: a.timed},
+	}
+}
+
+// prepare returns a runner and the one target that the shared flags name.
+func (a *app) prepare(needs compilation) (*pipeline.Runner, pipeline.Target, error) {
+	target := a.liveTarget()
+	runner, err := a.runner(needs)
+	if err == nil && a.flags.offline() {
+		target.Snapshot, err = a.readSnapshot()
+	}
+	return runner, target, err
+}
+
+// read opens a session on the one target that the shared flags name.
+func (a *app) read(ctx context.Context, needs compilation, request pipeline.Request) (*pipeline.Session, error) {
+	runner, target, err := a.prepare(needs)
+	if err != nil {
+		return nil, err
+	}
+	return runner.Open(ctx, target, request)
+}
+
+func (a *app) timed(what, name string, took time.Duration) {
+	a.progress.count(what)
+	if a.flags.verbosity > 0 {
+		a.note("%-6s %-42s %8.1f ms", what, name, took.Seconds()*1000)
+	}
+}
+
+func (a *app) readSnapshot() (*snapshot.Snapshot, error) {
+	name, text, err := a.flags.snapshot, demo, error(nil)
+	switch {
+	case name == "-":
+		name = "on standard input"
+		text, err = textfile.ReadFrom(a.in, textfile.MaxDocument)
+	case !a.flags.demo:
+		text, err = textfile.Read(name, textfile.MaxDocument)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the snapshot %s: %w; give --snapshot a file written by: %s snapshot --out FILE", name, err, commandName)
+	}
+	state, err := snapshot.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the snapshot %s: %w", name, err)
+	}
+	return state, nil
+}

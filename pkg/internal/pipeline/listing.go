@@ -1,0 +1,42 @@
+package pipeline
+
+import (
+	"context"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+)
+
+// List reads the target, and returns the rows of one view with the problems of each row.
+func List[Row any](ctx context.Context, r *Runner, target Target, view inventory.View[Row]) (list *inventory.List[Row], err error) {
+	s, err := r.Open(ctx, target, Request{
+		Rules:   policy.Options{Keep: view.Judges},
+		Sources: func(engine *policy.Engine) []string { return engine.Sources(view.Queries()...) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.Check(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = s.Step(ctx, "Listing", func(ctx context.Context) error {
+		list, err = view.List(ctx, inventory.Input{Engine: s.Engine, State: s.State, Result: result})
+		return err
+	})
+	return list, err
+}
+
+// TopologySources is the Request.Sources of a check whose Topology will be read.
+func TopologySources(engine *policy.Engine) []string {
+	return engine.Sources(inventory.TopologyQueries()...)
+}
+
+// Topology returns what the picture of an HTML report shows. Narrowed says that the user chose only some rules.
+func (s *Session) Topology(ctx context.Context, result *policy.Result, narrowed bool) (topology *inventory.Topology, err error) {
+	err = s.Runner.Limit(ctx, func(ctx context.Context) error {
+		topology, err = inventory.ReadTopology(ctx, inventory.Input{Engine: s.Engine, State: s.State, Result: result, Narrowed: narrowed})
+		return err
+	})
+	return topology, err
+}

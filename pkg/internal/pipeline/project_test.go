@@ -1,0 +1,287 @@
+package pipeline_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+type object = map[string]any
+
+var projectTime = time.Date(2026, 1, 20, 12, 0, 0, 0, time.UTC)
+
+func ago(age time.Duration) string { return projectTime.Add(-age).Format(time.RFC3339) }
+
+const day = 24 * time.Hour
+
+// tenant is one cluster of a random project.
+type tenant struct {
+	name, uid, network       string
+	prefix                   string
+	alive, groups, tags      bool
+	searching                bool
+	addresses, nodePorts     []string
+	nodes, services, ingress []object
+}
+
+// truth is what the generator knows of a resource, and no snapshot shows.
+type truth struct {
+	story string
+	// owners is empty for a user's own, and has a second entry once the resource is stolen.
+	owners []*tenant
+	// garbage says that no live cluster needs it, and plain that nothing about it is in doubt.
+	garbage, plain bool
+	// anonymous says that nothing tells it from the leftover of a namesake on the same network.
+	anonymous bool
+}
+
+// project is several clusters' resources, made as their controllers and users would.
+type project struct {
+	*rand.Rand
+	tenants []*tenant
+	cloud   map[string][]object
+	truths  map[string]*truth
+	serial  int
+}
+
+func newProject(seed uint64) *project {
+	p := &project{Rand: rand.New(rand.NewPCG(seed, 5)), cloud: map[string][]object{}, truths: map[string]*truth{}}
+	for range 2 + p.IntN(3) {
+		p.addTenant()
+	}
+	for _, t := range p.tenants {
+		for _, name := range []string{"web", "api", "db"} {
+			if p.chance(70) {
+				p.addService(t, name)
+			}
+		}
+		p.addUsersOwn(t)
+	}
+	return p
+}
+
+func (p *project) chance(percent int) bool { return p.IntN(100) < percent }
+
+func (p *project) id() string {
+	p.serial++
+	return fmt.Sprintf("%08x-0000-4000-8000-%012x", p.Uint32(), p.serial)
+}
+
+func (p *project) add(list string, fields object) object {
+	made := object{"id": p.id(), "name": "", "description": "", "project_id": "project", "created_at": ago(9 * day), "updated_at": nil}
+	for key, value := range fields {
+		made[key] = value
+	}
+	p.cloud[list] = append(p.cloud[list], made)
+	return made
+}
+
+func (p *project) find(list, id string) object {
+	return p.cloud[list][slices.IndexFunc(p.cloud[list], func(o object) bool { return o["id"] == id })]
+}
+
+func (p *project) addTenant() {
+	t := &tenant{
+		name: []string{"kubernetes", "kubernetes", "prod", "prod", "prod_eu"}[p.IntN(5)], uid: p.id(),
+		alive: p.chance(55), groups: p.chance(50), tags: p.chance(30),
+	}
+	first := 11
+	if n := len(p.tenants); n > 0 && p.chance(40) {
+		neighbour := p.tenants[p.IntN(n)]
+		t.network, t.prefix, first = neighbour.network, neighbour.prefix, 11+10*n
+	} else {
+		// Separate networks often have the same range, and so the same addresses.
+		t.network, t.prefix = p.id(), fmt.Sprintf("10.0.%d.", p.IntN(2))
+		p.add("networks", object{"id": t.network, "name": t.network, "subnets": []string{t.subnet()}, "shared": false})
+		p.add("subnets", object{"id": t.subnet(), "network_id": t.network, "cidr": t.prefix + "0/24", "ip_version": 4})
+	}
+	for i := range 2 {
+		address := fmt.Sprint(t.prefix, first+i)
+		if t.addresses = append(t.addresses, address); !t.alive {
+			continue
+		}
+		server := p.add("servers", object{"name": "host" + p.id(), "status": []string{"ACTIVE", "SHUTOFF", "SHELVED_OFFLOADED"}[p.IntN(3)]})
+		t.nodePorts = append(t.nodePorts, p.addPort(t, address, object{"device_id": server["id"], "device_owner": "compute:nova"}))
+		t.nodes = append(t.nodes, object{
+			"metadata": object{"name": server["name"], "creationTimestamp": ago(10 * day)},
+			"spec":     object{"providerID": fmt.Sprint("openstack:///", server["id"])},
+			"status":   object{"addresses": []object{{"type": "InternalIP", "address": address}}},
+		})
+	}
+	p.tenants = append(p.tenants, t)
+}
+
+func (t *tenant) subnet() string { return "subnet-of-" + t.network }
+
+func (p *project) addPort(t *tenant, address string, fields object) string {
+	port := p.add("ports", object{
+		"network_id": t.network, "device_id": "", "device_owner": "", "security_groups": []string{}, "allowed_address_pairs": []object{},
+		"fixed_ips": []object{{"subnet_id": t.subnet(), "ip_address": address}},
+	})
+	for key, value := range fields {
+		port[key] = value
+	}
+	return port["id"].(string)
+}
+
+func (p *project) addLoadBalancer(t *tenant, known *truth, fields object, members []string, nodePort int) object {
+	vip := fmt.Sprint(t.prefix, 100+len(p.cloud["loadbalancers"]))
+	lb := p.add("loadbalancers", object{
+		"provider": "ovn", "provisioning_status": "ACTIVE", "tags": []string{}, "vip_address": vip,
+		"vip_network_id": t.network, "vip_subnet_id": t.subnet(), "vip_port_id": p.addPort(t, vip, object{"name": "ovn-lb-vip-"}),
+	})
+	for key, value := range fields {
+		lb[key] = value
+	}
+	pool := p.add("pools", object{"loadbalancers": []object{{"id": lb["id"]}}, "healthmonitor_id": nil})
+	lb["pools"] = []object{{"id": pool["id"]}}
+	p.setMembers(lb, t, members, nodePort)
+	p.truths[lb["id"].(string)] = known
+	return lb
+}
+
+func (p *project) setMembers(lb object, t *tenant, addresses []string, nodePort int) {
+	pool, links := p.find("pools", lb["pools"].([]object)[0]["id"].(string)), []object{}
+	p.cloud["members"] = slices.DeleteFunc(p.cloud["members"], func(member object) bool { return member["pool_id"] == pool["id"] })
+	for _, address := range addresses {
+		member := p.add("members", object{"pool_id": pool["id"], "subnet_id": t.subnet(), "address": address, "protocol_port": nodePort})
+		links = append(links, object{"id": member["id"]})
+	}
+	pool["members"] = links
+}
+
+func (p *project) addFloatingIP(lb object, description string, known *truth) {
+	address := p.add("floatingips", object{"description": description, "port_id": lb["vip_port_id"], "floating_ip_address": fmt.Sprint("203.0.113.", p.serial%250)})
+	p.truths[address["id"].(string)] = known
+}
+
+// serve gives the cluster a Service, unless it is gone, and the group that its controller makes for one.
+func (p *project) serve(t *tenant, name string, annotations object, age time.Duration, nodePort int, gone bool) {
+	uid := p.id()
+	if t.alive && !gone {
+		t.services = append(t.services, object{
+			"metadata": object{"namespace": "default", "name": name, "uid": uid, "annotations": annotations, "creationTimestamp": ago(age)},
+			"spec":     object{"type": "LoadBalancer", "ports": []object{{"port": 80, "nodePort": nodePort, "protocol": "TCP"}}},
+		})
+	}
+	if !t.groups {
+		return
+	}
+	id := p.add("security_groups", object{
+		"name":                 "lb-sg-" + uid + "-default-" + name,
+		"description":          "Security Group for default/" + name + " Service LoadBalancer in cluster " + t.name,
+		"security_group_rules": []object{{"direction": "ingress", "port_range_min": nodePort, "remote_ip_prefix": t.prefix + "0/24"}},
+	})["id"].(string)
+	garbage := !t.alive || gone
+	p.truths[id] = &truth{story: "group", owners: []*tenant{t}, garbage: garbage, plain: garbage && t.alive, anonymous: !t.alive}
+	for _, portID := range t.nodePorts {
+		port := p.find("ports", portID)
+		port["security_groups"] = append(port["security_groups"].([]string), id)
+	}
+}
+
+func (p *project) addService(t *tenant, name string) {
+	full, nodePort := "kube_service_"+t.name+"_default_"+name, 30000+p.serial
+	uses := func(lb object) object { return object{"loadbalancer.openstack.org/load-balancer-id": lb["id"]} }
+	for _, lb := range p.cloud["loadbalancers"] {
+		// The controller finds a namesake's load balancer by name, and puts its own nodes in it.
+		if known := p.truths[lb["id"].(string)]; lb["name"] == full {
+			if known.story == "in use" {
+				p.setMembers(lb, t, t.addresses, nodePort)
+				p.serve(t, name, uses(lb), 2*day, nodePort, false)
+				*known = truth{story: "stolen", owners: append(known.owners, t), garbage: known.garbage && !t.alive, anonymous: known.anonymous}
+			}
+			return
+		}
+	}
+
+	story := []string{"in use", "in use", "in use", "orphan", "orphan of replaced nodes", "shared", "young", "pending", "unannotated", "ingress"}[p.IntN(10)]
+	gone := strings.HasPrefix(story, "orphan")
+	known := &truth{story: story, owners: []*tenant{t}, garbage: (!t.alive || gone) && story != "young" && story != "pending"}
+	known.plain, known.anonymous = true, !t.tags && (!t.alive || story == "orphan of replaced nodes")
+	description := "Kubernetes external service default/" + name + " from cluster " + t.name
+	fields, tags, members := object{"name": full, "description": description}, []string{full}, t.addresses
+	switch story {
+	case "orphan of replaced nodes":
+		members = []string{t.prefix + "98", t.prefix + "99"}
+	case "shared":
+		tags = []string{full + "2"}
+	case "young":
+		fields["created_at"], members = ago(time.Minute), nil
+	case "pending":
+		fields["provisioning_status"], members = "PENDING_CREATE", nil
+	case "ingress":
+		description = "Kubernetes ingress " + name + " in namespace default from cluster " + t.name
+		fields["name"], fields["description"], tags = "kube_ingress_"+t.name+"_default_"+name, description, []string{}
+	}
+	if t.tags {
+		tags = append(tags, "kube_cluster_id_"+t.uid)
+	}
+	fields["tags"] = tags
+	lb := p.addLoadBalancer(t, known, fields, members, nodePort)
+	if p.chance(50) {
+		p.addFloatingIP(lb, "Floating IP for "+description, known)
+	} else {
+		p.addFloatingIP(lb, "the shop's address", &truth{story: "a user's address"})
+	}
+	switch story {
+	case "shared":
+		p.serve(t, name+"2", uses(lb), 8*day, nodePort, false)
+	case "young", "pending":
+		// Its Service was made after the Services were listed.
+	case "unannotated":
+		t.searching = true
+		p.serve(t, name, object{}, 9*day, nodePort, false)
+	case "ingress":
+		t.ingress = append(t.ingress, object{"metadata": object{"namespace": "default", "name": name}})
+	default:
+		p.serve(t, name, uses(lb), 9*day, nodePort, gone)
+	}
+}
+
+func (p *project) addUsersOwn(t *tenant) {
+	if p.chance(50) {
+		name := []string{"shop", t.name, "k8s-clusterapi-cluster-default-" + t.name + "-kubeapi"}[p.IntN(3)]
+		fields := object{"name": name, "tags": []string{"kube_service_" + t.name + "_default_gone"}}
+		p.addLoadBalancer(t, &truth{story: "a user's or an API server's"}, fields, t.addresses, 6443)
+	}
+	if p.chance(30) {
+		p.addFloatingIP(object{}, "Floating IP for Kubernetes external service default/kept from cluster "+t.name, &truth{story: "a kept address"})
+	}
+	if p.chance(30) {
+		p.truths[p.addPort(t, fmt.Sprint(t.prefix, 200+len(p.cloud["ports"])%50), object{"name": t.name + "-0"})] = &truth{story: "a user's port"}
+	}
+}
+
+func encode(objects []object) []json.RawMessage {
+	raw := make([]json.RawMessage, len(objects))
+	for i, each := range objects {
+		raw[i], _ = json.Marshal(each)
+	}
+	return raw
+}
+
+// seenFrom is the snapshot that a cluster takes, or with nil that cleanup does.
+func (p *project) seenFrom(t *tenant, peers []*tenant) *snapshot.Snapshot {
+	state := snapshot.New(projectTime)
+	state.Cloud.ProjectID = "project"
+	for _, collection := range shapes.Collections {
+		if list, inCloud := strings.CutPrefix(collection.Source, "openstack."); inCloud {
+			state.Set(collection.Source, encode(p.cloud[list]))
+		} else if t != nil {
+			state.Set(collection.Source, encode(map[string][]object{"Node": t.nodes, "Service": t.services, "Ingress": t.ingress}[collection.Kind]))
+			state.Cluster = snapshot.Cluster{UID: t.uid, Context: t.uid}
+		}
+	}
+	for _, peer := range peers {
+		seen := p.seenFrom(peer, nil)
+		state.Peers = append(state.Peers, snapshot.Peer{Cluster: seen.Cluster, Sources: seen.Sources, Kubernetes: seen.Kubernetes})
+	}
+	return state
+}

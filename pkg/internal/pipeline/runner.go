@@ -1,0 +1,137 @@
+// Package pipeline joins the stages: collect, evaluate, plan and apply. A target goes in, and a verdict comes out.
+//
+// Every command is a caller of this package. It knows no flags and writes to no stream.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+)
+
+// Options is what all targets of a Runner share.
+type Options struct {
+	// Config may be nil, which means the defaults.
+	Config *config.Config
+	// Policies are loaded in addition to the built-in ones and those of the config.
+	Policies []string
+	// RulesOnly saves the time of compiling the views, for a caller that queries none.
+	RulesOnly bool
+	// Timeout limits each step of reading or checking. Zero is no limit.
+	Timeout time.Duration
+}
+
+// Runner holds the policies, compiled once for any number of targets and runs. It is safe for concurrent use.
+type Runner struct {
+	config  *config.Config
+	timeout time.Duration
+	catalog func() (*policy.Catalog, error)
+}
+
+// NewRunner starts to compile the policies in the background, so that the first target is read meanwhile.
+func NewRunner(options Options) *Runner {
+	cfg, load := cmp.Or(options.Config, &config.Config{}), policy.Load
+	if options.RulesOnly {
+		load = policy.LoadRules
+	}
+	r := &Runner{config: cfg, timeout: options.Timeout}
+	r.catalog = sync.OnceValues(func() (*policy.Catalog, error) { return load(cfg, options.Policies...) })
+	go func() { _, _ = r.catalog() }()
+	return r
+}
+
+// Config returns the configuration, which is never nil.
+func (r *Runner) Config() *config.Config { return r.config }
+
+// Catalog waits until the policies are compiled.
+func (r *Runner) Catalog() (*policy.Catalog, error) { return r.catalog() }
+
+// Limit runs one step of reading or checking under the timeout.
+func (r *Runner) Limit(ctx context.Context, step func(context.Context) error) error {
+	if r.timeout == 0 {
+		return step(ctx)
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	err := step(ctx)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		return fmt.Errorf("gave up after %s (%w); raise --timeout", r.timeout, err)
+	}
+	return err
+}
+
+// Request is what a caller needs of a session.
+type Request struct {
+	// Rules holds the choice of rules. The target's facts, grace period and claims are added to it.
+	Rules policy.Options
+	// Sources picks what to collect. Left out, it is what the chosen rules read. A nil result means everything.
+	Sources func(*policy.Engine) []string
+}
+
+// Everything is the Request.Sources of a whole snapshot.
+func Everything(*policy.Engine) []string { return nil }
+
+// Open reads the target, unless the target is a snapshot already.
+func (r *Runner) Open(ctx context.Context, target Target, request Request) (*Session, error) {
+	s := &Session{Runner: r, Target: target, State: target.Snapshot}
+	engine := sync.OnceValues(func() (*policy.Engine, error) { return r.Engine(target, request.Rules) })
+	s.wanted = sync.OnceValues(func() ([]string, error) {
+		compiled, err := engine()
+		switch {
+		case err != nil:
+			return nil, err
+		case request.Sources != nil:
+			return request.Sources(compiled), nil
+		}
+		return compiled.Sources(), nil
+	})
+	var readErr, err error
+	if target.Snapshot == nil {
+		readErr = s.connectAndRead(ctx)
+	} else {
+		s.Connection = target.Connection
+	}
+	s.Engine, err = engine()
+	if err := cmp.Or(err, readErr); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Engine returns an engine that knows what the user and the config say about the target.
+func (r *Runner) Engine(target Target, rules policy.Options) (*policy.Engine, error) {
+	catalog, err := r.catalog()
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Engine(target.EngineOptions(rules, r.config.For(target.Context())))
+}
+
+// ConnectOptions completes the target's way to connect with what the config says about one kubeconfig context.
+func (r *Runner) ConnectOptions(target Target, kubeContext string) collect.Options {
+	options, configured := target.Connect, r.config.For(kubeContext)
+	// The config's region belongs to the config's cloud.
+	if configured.Cloud != "" && options.Cloud != "" && options.Cloud != configured.Cloud {
+		configured.Region = ""
+	}
+	options.Cloud, options.Region = cmp.Or(options.Cloud, configured.Cloud), cmp.Or(options.Region, configured.Region)
+	if options.ManagementContext == "" && options.ManagementKubeconfig == "" {
+		options.ManagementContext = configured.ManagementContext
+	}
+	// A flag adds to the config's peers, since a peer that is left out could lose a resource.
+	options.PeerContexts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(options.PeerContexts, configured.Peers))))
+	options.Kinds = nil
+	for _, kind := range r.config.Collect {
+		options.Kinds = append(options.Kinds, collect.Kind{Group: kind.Group, Resource: kind.Resource})
+	}
+	options.OnSource = target.Progress.source
+	return options
+}
