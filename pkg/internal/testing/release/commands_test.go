@@ -1,0 +1,81 @@
+package release_test
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli"
+)
+
+var (
+	commandsInHelp = regexp.MustCompile(`(?s)\nAvailable Commands:\n(.*?)\n\n`)
+	commandInHelp  = regexp.MustCompile(`(?m)^  (\S+)`)
+	flagInHelp     = regexp.MustCompile(`(?m)^ {2,6}(?:(-\w), )?(--[\w-]+)( WORD)?`)
+)
+
+func run(args ...string) string {
+	var out bytes.Buffer
+	cli.Main(append([]string{"kubectl-openstack"}, args...), nil, &out, new(bytes.Buffer))
+	return out.String()
+}
+
+// commandLine lists a command and those under it, with their flags and the words that a flag takes.
+func commandLine(t *testing.T, path ...string) []string {
+	t.Helper()
+	help := run(append(slices.Clone(path), "--help")...)
+	command := strings.TrimSpace("command " + strings.Join(path, " "))
+	offered := []string{command}
+	for _, flag := range flagInHelp.FindAllStringSubmatch(help, -1) {
+		offered = append(offered, command+" "+flag[2], strings.TrimSpace(command+" "+flag[1]))
+		if flag[3] != "" {
+			for _, word := range completions(append(slices.Clone(path), flag[2])...) {
+				offered = append(offered, command+" "+flag[2]+" "+word)
+			}
+		}
+	}
+	if slices.Equal(path, []string{"get"}) {
+		for _, kind := range completions("get") {
+			offered = append(offered, command+" "+kind)
+		}
+	}
+	if listed := commandsInHelp.FindStringSubmatch(help); listed != nil {
+		for _, child := range commandInHelp.FindAllStringSubmatch(listed[1], -1) {
+			if child[1] != "help" && child[1] != "completion" {
+				offered = append(offered, commandLine(t, append(slices.Clone(path), child[1])...)...)
+			}
+		}
+	}
+	return offered
+}
+
+func completions(args ...string) (words []string) {
+	for line := range strings.Lines(run(slices.Concat([]string{"__complete"}, args, []string{""})...)) {
+		if !strings.HasPrefix(line, ":") {
+			words = append(words, strings.Fields(line)[0])
+		}
+	}
+	return words
+}
+
+func metrics(t *testing.T) (offered []string) {
+	t.Helper()
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(run("check", "--demo", "-o", "prometheus")))
+	check(t, err)
+	for name, family := range families {
+		var labels []string
+		for _, label := range family.GetMetric()[0].GetLabel() {
+			labels = append(labels, label.GetName())
+		}
+		slices.Sort(labels)
+		offered = append(offered, fmt.Sprintf("metric %s %s %v", name, family.GetType(), labels))
+	}
+	return offered
+}
