@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 )
@@ -17,10 +18,21 @@ import (
 type Applier struct {
 	Clients *verbs.Clients
 	Journal *Journal
-	// Note is given each line of progress.
+	// Note, if it is set, is given each line of progress.
 	Note func(line string)
 	// Pause is the wait before the first retry or poll (250 ms), and Patience the longest wait for a busy resource (10 minutes).
 	Pause, Patience time.Duration
+}
+
+// New returns an applier that writes through a connection, and records each write in a journal.
+func New(connection *collect.Connection, journal *Journal) *Applier {
+	return &Applier{Clients: clientsOf(connection), Journal: journal}
+}
+
+func (a *Applier) note(line string) {
+	if a.Note != nil {
+		a.Note(line)
+	}
 }
 
 // Status is how an action ended.
@@ -77,7 +89,7 @@ func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, re
 		return r.result, errInterrupted
 	}
 	if err == nil {
-		a.Note("Checking again.")
+		a.note("Checking again.")
 		if r.result.After, err = replan(ctx, nil); err != nil {
 			err = fmt.Errorf("the actions ran, but checking again failed: %w", err)
 		}
@@ -94,7 +106,7 @@ func (r *run) rounds(ctx context.Context, current *plan.Plan, confirmed bool, re
 			return errInterrupted
 		}
 		if !confirmed {
-			r.Note("Reading again, to judge each action on fresh state.")
+			r.note("Reading again, to judge each action on fresh state.")
 			fresh, err := replan(ctx, current)
 			if err != nil {
 				r.abandon(ctx, current.Actions)

@@ -92,7 +92,7 @@ func (a *attempt) look(ctx context.Context) error {
 		case time.Now().After(deadline):
 			return fmt.Errorf("it is still %s; run the command again later, or ask the cloud's operator", a.target.Busy)
 		case polls == 3 && a.target.Busy != "":
-			a.Note(fmt.Sprintf("%-12s   %s is %s", "waiting", first.step.Target, a.target.Busy))
+			a.note(fmt.Sprintf("%-12s   %s is %s", "waiting", first.step.Target, a.target.Busy))
 		}
 		a.sleep(ctx, min(polls, 4), nil)
 	}

@@ -105,10 +105,9 @@ func (r *rig) plan() *plan.Plan {
 }
 
 func applier(connection *collect.Connection, journal *apply.Journal) *apply.Applier {
-	return &apply.Applier{
-		Clients: &verbs.Clients{OpenStack: connection.OpenStack, Cluster: connection.Kube, Management: connection.Management},
-		Journal: journal, Note: func(string) {}, Pause: time.Millisecond,
-	}
+	a := apply.New(connection, journal)
+	a.Pause = time.Millisecond
+	return a
 }
 
 func (r *rig) tryReconcile(ctx context.Context) (*apply.Result, error) {

@@ -119,7 +119,7 @@ func (r *run) report(step plan.Step, status Status, detail string) {
 	if detail != "" {
 		line += ": " + detail
 	}
-	r.Note(line)
+	r.note(line)
 }
 
 // begin records, durably, the tasks that are about to be written for the first time.
@@ -150,7 +150,7 @@ func (r *run) begin(batch []*task, before verbs.Object) error {
 	}
 	if r.result.Journal == "" {
 		r.result.Journal = r.Journal.path
-		r.Note("Journal: " + r.Journal.path)
+		r.note("Journal: " + r.Journal.path)
 	}
 	return nil
 }

@@ -79,6 +79,10 @@ func (j *Journal) Reversal() (*Reversal, error) {
 	if err != nil {
 		return nil, err
 	}
+	return j.reversalOf(records), nil
+}
+
+func (j *Journal) reversalOf(records []*record) *Reversal {
 	var steps []plan.Step
 	var held []plan.Held
 	names := createdNames(records)
@@ -107,7 +111,7 @@ func (j *Journal) Reversal() (*Reversal, error) {
 			}
 		}
 	}
-	return &Reversal{Plan: plan.New("undo", j.Cluster, j.Cloud, time.Now().UTC().Truncate(time.Second), steps, held), records: byID}, nil
+	return &Reversal{Plan: plan.New("undo", j.Cluster, j.Cloud, time.Now().UTC().Truncate(time.Second), steps, held), records: byID}
 }
 
 // needsOneOf names a deleted resource that the inverse cannot do without, or is empty.

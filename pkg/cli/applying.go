@@ -2,31 +2,24 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 func (a *app) applier(connection *collect.Connection, journal *apply.Journal) *apply.Applier {
-	return &apply.Applier{
-		Clients: &verbs.Clients{OpenStack: connection.OpenStack, Cluster: connection.Kube, Management: connection.Management},
-		Journal: journal,
-		Note:    func(line string) { a.note("%s", line) },
-	}
+	applier := apply.New(connection, journal)
+	applier.Note = func(line string) { a.note("%s", line) }
+	return applier
 }
 
 // interruptible turns the first Ctrl-C into a cancellation. A second one ends the process, which the journal allows for.
@@ -49,30 +42,15 @@ func journalPath(given string) (string, error) {
 	if given != "" {
 		return given, nil
 	}
-	directory, err := stateDirectory()
-	if err != nil {
-		return "", fmt.Errorf("there is no place for the journal: %w; give --journal FILE", err)
-	}
-	name := time.Now().UTC().Format("20060102-150405") + "-" + strings.ToLower(rand.Text()[:6]) + ".jsonl"
-	return filepath.Join(directory, "kubectl-openstack", "journals", name), nil
+	return apply.NewJournalPath("")
 }
 
-func stateDirectory() (string, error) {
-	if directory := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(directory) {
-		return directory, nil
-	}
-	if runtime.GOOS == "windows" {
-		return os.UserCacheDir()
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "state"), err
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./\\-]+$`)
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // shellWord quotes a path that is printed for pasting.
 func shellWord(word string) string {
-	if plainWord.MatchString(word) {
+	// On Windows a backslash separates folders. In every other shell it escapes the next character.
+	if plainWord.MatchString(word) || runtime.GOOS == "windows" && plainWord.MatchString(strings.ReplaceAll(word, `\`, "/")) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -19,6 +20,8 @@ type Options struct {
 	// MaxDeletes is the most resources that one apply deletes. A plan over it warns, or with Applying holds every deletion.
 	MaxDeletes int
 	Applying   bool
+	// Quarantine, if set, makes each deletion two steps: one plan marks the resource, and a plan this much later deletes it.
+	Quarantine time.Duration
 	// Reviewed, if set, is an earlier plan: no action runs that it does not have.
 	Reviewed *Plan
 }

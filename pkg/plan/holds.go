@@ -117,7 +117,7 @@ func (r *repair) blocker() *action {
 	}
 	for _, action := range r.actions {
 		bond := action.change.Bond()
-		if action.hold != nil && (bond == verbs.Together || bond == verbs.AmongKin && !running[action.change.Verb]) {
+		if action.hold != nil && (bond == verbs.Together || bond == verbs.AnyOfVerb && !running[action.change.Verb]) {
 			return action
 		}
 	}

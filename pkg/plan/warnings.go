@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -90,7 +89,7 @@ func quotaWarnings(state *snapshot.Snapshot, actions []*action) []string {
 	var warnings []string
 	for _, raw := range state.Items("openstack.network_quotas") {
 		var quota shapes.Quota
-		if httpapi.Decode(raw, &quota) != nil || quota.Limit < 0 {
+		if shapes.Decode(raw, &quota) != nil || quota.Limit < 0 {
 			continue
 		}
 		if free := max(quota.Limit-quota.Used-quota.Reserved, 0); wanted[quota.ID] > free {

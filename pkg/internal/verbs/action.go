@@ -41,9 +41,12 @@ func IsNew(id string) bool { return strings.HasPrefix(id, newPrefix) }
 // Check validates the actions of one finding against a snapshot, and returns them with all their gates.
 func Check(actions []Action, state *snapshot.Snapshot) ([]Action, error) {
 	changes := make([]Change, len(actions))
-	created, deleted := map[string]bool{}, map[string]bool{}
+	created, deletionGates := map[string]bool{}, map[string][]string{}
 	for i, action := range actions {
 		change, err := parse(action, true)
+		if err == nil {
+			change, err = change.completed(state)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +54,7 @@ func Check(actions []Action, state *snapshot.Snapshot) ([]Action, error) {
 		if change.Creates() {
 			created[change.Target.Key()] = true
 		} else if change.Deletes() {
-			deleted[change.Target.Key()] = true
+			deletionGates[change.Target.Key()] = change.verb.gatesOf(change.params)
 		}
 	}
 	checked := make([]Action, len(actions))
@@ -61,15 +64,28 @@ func Check(actions []Action, state *snapshot.Snapshot) ([]Action, error) {
 				return nil, fmt.Errorf("the target %s of %s is not in the snapshot, and the finding does not create it", ref, change.Verb)
 			}
 		}
-		own := change.verb.gatesOf(change.params)
-		// A group cannot be deleted while it is on a port, so taking it off is part of deleting it.
-		if change.verb == removeSecurityGroup && deleted[groupRef(*change.groups()[0]).Key()] {
-			own = []string{Delete}
+		own, partOfDeletion := deletionGates[change.verb.partOfDeletion(change.params).Key()]
+		if !partOfDeletion {
+			own = change.verb.gatesOf(change.params)
 		}
 		checked[i] = change.Action
 		checked[i].Needs = MergeGates(own, actions[i].Needs)
 	}
 	return checked, nil
+}
+
+// completed adds the parameters that the verb takes from its target.
+func (c Change) completed(state *snapshot.Snapshot) (Change, error) {
+	if !c.verb.completes() {
+		return c, nil
+	}
+	target, err := c.Find(state)
+	if err != nil {
+		return Change{}, err
+	}
+	c.params = c.verb.completed(target, c.params)
+	c.Params, err = json.Marshal(c.params)
+	return c, err
 }
 
 // MergeGates returns the gates in any of the lists, once each and in order.
@@ -98,7 +114,7 @@ func Parse(action Action) (Change, error) { return parse(action, false) }
 
 func parse(action Action, fromRule bool) (Change, error) {
 	verb, known := byName[action.Verb]
-	if !known {
+	if !known || fromRule && verb.traits().reserved {
 		return Change{}, fmt.Errorf("%q is not a verb; the verbs are %s", action.Verb, strings.Join(names(), ", "))
 	}
 	params, err := verb.decode(action.Params, fromRule)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -47,7 +46,7 @@ func removePool(state *snapshot.Snapshot, id string) error {
 		return nil
 	}
 	var pool shapes.Pool
-	if err := httpapi.Decode(raw, &pool); err != nil {
+	if err := shapes.Decode(raw, &pool); err != nil {
 		return err
 	}
 	state.Remove(ref)

@@ -8,8 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -35,7 +34,7 @@ type Object struct {
 func (o Object) Gone() bool { return o.raw == nil }
 
 // ID is the ID of an OpenStack target.
-func (o Object) ID() string { return openstack.ID(o.raw) }
+func (o Object) ID() string { return shapes.ID(o.raw) }
 
 // ID depends on the verb, the target and the parameters alone, so it is the same in every plan.
 func (c Change) ID() string {
@@ -71,6 +70,9 @@ func (c Change) Creates() bool { return c.verb.traits().creates }
 // Deletes reports whether the whole target is deleted.
 func (c Change) Deletes() bool { return c.verb.traits().deletes }
 
+// Breaks reports whether the change takes away what traffic may still use, and so must wait for its replacement.
+func (c Change) Breaks() bool { return c.Stage() >= stageRemovePair }
+
 // Unproven says why a snapshot cannot show the outcome, or is empty.
 func (c Change) Unproven() string { return c.verb.traits().unproven }
 
@@ -103,7 +105,7 @@ func (c Change) Find(state *snapshot.Snapshot) (Object, error) {
 // Read returns the target as it is now.
 func (c Change) Read(ctx context.Context, clients *Clients) (Object, error) {
 	raw, err := c.verb.readTarget(ctx, clients, c.Target, c.params)
-	if err != nil && !httpapi.IsGone(err) {
+	if err != nil && !failure(err).Gone {
 		return Object{}, err
 	}
 	return c.verb.decodeTarget(raw)

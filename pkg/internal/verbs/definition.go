@@ -12,7 +12,7 @@ import (
 
 	fastjson "github.com/go-json-experiment/json"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -32,8 +32,8 @@ type Bond int
 const (
 	// Together holds them too: half of a repair may do harm.
 	Together Bond = iota
-	// AmongKin lets them run as long as another action of the same verb does.
-	AmongKin
+	// AnyOfVerb lets them run if the finding has another action of the same verb that runs.
+	AnyOfVerb
 	// Loose lets them run.
 	Loose
 )
@@ -49,6 +49,8 @@ type about struct {
 	gateNote string
 	// creates and deletes are for whole resources. A deletion counts against --max-deletes, and is done once a read finds nothing.
 	creates, deletes bool
+	// reserved keeps a verb from rules: only the planner or an undo uses it.
+	reserved bool
 	// batched lets one write carry several actions on a target.
 	batched bool
 	// unproven says whose work the outcome is, where a snapshot cannot show it.
@@ -76,8 +78,12 @@ type definition[O, P any] struct {
 	validate func(P) error
 	// canonical respells what a rule asks for. Undo restores text exactly, and so bypasses it.
 	canonical func(P) P
-	gatesFor  func(P) []string
-	stageFor  func(P) Stage
+	// complete adds the parameters that a rule need not give, from the target in the snapshot.
+	complete func(*O, P) P
+	gatesFor func(P) []string
+	// partOf names a resource whose deletion needs this change. In a finding that deletes it, the change has the deletion's gates.
+	partOf   func(P) snapshot.Ref
+	stageFor func(P) Stage
 	// find replaces the resource's read, where finding the target takes the parameters.
 	find func(ctx context.Context, clients *Clients, ref snapshot.Ref, params P) (json.RawMessage, error)
 	// done reports whether the target already is as wanted. If it is nil, an accepted write counts,
@@ -132,7 +138,10 @@ type verb interface {
 	target() (kind string, inKubernetes bool)
 	paramsType() reflect.Type
 	decode(params json.RawMessage, fromRule bool) (any, error)
+	completes() bool
+	completed(target Object, params any) any
 	gatesOf(params any) []string
+	partOfDeletion(params any) snapshot.Ref
 	stageOf(params any) Stage
 	groupsOf(params any) []*string
 	text(params any) string
@@ -152,6 +161,7 @@ func (d *definition[O, P]) traits() *about           { return &d.about }
 func (d *definition[O, P]) target() (string, bool)   { return d.on.kind, d.on.inKubernetes }
 func (d *definition[O, P]) paramsType() reflect.Type { return reflect.TypeFor[P]() }
 func (d *definition[O, P]) text(params any) string   { return d.describe(*params.(*P)) }
+func (d *definition[O, P]) completes() bool          { return d.complete != nil }
 func (d *definition[O, P]) observable() bool         { return d.done != nil || d.deletes }
 
 func (d *definition[O, P]) decode(raw json.RawMessage, fromRule bool) (any, error) {
@@ -194,6 +204,20 @@ func (d *definition[O, P]) gatesOf(params any) []string {
 	return slices.Concat(d.gates, d.gatesFor(*params.(*P)))
 }
 
+func (d *definition[O, P]) completed(target Object, params any) any {
+	if d.complete == nil || target.Gone() {
+		return params
+	}
+	return new(d.complete(target.value.(*O), *params.(*P)))
+}
+
+func (d *definition[O, P]) partOfDeletion(params any) snapshot.Ref {
+	if d.partOf == nil {
+		return snapshot.Ref{}
+	}
+	return d.partOf(*params.(*P))
+}
+
 func (d *definition[O, P]) stageOf(params any) Stage {
 	if d.stageFor == nil {
 		return d.stage
@@ -220,7 +244,7 @@ func (d *definition[O, P]) decodeTarget(raw json.RawMessage) (Object, error) {
 		return Object{value: (*O)(nil)}, nil
 	}
 	value := new(O)
-	if err := httpapi.Decode(raw, value); err != nil {
+	if err := shapes.Decode(raw, value); err != nil {
 		return Object{}, fmt.Errorf("the %s cannot be read: %w", d.on.kind, err)
 	}
 	target := Object{raw: raw, value: value}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
@@ -20,7 +21,7 @@ func TestDeletionsRefuseWhatIsInUse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	clients := &verbs.Clients{OpenStack: connection.OpenStack}
+	clients := apply.New(connection, nil).Clients
 
 	create := func(kind string, fields object) string { return cloud.Create(kind, fields).Text("id") }
 	floating := func(port string) string {

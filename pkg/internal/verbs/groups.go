@@ -15,8 +15,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -73,7 +71,7 @@ func groupName(state *snapshot.Snapshot, id string) string {
 	return id
 }
 
-var securityGroups = resource[group]{kind: "SecurityGroup", read: readByID(openstack.Network, "security-groups", "security_group")}
+var securityGroups = resource[group]{kind: "SecurityGroup", read: readByID(networkService, "security-groups", "security_group")}
 
 type newGroup struct {
 	Description string `json:"description"`
@@ -151,8 +149,8 @@ func predictedResource(state *snapshot.Snapshot, id, name, description string) s
 }
 
 func findGroup(ctx context.Context, clients *Clients, ref snapshot.Ref, p newGroup) (json.RawMessage, error) {
-	query := url.Values{"name": {ref.Name}, "project_id": {clients.OpenStack.Project().ID}}
-	namesakes, err := clients.OpenStack.List(ctx, openstack.Network, "security-groups", "security_groups", query)
+	query := url.Values{"name": {ref.Name}, "project_id": {clients.OpenStack.ProjectID()}}
+	namesakes, err := clients.OpenStack.List(ctx, networkService, "security-groups", "security_groups", query)
 	if err != nil {
 		return nil, unsent(err)
 	}
@@ -162,7 +160,7 @@ func findGroup(ctx context.Context, clients *Clients, ref snapshot.Ref, p newGro
 func matchingGroup(groups []json.RawMessage, name string, p newGroup) json.RawMessage {
 	for _, raw := range groups {
 		var g shapes.SecurityGroup
-		if httpapi.Decode(raw, &g) == nil && g.Name == name && g.Description == p.Description &&
+		if shapes.Decode(raw, &g) == nil && g.Name == name && g.Description == p.Description &&
 			(newGroup{Stateful: g.Stateful}).stateful() == p.stateful() {
 			return raw
 		}
@@ -176,7 +174,7 @@ func (c Change) CreatedAs(state *snapshot.Snapshot) string {
 	if !creates {
 		return ""
 	}
-	return openstack.ID(matchingGroup(state.Items(groupSource), c.Target.Name, *p))
+	return shapes.ID(matchingGroup(state.Items(groupSource), c.Target.Name, *p))
 }
 
 func postGroup(ctx context.Context, clients *Clients, name string, p newGroup) error {
@@ -190,7 +188,7 @@ func postGroup(ctx context.Context, clients *Clients, name string, p newGroup) e
 	}
 	// An operator can make stateless the default, and an old cloud refuses the field.
 	err := post(new(p.stateful()))
-	if p.stateful() && httpapi.Status(err) == http.StatusBadRequest {
+	if p.stateful() && failure(err).Status == http.StatusBadRequest {
 		return post(nil)
 	}
 	return err
@@ -211,7 +209,7 @@ func clearGroup(ctx context.Context, clients *Clients, g *group) error {
 // checkUnattached tests each port itself, in case the cloud ignores the filter.
 func checkUnattached(ctx context.Context, clients *Clients, id string) error {
 	query := url.Values{"security_groups": {id}, "fields": {"id", "name", "security_groups"}}
-	members, err := clients.OpenStack.List(ctx, openstack.Network, "ports", "ports", query)
+	members, err := clients.OpenStack.List(ctx, networkService, "ports", "ports", query)
 	if err != nil {
 		return unsent(err)
 	}
@@ -224,7 +222,7 @@ func checkUnattached(ctx context.Context, clients *Clients, id string) error {
 func portWithGroup(ports []json.RawMessage, id string) string {
 	for _, raw := range ports {
 		var port shapes.Port
-		if bytes.Contains(raw, []byte(id)) && httpapi.Decode(raw, &port) == nil && slices.Contains(port.SecurityGroups, id) {
+		if bytes.Contains(raw, []byte(id)) && shapes.Decode(raw, &port) == nil && slices.Contains(port.SecurityGroups, id) {
 			return "the group is on port " + port.ID
 		}
 	}
@@ -263,14 +261,14 @@ var deleteGroup = &definition[group, groupDeletion]{
 	effect:    removeTarget[group, groupDeletion],
 	write: func(ctx context.Context, clients *Clients, target object[group], _ []groupDeletion) error {
 		// The list of rules leaves out those of shared groups, so the groups themselves are read.
-		groups, err := clients.OpenStack.List(ctx, openstack.Network, "security-groups", "security_groups", nil)
+		groups, err := clients.OpenStack.List(ctx, networkService, "security-groups", "security_groups", nil)
 		if err != nil {
 			return unsent(err)
 		}
 		if reason := groupNaming(groups, target.ref.ID); reason != "" {
 			return refuse("%s", reason)
 		}
-		return clients.neutron(ctx, http.MethodDelete, openstack.Path("security-groups", target.ref.ID), ifMatch(target.raw), nil)
+		return clients.neutron(ctx, http.MethodDelete, pathOf("security-groups", target.ref.ID), ifMatch(target.raw), nil)
 	},
 }
 
@@ -278,7 +276,7 @@ var deleteGroup = &definition[group, groupDeletion]{
 func groupNaming(groups []json.RawMessage, id string) string {
 	for _, raw := range groups {
 		var other shapes.SecurityGroup
-		if !bytes.Contains(raw, []byte(id)) || httpapi.Decode(raw, &other) != nil || other.ID == id {
+		if !bytes.Contains(raw, []byte(id)) || shapes.Decode(raw, &other) != nil || other.ID == id {
 			continue
 		}
 		for _, rule := range other.SecurityGroupRules {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
@@ -62,13 +60,13 @@ const valuesPerQuery = 100
 func listWhere[O any](ctx context.Context, clients *Clients, collection, field string, values []string) ([]O, error) {
 	var found []O
 	for chunk := range slices.Chunk(without(values, []string{""}), valuesPerQuery) {
-		objects, err := clients.OpenStack.List(ctx, openstack.Network, collection, collection, url.Values{field: chunk})
+		objects, err := clients.OpenStack.List(ctx, networkService, collection, collection, url.Values{field: chunk})
 		if err != nil {
 			return nil, unsent(err)
 		}
 		for _, raw := range objects {
 			var value O
-			if err := httpapi.Decode(raw, &value); err != nil {
+			if err := shapes.Decode(raw, &value); err != nil {
 				return nil, err
 			}
 			found = append(found, value)

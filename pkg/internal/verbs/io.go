@@ -1,25 +1,18 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"strconv"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
-
-// Clients is what writes go through.
-type Clients struct {
-	OpenStack *openstack.Client
-	// Cluster is nil where there is none. Management holds the Cluster API objects, and may be the cluster itself.
-	Cluster, Management *kube.Client
-}
 
 // RefusedError is a write that we ourselves decline, having sent nothing.
 type RefusedError struct{ Reason string }
@@ -53,30 +46,27 @@ func Retryable(err error) bool {
 	if _, marked := errors.AsType[againError](err); marked {
 		return true
 	}
-	if lost, ok := errors.AsType[*httpapi.TransportError](err); ok {
-		return !lost.Untrusted()
-	}
-	switch status := httpapi.Status(err); status {
+	switch failed := failure(err); failed.Status {
 	case http.StatusConflict:
 		// Kubernetes says Conflict, and a busy Octavia gives no type. Neutron's 409s name a lasting cause.
-		return httpapi.Type(err) == "Conflict" || httpapi.Type(err) == ""
+		return failed.Type == "Conflict" || failed.Type == ""
 	case http.StatusPreconditionFailed, http.StatusRequestTimeout, http.StatusTooManyRequests:
 		return true
 	default:
-		return status >= http.StatusInternalServerError || httpapi.IsGone(err)
+		return failed.Lost || failed.Gone || failed.Status >= http.StatusInternalServerError
 	}
 }
 
 // readByID is the read of an OpenStack resource, whose reply wraps it in key.
-func readByID(service openstack.Service, collection, key string) func(context.Context, *Clients, snapshot.Ref) (json.RawMessage, error) {
+func readByID(service Service, collection, key string) func(context.Context, *Clients, snapshot.Ref) (json.RawMessage, error) {
 	return func(ctx context.Context, clients *Clients, ref snapshot.Ref) (json.RawMessage, error) {
-		return clients.OpenStack.Get(ctx, service, openstack.Path(collection, ref.ID), key)
+		return clients.OpenStack.Get(ctx, service, pathOf(collection, ref.ID), key)
 	}
 }
 
 // neutron sends one request. Only an old read makes a header from ifMatch fail: it is no lock.
 func (c *Clients) neutron(ctx context.Context, method, path string, header http.Header, body any) error {
-	_, err := c.OpenStack.Do(ctx, openstack.Request{Service: openstack.Network, Method: method, Path: path, Header: header, Body: body})
+	_, err := c.OpenStack.Do(ctx, Request{Service: networkService, Method: method, Path: path, Header: header, Body: body})
 	return err
 }
 
@@ -85,7 +75,7 @@ func ifMatch(object json.RawMessage) http.Header {
 	var resource struct {
 		Revision *int `json:"revision_number"`
 	}
-	if httpapi.Decode(object, &resource) != nil || resource.Revision == nil {
+	if shapes.Decode(object, &resource) != nil || resource.Revision == nil {
 		return nil
 	}
 	return http.Header{"If-Match": {"revision_number=" + strconv.Itoa(*resource.Revision)}}
@@ -98,19 +88,21 @@ func updateField[T any](key, field string, value T) map[string]map[string]T {
 
 // putField is the effect of changing one top-level field of a target.
 func putField[O, T any](state *snapshot.Snapshot, target object[O], field string, value T) error {
-	var fields map[string]json.RawMessage
-	err := httpapi.Decode(target.raw, &fields)
-	if err != nil {
+	return putFields(state, target, map[string]T{field: value})
+}
+
+// putFields is the effect of replacing the target's top-level fields with those that changes has.
+func putFields[O, T any](state *snapshot.Snapshot, target object[O], changes T) error {
+	var fields, changed map[string]json.RawMessage
+	text, err := json.Marshal(changes)
+	if err = cmp.Or(err, shapes.Decode(text, &changed), shapes.Decode(target.raw, &fields)); err != nil {
 		return err
 	}
-	if fields[field], err = json.Marshal(value); err != nil {
+	maps.Copy(fields, changed)
+	if text, err = json.Marshal(fields); err != nil {
 		return err
 	}
-	changed, err := json.Marshal(fields)
-	if err != nil {
-		return err
-	}
-	return state.Put(target.ref, changed)
+	return state.Put(target.ref, text)
 }
 
 // removeTarget is the effect of a deletion that takes nothing else with it.

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -22,13 +20,15 @@ import (
 const loadBalancersPath = "lbaas/loadbalancers"
 
 var loadBalancers = resource[shapes.LoadBalancer]{
-	kind: "LoadBalancer", read: readByID(openstack.LoadBalancer, loadBalancersPath, "loadbalancer"),
-	busy: func(lb *shapes.LoadBalancer) string {
-		if strings.HasPrefix(lb.ProvisioningStatus, "PENDING_") {
-			return lb.ProvisioningStatus
-		}
-		return ""
-	},
+	kind: "LoadBalancer", read: readByID(octaviaService, loadBalancersPath, "loadbalancer"),
+	busy: func(lb *shapes.LoadBalancer) string { return ifPending(lb.ProvisioningStatus) },
+}
+
+func ifPending(status string) string {
+	if strings.HasPrefix(status, "PENDING_") {
+		return status
+	}
+	return ""
 }
 
 type tagParams struct {
@@ -116,8 +116,8 @@ func (edit tagEdit) predict(state *snapshot.Snapshot, target object[shapes.LoadB
 }
 
 func (edit tagEdit) write(ctx context.Context, clients *Clients, target object[shapes.LoadBalancer], batch []tagParams) error {
-	_, err := clients.OpenStack.Do(ctx, openstack.Request{
-		Service: openstack.LoadBalancer, Method: http.MethodPut, Path: openstack.Path(loadBalancersPath, target.ref.ID),
+	_, err := clients.OpenStack.Do(ctx, Request{
+		Service: octaviaService, Method: http.MethodPut, Path: pathOf(loadBalancersPath, target.ref.ID),
 		Body: updateField("loadbalancer", "tags", edit.apply(target.value, batch)),
 	})
 	return err
@@ -151,8 +151,8 @@ var deleteLoadBalancer = &definition[shapes.LoadBalancer, lastSeen]{
 	},
 	effect: removeLoadBalancer,
 	write: func(ctx context.Context, clients *Clients, target object[shapes.LoadBalancer], _ []lastSeen) error {
-		_, err := clients.OpenStack.Do(ctx, openstack.Request{
-			Service: openstack.LoadBalancer, Method: http.MethodDelete, Path: openstack.Path(loadBalancersPath, target.ref.ID),
+		_, err := clients.OpenStack.Do(ctx, Request{
+			Service: octaviaService, Method: http.MethodDelete, Path: pathOf(loadBalancersPath, target.ref.ID),
 			Query: url.Values{"cascade": {"true"}},
 		})
 		return err
@@ -160,10 +160,10 @@ var deleteLoadBalancer = &definition[shapes.LoadBalancer, lastSeen]{
 }
 
 func listLoadBalancersAt(ctx context.Context, clients *Clients, portID string) ([]json.RawMessage, error) {
-	if !clients.OpenStack.Has(openstack.LoadBalancer) {
+	if !clients.OpenStack.Has(octaviaService) {
 		return nil, nil
 	}
-	listed, err := clients.OpenStack.List(ctx, openstack.LoadBalancer, loadBalancersPath, "loadbalancers", url.Values{"vip_port_id": {portID}})
+	listed, err := clients.OpenStack.List(ctx, octaviaService, loadBalancersPath, "loadbalancers", url.Values{"vip_port_id": {portID}})
 	if err != nil {
 		return nil, unsent(err)
 	}
@@ -193,7 +193,7 @@ func mentioning[T any](objects []json.RawMessage, text string) ([]T, error) {
 			continue
 		}
 		var value T
-		if err := httpapi.Decode(raw, &value); err != nil {
+		if err := shapes.Decode(raw, &value); err != nil {
 			return nil, err
 		}
 		found = append(found, value)

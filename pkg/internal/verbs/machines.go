@@ -12,40 +12,39 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 var (
-	clusterAPIMachines = kube.Resource{Group: "cluster.x-k8s.io", Name: "machines"}
-	openShiftMachines  = kube.Resource{Group: "machine.openshift.io", Name: "machines"}
-	openStackMachines  = kube.Resource{Group: "infrastructure.cluster.x-k8s.io", Name: "openstackmachines"}
+	clusterAPIMachines = Resource{Group: "cluster.x-k8s.io", Name: "machines"}
+	openShiftMachines  = Resource{Group: "machine.openshift.io", Name: "machines"}
+	openStackMachines  = Resource{Group: "infrastructure.cluster.x-k8s.io", Name: "openstackmachines"}
 )
 
 var machines = resource[host]{kind: "Machine", inKubernetes: true, read: readMachine}
 
 // Two APIs have a kind Machine, in different namespaces. It is gone only if neither has it.
 func readMachine(ctx context.Context, clients *Clients, ref snapshot.Ref) (json.RawMessage, error) {
-	var failure error
-	for _, kind := range []kube.Resource{clusterAPIMachines, openShiftMachines} {
+	var first error
+	for _, kind := range []Resource{clusterAPIMachines, openShiftMachines} {
 		client := clients.holding(kind)
 		if client == nil {
-			failure = errors.New("there is no cluster to read the Machine from")
+			first = errors.New("there is no cluster to read the Machine from")
 			continue
 		}
 		raw, err := client.Get(ctx, kind, ref.Namespace, ref.Name)
 		if err == nil {
 			return raw, nil
 		}
-		if !httpapi.IsGone(err) && !errors.Is(err, kube.ErrNotServed) {
-			failure = cmp.Or(failure, err)
+		if !failure(err).Gone && !failure(err).NotServed {
+			first = cmp.Or(first, err)
 		}
 	}
-	return nil, failure
+	return nil, first
 }
 
-func (c *Clients) holding(kind kube.Resource) *kube.Client {
+func (c *Clients) holding(kind Resource) Cluster {
 	if kind == openShiftMachines {
 		return c.Cluster
 	}
@@ -217,14 +216,14 @@ func writeOpenStackMachine(ctx context.Context, clients *Clients, machine *host,
 		return false, nil
 	}
 	err = source.patch(ctx, clients.Management, openStackMachines, hostPatch{Status: &hostStatus{addresses}})
-	return err == nil || httpapi.MayHaveApplied(err), err
+	return err == nil || failure(err).MayHaveApplied, err
 }
 
 func readOpenStackMachine(ctx context.Context, clients *Clients, machine *host) (host, error) {
 	var source host
 	raw, err := clients.Management.Get(ctx, openStackMachines, machine.Metadata.Namespace, machine.Spec.InfrastructureRef.Name)
 	if err == nil {
-		err = httpapi.Decode(raw, &source)
+		err = shapes.Decode(raw, &source)
 	}
 	return source, err
 }
@@ -236,11 +235,11 @@ func readWithSource(ctx context.Context, clients *Clients, ref snapshot.Ref, p a
 		return raw, err
 	}
 	var machine host
-	if err := httpapi.Decode(raw, &machine); err != nil || !machine.ofClusterAPI() {
+	if err := shapes.Decode(raw, &machine); err != nil || !machine.ofClusterAPI() {
 		return raw, err
 	}
 	source, err := readOpenStackMachine(ctx, clients, &machine)
-	if err != nil && !httpapi.IsGone(err) {
+	if err != nil && !failure(err).Gone {
 		return nil, err
 	}
 	machine.Source = source.Status

@@ -10,8 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -43,23 +42,22 @@ type hostPatch struct {
 	Status *hostStatus      `json:"status,omitempty"`
 }
 
-func (h *host) patch(ctx context.Context, client *kube.Client, kind kube.Resource, body hostPatch) error {
+func (h *host) patch(ctx context.Context, client Cluster, kind Resource, body hostPatch) error {
 	body.Metadata.ResourceVersion = h.Metadata.ResourceVersion
-	patch := kube.Patch{Resource: kind, Namespace: h.Metadata.Namespace, Name: h.Metadata.Name, Type: kube.MergePatch, Body: body}
+	patch := Patch{Resource: kind, Namespace: h.Metadata.Namespace, Name: h.Metadata.Name, Body: body}
 	if body.Status != nil {
 		patch.Subresource = "status"
 	}
-	_, err := client.Patch(ctx, patch)
-	return err
+	return client.Patch(ctx, patch)
 }
 
 // putInnerField is the effect of changing one field of a target's spec or status.
 func putInnerField[O, T any](state *snapshot.Snapshot, target object[O], part, field string, value T) error {
 	var parts map[string]json.RawMessage
-	err := httpapi.Decode(target.raw, &parts)
+	err := shapes.Decode(target.raw, &parts)
 	fields := map[string]json.RawMessage{}
 	if err == nil && len(parts[part]) > 0 && parts[part][0] == '{' {
-		err = httpapi.Decode(parts[part], &fields)
+		err = shapes.Decode(parts[part], &fields)
 	}
 	if err != nil {
 		return err
@@ -70,13 +68,15 @@ func putInnerField[O, T any](state *snapshot.Snapshot, target object[O], part, f
 	return putField(state, target, part, fields)
 }
 
+var nodeResource = Resource{Version: "v1", Name: "nodes"}
+
 var nodes = resource[host]{
 	kind: "Node", inKubernetes: true,
 	read: func(ctx context.Context, clients *Clients, ref snapshot.Ref) (json.RawMessage, error) {
 		if clients.Cluster == nil {
 			return nil, errors.New("there is no cluster to read the Node from")
 		}
-		return clients.Cluster.Get(ctx, kube.Nodes, "", ref.Name)
+		return clients.Cluster.Get(ctx, nodeResource, "", ref.Name)
 	},
 }
 
@@ -126,5 +126,5 @@ func writeProviderID(ctx context.Context, clients *Clients, target object[host],
 	if !slices.ContainsFunc(node.Status.Addresses, func(entry corev1.NodeAddress) bool { return held[canonicalText(entry.Address)] }) {
 		return refuse("server %s has none of the Node's addresses", serverID(providerID))
 	}
-	return node.patch(ctx, clients.Cluster, kube.Nodes, hostPatch{Spec: &corev1.NodeSpec{ProviderID: providerID}})
+	return node.patch(ctx, clients.Cluster, nodeResource, hostPatch{Spec: &corev1.NodeSpec{ProviderID: providerID}})
 }

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -45,14 +44,14 @@ var deletePort = &definition[shapes.Port, noParams]{
 		if err != nil {
 			return err
 		}
-		addresses, err := clients.OpenStack.List(ctx, openstack.Network, "floatingips", "floatingips", url.Values{"port_id": {id}})
+		addresses, err := clients.OpenStack.List(ctx, networkService, "floatingips", "floatingips", url.Values{"port_id": {id}})
 		if err != nil {
 			return unsent(err)
 		}
 		if reason := portUser(id, balancers, addresses); reason != "" {
 			return refuse("%s", reason)
 		}
-		return clients.neutron(ctx, http.MethodDelete, openstack.Path("ports", id), ifMatch(target.raw), nil)
+		return clients.neutron(ctx, http.MethodDelete, pathOf("ports", id), ifMatch(target.raw), nil)
 	},
 }
 

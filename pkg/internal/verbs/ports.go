@@ -3,6 +3,7 @@ package verbs
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -11,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -19,7 +19,7 @@ import (
 // defaultPairLimit is Neutron's max_allowed_address_pair, which no API tells.
 const defaultPairLimit = 10
 
-var ports = resource[shapes.Port]{kind: "Port", read: readByID(openstack.Network, "ports", "port")}
+var ports = resource[shapes.Port]{kind: "Port", read: readByID(networkService, "ports", "port")}
 
 // pairParams means the port's own MAC if it names none.
 type pairParams struct {
@@ -161,6 +161,7 @@ var removeSecurityGroup = &definition[shapes.Port, membership]{
 	describe: func(m membership) string { return "detach security group " + m.ID },
 	validate: membership.check,
 	groups:   (*membership).group,
+	partOf:   func(m membership) snapshot.Ref { return groupRef(m.ID) },
 	done:     func(port *shapes.Port, m membership) bool { return !slices.Contains(port.SecurityGroups, m.ID) },
 	obstacle: unlistedGroup,
 	relations: func(_ *shapes.Port, m membership) Relations {
@@ -213,12 +214,14 @@ func writeGroups(edit func(*shapes.Port, []membership) []string) func(context.Co
 	return func(ctx context.Context, clients *Clients, target object[shapes.Port], batch []membership) error {
 		wanted := withGroups(target.value, batch)
 		query := url.Values{"id": wanted, "fields": {"id"}}
-		readable, err := clients.OpenStack.Pages(ctx, openstack.Request{Service: openstack.Network, Path: "security-groups", Query: query}, "security_groups")
+		readable, err := clients.OpenStack.List(ctx, networkService, "security-groups", "security_groups", query)
 		if err != nil {
 			return unsent(err)
 		}
-		if hidden := without(wanted, readable.IDs); len(hidden) > 0 {
-			return refuse(unreadableGroup, hidden[0])
+		for _, id := range wanted {
+			if !slices.ContainsFunc(readable, func(group json.RawMessage) bool { return shapes.ID(group) == id }) {
+				return refuse(unreadableGroup, id)
+			}
 		}
 		return writePortField("security_groups", edit)(ctx, clients, target, batch)
 	}
@@ -233,6 +236,6 @@ func predictPortField[P, T any](field string, edit func(*shapes.Port, []P) T) fu
 func writePortField[P, T any](field string, edit func(*shapes.Port, []P) T) func(context.Context, *Clients, object[shapes.Port], []P) error {
 	return func(ctx context.Context, clients *Clients, target object[shapes.Port], batch []P) error {
 		body := updateField("port", field, edit(target.value, batch))
-		return clients.neutron(ctx, http.MethodPut, openstack.Path("ports", target.ref.ID), ifMatch(target.raw), body)
+		return clients.neutron(ctx, http.MethodPut, pathOf("ports", target.ref.ID), ifMatch(target.raw), body)
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -33,7 +31,7 @@ func (r *router) index() *router {
 	return r
 }
 
-var routers = resource[router]{kind: "Router", read: readByID(openstack.Network, "routers", "router")}
+var routers = resource[router]{kind: "Router", read: readByID(networkService, "routers", "router")}
 
 var addRoute = &definition[router, shapes.Route]{
 	about: about{
@@ -114,11 +112,11 @@ func routeGates(route shapes.Route) []string {
 
 // writeRoutes tries the atomic call first. It works on clouds that do not advertise it.
 func writeRoutes(ctx context.Context, clients *Clients, target object[router], call string, batch, whole []shapes.Route) error {
-	err := clients.neutron(ctx, http.MethodPut, openstack.Path("routers", target.ref.ID, call), nil, updateField("router", "routes", batch))
-	if httpapi.Status(err) != http.StatusNotFound || httpapi.IsGone(err) {
+	err := clients.neutron(ctx, http.MethodPut, pathOf("routers", target.ref.ID, call), nil, updateField("router", "routes", batch))
+	if failure(err).Status != http.StatusNotFound || failure(err).Gone {
 		return err
 	}
-	return clients.neutron(ctx, http.MethodPut, openstack.Path("routers", target.ref.ID), ifMatch(target.raw), updateField("router", "routes", whole))
+	return clients.neutron(ctx, http.MethodPut, pathOf("routers", target.ref.ID), ifMatch(target.raw), updateField("router", "routes", whole))
 }
 
 // without never returns nil, which would be sent as null.

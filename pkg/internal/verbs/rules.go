@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -16,7 +14,7 @@ import (
 var addRule = &definition[group, ruleParams]{
 	about: about{
 		name: "security-group.add-rule", summary: "Adds a rule, given by Neutron's own fields; direction is required.",
-		sign: Adds, stage: stageAddRule, bond: AmongKin, batched: true, reversedBy: "security-group.remove-rule",
+		sign: Adds, stage: stageAddRule, bond: AnyOfVerb, batched: true, reversedBy: "security-group.remove-rule",
 		gateNote: "disruptive for egress, and for a rule with no remote range or group",
 		quota:    map[string]int{"security_group_rule": 1},
 	},
@@ -91,7 +89,7 @@ func rawRules(target object[group]) ([]json.RawMessage, error) {
 	var fields struct {
 		Rules []json.RawMessage `json:"security_group_rules"`
 	}
-	err := httpapi.Decode(target.raw, &fields)
+	err := shapes.Decode(target.raw, &fields)
 	return fields.Rules, err
 }
 
@@ -105,7 +103,7 @@ func postRules(ctx context.Context, clients *Clients, target object[group], batc
 		rules = append(rules, placed{target.ref.ID, r})
 	}
 	err := clients.neutron(ctx, http.MethodPost, "security-group-rules", nil, map[string][]placed{"security_group_rules": rules})
-	if httpapi.Type(err) == "SecurityGroupRuleExists" {
+	if failure(err).Type == "SecurityGroupRuleExists" {
 		return again(err)
 	}
 	return err
@@ -183,7 +181,7 @@ var removeRule = &definition[group, ruleRemoval]{
 			return err
 		}
 		return putField(state, target, "security_group_rules", slices.DeleteFunc(rules, func(raw json.RawMessage) bool {
-			return unwanted[openstack.ID(raw)]
+			return unwanted[shapes.ID(raw)]
 		}))
 	},
 	write: func(ctx context.Context, clients *Clients, target object[group], batch []ruleRemoval) error {
@@ -198,5 +196,5 @@ var removeRule = &definition[group, ruleRemoval]{
 }
 
 func deleteRule(ctx context.Context, clients *Clients, id string) error {
-	return clients.neutron(ctx, http.MethodDelete, openstack.Path("security-group-rules", id), nil, nil)
+	return clients.neutron(ctx, http.MethodDelete, pathOf("security-group-rules", id), nil, nil)
 }

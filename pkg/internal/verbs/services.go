@@ -9,12 +9,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // syncAnnotation means nothing to the cloud controller, which syncs a Service whenever any annotation changes.
 const syncAnnotation = "kubectl-openstack/sync-requested-at"
+
+var serviceResource = Resource{Version: "v1", Name: "services"}
 
 var services = resource[corev1.Service]{
 	kind: "Service", inKubernetes: true,
@@ -22,7 +23,7 @@ var services = resource[corev1.Service]{
 		if clients.Cluster == nil {
 			return nil, errors.New("there is no cluster to read the Service from")
 		}
-		return clients.Cluster.Get(ctx, kube.Services, ref.Namespace, ref.Name)
+		return clients.Cluster.Get(ctx, serviceResource, ref.Namespace, ref.Name)
 	},
 }
 
@@ -88,8 +89,5 @@ func annotate(ctx context.Context, clients *Clients, service *corev1.Service, an
 		} `json:"metadata"`
 	}
 	body.Metadata.ResourceVersion, body.Metadata.Annotations = service.ResourceVersion, annotations
-	_, err := clients.Cluster.Patch(ctx, kube.Patch{
-		Resource: kube.Services, Namespace: service.Namespace, Name: service.Name, Type: kube.MergePatch, Body: body,
-	})
-	return err
+	return clients.Cluster.Patch(ctx, Patch{Resource: serviceResource, Namespace: service.Namespace, Name: service.Name, Body: body})
 }

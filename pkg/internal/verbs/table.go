@@ -7,7 +7,7 @@ import (
 )
 
 // table is every verb there is.
-var table = []verb{
+var table = slices.Concat([]verb{
 	addRoute,
 	removeRoute,
 	addAddressPair,
@@ -31,7 +31,8 @@ var table = []verb{
 	setProviderID,
 	addMachineAddress,
 	removeMachineAddress,
-}
+	attachFloatingIP,
+}, adminStateVerbs, quarantineVerbs)
 
 // Stage is a verb's place in the order of a plan. What traffic needs is added before anything is taken
 // away, and a resource is deleted after whatever holds on to it.
@@ -47,11 +48,17 @@ const (
 	// A wrong route goes first: beside the right one it takes a share of the flows, and of the route limit.
 	stageRemoveRoute
 	stageAddRoute
+	// Octavia takes a change to a part of a disabled load balancer, so the order among these does not matter.
+	stageEnable
+	stageAttachFloatingIP
 	stageAddTag
 	stageRemoveTag
 	stageEditKubernetes
 	stageRequestSync
+	stageQuarantine
+	// From here on, an action takes away what traffic may still use. See Change.Breaks.
 	stageRemovePair
+	stageDisable
 	stageRemoveRule
 	stageDetachFloatingIP
 	// A floating IP's only link to its load balancer goes with the load balancer.
@@ -75,7 +82,9 @@ var byName = func() map[string]verb {
 func names() []string {
 	var all []string
 	for _, verb := range List() {
-		all = append(all, verb.Name)
+		if !verb.Reserved {
+			all = append(all, verb.Name)
+		}
 	}
 	return all
 }
@@ -90,6 +99,8 @@ type Description struct {
 	Gates string
 	// ReversedBy is the verb that undo uses, or empty.
 	ReversedBy string
+	// Reserved is set for a verb that rules cannot ask for.
+	Reserved bool
 }
 
 // Param is one parameter of a verb.
@@ -110,7 +121,7 @@ func List() []Description {
 		}
 		all = append(all, Description{
 			Name: traits.name, Summary: traits.summary, Kind: kind, Params: paramsOf(verb.paramsType()),
-			Gates: strings.Join(gates, ", "), ReversedBy: traits.reversedBy,
+			Gates: strings.Join(gates, ", "), ReversedBy: traits.reversedBy, Reserved: traits.reserved,
 		})
 	}
 	slices.SortFunc(all, func(a, b Description) int { return strings.Compare(a.Name, b.Name) })

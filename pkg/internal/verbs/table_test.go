@@ -13,7 +13,7 @@ import (
 )
 
 func TestNoVerbTouchesServersNetworksOrCSRs(t *testing.T) {
-	editable := []string{"Router", "Node", "Machine", "Service"}
+	editable := []string{"Router", "Node", "Machine", "Service", "Listener", "Pool", "Member"}
 	deletable := []string{"Port", "SecurityGroup", "LoadBalancer", "FloatingIP", "Volume", "VolumeSnapshot"}
 	for _, verb := range table {
 		traits := verb.traits()

@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -13,12 +11,12 @@ import (
 const lostData = "deleted data cannot be brought back"
 
 var volumes = resource[shapes.Volume]{
-	kind: "Volume", read: readByID(openstack.Volume, "volumes", "volume"),
+	kind: "Volume", read: readByID(volumeService, "volumes", "volume"),
 	busy: func(volume *shapes.Volume) string { return ifDeleting(volume.Status) },
 }
 
 var volumeSnapshots = resource[shapes.VolumeSnapshot]{
-	kind: "VolumeSnapshot", read: readByID(openstack.Volume, "snapshots", "snapshot"),
+	kind: "VolumeSnapshot", read: readByID(volumeService, "snapshots", "snapshot"),
 	busy: func(copied *shapes.VolumeSnapshot) string { return ifDeleting(copied.Status) },
 }
 
@@ -86,7 +84,7 @@ var deleteVolumeSnapshot = &definition[shapes.VolumeSnapshot, noParams]{
 		var volume shapes.Volume
 		raw, err := volumes.read(ctx, clients, snapshot.Ref{ID: target.value.VolumeID})
 		if err == nil {
-			err = httpapi.Decode(raw, &volume)
+			err = shapes.Decode(raw, &volume)
 		}
 		if err != nil {
 			return unsent(err)
@@ -99,6 +97,6 @@ var deleteVolumeSnapshot = &definition[shapes.VolumeSnapshot, noParams]{
 }
 
 func (c *Clients) deleteInCinder(ctx context.Context, collection, id string) error {
-	_, err := c.OpenStack.Do(ctx, openstack.Request{Service: openstack.Volume, Method: http.MethodDelete, Path: openstack.Path(collection, id)})
+	_, err := c.OpenStack.Do(ctx, Request{Service: volumeService, Method: http.MethodDelete, Path: pathOf(collection, id)})
 	return err
 }
