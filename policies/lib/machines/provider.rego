@@ -46,8 +46,10 @@ provider_id(server_id) := id if {
 
 # METADATA
 # description: The region in a providerID, or "".
-provider_region(id) := split(id, "/")[2] if {
+provider_region(id) := split(id, "/")[3] if {
+	regex.match(`^openstack:///[^/]+/[^/]+$`, id)
+} else := split(id, "/")[2] if {
 	startswith(id, "openstack://")
 } else := ""
 
-_regions := {provider_region(nodes.by_name[name].spec.providerID) | some name, _ in nodes.server}
+_regions := {provider_region(nodes.by_name[name].spec.providerID) | some name, _ in nodes.named_server_id; nodes.server[name]}

@@ -93,29 +93,22 @@ unmatched contains $"no port is known for node {min(_unmatched)}{more}; see rule
 	more := concat("", [$" and {count(_unmatched) - 1} more" | count(_unmatched) > 1])
 }
 
-# Leaving out another provider's nodes must not leave a clean verdict on none.
-unmatched contains "no node has an OpenStack providerID, so no port was checked; see rule addresses/provider-id" if {
+# Leaving out the Nodes outside OpenStack must not leave a clean verdict on no Node at all.
+unmatched contains "no Node is a server of this project, so no port was checked; choose the cluster's project with --os-cloud" if {
 	nodes.server_id == {}
-	some node in nodes.by_name
-	_of_another_provider(node.spec.providerID)
+	some why in nodes.unjoined
+	why.kind == "outside"
 }
 
-# A node whose server is gone, or that another provider runs, has no port to judge.
+# A node whose server is gone, or that runs outside OpenStack, has no port to judge.
 _unmatched := {name |
-	some name, node in nodes.by_name
-	not nodes.ports[name]
+	some name in (object.keys(nodes.by_name) - object.keys(nodes.ports))
 	not lifecycle.node_transition[name]
-	not _elsewhere(name, object.get(node, ["spec", "providerID"], ""))
+	not nodes.unjoined[name].kind == "outside"
+	not _server_gone(name)
 }
 
-_elsewhere(name, _) if sources.gone("Server", nodes.server_id[name])
-
-_elsewhere(_, provider_id) if _of_another_provider(provider_id)
-
-_of_another_provider(provider_id) if {
-	contains(provider_id, "://")
-	not startswith(lower(provider_id), "openstack:")
-}
+_server_gone(name) if sources.gone("Server", nodes.server_id[name])
 
 _unknown_mode := $"{cni.problem}, or pass --pod-network" if {
 	cni.problem

@@ -27,22 +27,26 @@ findings contains lifecycle.for_machine(key, finding) if {
 	finding := object.union(_fault(machine), {
 		"subject": machine.ref,
 		"evidence": {"provider_id": machine.object.spec.providerID, "node_ref": machine.node_ref},
+		"caused_by": [{"rule": "addresses/provider-id", "subject": nodes.ref(name)} |
+			some name in ({machine.node_ref} | {joined | some joined in nodes.of_server[machine.server_id]})
+			nodes.by_name[name]
+		],
 	})
 }
 
 skipped contains reason if some reason in machines.doubts
 
 _node_of := {id: min(names) |
-	some id in {id | some id in nodes.server_id}
-	names := [name | some name, named in nodes.server_id; named == id]
+	some id in {id | some id in nodes.named_server_id}
+	names := [name | some name, named in nodes.named_server_id; named == id]
 }
 
 _fault(machine) := {
 	"cause": "The Machine is linked to another server's Node",
-	"message": $"it is linked to node {machine.node_ref}, which is server {nodes.server_id[machine.node_ref]}",
+	"message": $"it is linked to node {machine.node_ref}, which is server {nodes.named_server_id[machine.node_ref]}",
 	"advice": $"Do not delete the Machine yet: that would drain {machine.node_ref}. Correct the providerIDs first.",
 } if {
-	nodes.server_id[machine.node_ref] != machine.server_id
+	nodes.named_server_id[machine.node_ref] != machine.server_id
 } else := _without_node(machine) if {
 	not nodes.by_name[machine.node_ref]
 }

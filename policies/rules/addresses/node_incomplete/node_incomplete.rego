@@ -42,10 +42,10 @@ findings contains lifecycle.for_node(name, finding) if {
 		"subject": nodes.ref(name),
 		"key": "settings",
 		"severity": "info",
-		"cause": _excuse.cause,
-		"message": $"it does not list {concat(", ", unsure)}; {_excuse.reason}",
+		"cause": _explanation.cause,
+		"message": $"it does not list {concat(", ", unsure)}; {_explanation.reason}",
 		"evidence": {"missing": unsure},
-		"advice": _excuse.advice,
+		"advice": _explanation.advice,
 	}
 }
 
@@ -61,13 +61,13 @@ findings contains lifecycle.for_node(name, finding) if {
 	}
 }
 
-default _excuse := {
+default _explanation := {
 	"cause": "The Node leaves out addresses, perhaps by a setting that cannot be read",
 	"reason": "cloud.conf cannot be read and may leave that out",
 	"advice": "See internal-network-name and ipv6-support-disabled under [Networking] in cloud.conf.",
 }
 
-_excuse := {
+_explanation := {
 	"cause": "The Node leaves out addresses, and no cloud controller is in sight",
 	"reason": "no cloud controller seems to run, and only one would add that",
 	"advice": "If the Node should list it, run the cloud controller, and kubelet with --cloud-provider=external.",
@@ -106,11 +106,14 @@ _offered_among(name, held) := {entry |
 
 _unreported(name) := addresses.of_server(nodes.server[name].id) - addresses.reported(nodes.by_name[name])
 
+# The cloud controller does not write the addresses of a Node that has no OpenStack providerID.
+_servers := object.filter(nodes.server, object.keys(nodes.named_server_id))
+
 # A Node that lists all that its server has, its --node-ip included, needs no closer look.
 _suspects := {name |
-	some name, server in nodes.server
+	some name, server in _servers
 	_unreported(name) | (_node_ips(name) - addresses.of_server(server.id)) != set()
-} | {name | some name, _ in nodes.server; count(_settings) > 0; count(_node_ips(name)) > 0}
+} | {name | some name, _ in _servers; count(_settings) > 0; count(_node_ips(name)) > 0}
 
 # The controller starts from the active ports, and then lets Nova's list, by network name, retype or drop each.
 _candidates(name, server, held) := (named | active) | access if {
@@ -206,7 +209,7 @@ _only_from_controller(entry) if {
 }
 
 _shown := {entry |
-	some name, _ in nodes.server
+	some name, _ in _servers
 	some entry in _offered(name)
 	entry.address in addresses.reported(nodes.by_name[name])
 }

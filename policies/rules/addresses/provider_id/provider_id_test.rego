@@ -3,7 +3,9 @@ package rules.addresses.provider_id_test
 import data.lib.fixture
 import data.rules.addresses.provider_id as rule
 
-with_id(id) := fixture.change(fixture.healthy, "kubernetes.nodes", "node-2", {"spec": {"providerID": id}})
+with_controller := fixture.add(fixture.healthy, "kubernetes.cloud_controllers", [{"flags": {}}])
+
+with_id(id) := fixture.change(with_controller, "kubernetes.nodes", "node-2", {"spec": {"providerID": id}})
 
 keys(snapshot) := found if {
 	found := {$"{finding.subject.name} {finding.key}" | some finding in rule.findings} with input as snapshot
@@ -17,7 +19,7 @@ actions(snapshot) := found if {
 test_fires_and_sets_an_empty_id if actions(with_id("")) == [{"provider_id": "openstack:///server-2"}]
 
 test_a_name_alone_sets_nothing if {
-	actions(fixture.change(with_id(""), "openstack.ports", "port-2", {"fixed_ips": []})) == []
+	actions(fixture.reporting(with_id(""), 2, ["10.0.1.99"])) == []
 }
 
 test_two_matching_servers_set_nothing if {
@@ -31,12 +33,30 @@ test_fires_when_malformed if {
 	}
 }
 
-test_fires_on_both_nodes_that_share if keys(with_id("openstack:///server-1")) == {"node-1 shared", "node-2 shared"}
+test_fires_on_both_nodes_that_share if {
+	keys(with_id("openstack:///server-1")) == {"node-1 shared", "node-2 shared", "node-2 contradicted"}
+}
 
 test_fires_for_another_region if keys(with_id("openstack://RegionTwo/server-2")) == {"node-2 region"}
 
-test_another_provider_is_info if {
-	["info"] == [finding.severity | some finding in rule.findings] with input as with_id("metal3://edge/host")
+test_fires_for_another_provider_beside_the_controller if {
+	fixture.outline(rule.findings) == [["node-2", "", []]] with input as with_id("k3s://node-2")
+}
+
+test_quiet_where_no_id_is_expected[id] if {
+	some id in ["", "k3s://node-2"]
+	rule.findings == set() with input as fixture.replace_all(with_id(id), "kubernetes.cloud_controllers", [])
+}
+
+test_fires_for_the_taint_alone if {
+	spec := {"providerID": "", "taints": [{"key": "node.cloudprovider.kubernetes.io/uninitialized"}]}
+	actions(fixture.change(fixture.healthy, "kubernetes.nodes", "node-2", {"spec": spec})) == [{"provider_id": "openstack:///server-2"}]
+}
+
+test_a_node_outside_openstack_is_info[id] if {
+	some id in ["", "metal3://edge/host"]
+	physical := fixture.add(with_controller, "kubernetes.nodes", [object.union(fixture.node(7), {"spec": {"providerID": id}})])
+	fixture.outline(rule.findings) == [["node-7", "info", []]] with input as physical
 }
 
 test_quiet_for_every_accepted_form if {

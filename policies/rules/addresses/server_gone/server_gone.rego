@@ -2,24 +2,50 @@
 # title: The server of every Node and Machine exists
 # description: |
 #   Finds a Node or Machine whose server Nova no longer has, confirmed by reading its ID, or has soft-deleted.
+#   A Node without an OpenStack providerID counts if it is not Ready, and no port has its address on the nodes' subnet.
 #   A server in another project or region is a warning, because no other rule can check its node.
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.servers]
-#   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines]
+#   optional:
+#   - kubernetes.clusters
+#   - kubernetes.machines
+#   - kubernetes.openstack*
+#   - kubernetes.openshift_machines
+#   - openstack.ports
+#   - openstack.subnets
+#   cuts_traffic: true
 #   why: Pods stay assigned to a node that cannot run them, and load balancers and routes still lead to it.
 #   fix: Delete the Machine so that it is replaced, or the Node if it has none. The plugin never creates a server.
 package rules.addresses.server_gone
 
 import data.lib.cloud
+import data.lib.ip
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
 
-findings contains lifecycle.for_node(name, _finding(nodes.ref(name), id, provider_id, _advice(name))) if {
+findings contains lifecycle.for_node(name, object.union(finding, {"explains": _effects(name)})) if {
 	some name, id in _nodes
-	provider_id := nodes.by_name[name].spec.providerID
+	finding := _finding(nodes.ref(name), id, nodes.by_name[name].spec.providerID, _advice(name))
+}
+
+findings contains lifecycle.for_node(name, finding) if {
+	some name, why in nodes.unjoined
+	why.kind == "outside"
+	not _ready(nodes.by_name[name])
+	address := nodes.internal_ips[name][0]
+	some cidr in _node_subnets
+	ip.covers(cidr, address)
+	finding := {
+		"subject": nodes.ref(name),
+		"cause": "The server no longer exists",
+		"message": $"it is not Ready, and no server has its address {address}, so its server was probably deleted",
+		"evidence": {"address": address},
+		"advice": _advice(name),
+		"explains": _effects(name),
+	}
 }
 
 findings contains lifecycle.for_machine(key, _finding(machine.ref, machine.server_id, provider_id, advice)) if {
@@ -40,14 +66,23 @@ skipped contains $"the servers of Machines were not checked: {sources.problem(so
 
 skipped contains reason if some reason in machines.doubts
 
+_effects(name) := [{"rule": rule, "subject": nodes.ref(name)} | some rule in ["addresses/provider-id", "nodes/*"]]
+
+_ready(node) if {
+	some condition in node.status.conditions
+	[condition.type, condition.status] == ["Ready", "True"]
+}
+
+_node_subnets := {cloud.subnets[fixed.subnet_id].cidr | some ports in nodes.ports; some port in ports; some fixed in port.fixed_ips}
+
 # Nova still answers for the ID of a soft-deleted server, which keeps its ports and runs nothing.
 _present(id) if object.get(cloud.servers[id], "status", "") != "SOFT_DELETED"
 
-_nodes := {name: id | some name, id in nodes.server_id; not _present(id)}
+_nodes := {name: id | some name, id in nodes.named_server_id; not _present(id)}
 
 _node_servers := {id | some id in _nodes}
 
-# The finding of a Node speaks for its Machine.
+# A Machine is not reported where its Node already is.
 _machines := {key: machine |
 	some key, machine in machines.by_key
 	machine.server_id != ""

@@ -6,6 +6,7 @@
 #   severity: warning
 #   requires: [kubernetes.nodes, openstack.ports, openstack.routers]
 #   cleanup: also
+#   blocks_network: true
 #   why: |
 #     It uses up the router's few routes, misleads the next node that gets the range,
 #     and stops the subnet's removal from the router.
