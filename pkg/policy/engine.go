@@ -29,6 +29,8 @@ type Options struct {
 	Claims  []string
 	// Cleanup, if set, chooses the rules of `cleanup`, and is data.user.cleanup to them.
 	Cleanup any
+	// WholeLists has messages name every item of a list, as `-o wide` does.
+	WholeLists bool
 	// Timed, if set, is told how long each rule took.
 	Timed func(rule string, took time.Duration)
 }
@@ -48,6 +50,8 @@ type user struct {
 	Claims  []string                                         `json:"claims,omitempty"`
 	Params  map[string]map[string]map[string]json.RawMessage `json:"params"`
 	Cleanup any                                              `json:"cleanup,omitempty"`
+
+	WholeLists bool `json:"whole_lists,omitempty"`
 }
 
 // Engine returns an engine for one run.
@@ -58,7 +62,7 @@ func (c *Catalog) Engine(options Options) (*Engine, error) {
 	}
 	settings, err := toTerm(user{
 		Cluster: options.Cluster, GraceNS: options.Grace.Nanoseconds(), Claims: options.Claims,
-		Params: c.paramValues(), Cleanup: options.Cleanup,
+		Params: c.paramValues(), Cleanup: options.Cleanup, WholeLists: options.WholeLists,
 	})
 	if err != nil {
 		return nil, err
