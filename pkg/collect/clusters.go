@@ -214,7 +214,8 @@ func (c cluster) identify(ctx context.Context) (snapshot.Cluster, error) {
 	refusal, refused := errors.AsType[*httpapi.StatusError](err)
 	switch {
 	case err == nil:
-		identity.UID = view[kubeObject](namespace).Metadata.UID
+		metadata := view[kubeObject](namespace).Metadata
+		identity.UID, identity.CreatedAt = metadata.UID, metadata.CreationTimestamp
 		return identity, nil
 	case refused && refusal.Status == http.StatusUnauthorized:
 		return identity, fmt.Errorf("%s rejected the credentials; log in again, or get a new kubeconfig", where)

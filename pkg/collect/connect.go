@@ -64,7 +64,7 @@ type Connection struct {
 
 // Connect logs in to both sides at once. Its error names one cause, and the next step.
 func Connect(ctx context.Context, options Options) (*Connection, error) {
-	table, err := withKinds(options.Kinds)
+	table, err := sourceTable(options)
 	if err != nil {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func TestPeers(t *testing.T) {
 	if len(peers) != 1 {
 		t.Fatalf("%d peers, want beta alone", len(peers))
 	}
-	equal(t, "peer", peers[0].Cluster, snapshot.Cluster{UID: cloud.Expand("{uid:beta}"), Context: "beta"})
+	equal(t, "peer", peers[0].Cluster.UID+" "+peers[0].Cluster.Context, cloud.Expand("{uid:beta} beta"))
 	equal(t, "its sources and nodes", []int{len(peers[0].Kubernetes), len(peers[0].Kubernetes["nodes"])}, []int{4, 2})
 
 	cloud.Intercept(testcloud.On("beta", 0, dropConnection))

@@ -16,6 +16,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // clusterCredentials serves --os-from-cluster.
@@ -137,7 +138,7 @@ func (f identityFinder) ofClusterAPI(ctx context.Context) (credentials.InCluster
 	spec := view[capiView](infrastructure).Spec
 	secret := kubeMetadata{Namespace: namespace, Name: spec.IdentityRef.Name}
 	if spec.IdentityRef.Type == "ClusterIdentity" {
-		shared, err := f.management.Get(ctx, kube.Resource{Group: providerGroup, Name: "openstackclusteridentities"}, "", secret.Name)
+		shared, err := f.management.Get(ctx, kube.Resource{Group: shapes.ProviderGroup, Name: "openstackclusteridentities"}, "", secret.Name)
 		if err != nil {
 			return none, err
 		}

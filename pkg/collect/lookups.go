@@ -47,6 +47,7 @@ var lookupRounds = [][]lookupKind{{
 }, {
 	{"Network", networks, openstack.Network, "networks", "network", true, (*references).networks},
 	{"Subnet", subnets, openstack.Network, "subnets", "subnet", true, (*references).subnets},
+	{"Port", ports, openstack.Network, "ports", "port", false, (*references).vipPorts},
 	{"SecurityGroup", securityGroups, openstack.Network, "security-groups", "security_group", true, (*references).groups},
 }, {
 	{"AddressGroup", addressGroups, openstack.Network, "address-groups", "address_group", true, (*references).addressGroups},
@@ -165,14 +166,14 @@ func (r *run) catchUp(ctx context.Context, refs *references, lookups []*lookup) 
 		return
 	}
 	stale := func(src source) bool {
-		return slices.Contains([]string{listeners, pools, members, healthMonitors, "openstack.floatingips"}, src.name) &&
-			s.Source(src.name).State == snapshot.Complete
+		return slices.Contains([]string{listeners, pools, members, healthMonitors, floatingIPs}, src.Source) &&
+			s.Source(src.Source).State == snapshot.Complete
 	}
 	again := newRun(ctx, &Connection{OpenStack: r.OpenStack, sources: r.sources})
 	again.start(stale)
 	for _, src := range r.sources {
 		if stale(src) {
-			again.record(s, src.name)
+			again.record(s, src.Source)
 		}
 	}
 }

@@ -11,13 +11,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // view decodes the few fields that T names. One of an unexpected type reads as unset: judging objects is the rules' job.
 func view[T any](object json.RawMessage) T {
 	var fields T
-	if httpapi.Decode(object, &fields) != nil {
+	if shapes.Decode(object, &fields) != nil {
 		// Unlike the quick decoder, this one carries on past a mismatch.
 		_ = json.Unmarshal(object, &fields)
 	}
@@ -33,11 +33,12 @@ func views[T any](list objects) []T {
 }
 
 type kubeMetadata struct {
-	Namespace   string            `json:"namespace,omitempty"`
-	Name        string            `json:"name"`
-	UID         string            `json:"uid,omitempty"`
-	Labels      map[string]string `json:"labels,omitempty"`
-	Annotations map[string]string `json:"annotations,omitempty"`
+	Namespace         string            `json:"namespace,omitempty"`
+	Name              string            `json:"name"`
+	UID               string            `json:"uid,omitempty"`
+	CreationTimestamp string            `json:"creationTimestamp,omitempty"`
+	Labels            map[string]string `json:"labels,omitempty"`
+	Annotations       map[string]string `json:"annotations,omitempty"`
 }
 
 type kubeObject struct {

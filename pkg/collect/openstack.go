@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,20 +26,37 @@ const (
 
 func (r *run) projectID() string { return r.OpenStack.Project().ID }
 
-// cloudList reads the project's own objects. Neutron and Octavia need the filter twice over: without it an
-// admin gets every project's, and Neutron may end a paged list early when its policy hides a row of a page.
-func cloudList(service openstack.Service, path, key string) reader {
-	return func(ctx context.Context, r *run) (objects, error) {
-		if !r.OpenStack.Has(service) {
-			return nil, absentError(fmt.Sprintf("the cloud's catalog has no %s service", service))
-		}
-		var query url.Values
-		if service == openstack.Network || service == openstack.LoadBalancer {
-			query = url.Values{"project_id": {r.projectID()}}
-		}
-		list, err := r.OpenStack.List(ctx, service, path, key, query)
-		return list, withRoleNeeded(service, err)
+// readFromCloud wraps the reader of an OpenStack collection with what holds for all of them.
+func (r *run) readFromCloud(ctx context.Context, src source) (objects, error) {
+	if !r.OpenStack.Has(src.service()) {
+		return nil, absentError(fmt.Sprintf("the cloud's catalog has no %s service", src.service()))
 	}
+	list, err := src.read(ctx, r, src)
+	if src.Is(shapes.Extension) && httpapi.Status(err) == http.StatusNotFound {
+		return nil, absentError(fmt.Sprintf("the cloud's %s service lacks this extension", src.service()))
+	}
+	return list, withRoleNeeded(src.service(), err)
+}
+
+// cloudList reads the project's own objects. Neutron and Octavia need the filter for two reasons: without it an
+// admin gets every project's, and Neutron may end a paged list early when its policy hides a row of a page.
+func (r *run) cloudList(ctx context.Context, src source, rule openstack.IDRule) (openstack.Listing, error) {
+	path, filters, _ := strings.Cut(src.From.Path, "?")
+	query, err := url.ParseQuery(filters)
+	if err != nil {
+		return openstack.Listing{}, err
+	}
+	service := src.service()
+	if (service == openstack.Network || service == openstack.LoadBalancer) && !src.Is(shapes.Public) {
+		query.Set("project_id", r.projectID())
+	}
+	list := func(header http.Header) (openstack.Listing, error) {
+		return r.OpenStack.Pages(ctx, openstack.Request{Service: service, Path: path, Query: query, Header: header}, src.From.Key, rule)
+	}
+	if service == openstack.Compute {
+		return inNovaVersion(list)
+	}
+	return list(nil)
 }
 
 func withRoleNeeded(service openstack.Service, err error) error {
@@ -48,15 +66,16 @@ func withRoleNeeded(service openstack.Service, err error) error {
 	return fmt.Errorf("reading load balancers needs the role load-balancer_observer or load-balancer_member: %w", err)
 }
 
-// extension is for a part of Neutron that a cloud may lack.
-func extension(read reader) reader {
-	return func(ctx context.Context, r *run) (objects, error) {
-		list, err := read(ctx, r)
-		if httpapi.Status(err) == http.StatusNotFound {
-			return nil, absentError("Neutron lacks this extension")
-		}
-		return list, err
+func readExtensions(ctx context.Context, r *run, src source) (objects, error) {
+	listing, err := r.cloudList(ctx, src, openstack.AnyObjects)
+	if err != nil {
+		return nil, err
 	}
+	extensions := views[shapes.NetworkExtension](listing.Objects)
+	for i := range extensions {
+		extensions[i].ID = extensions[i].Alias
+	}
+	return marshalAll(extensions)
 }
 
 // novaVersion has tags, and is the first that owns up to the servers of a cell that is down.
@@ -80,11 +99,9 @@ func isStub(server json.RawMessage) bool {
 	return fields.Status == "UNKNOWN" && fields.Name == nil
 }
 
-func readServers(ctx context.Context, r *run) (objects, error) {
-	// With any filter, Nova leaves the stubs out.
-	listing, err := inNovaVersion(func(header http.Header) (openstack.Listing, error) {
-		return r.OpenStack.Pages(ctx, openstack.Request{Service: openstack.Compute, Path: "servers/detail", Header: header}, "servers")
-	})
+func readServers(ctx context.Context, r *run, src source) (objects, error) {
+	// The request must have no filter, or Nova leaves the stubs out.
+	listing, err := r.cloudList(ctx, src, openstack.WithIDs)
 	if i := slices.IndexFunc(listing.Objects, isStub); i >= 0 {
 		return nil, fmt.Errorf("server %s is in a Nova cell that is down; tell the cloud's operator", listing.IDs[i])
 	}
@@ -93,7 +110,7 @@ func readServers(ctx context.Context, r *run) (objects, error) {
 
 // readPorts adds other projects' ports on our networks, such as an amphora's: they hold addresses and block deletion.
 // Only IDs are asked for at first, since that list repeats every port of ours. It also shows any that the first list missed.
-func readPorts(ctx context.Context, r *run) (objects, error) {
+func readPorts(ctx context.Context, r *run, src source) (objects, error) {
 	onOurNetworks := inBackground(func() (objects, error) {
 		ours, err := r.results[networks].get()
 		if err != nil {
@@ -101,7 +118,7 @@ func readPorts(ctx context.Context, r *run) (objects, error) {
 		}
 		return r.portsBy(ctx, "network_id", idsOf(ours), "id")
 	})
-	own, err := cloudList(openstack.Network, "ports", "ports")(ctx, r)
+	own, err := readList(ctx, r, src)
 	if err != nil {
 		return nil, err
 	}
@@ -175,14 +192,13 @@ type poolView struct {
 	Members []shapes.Link `json:"members"`
 }
 
-func readMembers(ctx context.Context, r *run) (objects, error) {
+func readMembers(ctx context.Context, r *run, _ source) (objects, error) {
 	all, err := r.results[pools].get()
 	if err != nil {
 		return nil, err
 	}
 	filled := slices.DeleteFunc(views[poolView](all), func(pool poolView) bool { return pool.Members != nil && len(pool.Members) == 0 })
-	list, err := gather(ctx, filled, r.poolMembers)
-	return list, withRoleNeeded(openstack.LoadBalancer, err)
+	return gather(ctx, filled, r.poolMembers)
 }
 
 func (r *run) poolMembers(ctx context.Context, pool poolView) (objects, error) {
@@ -199,53 +215,30 @@ func (r *run) poolMembers(ctx context.Context, pool poolView) (objects, error) {
 	return mapObjects(list, func(member json.RawMessage) (json.RawMessage, error) { return withField(member, "pool_id", pool.ID) })
 }
 
-// doubtMissingServices: an object that names a load balancer or a volume proves that its service exists, and is only hidden from this token.
-func doubtMissingServices(s *snapshot.Snapshot) {
-	doubt := func(names []string, referred func(*references) []string, detail string) {
-		for _, name := range names {
-			if s.Source(name).State == snapshot.Absent && slices.ContainsFunc(referred(&references{s: s}), func(id string) bool { return id != "" }) {
-				s.SetMissing(name, snapshot.Failed, detail)
+// witness is a Kubernetes collection whose objects can prove that a service exists.
+type witness struct {
+	source   string
+	referred func(*references) []string
+	// proof says what was seen.
+	proof string
+}
+
+var witnesses = map[openstack.Service]witness{
+	openstack.LoadBalancer: {services, (*references).loadBalancers, "a Service holds the ID of a load balancer"},
+	openstack.Volume:       {persistentVolumes, (*references).volumes, "a PersistentVolume is on Cinder"},
+}
+
+// doubtMissingServices marks a service as failed, and not as absent, if the cluster uses it. It is then only hidden from this token.
+func (r *run) doubtMissingServices(s *snapshot.Snapshot) {
+	for service, witness := range witnesses {
+		if r.OpenStack.Has(service) || !slices.ContainsFunc(witness.referred(&references{s: s}), func(id string) bool { return id != "" }) {
+			continue
+		}
+		for _, src := range r.sources {
+			if src.service() == service && s.Source(src.Source).State == snapshot.Absent {
+				s.SetMissing(src.Source, snapshot.Failed, fmt.Sprintf("%s, yet the cloud's catalog has no %s service; check the region, or set %s_endpoint_override in clouds.yaml",
+					witness.proof, service, strings.ReplaceAll(string(service), "-", "_")))
 			}
 		}
 	}
-	doubt(octaviaSources, (*references).loadBalancers, "a Service holds the ID of a load balancer, yet the cloud's catalog has no load-balancer service; "+
-		"check the region, or set load_balancer_endpoint_override in clouds.yaml")
-	doubt(cinderSources, (*references).volumes, "a PersistentVolume is on Cinder, yet the cloud's catalog has no block-storage service; "+
-		"check the region, or set block_storage_endpoint_override in clouds.yaml")
-}
-
-func readNetworkQuotas(ctx context.Context, r *run) (objects, error) {
-	quotas, err := r.OpenStack.Get(ctx, openstack.Network, openstack.Path("quotas", r.projectID(), "details"), "quota")
-	if err != nil {
-		return nil, err
-	}
-	return quotaList(quotas)
-}
-
-func readComputeQuotas(ctx context.Context, r *run) (objects, error) {
-	quotas, err := r.OpenStack.Get(ctx, openstack.Compute, openstack.Path("os-quota-sets", r.projectID(), "detail"), "quota_set")
-	if err != nil {
-		return nil, err
-	}
-	// Nova still reports these, though they are Neutron's and it counts none.
-	return quotaList(quotas, "fixed_ips", "floating_ips", "networks", "security_groups", "security_group_rules")
-}
-
-func quotaList(byResource json.RawMessage, ignored ...string) (objects, error) {
-	var quotas []shapes.Quota
-	for resource, raw := range view[map[string]json.RawMessage](byResource) {
-		usage := view[struct {
-			Limit    *int `json:"limit"`
-			Used     int  `json:"used"`
-			InUse    int  `json:"in_use"`
-			Reserved int  `json:"reserved"`
-		}](raw)
-		if usage.Limit != nil && !slices.Contains(ignored, resource) {
-			quotas = append(quotas, shapes.Quota{ID: resource, Limit: *usage.Limit, Used: usage.Used + usage.InUse, Reserved: usage.Reserved})
-		}
-	}
-	if len(quotas) == 0 {
-		return nil, fmt.Errorf("the reply holds no quota with its use: %.100s", httpapi.Summarize(byResource))
-	}
-	return marshalAll(quotas)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -34,11 +35,14 @@ func (r *run) readPeer(ctx context.Context, peer cluster) snapshot.Peer {
 	identity, err := peer.identify(ctx)
 	own, s := newRun(ctx, &Connection{Kube: peer.client, sources: r.sources}), snapshot.New(began)
 	if err == nil {
-		own.start(func(src source) bool { return slices.Contains(peerSources, src.name) })
+		own.start(func(src source) bool { return src.Is(shapes.OfPeers) })
 	}
-	for _, name := range peerSources {
-		if own.record(s, name); err != nil {
-			store(s, name, nil, err)
+	for _, src := range r.sources {
+		if !src.Is(shapes.OfPeers) {
+			continue
+		}
+		if own.record(s, src.Source); err != nil {
+			store(s, src.Source, nil, err)
 		}
 	}
 	r.report("peer "+peer.context, err, began)

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ type references struct {
 	s           *snapshot.Snapshot
 	ports       []portView
 	nodeServers []string
+	services    []kubeObject
 }
 
 type portView struct {
@@ -36,7 +38,7 @@ type machineView struct {
 	} `json:"spec"`
 }
 
-var providerID = regexp.MustCompile(`^(?:openstack://[^/]*)?/([^/]+)$`)
+var providerID = regexp.MustCompile(`^(?:openstack://[^/]*|openstack:///[^/]+)?/([^/]+)$`)
 
 func (m machineView) serverID() string {
 	if match := providerID.FindStringSubmatch(m.Spec.ProviderID); match != nil {
@@ -124,17 +126,49 @@ func (r *references) portlessServers() []string {
 	return ids
 }
 
-func annotatedLoadBalancers(s *snapshot.Snapshot) []string {
+const annotationPrefix = "loadbalancer.openstack.org/"
+
+// annotated returns the values of one of the cloud controller's annotations, from every Service that has it.
+func (r *references) annotated(key string) []string {
+	if r.services == nil {
+		r.services = views[kubeObject](r.s.Items(services))
+	}
 	var ids []string
-	for _, service := range views[kubeObject](s.Items(services)) {
-		if id := service.Metadata.Annotations["loadbalancer.openstack.org/load-balancer-id"]; id != "" {
+	for _, service := range r.services {
+		if id := service.Metadata.Annotations[annotationPrefix+key]; id != "" {
 			ids = append(ids, id)
 		}
 	}
 	return ids
 }
 
-func (r *references) loadBalancers() []string { return annotatedLoadBalancers(r.s) }
+func (r *references) loadBalancers() []string { return r.annotated("load-balancer-id") }
+
+func (r *references) vipPorts() []string { return r.annotated("port-id") }
+
+// askedFor returns the networks and subnets that Services and cloud.conf choose for load balancers.
+// It leaves out the external networks and their subnets, which have a list of their own.
+func (r *references) askedFor() (networkIDs, subnetIDs []string) {
+	networkIDs = slices.Concat(r.annotated("network-id"), r.annotated("floating-network-id"))
+	subnetIDs = slices.Concat(r.annotated("subnet-id"), r.annotated("member-subnet-id"), r.annotated("floating-subnet-id"))
+	for _, controller := range views[shapes.CloudController](r.s.Items(cloudControllers)) {
+		if config := controller.Config; config != nil {
+			placements := []*shapes.LoadBalancerPlacement{&config.LoadBalancer.LoadBalancerPlacement}
+			for _, class := range slices.Sorted(maps.Keys(config.LoadBalancerClass)) {
+				placements = append(placements, config.LoadBalancerClass[class])
+			}
+			for _, p := range placements {
+				networkIDs = append(networkIDs, p.NetworkID, p.FloatingNetworkID)
+				subnetIDs = append(subnetIDs, p.SubnetID, p.MemberSubnetID, p.FloatingSubnetID)
+			}
+		}
+	}
+	for _, external := range views[shapes.Network](r.s.Items(externalNetworks)) {
+		networkIDs = slices.DeleteFunc(networkIDs, func(id string) bool { return id == external.ID })
+		subnetIDs = slices.DeleteFunc(subnetIDs, func(id string) bool { return slices.Contains(external.Subnets, id) })
+	}
+	return networkIDs, subnetIDs
+}
 
 func (r *references) volumes() []string {
 	type persistentVolume struct {
@@ -193,7 +227,8 @@ func (r *references) networks() []string {
 	for _, vip := range views[vipView](r.s.Items(loadBalancers)) {
 		ids = append(ids, vip.NetworkID)
 	}
-	return ids
+	asked, _ := r.askedFor()
+	return append(ids, asked...)
 }
 
 func (r *references) subnets() []string {
@@ -208,7 +243,8 @@ func (r *references) subnets() []string {
 	for _, vip := range views[vipView](r.s.Items(loadBalancers)) {
 		ids = append(ids, vip.SubnetID)
 	}
-	return ids
+	_, asked := r.askedFor()
+	return append(ids, asked...)
 }
 
 // groups takes only the ports of our servers. Every amphora's ports have a group that Octavia keeps to itself.

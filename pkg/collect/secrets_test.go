@@ -47,7 +47,8 @@ data:
 
 func TestSettingsAreKeptAndSecretsAreNot(t *testing.T) {
 	cloud := start(t, testcloud.Options{})
-	conf := "[Global]\npassword = hunter2\n[Route]\nrouter-id = " + unknownID
+	conf := "[Global]\npassword = hunter2\n[LoadBalancer]\nfloating-subnet = a*\nmax-shared-lb = 3\n[LoadBalancerClass \"Inner\"]\nsubnet-id = " + unknownID +
+		"\n[Route]\nrouter-id = " + unknownID
 	put(t, cloud, "alpha", withSecrets+controller+secret("cloud", "settings", map[string]string{"cloud.conf": conf}))
 	put(t, cloud, "beta", withSecrets+capiMachine)
 	cloud.Edit("servers", "alpha-1", func(server object) {
@@ -71,7 +72,9 @@ func TestSettingsAreKeptAndSecretsAreNot(t *testing.T) {
 		"ovnkube.conf":       "[default]\nmtu=\"1400\"\n[kubernetes]\n",
 	})
 	contains(t, "controller", encode(t, s.Items(cloudControllers)),
-		`"flags":{"cloud-config":"/etc/config/cloud.conf","cluster-name":"prod"},"unresolved":["cluster-cidr"],"config":{"route":{"router-id":"`+unknownID)
+		`"flags":{"cloud-config":"/etc/config/cloud.conf","cluster-name":"prod"},"unresolved":["cluster-cidr"],"config":{"global":{},"route":{"router-id":"`+unknownID)
+	equal(t, "[LoadBalancer]", column(s, cloudControllers, "config.loadbalancer"), `{"floating-subnet":"a*","max-shared-lb":3}`)
+	equal(t, "the subnet of a class", lookupOf(s, "Subnet", column(s, cloudControllers, "config.loadbalancerclass.Inner.subnet-id")), "not-found")
 	equal(t, "its router", lookupOf(s, "Router", unknownID), "not-found")
 
 	cloud.Intercept(testcloud.On("/secrets/", 0, testcloud.Forbidden))

@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/workload"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -23,26 +24,28 @@ func (c *Connection) Snapshot(ctx context.Context, wanted func() ([]string, erro
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r := newRun(ctx, c)
-	s := snapshot.New(time.Now().Truncate(time.Second))
+	began := time.Now()
+	s := snapshot.New(began)
 	s.Cluster, s.Cloud = c.cluster, c.Cloud()
 
-	r.start(func(src source) bool { return src.timing == atOnce })
+	r.start(func(src source) bool { return src.Is(shapes.Early) })
 	isWanted, err := r.choose(wanted)
 	if err != nil {
 		return nil, err
 	}
-	r.start(func(src source) bool { return isWanted(src) && src.timing != afterCloud })
+	r.start(func(src source) bool { return isWanted(src) && !src.Is(shapes.Owner) })
 	// Members take a request for each pool, and own nothing, so they need not hold up the rest.
-	r.wait(func(src source) bool { return src.inCloud() && src.name != members })
+	r.wait(func(src source) bool { return src.inCloud() && src.Source != members })
 	r.start(isWanted)
 	s.Peers = r.readPeers(ctx)
 	r.wait(func(source) bool { return true })
 
 	for _, src := range c.sources {
-		r.record(s, src.name)
+		r.record(s, src.Source)
 	}
 	r.lookUp(ctx, s)
-	doubtMissingServices(s)
+	r.doubtMissingServices(s)
+	c.stampTime(s, began)
 	r.doubtManagement(s)
 	if ctx.Err() != nil {
 		return nil, r.interrupted(ctx)
@@ -67,7 +70,7 @@ type result struct {
 func newRun(ctx context.Context, c *Connection) *run {
 	r := &run{Connection: c, results: map[string]*result{}, workloads: map[kube.Resource]func() ([]*workload.Workload, error){}}
 	for _, src := range c.sources {
-		r.results[src.name] = &result{get: sync.OnceValues(func() (objects, error) { return r.read(ctx, src) })}
+		r.results[src.Source] = &result{get: sync.OnceValues(func() (objects, error) { return r.read(ctx, src) })}
 	}
 	for _, resource := range []kube.Resource{daemonSets, deployments} {
 		r.workloads[resource] = sync.OnceValues(func() ([]*workload.Workload, error) { return listWorkloads(ctx, c.Kube, resource) })
@@ -77,11 +80,17 @@ func newRun(ctx context.Context, c *Connection) *run {
 
 func (r *run) read(ctx context.Context, src source) (objects, error) {
 	began := time.Now()
-	list, err := src.read(ctx, r)
-	if err == nil {
-		list, err = tidy(src.name, list)
+	var list objects
+	var err error
+	if src.inCloud() {
+		list, err = r.readFromCloud(ctx, src)
+	} else {
+		list, err = src.read(ctx, r, src)
 	}
-	r.report(src.name, err, began)
+	if err == nil {
+		list, err = tidy(src.Source, list)
+	}
+	r.report(src.Source, err, began)
 	return list, err
 }
 
@@ -108,20 +117,19 @@ func (r *run) choose(wanted func() ([]string, error)) (func(source) bool, error)
 	}
 	// Nodes show whether this is the right project. Services and PersistentVolumes show whether Octavia and Cinder can really be absent.
 	names = append(slices.Clone(names), nodes)
-	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(octaviaSources, name) }) {
-		names = append(names, services)
-	}
-	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(cinderSources, name) }) {
-		names = append(names, persistentVolumes)
+	for _, src := range r.sources {
+		if witness, has := witnesses[src.service()]; has && slices.Contains(names, src.Source) {
+			names = append(names, witness.source)
+		}
 	}
 	if slices.Contains(names, members) {
 		names = append(names, pools)
 	}
-	return func(src source) bool { return slices.Contains(names, src.name) }, nil
+	return func(src source) bool { return slices.Contains(names, src.Source) }, nil
 }
 
-func (r *run) clientFor(resource kube.Resource) *kube.Client {
-	if inManagement(resource) {
+func (r *run) clientFor(src source) *kube.Client {
+	if src.inManagement() {
 		return r.Management
 	}
 	return r.Kube
@@ -140,7 +148,7 @@ func (r *run) doubtManagement(s *snapshot.Snapshot) {
 
 func (r *run) start(chosen func(source) bool) {
 	for _, src := range r.sources {
-		if result := r.results[src.name]; chosen(src) && !result.started && (src.inCloud() || r.clientFor(src.resource) != nil) {
+		if result := r.results[src.Source]; chosen(src) && !result.started && (src.inCloud() || r.clientFor(src) != nil) {
 			result.started = true
 			inBackground(result.get)
 		}
@@ -149,7 +157,7 @@ func (r *run) start(chosen func(source) bool) {
 
 func (r *run) wait(chosen func(source) bool) {
 	for _, src := range r.sources {
-		if result := r.results[src.name]; chosen(src) && result.started {
+		if result := r.results[src.Source]; chosen(src) && result.started {
 			_, _ = result.get()
 		}
 	}
@@ -204,9 +212,9 @@ func (r *run) interrupted(ctx context.Context) error {
 	// Whatever was due after the slow sources failed too, and is not to blame.
 	slow := map[bool][]string{}
 	for _, src := range r.sources {
-		if result := r.results[src.name]; result.started {
+		if result := r.results[src.Source]; result.started {
 			if _, err := result.get(); errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Cause(ctx)) {
-				slow[src.timing == afterCloud] = append(slow[src.timing == afterCloud], src.name)
+				slow[src.Is(shapes.Owner)] = append(slow[src.Is(shapes.Owner)], src.Source)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-const octavia = "healthmonitors listeners loadbalancers members pools"
+const octavia = "healthmonitors listeners loadbalancer_quotas loadbalancers members pools"
 
 func TestEveryCollectionIsReadAndReportedOnce(t *testing.T) {
 	cloud := start(t, testcloud.Options{Recorded: "occm-healthy"})
@@ -29,7 +29,12 @@ func TestEveryCollectionIsReadAndReportedOnce(t *testing.T) {
 	slices.Sort(reported)
 	slices.Sort(want)
 	equal(t, "reported", reported, want)
-	equal(t, "cluster", s.Cluster, snapshot.Cluster{UID: cloud.Expand("{uid:alpha}"), Context: "alpha"})
+	equal(t, "cluster", s.Cluster.UID+" "+s.Cluster.Context, cloud.Expand("{uid:alpha} alpha"))
+	if created, err := time.Parse(time.RFC3339, s.Cluster.CreatedAt); err != nil || !created.Before(s.TakenAt) {
+		t.Errorf("the cluster was created at %q", s.Cluster.CreatedAt)
+	}
+	equal(t, "external networks", column(s, externalNetworks, "name"), "public")
+	contains(t, "extensions", column(s, "openstack.network_extensions", "id"), "allowed-address-pairs")
 	equal(t, "cloud", s.Cloud, snapshot.Cloud{ProjectID: cloud.ProjectID(), ProjectName: "lab", Region: "RegionOne"})
 	equal(t, "requests for members", requestsTo(cloud, "/members"), len(s.Items(pools)))
 	equal(t, "members' pools", slices.Compact(strings.Fields(column(s, members, "pool_id"))), strings.Fields(column(s, pools, "id")))
@@ -141,7 +146,8 @@ func TestViewer(t *testing.T) {
 	s := take(t, Options{Kube: inContext("alpha-viewer")})
 	equal(t, "cluster", s.Cluster, snapshot.Cluster{Context: "alpha-viewer"})
 	equal(t, "forbidden", inState(s, snapshot.Forbidden),
-		"certificatesigningrequests cloud_controllers cni_configmaps daemonsets deployments ingresses persistentvolumes volumeattachments")
+		"certificatesigningrequests cloud_controllers cni_configmaps csinodes daemonsets deployments events ingresses "+
+			"persistentvolumeclaims persistentvolumes storageclasses volumeattachments")
 	equal(t, "a kind that is not served", s.Source(machines).State, snapshot.Absent)
 }
 

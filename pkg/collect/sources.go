@@ -10,176 +10,149 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 type objects = []json.RawMessage
 
-// reader returns a whole list or an error.
-type reader func(context.Context, *run) (objects, error)
-
-// timing says when a source is read.
-type timing int
-
-const (
-	// whenWanted is as soon as a rule is known to need it.
-	whenWanted timing = iota
-	// atOnce is before the rules are known, since nearly all need it.
-	atOnce
-	// afterCloud is for what owns OpenStack resources. An owner exists before what is made for it,
-	// so when it is read last, nothing that was just made looks abandoned.
-	// The opposite race, an owner whose resource is too new to be listed, is settled by the lookups.
-	afterCloud
-)
-
-// source says how to read one of shapes.Collections.
+// source is a collection with the function that reads it.
 type source struct {
-	name   string
-	timing timing
-	read   reader
-	// resource is set for a plain Kubernetes list.
-	resource kube.Resource
+	shapes.Collection
+	read sourceReader
 }
 
-// The sources that other parts of the package refer to.
+// sourceReader returns a whole list or an error.
+type sourceReader func(context.Context, *run, source) (objects, error)
+
+// The sources that the package refers to by name.
 const (
 	nodes             = "kubernetes.nodes"
 	services          = "kubernetes.services"
-	ingresses         = "kubernetes.ingresses"
 	persistentVolumes = "kubernetes.persistentvolumes"
+	events            = "kubernetes.events"
 	cloudControllers  = "kubernetes.cloud_controllers"
+	clusterObjects    = "kubernetes.clusters"
 	machines          = "kubernetes.machines"
 	openShiftMachines = "kubernetes.openshift_machines"
 
-	servers         = "openstack.servers"
-	ports           = "openstack.ports"
-	networks        = "openstack.networks"
-	subnets         = "openstack.subnets"
-	routers         = "openstack.routers"
-	securityGroups  = "openstack.security_groups"
-	addressGroups   = "openstack.address_groups"
-	loadBalancers   = "openstack.loadbalancers"
-	listeners       = "openstack.listeners"
-	pools           = "openstack.pools"
-	members         = "openstack.members"
-	healthMonitors  = "openstack.healthmonitors"
-	volumes         = "openstack.volumes"
-	volumeSnapshots = "openstack.volume_snapshots"
+	servers          = "openstack.servers"
+	ports            = "openstack.ports"
+	networks         = "openstack.networks"
+	externalNetworks = "openstack.external_networks"
+	subnets          = "openstack.subnets"
+	routers          = "openstack.routers"
+	securityGroups   = "openstack.security_groups"
+	addressGroups    = "openstack.address_groups"
+	floatingIPs      = "openstack.floatingips"
+	loadBalancers    = "openstack.loadbalancers"
+	listeners        = "openstack.listeners"
+	pools            = "openstack.pools"
+	members          = "openstack.members"
+	healthMonitors   = "openstack.healthmonitors"
+	volumes          = "openstack.volumes"
 )
 
-const (
-	clusterAPIGroup = "cluster.x-k8s.io"
-	providerGroup   = "infrastructure.cluster.x-k8s.io"
-	calicoGroup     = "crd.projectcalico.org"
-)
+// readers holds the collections that are more than the plain list that their row in shapes.Collections describes.
+var readers = map[string]sourceReader{
+	"kubernetes.certificatesigningrequests": eachObject(readList, decodeRequest),
+	"kubernetes.daemonsets":                 readTrimmedWorkloads,
+	"kubernetes.deployments":                readTrimmedWorkloads,
+	"kubernetes.cni_configmaps":             func(ctx context.Context, r *run, _ source) (objects, error) { return readCNIConfigMaps(ctx, r) },
+	cloudControllers:                        readCloudControllers,
+	events:                                  readEvents,
+
+	servers:                         readServers,
+	ports:                           readPorts,
+	members:                         readMembers,
+	"openstack.network_extensions":  readExtensions,
+	"openstack.compute_quotas":      readComputeQuotas,
+	"openstack.network_quotas":      readNetworkQuotas,
+	"openstack.loadbalancer_quotas": readLoadBalancerQuotas,
+	"openstack.volume_quotas":       readVolumeQuotas,
+}
 
 var (
 	daemonSets  = kube.Resource{Group: "apps", Version: "v1", Name: "daemonsets"}
 	deployments = kube.Resource{Group: "apps", Version: "v1", Name: "deployments"}
 
-	capiClusters      = kube.Resource{Group: clusterAPIGroup, Name: "clusters"}
-	capiMachines      = kube.Resource{Group: clusterAPIGroup, Name: "machines"}
-	openStackClusters = kube.Resource{Group: providerGroup, Name: "openstackclusters"}
+	capiClusters      = kube.Resource{Group: shapes.ClusterAPIGroup, Name: "clusters"}
+	capiMachines      = kube.Resource{Group: shapes.ClusterAPIGroup, Name: "machines"}
+	openStackClusters = kube.Resource{Group: shapes.ProviderGroup, Name: "openstackclusters"}
 )
 
-// builtIn has a line for each of shapes.Collections.
-var builtIn = []source{
-	kubeList(nodes, afterCloud, kube.Nodes),
-	kubeList(services, afterCloud, kube.Services),
-	kubeList(ingresses, afterCloud, kube.Resource{Group: "networking.k8s.io", Version: "v1", Name: "ingresses"}),
-	kubeList(persistentVolumes, afterCloud, kube.Resource{Version: "v1", Name: "persistentvolumes"}),
-	kubeList("kubernetes.volumeattachments", afterCloud, kube.Resource{Group: "storage.k8s.io", Version: "v1", Name: "volumeattachments"}),
-	kubeList("kubernetes.volumesnapshotcontents", afterCloud, kube.Resource{Group: "snapshot.storage.k8s.io", Name: "volumesnapshotcontents"}),
-	kubeList("kubernetes.certificatesigningrequests", whenWanted,
-		kube.Resource{Group: "certificates.k8s.io", Version: "v1", Name: "certificatesigningrequests"}).then(decodeRequest),
-	{name: cloudControllers, read: readCloudControllers},
+func (s source) service() openstack.Service { return openstack.Service(s.From.Service) }
 
-	{name: "kubernetes.daemonsets", read: readWorkloads(daemonSets, "DaemonSet"), resource: daemonSets},
-	{name: "kubernetes.deployments", read: readWorkloads(deployments, "Deployment"), resource: deployments},
-	{name: "kubernetes.cni_configmaps", read: readCNIConfigMaps},
-	kubeList("kubernetes.calico_ippools", whenWanted, kube.Resource{Group: calicoGroup, Name: "ippools"}),
-	kubeList("kubernetes.calico_blockaffinities", afterCloud, kube.Resource{Group: calicoGroup, Name: "blockaffinities"}),
-	kubeList("kubernetes.calico_felixconfigurations", whenWanted, kube.Resource{Group: calicoGroup, Name: "felixconfigurations"}),
-	kubeList("kubernetes.ciliumnodes", afterCloud, kube.Resource{Group: "cilium.io", Name: "ciliumnodes"}),
-
-	kubeList("kubernetes.clusters", afterCloud, capiClusters),
-	kubeList(machines, afterCloud, capiMachines),
-	kubeList("kubernetes.openstackclusters", afterCloud, openStackClusters),
-	kubeList("kubernetes.openstackmachines", afterCloud, kube.Resource{Group: providerGroup, Name: "openstackmachines"}),
-	kubeList("kubernetes.openstackservers", afterCloud, kube.Resource{Group: providerGroup, Name: "openstackservers"}),
-	kubeList(openShiftMachines, afterCloud, kube.Resource{Group: "machine.openshift.io", Name: "machines"}),
-
-	{name: servers, timing: atOnce, read: readServers},
-	{name: ports, timing: atOnce, read: readPorts},
-	{name: networks, timing: atOnce, read: cloudList(openstack.Network, "networks", "networks")},
-	{name: "openstack.rbac_policies", read: extension(cloudList(openstack.Network, "rbac-policies", "rbac_policies"))},
-	{name: subnets, read: cloudList(openstack.Network, "subnets", "subnets")},
-	{name: routers, read: cloudList(openstack.Network, "routers", "routers")},
-	{name: securityGroups, read: cloudList(openstack.Network, "security-groups", "security_groups")},
-	{name: addressGroups, read: extension(cloudList(openstack.Network, "address-groups", "address_groups"))},
-	{name: "openstack.floatingips", read: cloudList(openstack.Network, "floatingips", "floatingips")},
-	{name: "openstack.network_quotas", read: extension(readNetworkQuotas)},
-	{name: "openstack.compute_quotas", read: readComputeQuotas},
-
-	{name: loadBalancers, read: cloudList(openstack.LoadBalancer, "lbaas/loadbalancers", "loadbalancers")},
-	{name: listeners, read: cloudList(openstack.LoadBalancer, "lbaas/listeners", "listeners")},
-	{name: pools, read: cloudList(openstack.LoadBalancer, "lbaas/pools", "pools")},
-	{name: members, read: readMembers},
-	{name: healthMonitors, read: cloudList(openstack.LoadBalancer, "lbaas/healthmonitors", "healthmonitors")},
-
-	{name: volumes, read: cloudList(openstack.Volume, "volumes/detail", "volumes")},
-	{name: volumeSnapshots, read: cloudList(openstack.Volume, "snapshots/detail", "snapshots")},
+func (s source) resource() kube.Resource {
+	return kube.Resource{Group: s.From.Group, Version: s.From.Version, Name: s.From.Resource}
 }
 
-var (
-	octaviaSources = []string{loadBalancers, listeners, pools, members, healthMonitors}
-	cinderSources  = []string{volumes, volumeSnapshots}
-	peerSources    = []string{nodes, services, ingresses, persistentVolumes}
-)
+func (s source) inCloud() bool { return s.From.Service != "" }
 
-func (s source) inCloud() bool { return strings.HasPrefix(s.name, "openstack.") }
-
-func inManagement(resource kube.Resource) bool {
-	return resource.Group == clusterAPIGroup || strings.HasSuffix(resource.Group, "."+clusterAPIGroup)
+func (s source) inManagement() bool {
+	return s.From.Group == shapes.ClusterAPIGroup || strings.HasSuffix(s.From.Group, "."+shapes.ClusterAPIGroup)
 }
 
-func kubeList(name string, when timing, resource kube.Resource) source {
-	return source{name: name, timing: when, resource: resource, read: func(ctx context.Context, r *run) (objects, error) {
-		return r.clientFor(resource).List(ctx, resource, nil)
-	}}
+func readList(ctx context.Context, r *run, src source) (objects, error) {
+	if src.inCloud() {
+		listing, err := r.cloudList(ctx, src, openstack.WithIDs)
+		return listing.Objects, err
+	}
+	return r.clientFor(src).List(ctx, src.resource(), nil)
 }
 
-// then passes each object through change.
-func (s source) then(change func(json.RawMessage) (json.RawMessage, error)) source {
-	read := s.read
-	s.read = func(ctx context.Context, r *run) (objects, error) {
-		list, err := read(ctx, r)
+// eachObject passes every object that read returns through change.
+func eachObject(read sourceReader, change func(json.RawMessage) (json.RawMessage, error)) sourceReader {
+	return func(ctx context.Context, r *run, src source) (objects, error) {
+		list, err := read(ctx, r, src)
 		if err != nil {
 			return nil, err
 		}
 		return mapObjects(list, change)
 	}
-	return s
 }
 
-// withKinds returns the built-in sources and the user's.
-func withKinds(kinds []Kind) ([]source, error) {
-	table := slices.Clone(builtIn)
-	for _, kind := range kinds {
-		resource := kube.Resource{Group: kind.Group, Name: kind.Resource}
-		name := "kubernetes." + kind.Resource
-		taken := slices.IndexFunc(table, func(s source) bool { return s.name == name })
-		switch {
-		case strings.EqualFold(kind.Resource, kube.Secrets.Name), kind.Group == "oauth.openshift.io":
-			return nil, fmt.Errorf("collect: %s are never collected, since no secret may reach a snapshot; remove that entry", resource)
-		case kind.Resource == "" || strings.Trim(kind.Resource, "abcdefghijklmnopqrstuvwxyz0123456789-") != "":
-			return nil, fmt.Errorf("collect: %q is not a resource; use the lower-case plural that `kubectl api-resources` shows", kind.Resource)
+// sourceTable returns the built-in sources and those that the user adds.
+func sourceTable(options Options) ([]source, error) {
+	var table []source
+	for _, collection := range shapes.Collections {
+		src := source{collection, readList}
+		if read, special := readers[collection.Source]; special {
+			src.read = read
+		}
+		table = append(table, src)
+	}
+	for _, kind := range options.Kinds {
+		added, err := kind.source()
+		if err != nil {
+			return nil, err
+		}
+		switch taken := slices.IndexFunc(table, func(s source) bool { return s.Source == added.Source }); {
 		case taken < 0:
-			table = append(table, kubeList(name, whenWanted, resource).then(func(object json.RawMessage) (json.RawMessage, error) {
-				return redact.Apply(object, redact.Unfamiliar)
-			}))
-		case table[taken].resource.Group != kind.Group:
-			return nil, fmt.Errorf("collect: %s would be the source %s, which is already %s; remove that entry", resource, name, table[taken].resource)
+			table = append(table, added)
+		case table[taken].Is(shapes.Optional):
+			// A config from before the built-in source existed still gets all that it asked for.
+			added.Traits = table[taken].Traits & shapes.Owner
+			table[taken] = added
+		case table[taken].From.Group != kind.Group:
+			return nil, fmt.Errorf("collect: %s would be the source %s, which is already %s; remove that entry",
+				added.resource(), added.Source, table[taken].resource())
 		}
 	}
 	return table, nil
 }
+
+func (k Kind) source() (source, error) {
+	added := source{
+		shapes.Collection{Source: "kubernetes." + k.Resource, From: shapes.Origin{Group: k.Group, Resource: k.Resource}},
+		eachObject(readList, func(object json.RawMessage) (json.RawMessage, error) { return redact.Apply(object, redact.Unfamiliar) }),
+	}
+	switch {
+	case strings.EqualFold(k.Resource, kube.Secrets.Name), k.Group == "oauth.openshift.io":
+		return added, fmt.Errorf("collect: %s are never collected, since no secret may reach a snapshot; remove that entry", added.resource())
+	case k.Resource == "" || strings.Trim(k.Resource, "abcdefghijklmnopqrstuvwxyz0123456789-") != "":
+		return added, fmt.Errorf("collect: %q is not a resource; use the lower-case plural that `kubectl api-resources` shows", k.Resource)
+	}
+	return added, nil
+}
+
+type reader func(context.Context, *run) (objects, error)

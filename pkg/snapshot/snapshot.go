@@ -27,6 +27,9 @@ type Snapshot struct {
 	OpenStack  map[string][]json.RawMessage `json:"openstack"`
 	Lookups    []Lookup                     `json:"lookups"`
 	Peers      []Peer                       `json:"peers"`
+	// ClockOffsets gives, for each API, the seconds that its clock was ahead of the machine that took the snapshot.
+	// It is empty if all clocks agreed. TakenAt is on the API clock that was furthest behind.
+	ClockOffsets map[string]int `json:"clockOffsets,omitempty"`
 
 	indexes map[string]*index
 }
@@ -36,6 +39,12 @@ type Cluster struct {
 	// UID is that of the kube-system namespace, and empty where it cannot be read.
 	UID     string `json:"uid"`
 	Context string `json:"context"`
+	// CreatedAt is when the kube-system namespace was made, in RFC 3339.
+	CreatedAt string `json:"created_at,omitempty"`
+	// CAPICluster is the cluster's Cluster object as NAMESPACE/NAME, where that is known without the Nodes.
+	CAPICluster string `json:"capi_cluster,omitempty"`
+	// Unreachable says why the cluster did not answer. The snapshot then has only OpenStack and Cluster API's objects.
+	Unreachable string `json:"unreachable,omitempty"`
 }
 
 // Cloud identifies an OpenStack project in one region.

@@ -18,15 +18,15 @@ func Snapshot(extra ...string) *Schema {
 		side, key, _ := strings.Cut(source, ".")
 		schema.Properties[side].Properties[key] = &Schema{Type: "array", Items: item}
 	}
-	for _, source := range extra {
-		add(source, &Schema{Type: "object"})
-	}
+	peer := &Schema{Type: "object", Properties: map[string]*Schema{}}
 	for _, collection := range shapes.Collections {
 		add(collection.Source, Of(collection.Shape))
+		if key := strings.TrimPrefix(collection.Source, "kubernetes."); collection.Is(shapes.OfPeers) {
+			peer.Properties[key] = schema.Properties["kubernetes"].Properties[key]
+		}
 	}
-	peer := &Schema{Type: "object", Properties: map[string]*Schema{}}
-	for _, key := range []string{"nodes", "services", "ingresses", "persistentvolumes"} {
-		peer.Properties[key] = schema.Properties["kubernetes"].Properties[key]
+	for _, source := range extra {
+		add(source, &Schema{Type: "object"})
 	}
 	schema.Properties["peers"].Items.Properties["kubernetes"] = peer
 	return schema

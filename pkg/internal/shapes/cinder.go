@@ -16,6 +16,7 @@ type Volume struct {
 	AvailabilityZone *string            `json:"availability_zone"`
 	SnapshotID       *string            `json:"snapshot_id"`
 	SourceVolid      *string            `json:"source_volid"`
+	ImageMetadata    map[string]string  `json:"volume_image_metadata"`
 	UserID           string             `json:"user_id"`
 	TenantID         *string            `json:"os-vol-tenant-attr:tenant_id"`
 	CreatedAt        string             `json:"created_at"`

@@ -1,9 +1,11 @@
-// Package shapes gives the shape of every object in a snapshot. Go reads fields
-// through these types, and the snapshot's JSON Schema is generated from them.
-// A snapshot itself holds the raw objects, so fields that are not named here survive.
+// Package shapes lists the collections of a snapshot, and gives the shape of their objects.
+// The collector, the snapshot's JSON Schema and the policies' type checks all come from this package.
+// A snapshot holds the raw objects, so a field that is not named here is still kept.
 package shapes
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -16,54 +18,121 @@ type Collection struct {
 	// Kind is what subjects and targets call one of its objects.
 	Kind string
 	// Shape is a nil pointer to the type of one object.
-	Shape any
+	Shape  any
+	From   Origin
+	Traits Trait
 }
 
-// Collections lists every built-in source.
+// Origin says where an API lists a collection. It is either a Kubernetes resource or an OpenStack list.
+type Origin struct {
+	// An empty Version means the version that the server prefers.
+	Group, Version, Resource string
+	// Path starts below the service's version, and may end in a query. Key holds the list in the reply.
+	Service, Path, Key string
+}
+
+// Trait is a set of properties of a collection.
+type Trait int
+
+const (
+	// Owner objects own OpenStack resources, and are read after OpenStack's lists.
+	// An owner exists before its resources do, so in that order a new resource never looks abandoned.
+	Owner Trait = 1 << iota
+	// Early lists are read before the rules are compiled, because nearly every rule needs them.
+	Early
+	// OfPeers lists are also read from every peer cluster.
+	OfPeers
+	// Extension lists are absent if the service answers 404.
+	Extension
+	// Public lists hold objects of other projects, so they are not filtered by project.
+	Public
+	// Optional lists are missing from snapshots and roles of the first release. Their loss alone never changes an exit code.
+	Optional
+)
+
+// Is reports whether the collection has a trait.
+func (c Collection) Is(trait Trait) bool { return c.Traits&trait != 0 }
+
+// IsOptional reports whether a source is a built-in one with the trait Optional.
+func IsOptional(source string) bool {
+	return slices.ContainsFunc(Collections, func(c Collection) bool { return c.Source == source && c.Is(Optional) })
+}
+
+func kube(group, version, resource string) Origin {
+	return Origin{Group: group, Version: version, Resource: resource}
+}
+
+func nova(path, key string) Origin    { return Origin{Service: "compute", Path: path, Key: key} }
+func neutron(path, key string) Origin { return Origin{Service: "network", Path: path, Key: key} }
+func cinder(path, key string) Origin  { return Origin{Service: "block-storage", Path: path, Key: key} }
+func octavia(path, key string) Origin {
+	return Origin{Service: "load-balancer", Path: "lbaas/" + path, Key: key}
+}
+
+// API groups that hold several collections.
+const (
+	ClusterAPIGroup = "cluster.x-k8s.io"
+	ProviderGroup   = "infrastructure." + ClusterAPIGroup
+	calicoGroup     = "crd.projectcalico.org"
+	storageGroup    = "storage.k8s.io"
+)
+
+// Collections lists every built-in source. One row is enough for a plain list.
+// A list that needs more than its row also has a reader in pkg/collect/sources.go.
 var Collections = []Collection{
-	{"kubernetes.nodes", "Node", (*corev1.Node)(nil)},
-	{"kubernetes.services", "Service", (*corev1.Service)(nil)},
-	{"kubernetes.ingresses", "Ingress", (*networkingv1.Ingress)(nil)},
-	{"kubernetes.persistentvolumes", "PersistentVolume", (*corev1.PersistentVolume)(nil)},
-	{"kubernetes.volumeattachments", "VolumeAttachment", (*storagev1.VolumeAttachment)(nil)},
-	{"kubernetes.volumesnapshotcontents", "VolumeSnapshotContent", (*CustomResource)(nil)},
-	{"kubernetes.certificatesigningrequests", "CertificateSigningRequest", (*CertificateSigningRequest)(nil)},
-	{"kubernetes.cloud_controllers", "CloudController", (*CloudController)(nil)},
+	{"kubernetes.nodes", "Node", (*corev1.Node)(nil), kube("", "v1", "nodes"), Owner | OfPeers},
+	{"kubernetes.services", "Service", (*corev1.Service)(nil), kube("", "v1", "services"), Owner | OfPeers},
+	{"kubernetes.ingresses", "Ingress", (*networkingv1.Ingress)(nil), kube("networking.k8s.io", "v1", "ingresses"), Owner | OfPeers},
+	{"kubernetes.persistentvolumes", "PersistentVolume", (*corev1.PersistentVolume)(nil), kube("", "v1", "persistentvolumes"), Owner | OfPeers},
+	{"kubernetes.persistentvolumeclaims", "PersistentVolumeClaim", (*corev1.PersistentVolumeClaim)(nil), kube("", "v1", "persistentvolumeclaims"), Owner | Optional},
+	{"kubernetes.storageclasses", "StorageClass", (*storagev1.StorageClass)(nil), kube(storageGroup, "v1", "storageclasses"), Optional},
+	{"kubernetes.csinodes", "CSINode", (*storagev1.CSINode)(nil), kube(storageGroup, "v1", "csinodes"), Optional},
+	{"kubernetes.volumeattachments", "VolumeAttachment", (*storagev1.VolumeAttachment)(nil), kube(storageGroup, "v1", "volumeattachments"), Owner},
+	{"kubernetes.volumesnapshotcontents", "VolumeSnapshotContent", (*CustomResource)(nil), kube("snapshot.storage.k8s.io", "", "volumesnapshotcontents"), Owner | OfPeers},
+	{"kubernetes.certificatesigningrequests", "CertificateSigningRequest", (*CertificateSigningRequest)(nil), kube("certificates.k8s.io", "v1", "certificatesigningrequests"), 0},
+	{"kubernetes.events", "Event", (*corev1.Event)(nil), kube("", "v1", "events"), Optional},
+	{"kubernetes.cloud_controllers", "CloudController", (*CloudController)(nil), Origin{}, 0},
 
-	{"kubernetes.daemonsets", "DaemonSet", (*Workload)(nil)},
-	{"kubernetes.deployments", "Deployment", (*Workload)(nil)},
-	{"kubernetes.cni_configmaps", "ConfigMap", (*corev1.ConfigMap)(nil)},
-	{"kubernetes.calico_ippools", "IPPool", (*CustomResource)(nil)},
-	{"kubernetes.calico_blockaffinities", "BlockAffinity", (*CustomResource)(nil)},
-	{"kubernetes.calico_felixconfigurations", "FelixConfiguration", (*CustomResource)(nil)},
-	{"kubernetes.ciliumnodes", "CiliumNode", (*CustomResource)(nil)},
+	{"kubernetes.daemonsets", "DaemonSet", (*Workload)(nil), kube("apps", "v1", "daemonsets"), 0},
+	{"kubernetes.deployments", "Deployment", (*Workload)(nil), kube("apps", "v1", "deployments"), 0},
+	{"kubernetes.cni_configmaps", "ConfigMap", (*corev1.ConfigMap)(nil), kube("", "v1", "configmaps"), 0},
+	{"kubernetes.calico_ippools", "IPPool", (*CustomResource)(nil), kube(calicoGroup, "", "ippools"), 0},
+	{"kubernetes.calico_blockaffinities", "BlockAffinity", (*CustomResource)(nil), kube(calicoGroup, "", "blockaffinities"), Owner},
+	{"kubernetes.calico_felixconfigurations", "FelixConfiguration", (*CustomResource)(nil), kube(calicoGroup, "", "felixconfigurations"), 0},
+	{"kubernetes.ciliumnodes", "CiliumNode", (*CustomResource)(nil), kube("cilium.io", "", "ciliumnodes"), Owner},
 
-	{"kubernetes.clusters", "Cluster", (*CustomResource)(nil)},
-	{"kubernetes.machines", "Machine", (*CustomResource)(nil)},
-	{"kubernetes.openstackclusters", "OpenStackCluster", (*CustomResource)(nil)},
-	{"kubernetes.openstackmachines", "OpenStackMachine", (*CustomResource)(nil)},
-	{"kubernetes.openstackservers", "OpenStackServer", (*CustomResource)(nil)},
-	{"kubernetes.openshift_machines", "Machine", (*CustomResource)(nil)},
+	{"kubernetes.clusters", "Cluster", (*CustomResource)(nil), kube(ClusterAPIGroup, "", "clusters"), Owner},
+	{"kubernetes.machines", "Machine", (*CustomResource)(nil), kube(ClusterAPIGroup, "", "machines"), Owner},
+	{"kubernetes.openstackclusters", "OpenStackCluster", (*CustomResource)(nil), kube(ProviderGroup, "", "openstackclusters"), Owner},
+	{"kubernetes.openstackmachines", "OpenStackMachine", (*CustomResource)(nil), kube(ProviderGroup, "", "openstackmachines"), Owner},
+	{"kubernetes.openstackservers", "OpenStackServer", (*CustomResource)(nil), kube(ProviderGroup, "", "openstackservers"), Owner},
+	{"kubernetes.openshift_machines", "Machine", (*CustomResource)(nil), kube("machine.openshift.io", "", "machines"), Owner},
 
-	{"openstack.servers", "Server", (*Server)(nil)},
+	{"openstack.servers", "Server", (*Server)(nil), nova("servers/detail", "servers"), Early},
+	{"openstack.server_groups", "ServerGroup", (*ServerGroup)(nil), nova("os-server-groups", "server_groups"), Optional},
+	{"openstack.flavors", "Flavor", (*Flavor)(nil), nova("flavors/detail", "flavors"), Optional},
+	{"openstack.compute_quotas", "Quota", (*Quota)(nil), nova("os-quota-sets", "quota_set"), 0},
 
-	{"openstack.ports", "Port", (*Port)(nil)},
-	{"openstack.networks", "Network", (*Network)(nil)},
-	{"openstack.rbac_policies", "RBACPolicy", (*RBACPolicy)(nil)},
-	{"openstack.subnets", "Subnet", (*Subnet)(nil)},
-	{"openstack.routers", "Router", (*Router)(nil)},
-	{"openstack.security_groups", "SecurityGroup", (*SecurityGroup)(nil)},
-	{"openstack.address_groups", "AddressGroup", (*AddressGroup)(nil)},
-	{"openstack.floatingips", "FloatingIP", (*FloatingIP)(nil)},
-	{"openstack.network_quotas", "Quota", (*Quota)(nil)},
-	{"openstack.compute_quotas", "Quota", (*Quota)(nil)},
+	{"openstack.ports", "Port", (*Port)(nil), neutron("ports", "ports"), Early},
+	{"openstack.networks", "Network", (*Network)(nil), neutron("networks", "networks"), Early},
+	{"openstack.external_networks", "ExternalNetwork", (*Network)(nil), neutron("networks?router:external=true", "networks"), Public | Optional},
+	{"openstack.rbac_policies", "RBACPolicy", (*RBACPolicy)(nil), neutron("rbac-policies", "rbac_policies"), Extension},
+	{"openstack.subnets", "Subnet", (*Subnet)(nil), neutron("subnets", "subnets"), 0},
+	{"openstack.routers", "Router", (*Router)(nil), neutron("routers", "routers"), 0},
+	{"openstack.security_groups", "SecurityGroup", (*SecurityGroup)(nil), neutron("security-groups", "security_groups"), 0},
+	{"openstack.address_groups", "AddressGroup", (*AddressGroup)(nil), neutron("address-groups", "address_groups"), Extension},
+	{"openstack.floatingips", "FloatingIP", (*FloatingIP)(nil), neutron("floatingips", "floatingips"), 0},
+	{"openstack.network_extensions", "NetworkExtension", (*NetworkExtension)(nil), neutron("extensions", "extensions"), Public | Optional},
+	{"openstack.network_quotas", "Quota", (*Quota)(nil), neutron("quotas", "quota"), Extension},
 
-	{"openstack.loadbalancers", "LoadBalancer", (*LoadBalancer)(nil)},
-	{"openstack.listeners", "Listener", (*Listener)(nil)},
-	{"openstack.pools", "Pool", (*Pool)(nil)},
-	{"openstack.members", "Member", (*Member)(nil)},
-	{"openstack.healthmonitors", "HealthMonitor", (*HealthMonitor)(nil)},
+	{"openstack.loadbalancers", "LoadBalancer", (*LoadBalancer)(nil), octavia("loadbalancers", "loadbalancers"), 0},
+	{"openstack.listeners", "Listener", (*Listener)(nil), octavia("listeners", "listeners"), 0},
+	{"openstack.pools", "Pool", (*Pool)(nil), octavia("pools", "pools"), 0},
+	{"openstack.members", "Member", (*Member)(nil), octavia("pools", "members"), 0},
+	{"openstack.healthmonitors", "HealthMonitor", (*HealthMonitor)(nil), octavia("healthmonitors", "healthmonitors"), 0},
+	{"openstack.loadbalancer_quotas", "Quota", (*Quota)(nil), octavia("quotas", "quota"), Optional},
 
-	{"openstack.volumes", "Volume", (*Volume)(nil)},
-	{"openstack.volume_snapshots", "VolumeSnapshot", (*VolumeSnapshot)(nil)},
+	{"openstack.volumes", "Volume", (*Volume)(nil), cinder("volumes/detail", "volumes"), 0},
+	{"openstack.volume_snapshots", "VolumeSnapshot", (*VolumeSnapshot)(nil), cinder("snapshots/detail", "snapshots"), 0},
+	{"openstack.volume_quotas", "Quota", (*Quota)(nil), cinder("os-quota-sets", "quota_set"), Optional},
 }

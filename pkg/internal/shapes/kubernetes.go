@@ -3,6 +3,7 @@ package shapes
 import (
 	"encoding/json"
 
+	appsv1 "k8s.io/api/apps/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -34,12 +35,34 @@ type Workload struct {
 	metav1.TypeMeta
 	Metadata metav1.ObjectMeta `json:"metadata"`
 	Spec     struct {
+		Replicas *int `json:"replicas,omitempty"`
 		Template struct {
 			Spec struct {
 				Containers []Container `json:"containers"`
 			} `json:"spec"`
 		} `json:"template"`
 	} `json:"spec"`
+	// Status is missing from a snapshot of the first release.
+	Status *WorkloadStatus `json:"status,omitempty"`
+}
+
+// WorkloadStatus counts pods. As in the API, a Deployment leaves out a count that is zero.
+type WorkloadStatus struct {
+	DesiredNumberScheduled *int `json:"desiredNumberScheduled,omitempty"`
+	CurrentNumberScheduled *int `json:"currentNumberScheduled,omitempty"`
+	UpdatedNumberScheduled *int `json:"updatedNumberScheduled,omitempty"`
+	NumberReady            *int `json:"numberReady,omitempty"`
+	NumberAvailable        *int `json:"numberAvailable,omitempty"`
+	NumberUnavailable      *int `json:"numberUnavailable,omitempty"`
+
+	Replicas            *int `json:"replicas,omitempty"`
+	UpdatedReplicas     *int `json:"updatedReplicas,omitempty"`
+	ReadyReplicas       *int `json:"readyReplicas,omitempty"`
+	AvailableReplicas   *int `json:"availableReplicas,omitempty"`
+	UnavailableReplicas *int `json:"unavailableReplicas,omitempty"`
+
+	ObservedGeneration *int                         `json:"observedGeneration,omitempty"`
+	Conditions         []appsv1.DeploymentCondition `json:"conditions,omitempty"`
 }
 
 // Container keeps only the flags and variables that are known to describe the network.
@@ -62,29 +85,4 @@ type CloudController struct {
 	// Config is missing where cloud.conf cannot be read, and ConfigDetail then says why.
 	Config       *CloudConfig `json:"config,omitempty"`
 	ConfigDetail string       `json:"config_detail,omitempty"`
-}
-
-// CloudConfig is the part of cloud.conf that holds no secret. Keys that the file does not set are left out.
-type CloudConfig struct {
-	Route struct {
-		RouterID string `json:"router-id,omitempty" gcfg:"router-id"`
-	} `json:"route"`
-	Networking struct {
-		PublicNetworkName   []string `json:"public-network-name,omitempty" gcfg:"public-network-name"`
-		InternalNetworkName []string `json:"internal-network-name,omitempty" gcfg:"internal-network-name"`
-		IPv6SupportDisabled *bool    `json:"ipv6-support-disabled,omitempty" gcfg:"ipv6-support-disabled"`
-		AddressSortOrder    string   `json:"address-sort-order,omitempty" gcfg:"address-sort-order"`
-	} `json:"networking"`
-	LoadBalancer struct {
-		Enabled                        *bool  `json:"enabled,omitempty" gcfg:"enabled"`
-		Provider                       string `json:"lb-provider,omitempty" gcfg:"lb-provider"`
-		SubnetID                       string `json:"subnet-id,omitempty" gcfg:"subnet-id"`
-		MemberSubnetID                 string `json:"member-subnet-id,omitempty" gcfg:"member-subnet-id"`
-		NetworkID                      string `json:"network-id,omitempty" gcfg:"network-id"`
-		InternalLB                     *bool  `json:"internal-lb,omitempty" gcfg:"internal-lb"`
-		ManageSecurityGroups           *bool  `json:"manage-security-groups,omitempty" gcfg:"manage-security-groups"`
-		CreateMonitor                  *bool  `json:"create-monitor,omitempty" gcfg:"create-monitor"`
-		NodeSelector                   string `json:"node-selector,omitempty" gcfg:"node-selector"`
-		ProviderRequiresSerialAPICalls *bool  `json:"provider-requires-serial-api-calls,omitempty" gcfg:"provider-requires-serial-api-calls"`
-	} `json:"loadbalancer"`
 }

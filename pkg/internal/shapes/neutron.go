@@ -39,6 +39,9 @@ type Port struct {
 	DNSDomain           *string         `json:"dns_domain"`
 	DNSAssignment       json.RawMessage `json:"dns_assignment"`
 	QoSPolicyID         *string         `json:"qos_policy_id"`
+	IPAllocation        *string         `json:"ip_allocation"`
+	PVLANType           *string         `json:"pvlan_type"`
+	PVLANCommunity      *string         `json:"pvlan_community"`
 }
 
 // FixedIP is one address of a port.
@@ -70,23 +73,26 @@ type SubPort struct {
 // Network is a Neutron network.
 type Network struct {
 	NeutronResource
-	AdminStateUp            bool     `json:"admin_state_up"`
-	Status                  string   `json:"status"`
-	MTU                     *int     `json:"mtu"`
-	Subnets                 []string `json:"subnets"`
-	Shared                  bool     `json:"shared"`
-	External                bool     `json:"router:external"`
-	PortSecurityEnabled     *bool    `json:"port_security_enabled"`
-	IsDefault               *bool    `json:"is_default"`
-	AvailabilityZones       []string `json:"availability_zones"`
-	AvailabilityZoneHints   []string `json:"availability_zone_hints"`
-	IPv4AddressScope        *string  `json:"ipv4_address_scope"`
-	IPv6AddressScope        *string  `json:"ipv6_address_scope"`
-	DNSDomain               *string  `json:"dns_domain"`
-	QoSPolicyID             *string  `json:"qos_policy_id"`
-	ProviderNetworkType     *string  `json:"provider:network_type"`
-	ProviderPhysicalNetwork *string  `json:"provider:physical_network"`
-	ProviderSegmentationID  *int     `json:"provider:segmentation_id"`
+	AdminStateUp            bool            `json:"admin_state_up"`
+	Status                  string          `json:"status"`
+	MTU                     *int            `json:"mtu"`
+	Subnets                 []string        `json:"subnets"`
+	Shared                  bool            `json:"shared"`
+	External                bool            `json:"router:external"`
+	PortSecurityEnabled     *bool           `json:"port_security_enabled"`
+	IsDefault               *bool           `json:"is_default"`
+	AvailabilityZones       []string        `json:"availability_zones"`
+	AvailabilityZoneHints   []string        `json:"availability_zone_hints"`
+	IPv4AddressScope        *string         `json:"ipv4_address_scope"`
+	IPv6AddressScope        *string         `json:"ipv6_address_scope"`
+	DNSDomain               *string         `json:"dns_domain"`
+	QoSPolicyID             *string         `json:"qos_policy_id"`
+	ProviderNetworkType     *string         `json:"provider:network_type"`
+	ProviderPhysicalNetwork *string         `json:"provider:physical_network"`
+	ProviderSegmentationID  *int            `json:"provider:segmentation_id"`
+	Segments                json.RawMessage `json:"segments"`
+	L2Adjacency             *bool           `json:"l2_adjacency"`
+	PVLAN                   *bool           `json:"pvlan"`
 }
 
 // RBACPolicy lets another project use an object, which still shows as not shared to its owner.
@@ -114,6 +120,8 @@ type Subnet struct {
 	HostRoutes      []Route          `json:"host_routes"`
 	DNSNameservers  []string         `json:"dns_nameservers"`
 	ServiceTypes    []string         `json:"service_types"`
+	SegmentID       *string          `json:"segment_id"`
+	External        *bool            `json:"router:external"`
 }
 
 // AllocationPool is a range that a subnet hands out.
@@ -125,15 +133,16 @@ type AllocationPool struct {
 // Router is a Neutron router.
 type Router struct {
 	NeutronResource
-	AdminStateUp          bool     `json:"admin_state_up"`
-	Status                string   `json:"status"`
-	Routes                []Route  `json:"routes"`
-	ExternalGatewayInfo   *Gateway `json:"external_gateway_info"`
-	AvailabilityZones     []string `json:"availability_zones"`
-	AvailabilityZoneHints []string `json:"availability_zone_hints"`
-	Distributed           *bool    `json:"distributed"`
-	HA                    *bool    `json:"ha"`
-	FlavorID              *string  `json:"flavor_id"`
+	AdminStateUp          bool      `json:"admin_state_up"`
+	Status                string    `json:"status"`
+	Routes                []Route   `json:"routes"`
+	ExternalGatewayInfo   *Gateway  `json:"external_gateway_info"`
+	ExternalGateways      []Gateway `json:"external_gateways" schema:"nullable"`
+	AvailabilityZones     []string  `json:"availability_zones"`
+	AvailabilityZoneHints []string  `json:"availability_zone_hints"`
+	Distributed           *bool     `json:"distributed"`
+	HA                    *bool     `json:"ha"`
+	FlavorID              *string   `json:"flavor_id"`
 }
 
 // Route is a static route.
@@ -195,7 +204,14 @@ type FloatingIP struct {
 	QoSPolicyID       *string         `json:"qos_policy_id"`
 }
 
-// Quota is the use of one Neutron or Nova resource. ID is the service's name for it, and a Limit of -1 is none.
+// NetworkExtension is a part of the API that Neutron offers. Its ID is its alias, such as "allowed-address-pairs".
+type NetworkExtension struct {
+	ID    string `json:"id"`
+	Alias string `json:"alias"`
+	Name  string `json:"name"`
+}
+
+// Quota is the use of one resource. ID is the service's name for it, and a Limit of -1 is none.
 type Quota struct {
 	ID       string `json:"id"`
 	Limit    int    `json:"limit"`

@@ -18,11 +18,14 @@ type Server struct {
 	AccessIPv4       string                     `json:"accessIPv4"`
 	AccessIPv6       string                     `json:"accessIPv6"`
 	Image            json.RawMessage            `json:"image"`
-	Flavor           json.RawMessage            `json:"flavor"`
+	Flavor           ServerFlavor               `json:"flavor"`
 	KeyName          *string                    `json:"key_name"`
 	ConfigDrive      json.RawMessage            `json:"config_drive"`
 	Progress         *int                       `json:"progress"`
-	Fault            json.RawMessage            `json:"fault"`
+	Fault            *Fault                     `json:"fault"`
+	Description      *string                    `json:"description"`
+	Locked           *bool                      `json:"locked"`
+	Host             *string                    `json:"OS-EXT-SRV-ATTR:host"`
 	SecurityGroups   json.RawMessage            `json:"security_groups"`
 	DiskConfig       string                     `json:"OS-DCF:diskConfig"`
 	AvailabilityZone string                     `json:"OS-EXT-AZ:availability_zone"`
@@ -45,4 +48,55 @@ type ServerAddress struct {
 // Link refers to another object.
 type Link struct {
 	ID string `json:"id"`
+}
+
+// Fault is why a server is in the state ERROR.
+type Fault struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+	Created string `json:"created"`
+}
+
+// Size is what a flavor gives a server: RAM in MiB, and disks in GiB.
+type Size struct {
+	VCPUs int `json:"vcpus"`
+	RAM   int `json:"ram"`
+	Disk  int `json:"disk"`
+	// Swap is a number, or "" for none.
+	Swap       json.RawMessage   `json:"swap"`
+	ExtraSpecs map[string]string `json:"extra_specs"`
+}
+
+// ServerFlavor is the flavor as it was when the server was made. A Nova from before 2019 gives only the ID.
+type ServerFlavor struct {
+	Size
+	ID           string `json:"id"`
+	OriginalName string `json:"original_name"`
+	Ephemeral    int    `json:"ephemeral"`
+}
+
+// Flavor is a flavor that the project can use.
+type Flavor struct {
+	Size
+	ID          string  `json:"id"`
+	Name        string  `json:"name"`
+	Description *string `json:"description"`
+	Ephemeral   int     `json:"OS-FLV-EXT-DATA:ephemeral"`
+	Disabled    bool    `json:"OS-FLV-DISABLED:disabled"`
+	Public      bool    `json:"os-flavor-access:is_public"`
+}
+
+// ServerGroup places its members together or apart. A Nova from before 2019 gives Policies in place of Policy.
+type ServerGroup struct {
+	ID       string   `json:"id"`
+	Name     string   `json:"name"`
+	Policy   string   `json:"policy"`
+	Policies []string `json:"policies"`
+	Rules    struct {
+		MaxServerPerHost int `json:"max_server_per_host"`
+	} `json:"rules"`
+	// Members holds the IDs of servers.
+	Members   []string `json:"members"`
+	ProjectID string   `json:"project_id"`
+	UserID    string   `json:"user_id"`
 }

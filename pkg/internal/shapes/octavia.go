@@ -20,17 +20,27 @@ type OctaviaResource struct {
 // LoadBalancer is an Octavia load balancer.
 type LoadBalancer struct {
 	OctaviaResource
-	Provider         string          `json:"provider"`
-	VIPAddress       *string         `json:"vip_address"`
-	VIPPortID        *string         `json:"vip_port_id"`
-	VIPSubnetID      *string         `json:"vip_subnet_id"`
-	VIPNetworkID     *string         `json:"vip_network_id"`
-	VIPQoSPolicyID   *string         `json:"vip_qos_policy_id"`
-	AdditionalVIPs   json.RawMessage `json:"additional_vips"`
-	Listeners        []Link          `json:"listeners"`
-	Pools            []Link          `json:"pools"`
-	FlavorID         *string         `json:"flavor_id"`
-	AvailabilityZone *string         `json:"availability_zone"`
+	Provider          string          `json:"provider"`
+	VIPAddress        *string         `json:"vip_address"`
+	VIPPortID         *string         `json:"vip_port_id"`
+	VIPSubnetID       *string         `json:"vip_subnet_id"`
+	VIPNetworkID      *string         `json:"vip_network_id"`
+	VIPQoSPolicyID    *string         `json:"vip_qos_policy_id"`
+	VIPSecurityGroups []string        `json:"vip_sg_ids" schema:"nullable"`
+	VIPVNICType       *string         `json:"vip_vnic_type"`
+	AdditionalVIPs    []AdditionalVIP `json:"additional_vips" schema:"nullable"`
+	Listeners         []Link          `json:"listeners"`
+	Pools             []Link          `json:"pools"`
+	FlavorID          *string         `json:"flavor_id"`
+	AvailabilityZone  *string         `json:"availability_zone"`
+}
+
+// AdditionalVIP is a further address of a load balancer.
+type AdditionalVIP struct {
+	SubnetID  string  `json:"subnet_id"`
+	IPAddress *string `json:"ip_address"`
+	PortID    *string `json:"port_id"`
+	NetworkID *string `json:"network_id"`
 }
 
 // Listener is one port of a load balancer.

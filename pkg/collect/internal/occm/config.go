@@ -13,7 +13,7 @@ import (
 
 // ParseConfig returns the part of cloud.conf that holds no secret.
 func ParseConfig(text []byte) (*shapes.CloudConfig, error) {
-	var config shapes.CloudConfig
+	config := shapes.CloudConfig{LoadBalancerClass: map[string]*shapes.LoadBalancerPlacement{}}
 	if err := parse(text, &config); err != nil {
 		return nil, err
 	}

@@ -109,8 +109,8 @@ subnet-id = other
 `
 
 func TestConfigKeepsSettingsAndNoSecret(t *testing.T) {
-	const want = `{"route":{"router-id":"r"},"networking":{"internal-network-name":["a","b, c"],"ipv6-support-disabled":false},` +
-		`"loadbalancer":{"lb-provider":"ovn","manage-security-groups":true}}`
+	const want = `{"global":{},"route":{"router-id":"r"},"networking":{"internal-network-name":["a","b, c"],"ipv6-support-disabled":false},` +
+		`"loadbalancer":{"lb-provider":"ovn","manage-security-groups":true},"loadbalancerclass":{"x":{"subnet-id":"other"}}}`
 	for _, text := range []string{cloudConf, "\ufeff" + strings.ReplaceAll(cloudConf, "\n", "\r\n")} {
 		config, err := ParseConfig([]byte(text))
 		if got, _ := json.Marshal(config); string(got) != want {

@@ -4,7 +4,6 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 // The path holds the keys down to it; arrays add nothing, so an element has the path of its array.
 type Rule func(path []string, value jsontext.Value) bool
 
-// Apply returns a compact copy of a JSON value without what the rule drops.
+// Apply returns a compact copy of a JSON value without what the rule drops. It masks secrets in messages and descriptions.
 func Apply(value json.RawMessage, drop Rule) (json.RawMessage, error) {
 	f := filter{drop: drop, out: make([]byte, 0, len(value))}
 	f.decoder = jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
@@ -35,6 +34,12 @@ func (f *filter) value(path []string) error {
 	kind := f.decoder.PeekKind()
 	if kind != '{' && kind != '[' {
 		scalar, err := f.decoder.ReadValue()
+		if err == nil && kind == '"' && len(path) > 0 && isProse(path[len(path)-1]) {
+			if prose := text(scalar); Mask(prose) != prose {
+				// The only possible error is invalid UTF-8, which is replaced.
+				scalar, _ = jsontext.AppendQuote(nil, Mask(prose))
+			}
+		}
 		f.out = append(f.out, scalar...)
 		return err
 	}
@@ -65,6 +70,15 @@ func (f *filter) value(path []string) error {
 	return err
 }
 
+// isProse is true for the fields that rules read or quote, and in which people and programs write freely.
+func isProse(key string) bool {
+	switch key {
+	case "description", "message", "failureMessage", "errorMessage", "note", "config_detail", "volumeHandle", "snapshotHandle":
+		return true
+	}
+	return false
+}
+
 // name copies a member's name, and returns the member's path.
 func (f *filter) name(path []string, container jsontext.Kind) ([]string, error) {
 	if container == '[' {
@@ -89,26 +103,6 @@ func text(value jsontext.Value) string {
 	// The only possible error is invalid UTF-8, which is replaced.
 	unquoted, _ := jsontext.AppendUnquote(nil, value)
 	return string(unquoted)
-}
-
-const secretWords = `passw|passphrase|pwd|(^|[^a-z])pass($|[^a-z])|admin.?pass|secret|token|credential|authoriz|` +
-	`(private|api|access|auth|client|license|encryption|join).?key|psk|user.?data`
-
-var (
-	secretName = regexp.MustCompile(secretWords)
-	// A private key, a URL with a password, a bearer token, a registry login, or an assignment to a secret's name.
-	secretText = regexp.MustCompile(`private key-----|://[^/\s:@]*:[^/\s@]+@|bearer [\w.~+/-]{8}|"auths\\*"\s*:|(` +
-		secretWords + `)[\w.-]*\\*["']?\s*[=:]\s*\S`)
-)
-
-// SecretName reports whether a key's value is likely a secret.
-func SecretName(name string) bool {
-	return secretName.MatchString(strings.ToLower(name))
-}
-
-// SecretText reports whether free text is likely to hold a secret.
-func SecretText(text string) bool {
-	return strings.ContainsAny(text, "=: ") && secretText.MatchString(strings.ToLower(text))
 }
 
 // Keep is the rule that drops every member whose key is not listed, at any depth.

@@ -62,7 +62,7 @@ func FuzzApply(f *testing.F) {
 		if json.Compact(&compact, value) != nil {
 			return
 		}
-		if !bytes.Equal(whole, compact.Bytes()) {
+		if !bytes.Equal(whole, compact.Bytes()) && !bytes.Contains(whole, []byte(Hidden)) {
 			t.Errorf("with nothing dropped: %s, %v", whole, err)
 		}
 		if got, err := Apply(value, Unfamiliar); !json.Valid(got) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 func split(path []string) (parent, key string) {
@@ -23,7 +23,7 @@ func secretEntry(key string, value jsontext.Value) bool {
 // OpenStack is the rule for every OpenStack object.
 func OpenStack(path []string, value jsontext.Value) bool {
 	switch parent, key := split(path); parent {
-	case "metadata", "volume_image_metadata":
+	case "metadata", "volume_image_metadata", "extra_specs":
 		return secretEntry(key, value)
 	case "fault":
 		return key == "details"
@@ -47,6 +47,8 @@ func Kubernetes(path []string, value jsontext.Value) bool {
 	switch parent {
 	case "annotations":
 		return secretEntry(key, value) || slices.ContainsFunc(copies, func(end string) bool { return strings.HasSuffix(key, end) })
+	case "parameters":
+		return SecretName(key) && !referenceName.MatchString(key) || SecretText(text(value))
 	case "volumeAttributes", "options", "attachmentMetadata":
 		return secretEntry(key, value)
 	case "serverMetadata":
@@ -78,7 +80,7 @@ func secretPair(value jsontext.Value) bool {
 		Name  string `json:"name"`
 		Value string `json:"value"`
 	}
-	return value.Kind() == '{' && httpapi.Decode(value, &pair) == nil && pair.Value != "" &&
+	return value.Kind() == '{' && shapes.Decode(value, &pair) == nil && pair.Value != "" &&
 		(SecretName(pair.Key) || SecretName(pair.Name) || SecretText(pair.Value))
 }
 

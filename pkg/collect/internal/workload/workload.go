@@ -8,12 +8,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // Workload is the part that DaemonSets and Deployments share.
 type Workload struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
+	Metadata metav1.ObjectMeta      `json:"metadata"`
+	Status   *shapes.WorkloadStatus `json:"status"`
 	Spec     struct {
+		Replicas *int `json:"replicas"`
 		Template struct {
 			Spec struct {
 				Containers []Container     `json:"containers"`

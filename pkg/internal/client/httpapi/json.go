@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 
-	fastjson "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
-// Decode is json.Unmarshal, several times quicker, and exact about the case of keys.
-func Decode(data []byte, into any) error {
-	return fastjson.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-}
+// Decode is shapes.Decode.
+func Decode(data []byte, into any) error { return shapes.Decode(data, into) }
 
 // Fields splits a reply's top-level object. The error says what came instead.
 func (r *Reply) Fields() (map[string]jsontext.Value, error) {

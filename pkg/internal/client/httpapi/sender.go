@@ -73,6 +73,8 @@ type Sender struct {
 	slots  chan struct{}
 	served atomic.Int64
 
+	clockOffset atomic.Pointer[time.Duration]
+
 	lock      sync.Mutex
 	notBefore time.Time
 }
@@ -195,12 +197,14 @@ func (s *Sender) attempt(ctx context.Context, request Request) (*Reply, error) {
 	if err != nil {
 		return nil, noAnswer(err)
 	}
+	sent := time.Now()
 	response, err := s.client.Do(outgoing)
 	if err != nil {
 		return nil, noAnswer(err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	connected.Store(true)
+	s.noteClock(response, sent, time.Now())
 	body, err := readBody(response)
 	switch {
 	case response.StatusCode/100 != 2:

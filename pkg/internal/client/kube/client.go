@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC in a kubeconfig
 	"k8s.io/client-go/rest"
@@ -67,6 +68,9 @@ func New(config *rest.Config, limits httpapi.Limits) (*Client, error) {
 
 // Server returns the API server's address, fit for a message.
 func (c *Client) Server() string { return c.shown }
+
+// ClockOffset returns how far the API server's clock is ahead of this machine's, once it has answered.
+func (c *Client) ClockOffset() (time.Duration, bool) { return c.sender.ClockOffset() }
 
 // Get reads one object. The namespace is empty for a kind that has none.
 func (c *Client) Get(ctx context.Context, resource Resource, namespace, name string) (json.RawMessage, error) {

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -90,6 +91,26 @@ func (c *Client) Region() string { return c.region }
 
 // Has reports whether the cloud offers a service.
 func (c *Client) Has(service Service) bool { return c.endpoints[service] != "" }
+
+// ClockOffsets returns how far each service's clock is ahead of this machine's. A service that has not answered is left out.
+func (c *Client) ClockOffsets() map[string]time.Duration {
+	offsets := map[string]time.Duration{}
+	for service, sender := range c.senders {
+		if offset, known := sender.ClockOffset(); known {
+			offsets[string(service)] = offset
+		}
+	}
+	return offsets
+}
+
+// Now returns the time on the clock of the service that is furthest behind.
+func (c *Client) Now() time.Time {
+	offsets := slices.Collect(maps.Values(c.ClockOffsets()))
+	if len(offsets) == 0 {
+		return time.Now()
+	}
+	return time.Now().Add(slices.Min(offsets))
+}
 
 // Request is one call to a service.
 type Request struct {

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,7 +21,7 @@ const listAttempts = 4
 // List returns every object of a collection, or an error, and never a part.
 // The replies wrap it in key: List(ctx, Network, "ports", "ports", query).
 func (c *Client) List(ctx context.Context, service Service, path, key string, query url.Values) ([]json.RawMessage, error) {
-	listing, err := c.Pages(ctx, Request{Service: service, Path: path, Query: query}, key)
+	listing, err := c.Pages(ctx, Request{Service: service, Path: path, Query: query}, key, WithIDs)
 	return listing.Objects, err
 }
 
@@ -33,8 +34,17 @@ type Listing struct {
 	Paged bool
 }
 
+// IDRule says whether every object of a list must have an ID.
+type IDRule bool
+
+// Some lists, such as Neutron's extensions, have no IDs.
+const (
+	WithIDs    IDRule = true
+	AnyObjects IDRule = false
+)
+
 // Pages is List for a caller that sets headers, or cares how the list came.
-func (c *Client) Pages(ctx context.Context, request Request, key string) (Listing, error) {
+func (c *Client) Pages(ctx context.Context, request Request, key string, rule IDRule) (Listing, error) {
 	request.Method = http.MethodGet
 	for name, values := range request.Query {
 		for _, value := range values {
@@ -44,7 +54,7 @@ func (c *Client) Pages(ctx context.Context, request Request, key string) (Listin
 		}
 	}
 	for attempt := 1; ; attempt++ {
-		listing, err := c.walk(ctx, request, key)
+		listing, err := c.walk(ctx, request, key, rule)
 		if err == nil {
 			return listing, nil
 		}
@@ -60,7 +70,7 @@ func (c *Client) Pages(ctx context.Context, request Request, key string) (Listin
 }
 
 // walk takes only the marker from a next link. The link's host may be wrong behind a proxy, and Octavia's lacks the filters.
-func (c *Client) walk(ctx context.Context, request Request, key string) (Listing, error) {
+func (c *Client) walk(ctx context.Context, request Request, key string, rule IDRule) (Listing, error) {
 	listing := Listing{Objects: []json.RawMessage{}}
 	query := url.Values{}
 	maps.Copy(query, request.Query)
@@ -77,11 +87,11 @@ func (c *Client) walk(ctx context.Context, request Request, key string) (Listing
 		}
 		for _, object := range objects {
 			id := ID(object)
-			if id == "" {
+			if id == "" && rule == WithIDs {
 				return listing, c.badReply(request, errors.New("the reply holds an object with no ID"))
 			}
-			if !seenIDs[id] {
-				seenIDs[id] = true
+			if identity := cmp.Or(id, string(object)); !seenIDs[identity] {
+				seenIDs[identity] = true
 				listing.Objects, listing.IDs = append(listing.Objects, object), append(listing.IDs, id)
 			}
 		}

@@ -1,6 +1,7 @@
 package testcloud
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 )
@@ -16,6 +17,11 @@ func (f *fake) cinder(c call) reply {
 			"maxTotalVolumes": f.quota("volumes"), "totalVolumesUsed": f.used(c.project, "volumes"),
 			"maxTotalSnapshots": f.quota("snapshots"), "totalSnapshotsUsed": f.used(c.project, "snapshots"),
 		}})
+	case c.is("GET os-quota-sets/*"):
+		return f.quotaSet(c, map[string]int{
+			"volumes": f.used(c.project, "volumes"), "snapshots": f.used(c.project, "snapshots"),
+			"gigabytes": f.sum(c.project, "volumes", "size") + f.sum(c.project, "snapshots", "size"),
+		})
 	case plural != "volumes" && plural != "snapshots":
 		return c.unknownPath()
 	case c.is("GET *"), c.is("GET */detail"):
@@ -26,6 +32,17 @@ func (f *fake) cinder(c call) reply {
 		return f.createStorage(c, plural)
 	case c.is("DELETE */*"):
 		return f.removeStorage(c, plural)
+	case c.is("POST */*/metadata"):
+		o := f.storage(c, plural, c.path[1]).withDefaults(Object{"metadata": Object{}})
+		maps.Copy(o.Object("metadata"), c.fields("metadata"))
+		return ok("metadata", o["metadata"])
+	case c.is("DELETE */*/metadata/*"):
+		metadata := f.storage(c, plural, c.path[1]).Object("metadata")
+		if !metadata.has(c.path[3]) {
+			c.fail(http.StatusNotFound, "Volume %s has no metadata with key %s.", c.path[1], c.path[3])
+		}
+		delete(metadata, c.path[3])
+		return reply{status: http.StatusOK}
 	case c.is("POST volumes/*/action"):
 		return volumeAction(c, f.storage(c, plural, c.path[1]))
 	}

@@ -65,6 +65,8 @@ func (f *fake) neutron(c call) reply {
 		return ok("extensions", f.extensions())
 	case c.is("GET quotas/*/details"), c.is("GET quotas/*/details.json"):
 		return f.neutronQuotas(c)
+	case c.is("GET quotas/*"):
+		return f.limits("network", "subnet", "port", "router", "floatingip", "security_group", "security_group_rule")
 	case !known:
 		return c.unknownPath()
 	case c.is("GET *"):

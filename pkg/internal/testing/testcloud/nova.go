@@ -36,7 +36,20 @@ func (f *fake) nova(c call) reply {
 			"maxTotalCores": -1, "totalCoresUsed": f.used(c.project, "servers"), "maxTotalRAMSize": -1, "totalRAMUsed": 512 * f.used(c.project, "servers"),
 		}})
 	case c.is("GET os-quota-sets/*/detail"):
-		return ok("quota_set", Object{"id": c.path[1], "instances": Object{"limit": f.quota("instances"), "in_use": f.used(c.project, "servers"), "reserved": 0}})
+		return f.quotaSet(c, map[string]int{
+			"instances": f.used(c.project, "servers"), "cores": f.sum(c.project, "servers", "flavor.vcpus"), "ram": f.sum(c.project, "servers", "flavor.ram"),
+			"server_groups": f.used(c.project, "server_groups"), "server_group_members": 0,
+		})
+	case c.is("GET flavors/detail"):
+		return f.pageByMarker(c, "flavors", f.store.of("flavors").all(), http.StatusBadRequest)
+	case c.is("GET os-server-groups"):
+		return ok("server_groups", f.store.of("server_groups").having("project_id", c.project))
+	case c.is("POST os-server-groups"):
+		group := c.fields("server_group").withDefaults(Object{"id": f.newID(), "project_id": c.project, "user_id": userID(c.user), "members": []any{}, "rules": Object{}})
+		return ok("server_group", f.store.of("server_groups").put(group.id(), group))
+	case c.is("DELETE os-server-groups/*"):
+		f.store.of("server_groups").remove(c.path[1])
+		return reply{status: http.StatusNoContent}
 	}
 	return c.unknownPath()
 }

@@ -54,6 +54,9 @@ func (f *fake) pend(lb Object, state string, finish func()) {
 
 func (f *fake) octavia(c call) reply {
 	c.strip("v2/lbaas", "v2.0/lbaas")
+	if c.is("GET quotas/*") {
+		return f.limits("load_balancer", "listener", "pool", "member", "health_monitor")
+	}
 	f.finishDueChanges()
 	var pool Object
 	if len(c.path) > 2 && c.path[0] == "pools" && c.path[2] == "members" {

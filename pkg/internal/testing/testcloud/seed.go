@@ -46,6 +46,9 @@ func (f *fake) seed() error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
+	if len(f.store.of("flavors").all()) == 0 {
+		f.store.of("flavors").put("small", Object{"id": "small", "name": "small", "vcpus": 1, "ram": 512, "disk": 1, "swap": "", "extra_specs": Object{}})
+	}
 	for name, k := range f.clusters {
 		for _, namespace := range []string{"default", "kube-system"} {
 			if k.store.of("namespaces").get("/"+namespace) == nil {
@@ -57,7 +60,9 @@ func (f *fake) seed() error {
 }
 
 func namespaceObject(name, uid string) Object {
-	return Object{"apiVersion": "v1", "kind": "Namespace", "metadata": Object{"name": name, "uid": uid}}
+	return Object{"apiVersion": "v1", "kind": "Namespace", "metadata": Object{
+		"name": name, "uid": uid, "creationTimestamp": time.Now().UTC().Add(-30 * 24 * time.Hour).Format(zonedTime),
+	}}
 }
 
 var recordings sync.Map
@@ -166,9 +171,12 @@ func (f *fake) loadSnapshot() error {
 	// In this order, pools come before their members.
 	for _, key := range slices.Backward(slices.Sorted(maps.Keys(document.Object("openstack")))) {
 		for _, item := range document.Objects("openstack." + key) {
-			if strings.HasSuffix(key, "_quotas") {
+			switch {
+			case strings.HasSuffix(key, "_quotas"):
 				quotas[item.id()] = item.number("limit")
-			} else {
+			case key == "external_networks":
+				f.store.of("networks").put(item.id(), item)
+			default:
 				f.load(strings.TrimPrefix(key, "volume_"), item)
 			}
 		}
@@ -204,7 +212,9 @@ func (f *fake) loadCluster(name string, document Object) {
 	k := newCluster()
 	f.clusters[name] = k
 	if uid := document.Text("cluster.uid"); uid != "" {
-		k.load("", namespaceObject("kube-system", uid))
+		namespace := namespaceObject("kube-system", uid)
+		maps.Copy(namespace.Object("metadata"), Object{"creationTimestamp": cmp.Or(document.At("cluster.created_at"), namespace.At("metadata.creationTimestamp"))})
+		k.load("", namespace)
 	}
 	for key, items := range document.Object("kubernetes") {
 		for _, item := range asList(items) {

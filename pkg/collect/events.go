@@ -1,0 +1,110 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+)
+
+// eventsPerObject bounds what an object that fails again and again adds to a snapshot.
+const eventsPerObject = 5
+
+// The API server scans every Event for each request, so there is one request and not one for each kind.
+// The two reasons are those of failing containers, which are most of a cluster's warnings.
+var warningsOnly = url.Values{"fieldSelector": {"type=Warning,reason!=BackOff,reason!=Unhealthy"}}
+
+var (
+	kindsOnOpenStack = []string{
+		"Service", "Ingress", "Node", "PersistentVolume", "PersistentVolumeClaim", "VolumeAttachment",
+		"VolumeSnapshot", "VolumeSnapshotContent", "DaemonSet", "Deployment",
+	}
+	podVolumeFailures = []string{"FailedAttachVolume", "FailedMount", "FailedMapVolume"}
+)
+
+type eventView struct {
+	Metadata struct {
+		Created string `json:"creationTimestamp"`
+	} `json:"metadata"`
+	Object struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Namespace  string `json:"namespace"`
+		Name       string `json:"name"`
+	} `json:"involvedObject"`
+	Type    string `json:"type"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Source  struct {
+		Component string `json:"component"`
+	} `json:"source"`
+	Reporter      string `json:"reportingComponent"`
+	LastTimestamp string `json:"lastTimestamp"`
+	Series        struct {
+		LastObserved string `json:"lastObservedTime"`
+	} `json:"series"`
+}
+
+func (e eventView) lastSeen() string {
+	return cmp.Or(e.Series.LastObserved, e.LastTimestamp, e.Metadata.Created)
+}
+
+func (e eventView) ofClusterAPI() bool {
+	return strings.Contains(e.Object.APIVersion, shapes.ClusterAPIGroup+"/")
+}
+
+func (e eventView) dependsOnOpenStack() bool {
+	if e.Object.Kind == "Pod" {
+		return slices.Contains(podVolumeFailures, e.Reason) || e.Reason == "FailedScheduling" && strings.Contains(e.Message, "volume")
+	}
+	return slices.Contains(kindsOnOpenStack, e.Object.Kind) || e.Object.Kind == "Machine" || e.ofClusterAPI()
+}
+
+// ours is true for the Events that `watch` publishes. A finding must not quote itself.
+func (e eventView) ours() bool {
+	return strings.HasPrefix(e.Reporter, httpapi.UserAgent) || strings.HasPrefix(e.Source.Component, httpapi.UserAgent)
+}
+
+// readEvents takes the Events of Cluster API's objects from the management cluster.
+// Events only explain a failure, so those of the cluster still count if the management cluster refuses.
+func readEvents(ctx context.Context, r *run, src source) (objects, error) {
+	list, err := r.Kube.List(ctx, src.resource(), warningsOnly)
+	if err != nil {
+		return nil, err
+	}
+	if r.Management == r.Kube {
+		return newestWarnings(list, eventView.dependsOnOpenStack), nil
+	}
+	list = newestWarnings(list, func(e eventView) bool { return e.dependsOnOpenStack() && !e.ofClusterAPI() })
+	if managed, err := r.Management.List(ctx, src.resource(), warningsOnly); err == nil {
+		list = append(list, newestWarnings(managed, eventView.ofClusterAPI)...)
+	}
+	return list, nil
+}
+
+func newestWarnings(list objects, wanted func(eventView) bool) objects {
+	type event struct {
+		eventView
+		raw json.RawMessage
+	}
+	var warnings []event
+	for _, raw := range list {
+		if e := view[eventView](raw); e.Type == "Warning" && !e.ours() && wanted(e) {
+			warnings = append(warnings, event{e, raw})
+		}
+	}
+	slices.SortStableFunc(warnings, func(a, b event) int { return strings.Compare(b.lastSeen(), a.lastSeen()) })
+	kept, count := objects{}, map[[3]string]int{}
+	for _, e := range warnings {
+		key := [3]string{e.Object.Kind, e.Object.Namespace, e.Object.Name}
+		if count[key]++; count[key] <= eventsPerObject {
+			kept = append(kept, e.raw)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,47 @@
+package collect
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+const networkQuotas = "openstack.network_quotas"
+
+func quotaOf(s *snapshot.Snapshot, source, id string) string {
+	for _, quota := range views[shapes.Quota](s.Items(source)) {
+		if quota.ID == id {
+			return fmt.Sprintf("%d of %d", quota.Used, quota.Limit)
+		}
+	}
+	return fmt.Sprint(s.Source(source))
+}
+
+func TestQuotasHaveTheirUse(t *testing.T) {
+	cloud := start(t, testcloud.Options{Recorded: "occm-healthy", Quotas: map[string]int{"load_balancer": 9, "member": 50, "gigabytes": 10}})
+	cloud.Put("volumes", object{"size": 4})
+	s := take(t, Options{})
+	equal(t, "load balancers", quotaOf(s, "openstack.loadbalancer_quotas", "load_balancer"), fmt.Sprint(len(s.Items(loadBalancers)), " of 9"))
+	equal(t, "members", quotaOf(s, "openstack.loadbalancer_quotas", "member"), fmt.Sprint(len(s.Items(members)), " of 50"))
+	equal(t, "gigabytes", quotaOf(s, "openstack.volume_quotas", "gigabytes"), "4 of 10")
+}
+
+func TestNetworkQuotasAreCountedWhereNeutronGivesNoDetails(t *testing.T) {
+	cloud := start(t, testcloud.Options{Recorded: "occm-healthy", Quotas: map[string]int{"port": 30, "security_group_rule": 100}})
+	reported := take(t, Options{}, networkQuotas)
+	for _, fault := range []testcloud.Fault{reply(http.StatusNotFound, ""), testcloud.ServerError} {
+		cloud.Intercept(testcloud.On("/details", 0, fault))
+		counted := take(t, Options{}, networkQuotas)
+		for _, u := range networkUsage {
+			equal(t, u.quota, quotaOf(counted, networkQuotas, u.quota), quotaOf(reported, networkQuotas, u.quota))
+		}
+	}
+	cloud.Intercept(testcloud.On("/quotas/", 0, reply(http.StatusNotFound, "")))
+	equal(t, "with no quotas at all", take(t, Options{}, networkQuotas).Source(networkQuotas).State, snapshot.Absent)
+	cloud.Intercept(testcloud.On("/quotas/", 0, testcloud.ServerError))
+	contains(t, "with both failing", take(t, Options{}, networkQuotas).Source(networkQuotas), "FWaaS")
+}
