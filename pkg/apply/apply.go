@@ -16,6 +16,7 @@ import (
 
 // Applier runs plans. Cancelling a call's context lets the write in hand finish, and starts no other.
 type Applier struct {
+	// Clients is set by New.
 	Clients *verbs.Clients
 	Journal *Journal
 	// Note, if it is set, is given each line of progress.
@@ -34,6 +35,9 @@ func (a *Applier) note(line string) {
 		a.Note(line)
 	}
 }
+
+// defaultPause is Applier.Pause unless that is set.
+const defaultPause = 250 * time.Millisecond
 
 // Status is how an action ended.
 type Status string
@@ -62,8 +66,33 @@ type Result struct {
 	// Journal is the path of the journal, and empty if nothing was written.
 	Journal  string    `json:"journal,omitempty"`
 	Outcomes []Outcome `json:"outcomes"`
+	// Undo says what an undo of this apply can and cannot restore. It is nil if nothing was changed, and after an undo.
+	Undo *Reversibility `json:"undo,omitempty"`
 	// After is the plan for the state that the apply left, and is nil if that could not be read.
 	After *plan.Plan `json:"-"`
+}
+
+// Reversibility sorts the changes of one apply.
+type Reversibility struct {
+	// Reversible counts the changes that undo reverses, and Permanent lists the others with the reason.
+	Reversible int         `json:"reversible"`
+	Permanent  []plan.Held `json:"permanent"`
+}
+
+// noteReversibility asks the journal as undo will, so that the two cannot disagree.
+func (r *run) noteReversibility() {
+	if r.result.Journal == "" {
+		return
+	}
+	records, err := r.Journal.records()
+	if err != nil {
+		return
+	}
+	own := slices.DeleteFunc(records, func(record *record) bool { return record.begin.Number < r.firstEntry })
+	if reversal := r.Journal.reversalOf(own); len(reversal.Actions)+len(reversal.Held) > 0 {
+		slices.Reverse(reversal.Held)
+		r.result.Undo = &Reversibility{Reversible: len(reversal.Actions), Permanent: reversal.Held}
+	}
 }
 
 // Count returns how many actions ended so.
@@ -80,17 +109,29 @@ type Replan func(ctx context.Context, reviewed *plan.Plan) (*plan.Plan, error)
 // The actions that earlier ones were predicted to uncover run only if a fresh read shows that they did.
 func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, replan Replan) (*Result, error) {
 	r := a.newRun()
+	defer r.noteReversibility()
+	if a.Journal == nil || a.Clients == nil {
+		return r.result, errors.New("the applier needs a journal and clients; make it with apply.New and apply.OpenJournal")
+	}
 	if len(first.Actions) == 0 && !reviewed {
 		r.result.After = first
 		return r.result, nil
 	}
-	err := r.rounds(ctx, first, reviewed, replan)
+	outdated, err := r.lock(ctx)
+	if err != nil {
+		r.abandon(ctx, first.Actions)
+		return r.result, err
+	}
+	err = r.rounds(ctx, first, !outdated && (reviewed || !first.Removes()), replan)
 	if ctx.Err() != nil {
 		return r.result, errInterrupted
 	}
 	if err == nil {
 		a.note("Checking again.")
-		if r.result.After, err = replan(ctx, nil); err != nil {
+		if r.result.After, err = replan(ctx, nil); err == nil {
+			err = r.awaitControllers(ctx, replan)
+		}
+		if err != nil {
 			err = fmt.Errorf("the actions ran, but checking again failed: %w", err)
 		}
 	}
@@ -100,7 +141,7 @@ func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, re
 var errInterrupted = errors.New("interrupted; run the same command again to finish")
 
 func (r *run) rounds(ctx context.Context, current *plan.Plan, confirmed bool, replan Replan) error {
-	for confirmed = confirmed || !current.Removes(); confirmed || len(current.Actions) > 0; confirmed = false {
+	for ; confirmed || len(current.Actions) > 0; confirmed = false {
 		if ctx.Err() != nil {
 			r.abandon(ctx, current.Actions)
 			return errInterrupted

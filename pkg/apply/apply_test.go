@@ -177,8 +177,8 @@ func TestNothingIsWrittenWithoutAJournal(t *testing.T) {
 	r.RemoveRoute("alpha", "10.244.2.0/24")
 	obstacle := filepath.Join(t.TempDir(), "file")
 	r.journal = filepath.Join(obstacle, "journal.jsonl")
-	r.Intercept(before(`^GET network .*/routers/`, 1, func() { _ = os.WriteFile(obstacle, nil, 0o600) }))
-	if _, err := r.tryReconcile(t.Context()); err == nil || !strings.Contains(err.Error(), "cannot write the journal") || len(r.Writes()) > 0 {
+	r.afterPlanning = func() { _ = os.WriteFile(obstacle, nil, 0o600) }
+	if _, err := r.tryReconcile(t.Context()); err == nil || !strings.Contains(err.Error(), "journal") || len(r.Writes()) > 0 {
 		t.Errorf("%v, %v", err, r.Writes())
 	}
 }

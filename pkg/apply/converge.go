@@ -106,12 +106,20 @@ func (a *attempt) sortOut() error {
 			done = append(done, t)
 		} else if reason := t.change.Refusal(nil, a.target); reason == "" {
 			rest = append(rest, t)
-		} else if err := a.finish([]*task{t}, ending{status: Failed, detail: reason}); err != nil {
+		} else if err := a.finish([]*task{t}, ending{status: Failed, detail: t.refusal(reason)}); err != nil {
 			return err
 		}
 	}
 	a.pending = rest
 	return a.finish(done, ending{status: Done, created: a.target.ID()})
+}
+
+// refusal tells the user if the service had accepted a deletion, since the resource may then be damaged.
+func (t *task) refusal(reason string) string {
+	if t.accepted && t.change.Deletes() {
+		return "OpenStack accepted the deletion, but the resource is still there and may have lost some of its parts: " + reason
+	}
+	return reason
 }
 
 func (a *attempt) reasonToStop(ctx context.Context) error {
@@ -164,7 +172,7 @@ func (a *attempt) giveUp(ctx context.Context, err error, unsure bool) error {
 // sleep waits longer after each try, and at least as long as the server asks. Jitter parts two writers that collide.
 func (r *run) sleep(ctx context.Context, tries int, cause error) {
 	const longest = time.Minute
-	wait := cmp.Or(r.Pause, 250*time.Millisecond) << min(tries-1, 4)
+	wait := cmp.Or(r.Pause, defaultPause) << min(tries-1, 4)
 	wait = wait/2 + rand.N(wait/2+1) //nolint:gosec // jitter needs no secrecy
 	if refusal, ok := errors.AsType[*httpapi.StatusError](cause); ok {
 		wait = max(wait, min(refusal.RetryAfter, longest))

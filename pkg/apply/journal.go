@@ -9,10 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	fastjson "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/gofrs/flock"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
@@ -75,6 +77,7 @@ type Journal struct {
 	// untidy is set for a file that cannot be added to as it is: new, torn by a kill, or saved by an editor.
 	untidy bool
 	file   *os.File
+	locks  []*flock.Flock
 }
 
 // OpenJournal returns the journal at a path for adding to. One that exists must be of the same cluster and project.
@@ -88,6 +91,17 @@ func OpenJournal(path string, cluster snapshot.Cluster, cloud snapshot.Cloud) (*
 		return nil, err
 	}
 	return j, plan.SameTarget("journal", j.Cluster, j.Cloud, cluster, cloud)
+}
+
+// reload reads what another process has added since the journal was opened, and reports whether there was anything.
+func (j *Journal) reload() (changed bool, err error) {
+	current, err := OpenJournal(j.path, j.Cluster, j.Cloud)
+	if err != nil {
+		return false, fmt.Errorf("cannot add to the journal %s: %w; give --journal a new file", j.path, err)
+	}
+	changed = len(current.entries) != len(j.entries)
+	j.entries, j.last, j.untidy = current.entries, current.last, current.untidy
+	return changed, nil
 }
 
 // ReadJournal reads the journal at a path.
@@ -124,12 +138,16 @@ func parseJournal(text []byte) (*Journal, error) {
 		var entry Entry
 		switch err := fastjson.UnmarshalDecode(decoder, &entry, textfile.AnyTime); {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			j.entries = untangle(j.entries)
+			for _, entry := range j.entries {
+				j.last = max(j.last, entry.Number)
+			}
 			_, err := j.records()
 			return j, err
 		case err != nil:
 			return nil, fmt.Errorf("in entry %d, %s", len(j.entries)+1, textfile.Damage(err, "journal entry"))
 		}
-		j.entries, j.last = append(j.entries, entry), max(j.last, entry.Number)
+		j.entries = append(j.entries, entry)
 	}
 }
 
@@ -177,10 +195,14 @@ func (j *Journal) append(entries ...Entry) error {
 		err = j.file.Sync()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write the journal %s, and nothing is changed without it: %w; use a file that you can write to (--journal FILE)", j.path, err)
+		return j.writeError(err)
 	}
 	j.entries = append(j.entries, entries...)
 	return nil
+}
+
+func (j *Journal) writeError(err error) error {
+	return fmt.Errorf("cannot write the journal %s, and nothing is changed without it: %w; use a file that you can write to (--journal FILE)", j.path, err)
 }
 
 func (j *Journal) open() (err error) {
@@ -211,9 +233,13 @@ func (j *Journal) rewrite() error {
 	return nil
 }
 
-// Close releases the file. Every entry is on disk already.
+// Close releases the file, and lets the next apply start. Every entry is on disk already.
 func (j *Journal) Close() {
 	if j.file != nil {
 		_ = j.file.Close()
 	}
+	for _, lock := range slices.Backward(j.locks) {
+		releaseLock(lock)
+	}
+	j.file, j.locks = nil, nil
 }

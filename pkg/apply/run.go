@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,6 +45,8 @@ type run struct {
 	*Applier
 	result *Result
 	tasks  map[string]*task
+	// firstEntry is the journal's number of the first action that this run recorded.
+	firstEntry int
 	// created gives the real ID of each new:<name>.
 	created map[string]string
 	// exhausted holds, by verb and target, the limit that further writes would only hit again.
@@ -134,6 +137,7 @@ func (r *run) begin(batch []*task, before verbs.Object) error {
 			return err
 		}
 		t.entry = r.Journal.nextNumber()
+		r.firstEntry = cmp.Or(r.firstEntry, t.entry)
 		entry := Entry{
 			Event: begins, Number: t.entry, Action: &t.change.Action, Description: t.step.Description,
 			Inverse: inverse, Reverses: t.reverses,

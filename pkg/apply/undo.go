@@ -140,7 +140,7 @@ func createdNames(records []*record) *strings.Replacer {
 
 func (r *record) step() plan.Step {
 	step := plan.NewStep(r.id(), *r.inverse, nil)
-	step.Needs = []string{}
+	step.Needs, step.Irreversible = []string{}, ""
 	if r.created != "" {
 		step.Target.ID = r.created
 	}
@@ -180,8 +180,15 @@ func (a *Applier) Undo(ctx context.Context, reversal *Reversal) (*Result, error)
 		r.report(held.Step, Held, held.Reason)
 	}
 	tasks, err := tasksOf(reversal.Actions)
-	if err != nil {
+	if err != nil || len(tasks) == 0 {
 		return r.result, err
+	}
+	entries := len(a.Journal.entries)
+	if _, err := r.lock(ctx); err != nil {
+		return r.result, err
+	}
+	if len(a.Journal.entries) != entries {
+		return r.result, errors.New("another apply or undo has added to the journal, so nothing was changed; run the command again")
 	}
 	for _, t := range tasks {
 		original := reversal.records[t.step.ID]

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"regexp"
@@ -11,15 +13,39 @@ import (
 	"syscall"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-func (a *app) applier(connection *collect.Connection, journal *apply.Journal) *apply.Applier {
-	applier := apply.New(connection, journal)
-	applier.Note = func(line string) { a.note("%s", line) }
-	return applier
+// noteOrStop returns the function that prints an apply's progress. If nobody reads the progress any more,
+// as after "| head", the function cancels the context, which stops the apply as Ctrl-C does.
+func (a *app) noteOrStop(ctx context.Context) (context.Context, func(line string)) {
+	// By default a write to a closed pipe ends the process. The signal itself cannot mean "stop": a broken socket sends it too.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, cancel := context.WithCancel(ctx)
+	return ctx, func(line string) {
+		a.progress.pause(func() {
+			if _, err := fmt.Fprintln(a.errOut, report.Escape(line)); errors.Is(err, syscall.EPIPE) {
+				cancel()
+			}
+		})
+	}
+}
+
+// noteUndo gives the undo command, and only if there is something that it can reverse.
+func (a *app) noteUndo(result *apply.Result, flags ...string) {
+	if result.Undo == nil || result.Undo.Reversible == 0 {
+		return
+	}
+	if len(flags) == 0 {
+		flags = a.sameFlags("rule")
+	}
+	command := strings.Join(append([]string{commandName, "undo", shellWord(result.Journal), "--apply"}, flags...), " ")
+	if permanent := len(result.Undo.Permanent); permanent > 0 {
+		a.note("To reverse %d of the %d changes: %s", result.Undo.Reversible, result.Undo.Reversible+permanent, command)
+		return
+	}
+	a.note("To reverse it: %s", command)
 }
 
 // interruptible turns the first Ctrl-C into a cancellation. A second one ends the process, which the journal allows for.

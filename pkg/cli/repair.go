@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,17 +28,26 @@ type repairFlags struct {
 	apply              bool
 	out, plan, journal string
 	maxDeletes         int
+	quarantine         time.Duration
 }
 
 func addRepairFlags(cmd *cobra.Command) *repairFlags {
-	f := &repairFlags{ruleFlags: addRuleFlags(cmd), output: addOutput(cmd, "table", "wide", "json", "yaml")}
+	f := addApplyFlags(cmd, "run the plan, and then check again")
+	f.output = addOutput(cmd, "table", "wide", "json", "yaml")
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.allow, "allow", nil, "also run the actions behind these gates, as `GATE`,...: "+strings.Join(verbs.Gates, ", "))
-	flags.BoolVar(&f.apply, "apply", false, "run the plan, and then check again")
 	flags.StringVar(&f.out, "out", "", "save the plan to `FILE`")
 	flags.StringVar(&f.plan, "plan", "", "run nothing that is not in this saved plan `FILE` (- is standard input)")
 	flags.StringVar(&f.journal, "journal", "", "record the writes in `FILE` (default: a new file in your state directory)")
+	return f
+}
+
+// addApplyFlags adds the flags that say what may be changed. Watch has them too.
+func addApplyFlags(cmd *cobra.Command, applyUsage string) *repairFlags {
+	f, flags := &repairFlags{ruleFlags: addRuleFlags(cmd)}, cmd.Flags()
+	flags.StringSliceVar(&f.allow, "allow", nil, "also run the actions behind these gates, as `GATE`,...: "+strings.Join(verbs.Gates, ", "))
+	flags.BoolVar(&f.apply, "apply", false, applyUsage)
 	flags.IntVar(&f.maxDeletes, "max-deletes", 10, "delete nothing if the plan deletes more than `N` resources")
+	flags.DurationVar(&f.quarantine, "quarantine", 0, "mark what would be deleted, and delete only what has been marked for this `DURATION` and is still unused")
 	_ = cmd.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(verbs.Gates, cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
@@ -48,6 +58,8 @@ func (f *repairFlags) validate(cmd *sharedFlags) error {
 		return errors.New("--apply acts only on what it has just read from the APIs; leave out --snapshot and --demo, or leave out --apply")
 	case f.maxDeletes < 0:
 		return errors.New("--max-deletes cannot be negative; give the most resources that may be deleted")
+	case f.quarantine < 0:
+		return errors.New("--quarantine cannot be negative; give a duration such as 24h")
 	case f.out == "-":
 		return errors.New("--out needs a file; for standard output, give -o json")
 	}
@@ -64,7 +76,9 @@ func (a *app) repairOptions(f *repairFlags) (pipeline.RepairOptions, error) {
 	}
 	saved, err := a.readPlan(f.plan, a.command.Name())
 	return pipeline.RepairOptions{
-		Plan:   plan.Options{Rules: f.rules, Allow: f.allow, MaxDeletes: f.maxDeletes, Applying: f.apply, Reviewed: saved},
+		Plan: plan.Options{
+			Rules: f.rules, Allow: f.allow, MaxDeletes: f.maxDeletes, Applying: f.apply, Quarantine: f.quarantine, Reviewed: saved,
+		},
 		FailOn: f.threshold(),
 	}, err
 }
@@ -196,23 +210,16 @@ func (a *app) applyRepair(ctx context.Context, repair *pipeline.Repair, givenJou
 	if err != nil {
 		return nil, err
 	}
-	journal, err := apply.OpenJournal(path, repair.State.Cluster, repair.State.Cloud)
-	if err != nil {
-		return nil, fmt.Errorf("cannot add to the journal %s: %w; or give --journal a new file", path, err)
-	}
-	defer journal.Close()
 	for _, warning := range repair.Plan.Warnings {
 		a.note("warning: %s", warning)
 	}
-	return repair.Apply(ctx, a.applier(repair.Connection, journal))
+	ctx, note := a.noteOrStop(ctx)
+	return repair.ApplyWithJournal(ctx, path, note)
 }
 
 // printApplied prints the report of the last check with what was done, or only the latter if there was no check.
 func (r *repair) printApplied(result *apply.Result) error {
-	if result.Journal != "" {
-		words := append([]string{commandName, "undo", shellWord(result.Journal), "--apply"}, r.app.sameFlags("rule")...)
-		defer r.app.note("To reverse it: %s", strings.Join(words, " "))
-	}
+	defer r.app.noteUndo(result)
 	format := r.flags.output.String()
 	if result.After == nil {
 		return r.app.printOutcomes(result, format)

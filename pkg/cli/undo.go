@@ -5,146 +5,106 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
+
+type undoFlags struct {
+	apply, last bool
+	stateDir    string
+	output      *choice
+}
 
 func newUndoCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "undo JOURNAL",
+		Use:   "undo [JOURNAL]",
 		Short: "Plan the reverse of an apply, and with --apply run it",
 		Long: `Reverse exactly the changes that a journal records, and keep what others have changed since.
-It needs no --allow and does not check again. The exit code is 0 once everything is reversed,
+Without a journal, list the journals. With --last, take the latest journal of this cluster.
+
+Undo needs no --allow and does not check again. The exit code is 0 once everything is reversed,
 and 3 while something is not, such as a deletion.`,
-		Example: `  kubectl openstack undo repair.jsonl
+		Example: `  kubectl openstack undo
+  kubectl openstack undo --last
   kubectl openstack undo repair.jsonl --apply`,
-		Args: takes(1, 1),
+		Args: takes(0, 1),
 	}
-	applying := cmd.Flags().Bool("apply", false, "run the plan")
-	output := addOutput(cmd, "table", "wide", "json", "yaml")
+	flags := &undoFlags{output: addOutput(cmd, "table", "wide", "json", "yaml")}
+	cmd.Flags().BoolVar(&flags.apply, "apply", false, "run the plan")
+	cmd.Flags().BoolVar(&flags.last, "last", false, "take the latest journal of this cluster")
+	cmd.Flags().StringVar(&flags.stateDir, "state-dir", "", "look for journals in `DIR`, the --state-dir of watch (default: your state directory)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		u, err := app.planUndo(cmd.Context(), args[0], *applying)
-		if err != nil {
-			return err
+		switch {
+		case app.flags.offline():
+			return errors.New("undo goes by its journal and the APIs; leave out --snapshot and --demo")
+		case len(args) == 1 && flags.last:
+			return errors.New("give a journal or --last, and not both")
+		case len(args) == 1 && args[0] == "":
+			return errors.New("the journal's path is empty; to list the journals, run: " + commandName + " undo")
+		case len(args) == 1:
+			return app.undo(cmd.Context(), args[0], flags)
+		case flags.last:
+			return app.undo(cmd.Context(), "", flags)
+		case flags.apply:
+			return errors.New("--apply needs a journal; give its path or --last. To list the journals, run: " + commandName + " undo")
 		}
-		defer u.journal.Close()
-		pending := len(u.reversal.Held)
-		if *applying {
-			err = u.apply(cmd.Context(), output.String())
-		} else {
-			pending += len(u.reversal.Actions)
-			err = app.printPlan(u.reversal.Plan, output.String(), "Nothing was changed. To run it, add --apply.")
-		}
-		if err == nil && pending > 0 {
-			return exitFindings
-		}
-		return err
+		return app.printJournals(flags)
 	}
 	return cmd
 }
 
-type undo struct {
-	*session
-	journal    *apply.Journal
-	reversal   *apply.Reversal
-	connection *collect.Connection
+func (f *undoFlags) journals() (directory string, journals []apply.JournalSummary, err error) {
+	if directory = f.stateDir; directory == "" {
+		if directory, err = apply.JournalDirectory(); err != nil {
+			return "", nil, err
+		}
+	}
+	if journals, err = apply.ListJournals(directory); err != nil {
+		err = fmt.Errorf("cannot list the journals in %s: %w", directory, err)
+	}
+	return directory, journals, err
 }
 
-// planUndo connects only to write or to ask guards, and to the cluster only if it must: what is being undone may have cut it off.
-func (a *app) planUndo(ctx context.Context, path string, applying bool) (*undo, error) {
-	if a.flags.offline() {
-		return nil, errors.New("undo goes by its journal and the APIs; leave out --snapshot and --demo")
-	}
-	u, err := &undo{session: &session{app: a}, connection: &collect.Connection{}}, a.flags.validate()
+func (a *app) printJournals(flags *undoFlags) error {
+	directory, journals, err := flags.journals()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if u.journal, err = apply.ReadJournal(path); err == nil {
-		u.reversal, err = u.journal.Reversal()
+	document, format := report.NewJournalList(directory, journals), flags.output.String()
+	if format == "json" || format == "yaml" {
+		return report.Document(a.out, format, document)
 	}
+	return document.Table(a.out, a.style(format))
+}
+
+// undo reverses the journal at a path, or without a path the latest one.
+func (a *app) undo(ctx context.Context, path string, flags *undoFlags) error {
+	runner, target, err := a.prepare(rulesOnly)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the journal %s: %w; give the file whose path the apply printed", path, err)
+		return err
 	}
-	if u.config, err = config.Load(a.flags.config); err != nil {
-		return nil, err
-	}
-	catalog, err := policy.Load(u.config, a.flags.policies...)
-	if err != nil {
-		return nil, err
-	}
-	sources, guarded := catalog.GuardSources()
-	if len(u.reversal.Actions) == 0 || !applying && !guarded {
-		return u, nil
-	}
-	return u, a.limited(ctx, func(ctx context.Context) error {
-		needsCluster := u.reversal.InKubernetes() || a.flags.fromCluster ||
-			slices.ContainsFunc(sources, func(source string) bool { return strings.HasPrefix(source, "kubernetes.") })
-		if err := u.connect(ctx, needsCluster); err != nil || !guarded {
+	if path == "" {
+		_, journals, err := flags.journals()
+		if err == nil {
+			path, err = runner.LastJournal(ctx, target, journals)
+		}
+		if err != nil {
 			return err
 		}
-		return u.askGuards(ctx, catalog, sources)
-	})
-}
-
-func (u *undo) connect(ctx context.Context, needsCluster bool) error {
-	cluster := u.journal.Cluster
-	needsCluster = needsCluster && cluster.UID+cluster.Context != ""
-	options, err := u.collectOptions(request{cloudOnly: !needsCluster}, cluster.Context)
+		a.note("The latest journal of this cluster is %s.", path)
+	}
+	undo, err := runner.Undo(ctx, target, path, flags.apply)
 	if err != nil {
 		return err
 	}
-	if u.connection, err = collect.Connect(ctx, options); err != nil {
-		return err
+	if !flags.apply {
+		return cmp.Or(a.printPlan(undo.Plan, flags.output.String(), "Nothing was changed. To run it, add --apply."), exitWith(undo.Verdict(false)))
 	}
-	if needsCluster {
-		cluster = u.connection.Cluster()
-	}
-	return plan.SameTarget("journal", u.journal.Cluster, u.journal.Cloud, cluster, u.connection.Cloud())
-}
-
-func (u *undo) askGuards(ctx context.Context, catalog *policy.Catalog, sources []string) error {
-	actions, kinds := map[string]verbs.Action{}, map[string]bool{}
-	for _, step := range u.reversal.Actions {
-		actions[step.ID], kinds[step.Target.Kind] = step.Action, true
-	}
-	// Guards are shown each action's target.
-	for _, collection := range shapes.Collections {
-		if kinds[collection.Kind] {
-			sources = append(sources, collection.Source)
-		}
-	}
-	state, err := u.connection.Snapshot(ctx, func() ([]string, error) { return sources, nil })
-	if err != nil {
-		return err
-	}
-	for _, collection := range shapes.Collections {
-		if source := state.Source(collection.Source); kinds[collection.Kind] && !source.State.Known() {
-			return fmt.Errorf("the guards cannot judge the undo, since %s is %s: %s", collection.Source, source.State, source.Detail)
-		}
-	}
-	state.Cluster = u.journal.Cluster
-	engine, err := catalog.Engine(u.app.engineOptions(policy.Options{}, u.config.For(state.Cluster.Context)))
-	if err != nil {
-		return err
-	}
-	vetoes, err := engine.Vetoes(ctx, state, actions)
-	u.reversal.Veto(vetoes)
-	return err
-}
-
-func (u *undo) apply(ctx context.Context, format string) error {
-	ctx, stop := u.app.interruptible(ctx)
+	ctx, stop := a.interruptible(ctx)
 	defer stop()
-	result, failure := u.app.applier(u.connection, u.journal).Undo(ctx, u.reversal)
-	return cmp.Or(u.app.printOutcomes(result, format), failure)
+	result, failure := undo.Apply(a.noteOrStop(ctx))
+	return cmp.Or(a.printOutcomes(result, flags.output.String()), failure, exitWith(undo.Verdict(true)))
 }

@@ -17,11 +17,14 @@ type Options struct {
 	Rules   []string
 	// Allow holds the open gates.
 	Allow []string
-	// MaxDeletes is the most resources that one apply deletes. A plan over it warns, or with Applying holds every deletion.
+	// MaxDeletes is the most resources that one apply deletes, so zero allows none.
+	// A plan over the limit warns, or with Applying holds every deletion.
 	MaxDeletes int
 	Applying   bool
 	// Quarantine, if set, makes each deletion two steps: one plan marks the resource, and a plan this much later deletes it.
 	Quarantine time.Duration
+	// QuarantineOwner tells this cluster's marks from those of other clusters where the snapshot has no cluster, as in a cleanup.
+	QuarantineOwner string
 	// Reviewed, if set, is an earlier plan: no action runs that it does not have.
 	Reviewed *Plan
 }
@@ -39,6 +42,8 @@ type planner struct {
 	conflicts map[string]string
 	// overLimit holds every deletion.
 	overLimit bool
+	// quarantine is nil unless the options ask for one.
+	quarantine *quarantine
 }
 
 // Build plans the repair of what the engine's rules find in a snapshot.
@@ -48,7 +53,8 @@ func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot,
 		return nil, err
 	}
 	p := &planner{options: options, engine: engine, state: state, before: chosen, conflicts: map[string]string{}}
-	if wide := engine.Unfiltered(); len(wide.Rules()) > len(engine.Rules()) && slices.ContainsFunc(chosen.Findings, p.repairs) {
+	mayAct := options.Quarantine > 0 || slices.ContainsFunc(chosen.Findings, p.repairs)
+	if wide := engine.Unfiltered(); len(wide.Rules()) > len(engine.Rules()) && mayAct {
 		p.engine = wide
 		if p.before, err = wide.Evaluate(ctx, state); err != nil {
 			return nil, err
@@ -59,6 +65,11 @@ func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot,
 		return nil, err
 	}
 	p.reviewed = review.gates()
+	if options.Quarantine > 0 {
+		if p.quarantine, err = p.planQuarantine(ctx); err != nil {
+			return nil, err
+		}
+	}
 
 	outcome, err := p.prove(ctx)
 	if err != nil {

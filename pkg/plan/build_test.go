@@ -162,8 +162,8 @@ func TestBuild(t *testing.T) {
 			options: plan.Options{Allow: deleting.Allow, MaxDeletes: 1, Applying: true},
 			want: `1 Port/a: add address pair 10.1.0.0/24
 				held Port/b: detach security group old: it goes with "SecurityGroup/old: delete", which is held
-				held SecurityGroup/old: delete: it is one of more deletions than --max-deletes allows
-				held SecurityGroup/spare: delete: it is one of more deletions than --max-deletes allows
+				held SecurityGroup/old: delete: the plan has more deletions than --max-deletes allows
+				held SecurityGroup/spare: delete: the plan has more deletions than --max-deletes allows
 				the plan deletes 2 and --max-deletes is 1, so nothing is deleted; review it, then give --max-deletes 2
 				fixes 1, leaves 2`,
 		},

@@ -40,15 +40,19 @@ func (p *planner) restrain(ctx context.Context, state *snapshot.Snapshot, r *rou
 			action.hold = &hold{reason: conflictWith(conflicts[action])}
 		case p.conflicts[action.id] != "":
 			action.hold = &hold{reason: p.conflicts[action.id]}
+		case !slices.ContainsFunc(action.repairs, func(r *repair) bool { return len(r.finding.CausedBy) == 0 }):
+			action.hold = action.repairs[0].hold
 		case slices.ContainsFunc(action.change.Needs, func(gate string) bool { return !slices.Contains(p.options.Allow, gate) }):
 			allow := verbs.MergeGates(action.change.Needs, action.repairs[0].gates())
 			if action.hold = (&hold{reason: "it needs --allow " + strings.Join(allow, ","), allow: allow}); unreviewed {
 				action.hold = &hold{reason: action.hold.reason + ", and " + notReviewed}
 			}
+		case p.quarantine.wait(action.change) != "":
+			action.hold = &hold{reason: p.quarantine.wait(action.change)}
 		case unreviewed:
 			action.hold = &hold{reason: notReviewed}
 		case p.overLimit && action.change.Deletes():
-			action.hold = &hold{reason: "it is one of more deletions than --max-deletes allows"}
+			action.hold = &hold{reason: "the plan has more deletions than --max-deletes allows"}
 		}
 	}
 	return nil

@@ -43,6 +43,12 @@ type Plan struct {
 	overLimit bool
 }
 
+// Action is one change: a verb, its target and its parameters.
+type Action = verbs.Action
+
+// Sign says whether an action adds (+), edits (~) or removes (-).
+type Sign = verbs.Sign
+
 // Step is one action of a plan.
 type Step struct {
 	ID string `json:"id"`
@@ -60,6 +66,8 @@ type Step struct {
 	Deletes bool `json:"deletes,omitempty"`
 	// NotProven says why the outcome cannot be predicted.
 	NotProven string `json:"notProven,omitempty"`
+	// Irreversible says why undo cannot reverse the action.
+	Irreversible string `json:"irreversible,omitempty"`
 }
 
 // Held is an action that does not run.
@@ -113,6 +121,7 @@ func NewStep(id string, change verbs.Change, state *snapshot.Snapshot) Step {
 	return Step{
 		ID: id, Action: change.Action, After: []string{}, Findings: []string{}, Sign: change.Sign(),
 		Description: change.Describe(state), Round: 1, Deletes: change.Deletes(), NotProven: change.Unproven(),
+		Irreversible: change.Irreversible(),
 	}
 }
 

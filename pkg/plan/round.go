@@ -31,6 +31,8 @@ type repair struct {
 	finding policy.Finding
 	actions []*action
 	hold    *hold
+	// replaces is set if only the removals of the same round make the repair necessary.
+	replaces bool
 }
 
 func (r *repair) runs() bool {
@@ -41,19 +43,28 @@ func (r *repair) runs() bool {
 type round struct {
 	repairs []*repair
 	actions []*action
+	// state is the snapshot after the round, and result is what the rules find there.
+	state  *snapshot.Snapshot
+	result *policy.Result
 }
 
 // gather merges the findings' actions, leaving out those that are done or ran in an earlier round.
-func (p *planner) gather(s *simulation, number int, excluded map[string]string) (*round, error) {
+func (p *planner) gather(s *simulation, number int, excluded map[string]string, replacements []policy.Finding) (*round, error) {
 	r, byID, targets := &round{}, map[string]*action{}, newTargets(s.state)
-	for _, finding := range s.result.Findings {
-		if !p.repairs(finding) {
-			continue
+	causes := map[string]*policy.Finding{}
+	for i, finding := range s.result.Findings {
+		if causes[finding.Fingerprint] = &s.result.Findings[i]; p.repairs(finding) {
+			r.repairs = append(r.repairs, &repair{finding: finding})
 		}
-		own := &repair{finding: finding}
-		if reason := excluded[finding.Fingerprint]; reason != "" {
-			own.hold = &hold{reason: reason}
-		}
+	}
+	for _, finding := range p.quarantine.marking() {
+		r.repairs = append(r.repairs, &repair{finding: finding})
+	}
+	for _, finding := range replacements {
+		r.repairs = append(r.repairs, &repair{finding: finding, replaces: true})
+	}
+	for _, own := range r.repairs {
+		finding := own.finding
 		for _, asked := range finding.Actions {
 			change, err := verbs.Parse(asked)
 			if err != nil {
@@ -74,11 +85,23 @@ func (p *planner) gather(s *simulation, number int, excluded map[string]string) 
 			}
 		}
 		slices.SortFunc(own.actions, inOrder)
-		r.repairs = append(r.repairs, own)
+		if reason := cmp.Or(causeFirst(finding, causes), excluded[finding.Fingerprint], p.quarantine.waitTogether(own)); reason != "" {
+			own.hold = &hold{reason: reason}
+		}
 	}
 	slices.SortFunc(r.actions, inOrder)
 	r.findAwaited(s.ran)
 	return r, nil
+}
+
+// causeFirst holds the repair of an effect. Such a repair would hide the cause, or be undone by it.
+func causeFirst(effect policy.Finding, findings map[string]*policy.Finding) string {
+	for _, fingerprint := range effect.CausedBy {
+		if cause := findings[fingerprint]; cause != nil {
+			return "this problem is an effect of another one, which must be repaired first: " + tell(*cause)
+		}
+	}
+	return ""
 }
 
 // newAction returns nil for a change that is already made.
@@ -158,6 +181,7 @@ func (r *round) link() {
 			}
 		}
 	}
+	r.linkReplacements()
 }
 
 func (r *round) running() []*action {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
@@ -30,17 +31,10 @@ func (p *planner) simulate(ctx context.Context, excluded map[string]string) (*si
 	s := &simulation{state: p.state, result: p.before, ranByID: map[string]*action{}}
 	repaired := map[string]bool{}
 	for number := 1; ; number++ {
-		r, err := p.gather(s, number, excluded)
-		if err != nil {
-			return nil, err
-		}
-		if p.noteReversals(s, r) {
+		r, err := p.rehearse(ctx, s, number, excluded)
+		if errors.Is(err, errReversal) {
 			return p.simulate(ctx, excluded)
 		}
-		if err := p.restrain(ctx, s.state, r); err != nil {
-			return nil, err
-		}
-		next, err := r.settle(s.state)
 		if err != nil {
 			return nil, err
 		}
@@ -59,10 +53,38 @@ func (p *planner) simulate(ctx context.Context, excluded map[string]string) (*si
 				s.repaired, repaired[repair.finding.Fingerprint] = append(s.repaired, repair.finding), true
 			}
 		}
-		s.state = next
-		if s.result, err = p.engine.Evaluate(ctx, next); err != nil {
+		s.state, s.result = r.state, r.result
+	}
+}
+
+// errReversal starts a simulation again, because an action that has already run in it must be held.
+var errReversal = errors.New("a later round reverses an earlier one")
+
+// rehearse plans one round and evaluates its outcome. If the round's removals need replacements, it plans the round again with those.
+func (p *planner) rehearse(ctx context.Context, s *simulation, number int, excluded map[string]string) (*round, error) {
+	var replacements []policy.Finding
+	for tries := 1; ; tries++ {
+		r, err := p.gather(s, number, excluded, replacements)
+		if err != nil {
 			return nil, err
 		}
+		if p.noteReversals(s, r) {
+			return nil, errReversal
+		}
+		if err := p.restrain(ctx, s.state, r); err != nil {
+			return nil, err
+		}
+		if r.state, err = r.settle(s.state); err != nil || len(r.running()) == 0 || number > maxRounds {
+			return r, err
+		}
+		if r.result, err = p.engine.Evaluate(ctx, r.state); err != nil {
+			return nil, err
+		}
+		more, err := p.replacements(ctx, s, r, r.result)
+		if err != nil || len(more) == 0 || tries == maxRounds {
+			return r, err
+		}
+		replacements = append(replacements, more...)
 	}
 }
 
@@ -108,33 +130,38 @@ func (p *planner) noteReversals(s *simulation, r *round) (found bool) {
 func (r *round) settle(state *snapshot.Snapshot) (*snapshot.Snapshot, error) {
 	for {
 		r.spreadHolds()
-		next, refused := state.Clone(), false
-		for batch := range Batches(r.running(), func(a *action) verbs.Change { return a.change }) {
-			target, err := batch[0].change.Find(next)
-			if err != nil {
-				return nil, err
-			}
-			var changes []verbs.Change
-			for _, action := range batch {
-				if action.change.Done(target) {
-					continue
-				}
-				if reason := action.change.Refusal(next, target); reason != "" {
-					action.hold, refused = &hold{reason: reason}, true
-					continue
-				}
-				changes = append(changes, action.change)
-			}
-			if len(changes) > 0 {
-				if err := verbs.Predict(next, target, changes); err != nil {
-					return nil, err
-				}
-			}
-		}
-		if !refused {
-			return next, nil
+		if next, refused, err := predict(state, r.running()); err != nil || !refused {
+			return next, err
 		}
 	}
+}
+
+// predict makes the actions on a copy of a snapshot. It holds each action that its verb refuses, and reports whether there was one.
+func predict(state *snapshot.Snapshot, actions []*action) (next *snapshot.Snapshot, refused bool, err error) {
+	next = state.Clone()
+	for batch := range Batches(actions, func(a *action) verbs.Change { return a.change }) {
+		target, err := batch[0].change.Find(next)
+		if err != nil {
+			return nil, false, err
+		}
+		var changes []verbs.Change
+		for _, action := range batch {
+			if action.change.Done(target) {
+				continue
+			}
+			if reason := action.change.Refusal(next, target); reason != "" {
+				action.hold, refused = &hold{reason: reason}, true
+				continue
+			}
+			changes = append(changes, action.change)
+		}
+		if len(changes) > 0 {
+			if err := verbs.Predict(next, target, changes); err != nil {
+				return nil, false, err
+			}
+		}
+	}
+	return next, refused, nil
 }
 
 func (s *simulation) steps() []Step {
@@ -163,9 +190,12 @@ func (a *action) step() Step {
 		step.After = append(step.After, other.id)
 	}
 	for _, repair := range a.repairs {
-		step.Findings = append(step.Findings, repair.finding.Fingerprint)
+		if repair.finding.Fingerprint != "" {
+			step.Findings = append(step.Findings, repair.finding.Fingerprint)
+		}
 	}
 	slices.Sort(step.After)
 	slices.Sort(step.Findings)
+	step.Findings = slices.Compact(step.Findings)
 	return step
 }

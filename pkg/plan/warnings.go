@@ -48,7 +48,7 @@ func (p *Plan) noteBlindSpots(engine *policy.Engine, state *snapshot.Snapshot, w
 		delete(blind, skip.Rule)
 	}
 	if len(blind) > 0 && len(p.Actions) > 0 {
-		p.Warnings = append(p.Warnings, "the proof would not see harm to these rules, which are skipped (check says why): "+
+		p.Warnings = append(p.Warnings, "these rules were skipped, so the plan was not tested against them (run check to see why): "+
 			strings.Join(slices.Sorted(maps.Keys(blind)), ", "))
 	}
 }
@@ -63,8 +63,8 @@ func limitWarnings(outcome *simulation) []string {
 			continue
 		}
 		seen[key] = true
-		if after, err := action.change.Find(outcome.state); err == nil && action.change.Limit(after) != "" {
-			warnings = append(warnings, action.change.Target.String()+" "+action.change.Limit(after))
+		if after, err := action.change.Find(outcome.state); err == nil && action.change.Limit(outcome.state, after) != "" {
+			warnings = append(warnings, action.change.Target.String()+" "+action.change.Limit(outcome.state, after))
 		}
 	}
 	if len(warnings) > most {

@@ -111,6 +111,9 @@ func notes(step plan.Step) string {
 	if step.NotProven != "" {
 		all = append(all, "not proven: "+step.NotProven)
 	}
+	if step.Irreversible != "" {
+		all = append(all, "cannot be undone")
+	}
 	if step.Round > 1 {
 		all = append(all, "runs only if a check after the earlier actions confirms it")
 	}
@@ -153,7 +156,8 @@ func (p *page) release(running []plan.Step, held []plan.Held) {
 	for _, step := range running {
 		gates = append(gates, step.Needs)
 	}
-	p.line(plain, fmt.Sprintf("To release %s, give --allow %s.", count(releasable, "held action"), strings.Join(verbs.MergeGates(gates...), ",")))
+	p.line(plain, fmt.Sprintf("%s will run only with your permission. To give it, add --allow %s.",
+		count(releasable, "action"), strings.Join(verbs.MergeGates(gates...), ",")))
 }
 
 // Outcome is the document of an undo, and of an apply that did not get to check again.
@@ -181,6 +185,10 @@ func Applied(out io.Writer, result *apply.Result, style Style) error {
 		p.line(bold, "Nothing was changed.")
 	} else {
 		p.line(bold, "Actions: "+strings.Join(counts, ", ")+".")
+	}
+	if result.Undo != nil && len(result.Undo.Permanent) > 0 {
+		p.section("Undo cannot reverse these changes:")
+		listSteps(p, result.Undo.Permanent, func(h plan.Held) (plan.Step, string) { return h.Step, h.Reason })
 	}
 	return p.Flush()
 }

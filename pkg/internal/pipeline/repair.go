@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"fmt"
 	"context"
 	"errors"
 	"slices"
@@ -87,6 +88,9 @@ func (r *Repair) adapt(ctx context.Context) (refusal string, err error) {
 func (r *Repair) build(ctx context.Context, reviewed *plan.Plan) (built *plan.Plan, err error) {
 	options := r.options.Plan
 	options.Reviewed = reviewed
+	if r.cleanup != nil {
+		options.QuarantineOwner = r.cleanup.settings.NetworkID + "/" + r.cleanup.CAPICluster + "/" + r.Target.Facts.Name
+	}
 	err = r.Step(ctx, "Planning", func(ctx context.Context) error {
 		built, err = plan.Build(ctx, r.Engine, r.State, options)
 		return err
@@ -118,6 +122,22 @@ func (r *Repair) Apply(ctx context.Context, applier *apply.Applier) (*apply.Resu
 		return nothing, errNotLive
 	}
 	return applier.Apply(ctx, r.Plan, r.options.Plan.Reviewed != nil, r.replan)
+}
+
+// ApplyWithJournal is Apply with the journal at a path, which is created at the first write. Note may be nil.
+// The result is nil if the journal cannot be used.
+func (r *Repair) ApplyWithJournal(ctx context.Context, path string, note func(line string)) (*apply.Result, error) {
+	if r.Connection == nil {
+		return nil, errNotLive
+	}
+	journal, err := apply.OpenJournal(path, r.State.Cluster, r.State.Cloud)
+	if err != nil {
+		return nil, fmt.Errorf("cannot add to the journal %s: %w; or give --journal a new file", path, err)
+	}
+	defer journal.Close()
+	applier := apply.New(r.Connection, journal)
+	applier.Note = note
+	return r.Apply(ctx, applier)
 }
 
 // Verdict judges the latest plan: r.Plan before an apply, and the result's After once Apply has returned no error.

@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ func removeLoadBalancer(state *snapshot.Snapshot, target object[shapes.LoadBalan
 			return err
 		}
 	}
-	if err := removeOctaviaPorts(state, lb); err != nil {
+	if err := cmp.Or(removeOctaviaPorts(state, lb), removeProviderPorts(state, lb)); err != nil {
 		return err
 	}
 	if deref(lb.VIPPortID) == "" {
@@ -79,6 +80,27 @@ func removeOctaviaPorts(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error
 		}
 	}
 	return removeProbes(state, lb)
+}
+
+// removeProviderPorts drops the ovn provider's additional VIP ports, and the F5 provider's VIP port.
+// The F5 provider's own addresses on a subnet go with the last load balancer there.
+func removeProviderPorts(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error {
+	named, err := mentioning[shapes.Port](state.Items(portSource), lb.ID)
+	if err != nil {
+		return err
+	}
+	f5, err := mentioning[shapes.Port](state.Items(portSource), `"network:f5`)
+	for _, port := range slices.Concat(named, f5) {
+		additional := strings.HasPrefix(port.Name, "ovn-lb-vip-additional-") && strings.HasSuffix(port.Name, lb.ID)
+		vip := strings.HasPrefix(port.DeviceOwner, "network:f5") && port.ID == deref(lb.VIPPortID)
+		unusedSelfIP := port.DeviceOwner == "network:f5selfip" && slices.ContainsFunc(port.FixedIPs, func(fixed shapes.FixedIP) bool {
+			return fixed.SubnetID == deref(lb.VIPSubnetID) && !mentions(state.Items("openstack.loadbalancers"), fixed.SubnetID)
+		})
+		if additional || vip || unusedSelfIP {
+			state.Remove(snapshot.Ref{Kind: ports.kind, ID: port.ID})
+		}
+	}
+	return err
 }
 
 // removeProbes drops the ports from which the ovn provider probes a subnet, once no member is left there.

@@ -102,6 +102,11 @@ func (c Change) Find(state *snapshot.Snapshot) (Object, error) {
 	return c.verb.decodeTarget(raw)
 }
 
+// CreatedAs returns the ID of the resource in a snapshot that the change made on an earlier run, or "".
+func (c Change) CreatedAs(state *snapshot.Snapshot) string {
+	return shapes.ID(c.verb.createdIn(state, c.Target, c.params))
+}
+
 // Read returns the target as it is now.
 func (c Change) Read(ctx context.Context, clients *Clients) (Object, error) {
 	raw, err := c.verb.readTarget(ctx, clients, c.Target, c.params)
@@ -120,7 +125,9 @@ func (c Change) Refusal(state *snapshot.Snapshot, target Object) string {
 }
 
 // Limit warns of a limit that the changed target exceeds, or is empty.
-func (c Change) Limit(after Object) string { return c.verb.limitOf(after) }
+func (c Change) Limit(state *snapshot.Snapshot, after Object) string {
+	return c.verb.limitOf(state, after)
+}
 
 // Relations ties the change to others. The keys of Sets are unique across targets.
 func (c Change) Relations(target Object) Relations {

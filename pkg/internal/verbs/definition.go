@@ -86,6 +86,8 @@ type definition[O, P any] struct {
 	stageFor func(P) Stage
 	// find replaces the resource's read, where finding the target takes the parameters.
 	find func(ctx context.Context, clients *Clients, ref snapshot.Ref, params P) (json.RawMessage, error)
+	// created finds in a snapshot what an earlier run of a verb that creates has made.
+	created func(state *snapshot.Snapshot, ref snapshot.Ref, params P) json.RawMessage
 	// done reports whether the target already is as wanted. If it is nil, an accepted write counts,
 	// and one whose reply was lost is repeated.
 	done func(*O, P) bool
@@ -100,7 +102,7 @@ type definition[O, P any] struct {
 	// inverse gives the parameters of reversedBy, from the target before the write. It returns nil if there is nothing to reverse.
 	inverse func(before *O, params P) any
 	// limit warns of a limit that the target will exceed.
-	limit func(after *O) string
+	limit func(state *snapshot.Snapshot, after *O) string
 }
 
 // Relations ties an action to the others of a plan.
@@ -146,13 +148,14 @@ type verb interface {
 	groupsOf(params any) []*string
 	text(params any) string
 	readTarget(ctx context.Context, clients *Clients, ref snapshot.Ref, params any) (json.RawMessage, error)
+	createdIn(state *snapshot.Snapshot, ref snapshot.Ref, params any) json.RawMessage
 	decodeTarget(raw json.RawMessage) (Object, error)
 	observable() bool
 	isDone(target Object, params any) bool
 	refusal(state *snapshot.Snapshot, target Object, params any) string
 	relationsOf(target Object, params any) Relations
 	inverseOf(target Object, params any) any
-	limitOf(target Object) string
+	limitOf(state *snapshot.Snapshot, target Object) string
 	predict(state *snapshot.Snapshot, target Object, batch []Change) error
 	send(ctx context.Context, clients *Clients, target Object, batch []Change) error
 }
@@ -239,6 +242,13 @@ func (d *definition[O, P]) readTarget(ctx context.Context, clients *Clients, ref
 	return d.on.read(ctx, clients, ref)
 }
 
+func (d *definition[O, P]) createdIn(state *snapshot.Snapshot, ref snapshot.Ref, params any) json.RawMessage {
+	if d.created == nil {
+		return nil
+	}
+	return d.created(state, ref, *params.(*P))
+}
+
 func (d *definition[O, P]) decodeTarget(raw json.RawMessage) (Object, error) {
 	if raw == nil {
 		return Object{value: (*O)(nil)}, nil
@@ -293,11 +303,11 @@ func (d *definition[O, P]) inverseOf(target Object, params any) any {
 	return d.inverse(target.value.(*O), *params.(*P))
 }
 
-func (d *definition[O, P]) limitOf(target Object) string {
+func (d *definition[O, P]) limitOf(state *snapshot.Snapshot, target Object) string {
 	if d.limit == nil || target.Gone() {
 		return ""
 	}
-	return d.limit(target.value.(*O))
+	return d.limit(state, target.value.(*O))
 }
 
 func (d *definition[O, P]) predict(state *snapshot.Snapshot, target Object, batch []Change) error {

@@ -35,9 +35,15 @@ func TestDeletionsRefuseWhatIsInUse(t *testing.T) {
 	cloud.Put("loadbalancers", object{"id": "on-a-users-port", "vip_port_id": supplied, "provisioning_status": "ACTIVE"})
 	csi := object{"cinder.csi.openstack.org/cluster": "alpha"}
 	attached := create("volume", object{"size": 1, "metadata": csi})
-	copied := create("snapshot", object{"volume_id": attached})
+	copied := create("snapshot", object{"volume_id": attached, "metadata": csi})
+	restored := create("volume", object{"size": 1, "metadata": object{"cinder.csi.openstack.org/cluster": "alpha", "src_backup_id": "b"}})
 	cloud.Edit("volumes", attached, func(volume object) {
 		volume["status"], volume["attachments"] = "in-use", []any{object{"server_id": "server"}}
+	})
+	reserved := floating(cloud.Create("loadbalancer", object{"provider": "ovn", "vip_subnet_id": "{subnet:alpha-v4}"}).Text("vip_port_id"))
+	var reservedPort string
+	cloud.Edit("floatingips", reserved, func(address object) {
+		address["created_at"], reservedPort = "2023-01-01T00:00:00Z", address.Text("port_id")
 	})
 	const outdated = `"unchanged_since": "2020-01-01T00:00:00"`
 
@@ -50,6 +56,11 @@ func TestDeletionsRefuseWhatIsInUse(t *testing.T) {
 		{"floating-ip.delete", "FloatingIP", onNode, `"port_id": "` + node + `"`, "no load balancer's VIP"},
 		{"floating-ip.delete", "FloatingIP", floating(vip), `"port_id": "` + vip + `", ` + outdated, "after it was judged"},
 		{"loadbalancer.delete", "LoadBalancer", lb.Text("id"), outdated, "after it was judged"},
+		{"floating-ip.delete", "FloatingIP", reserved, `"port_id": "` + reservedPort + `"`, "older than its load balancer"},
+		{"floating-ip.attach", "FloatingIP", onNode, `"port_id": "` + supplied + `"`, "attached to port"},
+		{"volume.delete", "Volume", restored, ``, "restored from a backup"},
+		{"volume-snapshot.delete", "VolumeSnapshot", create("snapshot", object{"volume_id": restored}), ``, "did not make this snapshot"},
+		{"volume.delete", "Volume", attached, `"claimed": true`, "it is attached"},
 		{"volume.delete", "Volume", attached, ``, "it is attached"},
 		{"volume.delete", "Volume", create("volume", object{"size": 1}), ``, "did not make it"},
 		{"volume-snapshot.delete", "VolumeSnapshot", copied, ``, "stays: it is attached"},

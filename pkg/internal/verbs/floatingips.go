@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"strings"
+	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -117,6 +119,21 @@ func floatingIPInUse(address *shapes.FloatingIP, expectedPort string) string {
 type release struct {
 	PortID string `json:"port_id,omitempty"`
 	lastSeen
+	claim
+}
+
+// clockSlack allows for a difference between Neutron's clock and Octavia's.
+const clockSlack = 10 * time.Minute
+
+// olderThan doubts an address that existed before its load balancer. A controller creates the address afterwards,
+// but the Ingress controller also overwrites the description of an address that a user gave it.
+func (p release) olderThan(address *shapes.FloatingIP, lb *shapes.LoadBalancer) string {
+	created, err := time.Parse(time.RFC3339, address.CreatedAt)
+	lbCreated, lbErr := time.Parse(time.RFC3339, strings.TrimSuffix(lb.CreatedAt, "Z")+"Z")
+	if err != nil || lbErr != nil || lbCreated.Sub(created) <= clockSlack {
+		return ""
+	}
+	return p.unless("the address is older than its load balancer, so a user may have reserved it", address.ID)
 }
 
 var deleteFloatingIP = &definition[shapes.FloatingIP, release]{
@@ -146,6 +163,8 @@ func writeRelease(ctx context.Context, clients *Clients, target object[shapes.Fl
 			return refuse("it is attached to port %s, which is no load balancer's VIP", port)
 		case batch[0].outdatedBy(lb) != "":
 			return refuse("%s", batch[0].outdatedBy(lb))
+		case batch[0].olderThan(target.value, lb) != "":
+			return refuse("%s", batch[0].olderThan(target.value, lb))
 		}
 	}
 	return clients.neutron(ctx, http.MethodDelete, pathOf("floatingips", target.ref.ID), ifMatch(target.raw), nil)

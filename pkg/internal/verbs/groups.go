@@ -102,7 +102,10 @@ var createGroup = &definition[group, newGroup]{
 	},
 	canonical: func(p newGroup) newGroup { return newGroup{p.Description, new(p.stateful())} },
 	find:      findGroup,
-	done:      func(g *group, _ newGroup) bool { return len(g.SecurityGroupRules) == 0 },
+	created: func(state *snapshot.Snapshot, ref snapshot.Ref, p newGroup) json.RawMessage {
+		return lowestID(groupsLike(state.Items(groupSource), ref.Name, p))
+	},
+	done: func(g *group, _ newGroup) bool { return len(g.SecurityGroupRules) == 0 },
 	effect: func(state *snapshot.Snapshot, target object[group], batch []newGroup) error {
 		if state.Source(groupSource).State != snapshot.Complete {
 			return nil
@@ -149,32 +152,33 @@ func predictedResource(state *snapshot.Snapshot, id, name, description string) s
 }
 
 func findGroup(ctx context.Context, clients *Clients, ref snapshot.Ref, p newGroup) (json.RawMessage, error) {
-	query := url.Values{"name": {ref.Name}, "project_id": {clients.OpenStack.ProjectID()}}
-	namesakes, err := clients.OpenStack.List(ctx, networkService, "security-groups", "security_groups", query)
+	groups, err := listGroupsLike(ctx, clients, ref.Name, p)
+	return lowestID(groups), err
+}
+
+func listGroupsLike(ctx context.Context, clients *Clients, name string, p newGroup) ([]json.RawMessage, error) {
+	query := url.Values{"name": {name}, "project_id": {clients.OpenStack.ProjectID()}}
+	named, err := clients.OpenStack.List(ctx, networkService, "security-groups", "security_groups", query)
 	if err != nil {
 		return nil, unsent(err)
 	}
-	return matchingGroup(namesakes, ref.Name, p), nil
+	return groupsLike(named, name, p), nil
 }
 
-func matchingGroup(groups []json.RawMessage, name string, p newGroup) json.RawMessage {
-	for _, raw := range groups {
+func groupsLike(groups []json.RawMessage, name string, p newGroup) []json.RawMessage {
+	return slices.DeleteFunc(slices.Clone(groups), func(raw json.RawMessage) bool {
 		var g shapes.SecurityGroup
-		if shapes.Decode(raw, &g) == nil && g.Name == name && g.Description == p.Description &&
-			(newGroup{Stateful: g.Stateful}).stateful() == p.stateful() {
-			return raw
-		}
-	}
-	return nil
+		return shapes.Decode(raw, &g) != nil || g.Name != name || g.Description != p.Description ||
+			(newGroup{Stateful: g.Stateful}).stateful() != p.stateful()
+	})
 }
 
-// CreatedAs returns the ID of the resource in a snapshot that the change made on an earlier run, or "".
-func (c Change) CreatedAs(state *snapshot.Snapshot) string {
-	p, creates := c.params.(*newGroup)
-	if !creates {
-		return ""
+// lowestID makes every apply choose the same one of several groups. It is nil for none.
+func lowestID(groups []json.RawMessage) json.RawMessage {
+	if len(groups) == 0 {
+		return nil
 	}
-	return shapes.ID(matchingGroup(state.Items(groupSource), c.Target.Name, *p))
+	return slices.MinFunc(groups, func(a, b json.RawMessage) int { return strings.Compare(shapes.ID(a), shapes.ID(b)) })
 }
 
 func postGroup(ctx context.Context, clients *Clients, name string, p newGroup) error {
@@ -182,16 +186,22 @@ func postGroup(ctx context.Context, clients *Clients, name string, p newGroup) e
 		Name string `json:"name"`
 		newGroup
 	}
-	post := func(stateful *bool) error {
+	post := func(stateful *bool) (json.RawMessage, error) {
 		body := map[string]named{"security_group": {name, newGroup{p.Description, stateful}}}
-		return clients.neutron(ctx, http.MethodPost, "security-groups", nil, body)
+		return clients.OpenStack.Do(ctx, Request{Service: networkService, Method: http.MethodPost, Path: "security-groups", Body: body})
 	}
 	// An operator can make stateless the default, and an old cloud refuses the field.
-	err := post(new(p.stateful()))
+	reply, err := post(new(p.stateful()))
 	if p.stateful() && failure(err).Status == http.StatusBadRequest {
-		return post(nil)
+		reply, err = post(nil)
 	}
-	return err
+	var created struct {
+		Group shapes.Link `json:"security_group"`
+	}
+	if err != nil || shapes.Decode(reply, &created) != nil || created.Group.ID == "" {
+		return err
+	}
+	return keepOneGroup(ctx, clients, created.Group.ID, name, p)
 }
 
 func clearGroup(ctx context.Context, clients *Clients, g *group) error {

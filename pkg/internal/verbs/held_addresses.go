@@ -10,7 +10,8 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
-var providerIDForm = regexp.MustCompile(`^openstack://[^/]*/([^/]+)$`)
+// providerIDForm has the forms that lib.nodes reads: openstack:///ID, openstack://REGION/ID, /ID and openstack:///REGION/ID.
+var providerIDForm = regexp.MustCompile(`^(?:openstack://[^/]*|openstack:///[^/]+)?/([^/]+)$`)
 
 // serverID is empty for a providerID that is not OpenStack's.
 func serverID(providerID string) string {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -93,7 +94,8 @@ var setProviderID = &definition[host, providerIDParams]{
 	on:       nodes,
 	describe: func(p providerIDParams) string { return "set providerID " + p.ProviderID },
 	validate: func(p providerIDParams) error {
-		if serverID(p.ProviderID) == "" {
+		// Of the forms that are read, only those that the cloud controller writes are written.
+		if serverID(p.ProviderID) == "" || strings.Count(p.ProviderID, "/") != 3 {
 			return fmt.Errorf("its provider_id %q is not of the form openstack:///SERVER-ID", p.ProviderID)
 		}
 		return nil

@@ -74,7 +74,7 @@ var addAddressPair = &definition[shapes.Port, pairParams]{
 	effect:  predictPortField("allowed_address_pairs", withPairs),
 	write:   writePortField("allowed_address_pairs", withPairs),
 	inverse: sameParams[shapes.Port, pairParams],
-	limit: func(port *shapes.Port) string {
+	limit: func(_ *snapshot.Snapshot, port *shapes.Port) string {
 		if len(port.AllowedAddressPairs) <= defaultPairLimit {
 			return ""
 		}

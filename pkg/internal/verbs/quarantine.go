@@ -170,14 +170,17 @@ func (k markable) predict(state *snapshot.Snapshot, target object[marked], key, 
 	return putField(state, target, "tags", tags)
 }
 
-// Mark is the quarantine mark that a snapshot's cluster has put on a resource.
+// Marker is the identity of the cluster that adds and removes marks.
+type Marker string
+
+// Mark is a quarantine mark on a resource.
 type Mark struct {
 	Target snapshot.Ref
 	Since  time.Time
 }
 
-// Marks returns the marks of a snapshot's cluster.
-func Marks(state *snapshot.Snapshot) ([]Mark, error) {
+// Marks returns the marker's own marks in a snapshot.
+func (m Marker) Marks(state *snapshot.Snapshot) ([]Mark, error) {
 	var marks []Mark
 	for _, kind := range markables {
 		resources, err := mentioning[marked](state.Items(kind.source), markPrefix)
@@ -186,7 +189,7 @@ func Marks(state *snapshot.Snapshot) ([]Mark, error) {
 		}
 		for _, resource := range resources {
 			target := snapshot.Ref{Kind: kind.kind, ID: resource.ID, Name: resource.Name + resource.Address}
-			if since, found := resource.since(markKey(state, target)); found {
+			if since, found := resource.since(m.key(target)); found {
 				marks = append(marks, Mark{Target: target, Since: since})
 			}
 		}
@@ -194,22 +197,18 @@ func Marks(state *snapshot.Snapshot) ([]Mark, error) {
 	return marks, nil
 }
 
-func markKey(state *snapshot.Snapshot, target snapshot.Ref) string {
-	return markPrefix + digest(state.Cluster.UID + "\x00" + target.ID)[:8]
+func (m Marker) key(target snapshot.Ref) string {
+	return markPrefix + digest(string(m) + "\x00" + target.ID)[:8]
 }
 
-// Quarantine returns the action that marks a resource for a snapshot's cluster.
-func Quarantine(state *snapshot.Snapshot, target snapshot.Ref) Action {
-	return markAction("quarantine", state, target)
-}
+// Mark returns the action that marks a resource.
+func (m Marker) Mark(target snapshot.Ref) Action { return m.action("quarantine", target) }
 
-// Unquarantine returns the action that removes that mark.
-func Unquarantine(state *snapshot.Snapshot, target snapshot.Ref) Action {
-	return markAction("unquarantine", state, target)
-}
+// Unmark returns the action that removes that mark.
+func (m Marker) Unmark(target snapshot.Ref) Action { return m.action("unquarantine", target) }
 
-func markAction(word string, state *snapshot.Snapshot, target snapshot.Ref) Action {
-	action := Action{Target: target, Params: json.RawMessage(`{"key":"` + markKey(state, target) + `"}`), Needs: []string{}}
+func (m Marker) action(word string, target snapshot.Ref) Action {
+	action := Action{Target: target, Params: json.RawMessage(`{"key":"` + m.key(target) + `"}`), Needs: []string{}}
 	for _, kind := range markables {
 		if kind.kind == target.Kind {
 			action.Verb = kind.name + "." + word

@@ -59,12 +59,19 @@ var addRoute = &definition[router, shapes.Route]{
 		return writeRoutes(ctx, clients, target, "add_extraroutes", batch, slices.Concat(target.value.Routes, batch))
 	},
 	inverse: sameParams[router, shapes.Route],
-	limit: func(r *router) string {
-		if len(r.Routes) <= defaultRouteLimit {
-			return ""
-		}
+	limit:   routeLimit,
+}
+
+// routeLimit goes by the router_route quota. A Neutron that has this quota no longer has max_routes.
+func routeLimit(state *snapshot.Snapshot, r *router) string {
+	quotas, _ := mentioning[shapes.Quota](state.Items("openstack.network_quotas"), `"router_route"`)
+	switch {
+	case len(quotas) > 0 && quotas[0].Limit >= 0 && len(r.Routes) > quotas[0].Limit:
+		return fmt.Sprintf("would have %d routes, and the router_route quota is %d", len(r.Routes), quotas[0].Limit)
+	case len(quotas) == 0 && len(r.Routes) > defaultRouteLimit:
 		return fmt.Sprintf("would have %d routes; Neutron takes %d unless its operator raised the limit", len(r.Routes), defaultRouteLimit)
-	},
+	}
+	return ""
 }
 
 // Neutron compares routes as text, so a removal names the route as it was read.

@@ -34,8 +34,40 @@ func unlessIdle(status string) string {
 	return "it is " + status
 }
 
-func volumeInUse(volume *shapes.Volume, _ noParams) string {
-	if _, marked := volume.Metadata["cinder.csi.openstack.org/cluster"]; !marked {
+// claim is a parameter of the deletions that cannot go by a mark alone, since marks are copied and overwritten.
+type claim struct {
+	// Claimed says that the user gave --claim for the resource.
+	Claimed bool `json:"claimed,omitzero"`
+}
+
+// unless returns the doubt, with the next step, if the user has not settled it.
+func (c claim) unless(doubt, id string) string {
+	if c.Claimed {
+		return ""
+	}
+	return doubt + "; if it is this cluster's and is no longer needed, give --claim " + id
+}
+
+const csiMark = "cinder.csi.openstack.org/cluster"
+
+// A backup carries the metadata of its volume, so a restored copy has the driver's mark too.
+func volumeToKeep(volume *shapes.Volume, p claim) string {
+	if reason := volumeInUse(volume); reason != "" || volume.Metadata["src_backup_id"] == "" {
+		return reason
+	}
+	return p.unless("it was restored from a backup", volume.ID)
+}
+
+func snapshotToKeep(copied *shapes.VolumeSnapshot, p claim) string {
+	_, marked := copied.Metadata[csiMark]
+	if reason := unlessIdle(copied.Status); reason != "" || marked {
+		return reason
+	}
+	return p.unless("the Cinder CSI driver did not make this snapshot", copied.ID)
+}
+
+func volumeInUse(volume *shapes.Volume) string {
+	if _, marked := volume.Metadata[csiMark]; !marked {
 		return "the Cinder CSI driver did not make it"
 	}
 	if len(volume.Attachments) > 0 {
@@ -45,42 +77,42 @@ func volumeInUse(volume *shapes.Volume, _ noParams) string {
 }
 
 // Without `cascade`, Cinder itself refuses a volume that has gained a snapshot.
-var deleteVolume = &definition[shapes.Volume, noParams]{
+var deleteVolume = &definition[shapes.Volume, claim]{
 	about: about{
 		name: "volume.delete", summary: "Deletes a volume of the Cinder CSI driver that has no attachment and no snapshot.",
 		sign: Removes, stage: stageDeleteVolume, deletes: true, gates: []string{DeleteVolumes}, irreversible: lostData,
 	},
 	on:       volumes,
-	describe: func(noParams) string { return "delete, with its data" },
-	guard:    volumeInUse,
-	obstacle: func(state *snapshot.Snapshot, volume *shapes.Volume, _ noParams) string {
+	describe: func(claim) string { return "delete, with its data" },
+	guard:    volumeToKeep,
+	obstacle: func(state *snapshot.Snapshot, volume *shapes.Volume, _ claim) string {
 		if mentions(state.Items("openstack.volume_snapshots"), `"`+volume.ID+`"`) {
 			return "it has a snapshot"
 		}
 		return ""
 	},
-	relations: func(volume *shapes.Volume, _ noParams) Relations {
+	relations: func(volume *shapes.Volume, _ claim) Relations {
 		return Relations{Awaits: []string{"volume/" + volume.ID}}
 	},
-	effect: removeTarget[shapes.Volume, noParams],
-	write: func(ctx context.Context, clients *Clients, target object[shapes.Volume], _ []noParams) error {
+	effect: removeTarget[shapes.Volume, claim],
+	write: func(ctx context.Context, clients *Clients, target object[shapes.Volume], _ []claim) error {
 		return clients.deleteInCinder(ctx, "volumes", target.ref.ID)
 	},
 }
 
-var deleteVolumeSnapshot = &definition[shapes.VolumeSnapshot, noParams]{
+var deleteVolumeSnapshot = &definition[shapes.VolumeSnapshot, claim]{
 	about: about{
 		name: "volume-snapshot.delete", summary: "Deletes a snapshot of a volume that could itself be deleted.",
 		sign: Removes, stage: stageDeleteVolumeSnapshot, deletes: true, gates: []string{DeleteVolumes}, irreversible: lostData,
 	},
 	on:       volumeSnapshots,
-	describe: func(noParams) string { return "delete, with its data" },
-	guard:    func(copied *shapes.VolumeSnapshot, _ noParams) string { return unlessIdle(copied.Status) },
-	relations: func(copied *shapes.VolumeSnapshot, _ noParams) Relations {
+	describe: func(claim) string { return "delete, with its data" },
+	guard:    snapshotToKeep,
+	relations: func(copied *shapes.VolumeSnapshot, _ claim) Relations {
 		return Relations{Provides: []string{"volume/" + copied.VolumeID}}
 	},
-	effect: removeTarget[shapes.VolumeSnapshot, noParams],
-	write: func(ctx context.Context, clients *Clients, target object[shapes.VolumeSnapshot], _ []noParams) error {
+	effect: removeTarget[shapes.VolumeSnapshot, claim],
+	write: func(ctx context.Context, clients *Clients, target object[shapes.VolumeSnapshot], _ []claim) error {
 		var volume shapes.Volume
 		raw, err := volumes.read(ctx, clients, snapshot.Ref{ID: target.value.VolumeID})
 		if err == nil {
@@ -89,7 +121,7 @@ var deleteVolumeSnapshot = &definition[shapes.VolumeSnapshot, noParams]{
 		if err != nil {
 			return unsent(err)
 		}
-		if reason := volumeInUse(&volume, noParams{}); reason != "" {
+		if reason := volumeInUse(&volume); reason != "" {
 			return refuse("its volume %s stays: %s", volume.ID, reason)
 		}
 		return clients.deleteInCinder(ctx, "snapshots", target.ref.ID)
