@@ -30,7 +30,7 @@ type cloudClient struct{ client *openstack.Client }
 
 func (c cloudClient) ProjectID() string              { return c.client.Project().ID }
 func (c cloudClient) Has(service verbs.Service) bool { return c.client.Has(openstack.Service(service)) }
-func (c cloudClient) Now() time.Time                 { return time.Now() }
+func (c cloudClient) Now() time.Time                 { return c.client.Now() }
 
 func (c cloudClient) Get(ctx context.Context, service verbs.Service, path, key string) (json.RawMessage, error) {
 	return classified(c.client.Get(ctx, openstack.Service(service), path, key))
