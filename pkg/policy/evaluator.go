@@ -74,6 +74,14 @@ func (e *evaluator) use(state *snapshot.Snapshot) error {
 	return nil
 }
 
+// usePlan adds input.plan until the next call of use.
+func (e *evaluator) usePlan(plan *ast.Term) {
+	input := ast.NewObject()
+	e.input.Foreach(input.Insert)
+	input.Insert(ast.StringTerm("plan"), plan)
+	e.input, e.header, e.cache = input, nil, newResultCache()
+}
+
 // sameObject relies on objects never being changed in place.
 func sameObject(a, b json.RawMessage) bool { return len(a) == len(b) && len(a) > 0 && &a[0] == &b[0] }
 
