@@ -40,6 +40,10 @@ type Finding struct {
 	// CausedBy holds the fingerprints of the findings that explain this one, worst first. They are in the same result,
 	// none of them is waived, and following them never leads back to this finding.
 	CausedBy []string `json:"caused_by,omitempty"`
+	// Known marks a finding that a baseline has too, or that a Terraform plan does not cause. It then has a Waiver with no expiry.
+	Known bool `json:"known,omitempty"`
+	// TerraformAddress names the resource of a Terraform plan that causes the finding.
+	TerraformAddress string `json:"terraform_address,omitempty"`
 }
 
 // Waiver is why a finding does not count, and until when.
