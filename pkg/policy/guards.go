@@ -49,13 +49,12 @@ func (e *Engine) Vetoes(ctx context.Context, state *snapshot.Snapshot, actions m
 	if err != nil || len(e.catalog.guards) == 0 || len(actions) == 0 {
 		return reasons, err
 	}
-	guarded, err := e.withPlan(state, actions)
-	if err != nil {
+	if err := e.showPlan(state, actions); err != nil {
 		return nil, err
 	}
 	for _, guard := range e.catalog.guards {
 		name := strings.ReplaceAll(strings.Join(segments(guard)[1:], "/"), "_", "-")
-		vetoes, err := guarded.askGuard(ctx, guard, state, actions)
+		vetoes, err := e.askGuard(ctx, guard, state, actions)
 		if err != nil {
 			return nil, fmt.Errorf("guard %s: %w", name, err)
 		}
@@ -66,8 +65,8 @@ func (e *Engine) Vetoes(ctx context.Context, state *snapshot.Snapshot, actions m
 	return reasons, ctx.Err()
 }
 
-// withPlan returns an evaluator whose input also has the actions.
-func (e *evaluator) withPlan(state *snapshot.Snapshot, actions map[string]verbs.Action) (*evaluator, error) {
+// showPlan adds the actions to the input.
+func (e *evaluator) showPlan(state *snapshot.Snapshot, actions map[string]verbs.Action) error {
 	var plan guardedPlan
 	for _, id := range slices.Sorted(maps.Keys(actions)) {
 		resource, found := state.Find(actions[id].Target)
@@ -77,12 +76,10 @@ func (e *evaluator) withPlan(state *snapshot.Snapshot, actions map[string]verbs.
 		plan.Actions = append(plan.Actions, guardedAction{ID: id, Action: actions[id], Resource: resource})
 	}
 	term, err := toTerm(plan)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		e.usePlan(term)
 	}
-	input := ast.NewObject(ast.Item(ast.StringTerm("plan"), term))
-	e.input.Foreach(input.Insert)
-	return &evaluator{catalog: e.catalog, store: e.store, timeout: e.timeout, input: input, cache: newResultCache()}, nil
+	return err
 }
 
 func (e *evaluator) askGuard(ctx context.Context, guard ast.Ref, state *snapshot.Snapshot, actions map[string]verbs.Action) ([]veto, error) {
