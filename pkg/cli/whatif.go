@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/diff"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/terraform"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+const (
+	maxTerraformPlan = 64 << 20
+	maxAddedNodes    = 100_000
+	addNodesRule     = "capacity/add-nodes"
+)
+
+// whatIfFlags are the flags that ask about another state than today's.
+type whatIfFlags struct {
+	app                     *app
+	baseline, terraformPlan string
+	addNodes                int
+	// plan is set by load.
+	plan *terraform.Plan
+}
+
+func addTerraformFlag(app *app, cmd *cobra.Command) *whatIfFlags {
+	flags := &whatIfFlags{app: app}
+	cmd.Flags().StringVar(&flags.terraformPlan, "terraform-plan", "",
+		"judge the cloud as it would be after the plan in this `FILE`, which terraform show -json or tofu show -json wrote")
+	return flags
+}
+
+func addWhatIfFlags(app *app, cmd *cobra.Command) *whatIfFlags {
+	flags := addTerraformFlag(app, cmd)
+	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "show the findings that this earlier snapshot or report `FILE` has too as known; they do not count for the exit code")
+	cmd.Flags().IntVar(&flags.addNodes, "add-nodes", 0, "check only whether `N` more nodes like today's workers would fit")
+	cmd.MarkFlagsMutuallyExclusive("baseline", "terraform-plan")
+	return flags
+}
+
+// given reports whether any of the flags is set. They are for one cluster, and not for a fleet.
+func (f *whatIfFlags) given() bool { return f.baseline != "" || f.terraformPlan != "" || f.addNodes != 0 }
+
+// load reads the plan before the cloud is read, and adds what the flags need to the request.
+func (f *whatIfFlags) load(request *pipeline.Request) error {
+	flags := f.app.command.Flags()
+	for _, name := range []string{"baseline", "terraform-plan"} {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a file, or leave it out", name)
+		}
+	}
+	if flags.Changed("add-nodes") {
+		if f.addNodes < 1 || f.addNodes > maxAddedNodes {
+			return fmt.Errorf("--add-nodes is %d; give a number from 1 to %d", f.addNodes, maxAddedNodes)
+		}
+		request.Rules.Rules = append(slices.Clone(request.Rules.Rules), addNodesRule)
+		request.Rules.Cluster = map[string]policy.Fact{"add_nodes": {Value: []byte(strconv.Itoa(f.addNodes)), Origin: "--add-nodes"}}
+	}
+	if f.terraformPlan == "" {
+		return nil
+	}
+	text, err := textfile.Read(f.terraformPlan, maxTerraformPlan)
+	if err == nil {
+		f.plan, err = terraform.Parse(text)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the Terraform plan %s: %w. To make the right file, run these commands, or the same with tofu:\n"+
+			"  terraform plan -out plan.tfplan\n  terraform show -json plan.tfplan > plan.json", f.terraformPlan, err)
+	}
+	// A plan may change any list, also one that the chosen rules do not read.
+	request.Sources = pipeline.Everything
+	return nil
+}
+
+// check is Session.Check under the flags. It also returns the session that holds the snapshot which was judged.
+func (f *whatIfFlags) check(ctx context.Context, s *pipeline.Session) (*pipeline.Session, *policy.Result, error) {
+	if f.plan != nil {
+		prediction, err := s.Predict(ctx, f.plan)
+		if err != nil {
+			return nil, nil, err
+		}
+		pipeline.MarkKnown(prediction.After.Result, prediction.Before.Result.Findings, "The cluster has this finding without the Terraform plan too.")
+		return prediction.Session, prediction.After.Result, nil
+	}
+	result, err := s.Check(ctx)
+	if err != nil || f.baseline == "" {
+		return s, result, err
+	}
+	earlier, err := baselineFindings(ctx, s, f.baseline)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot use the baseline %s: %w", f.baseline, err)
+	}
+	pipeline.MarkKnown(result, earlier, "The baseline "+f.baseline+" has this finding too.")
+	return s, result, nil
+}
+
+func baselineFindings(ctx context.Context, s *pipeline.Session, path string) ([]policy.Finding, error) {
+	const advice = "give --baseline a file written by: " + commandName + " check -o json"
+	text, err := textfile.Read(path, textfile.MaxDocument)
+	if err == nil {
+		text, err = textfile.ToJSON(text)
+	}
+	var earlier report.Report
+	if err == nil && json.Unmarshal(text, &earlier) != nil {
+		err = errors.New("it is not a whole report or snapshot")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, advice)
+	}
+	if earlier.APIVersion != snapshot.APIVersion || earlier.Kind != "Report" && earlier.Kind != "Snapshot" {
+		return nil, errors.New("it is not a report or a snapshot; " + advice)
+	}
+	// Findings are known by their objects' names, so another cluster's would hide this one's.
+	today := diff.Side{Cluster: s.State.Cluster, Cloud: s.State.Cloud}
+	if mismatch := today.Mismatch(diff.Side{Cluster: earlier.Cluster, Cloud: earlier.Cloud}); mismatch != "" {
+		return nil, fmt.Errorf("the baseline and this check are of %s; choose the baseline's cluster with --context, or %s", mismatch, advice)
+	}
+	if earlier.Kind == "Report" {
+		return earlier.Findings, nil
+	}
+	state, err := snapshot.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.With(state).Check(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return result.Findings, nil
+}
+
+// after returns the session as it would be after the plan, for a command that judges no findings, and whether that is in doubt.
+func (f *whatIfFlags) after(s *pipeline.Session) (*pipeline.Session, pipeline.Verdict) {
+	if f.plan == nil {
+		return s, pipeline.Clean
+	}
+	state, caveats := f.plan.Apply(s.State, f.plan.Steps())
+	for _, caveat := range slices.Concat(caveats.Doubts, caveats.Notices) {
+		f.app.note("warning: %s", f.mask().Replace(caveat))
+	}
+	if len(caveats.Doubts) > 0 {
+		return s.With(state), pipeline.Unproven
+	}
+	return s.With(state), pipeline.Clean
+}
+
+// print runs a function that prints the result, and takes the plan's sensitive values out of what it prints.
+func (f *whatIfFlags) print(printResult func() error) error {
+	if f.plan == nil || len(f.plan.Sensitive) == 0 {
+		return printResult()
+	}
+	var text bytes.Buffer
+	out := f.app.out
+	f.app.out = &text
+	err := printResult()
+	f.app.out = out
+	_, writeErr := io.WriteString(out, f.mask().Replace(text.String()))
+	return cmp.Or(err, writeErr)
+}
+
+func (f *whatIfFlags) mask() *strings.Replacer {
+	var pairs []string
+	for _, value := range slices.SortedFunc(slices.Values(f.plan.Sensitive), func(a, b string) int { return len(b) - len(a) }) {
+		pairs = append(pairs, value, "(sensitive)")
+	}
+	return strings.NewReplacer(pairs...)
+}
