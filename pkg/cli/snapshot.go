@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -10,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -21,45 +21,57 @@ func newSnapshotCommand(app *app) *cobra.Command {
 		Use:   "snapshot",
 		Short: "Save the cluster and the cloud as one document",
 		Long: `Save the cluster and the cloud as one document, which the other commands read with --snapshot.
-It holds no secrets. If a source cannot be read, the document is still written, and the exit code is 4.`,
+Secrets are never collected, and text that looks like a secret is removed. That filter can miss one, so use --anonymize before you share the file.
+If a source cannot be read, the document is still written, and the exit code is 4.`,
 		Example: `  kubectl openstack snapshot --out prod.json
-  kubectl openstack snapshot -o table`,
+  kubectl openstack snapshot -o table
+  kubectl openstack snapshot --snapshot prod.json --anonymize --out ticket.json`,
 		Args: cobra.NoArgs,
 	}
 	path := cmd.Flags().String("out", "", "write to `FILE` in place of standard output")
+	anonymous := addAnonymizeFlags(cmd)
 	output := addOutput(cmd, "json", "yaml", "table")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := app.open(cmd.Context(), request{sources: func(*policy.Engine) []string { return nil }})
+		if err := anonymous.validate(*path); err != nil {
+			return err
+		}
+		s, err := app.read(cmd.Context(), rulesOnly, pipeline.Request{Sources: pipeline.Everything})
 		if err != nil {
 			return err
 		}
-		if err := app.limited(cmd.Context(), func(ctx context.Context) error { return s.engine.Preflight(ctx, s.state) }); err != nil {
+		if err := s.Preflight(cmd.Context()); err != nil {
 			return err
 		}
-		if err := s.writeSnapshot(*path, output); err != nil {
+		state := s.State
+		if anonymous.enabled {
+			if state, err = anonymous.run(cmd.Context(), app, s); err != nil {
+				return err
+			}
+		}
+		if err := app.writeSnapshot(state, *path, output); err != nil {
 			return err
 		}
-		return app.noteUnknownSources(s.state)
+		return app.noteUnknownSources(s.State)
 	}
 	return cmd
 }
 
 // writeSnapshot always gives a file the document. The table only describes it.
-func (s *session) writeSnapshot(path string, output *choice) error {
+func (a *app) writeSnapshot(state *snapshot.Snapshot, path string, output *choice) error {
 	format, isTable := output.String(), output.String() == "table"
 	if path != "" && path != "-" {
 		if output.value == "" || isTable {
 			format = formatOfFile(path)
 		}
-		if err := textfile.Write(path, func(out io.Writer) error { return report.Document(out, format, s.state) }); err != nil {
+		if err := textfile.Write(path, func(out io.Writer) error { return report.Document(out, format, state) }); err != nil {
 			return fmt.Errorf("cannot write the snapshot to %s: %w; give --out a file in a directory that you can write to", path, err)
 		}
-		s.app.note("Saved the snapshot to %s.", path)
+		a.note("Saved the snapshot to %s.", path)
 	} else if !isTable {
-		return report.Document(s.app.out, format, s.state)
+		return report.Document(a.out, format, state)
 	}
 	if isTable {
-		return report.Sources(s.app.out, s.state)
+		return report.Sources(a.out, state)
 	}
 	return nil
 }
@@ -77,7 +89,10 @@ func (a *app) noteUnknownSources(state *snapshot.Snapshot) error {
 		for _, name := range slices.Sorted(maps.Keys(sources)) {
 			if source := sources[name]; !source.State.Known() {
 				a.note("warning: %s%s is %s: %s", prefix, name, source.State, source.Detail)
-				outcome = exitUnproven
+				// A role from the first release may not read the optional sources.
+				if !shapes.IsOptional(name) && (prefix == "" || name != "kubernetes.volumesnapshotcontents") {
+					outcome = exitWith(pipeline.Unproven)
+				}
 			}
 		}
 	}
