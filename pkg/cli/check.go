@@ -21,22 +21,25 @@ func newCheckCommand(app *app) *cobra.Command {
   kubectl openstack check -o html > report.html`,
 		Args: cobra.NoArgs,
 	}
-	rules := addRuleFlags(cmd)
+	rules, whatIf := addRuleFlags(cmd), addWhatIfFlags(app, cmd)
 	output := addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		needs, request := rulesOnly, pipeline.Request{Rules: policy.Options{Rules: rules.rules}}
 		if output.String() == "html" {
 			needs, request.Sources = withViews, pipeline.TopologySources
 		}
+		if err := whatIf.load(&request); err != nil {
+			return err
+		}
 		s, err := app.read(cmd.Context(), needs, request)
 		if err != nil {
 			return err
 		}
-		result, err := s.Check(cmd.Context())
+		s, result, err := whatIf.check(cmd.Context(), s)
 		if err != nil {
 			return err
 		}
-		if err := app.printReport(cmd.Context(), s, result, output.String(), rules); err != nil {
+		if err := whatIf.print(func() error { return app.printReport(cmd.Context(), s, result, output.String(), rules) }); err != nil {
 			return err
 		}
 		return exitWith(pipeline.Judge(result, rules.threshold()))

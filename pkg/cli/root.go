@@ -104,6 +104,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		newGetCommand(app),
 		newTraceCommand(app),
 		newSnapshotCommand(app),
+		newDiffCommand(app),
 		newPolicyCommand(app),
 		newVersionCommand(app),
 	)

@@ -34,30 +34,40 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 	}
 	port := cmd.Flags().String("port", "", "the destination port `N` (default: every port, or a Service's own)")
 	protocol := cmd.Flags().String("protocol", "", "the protocol `P`: tcp, udp, sctp, icmp or a number (default: tcp, or a Service's own)")
+	whatIf := addTerraformFlag(app, cmd)
 	output := addOutput(cmd, "table", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		question, err := trace.Parse(args[0], args[1], *protocol, *port)
 		if err != nil {
 			return err
 		}
-		s, err := app.read(cmd.Context(), withViews, pipeline.TraceRequest(question))
+		request := pipeline.TraceRequest(question)
+		if err := whatIf.load(&request); err != nil {
+			return err
+		}
+		s, err := app.read(cmd.Context(), withViews, request)
 		if err != nil {
 			return err
 		}
+		if err := s.LookUpPods(cmd.Context(), question); err != nil {
+			return err
+		}
+		s, predicted := whatIf.after(s)
 		answer, err := s.Trace(cmd.Context(), question)
 		if err != nil {
 			return err
 		}
 		document := report.NewTrace(s.State, answer)
-		if format := output.String(); format == "table" {
-			err = document.Table(app.out, app.style(format))
-		} else {
-			err = report.Document(app.out, format, document)
-		}
+		err = whatIf.print(func() error {
+			if format := output.String(); format != "table" {
+				return report.Document(app.out, format, document)
+			}
+			return document.Table(app.out, app.style("table"))
+		})
 		if err != nil {
 			return err
 		}
-		return exitWith(pipeline.JudgeTrace(answer))
+		return exitWith(pipeline.Worst(pipeline.JudgeTrace(answer), predicted))
 	}
 	return cmd
 }
