@@ -55,7 +55,7 @@ type Param struct {
 
 const builtInOrigin = "built-in"
 
-var views = []string{"nodes", "loadbalancers", "volumes", "networks", "routers"}
+var views = []string{"nodes", "loadbalancers", "volumes", "floatingips", "networks", "routers"}
 
 // custom is the `custom` section of a rule's METADATA. Organisations may keep other keys there.
 type custom struct {
