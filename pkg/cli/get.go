@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
@@ -17,20 +17,23 @@ type listing[Row any] struct {
 	name    string
 	aliases []string
 	short   string
-	view    inventory.View[Row]
+	view    views.View[Row]
 	table   func(Row) []report.Cell
 }
 
 func newGetCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "get nodes|loadbalancers|volumes",
+		Use:   "get nodes|loadbalancers|volumes|floatingips [NAME...]",
 		Short: "Show Kubernetes and OpenStack side by side",
 		Long: `Show Kubernetes and OpenStack side by side, with the errors and warnings about each row.
 
-What could not be read shows as <unknown>, and the exit code is then 4. Problems do not change the exit code.`,
+What could not be read shows as <unknown>, and the exit code is then 4. Problems do not change the exit code.
+If no cluster answers, the table shows what OpenStack alone knows.`,
 		Example: `  kubectl openstack get nodes
   kubectl openstack get loadbalancers -o wide
-  kubectl openstack get volumes -o json`,
+  kubectl openstack get volumes -o json
+  kubectl openstack get loadbalancers default/web
+  kubectl openstack get floatingips`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var known []string
@@ -49,16 +52,20 @@ What could not be read shows as <unknown>, and the exit code is then 4. Problems
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(output.allowed, cobra.ShellCompDirectiveNoFileComp))
 	noHeaders := cmd.PersistentFlags().Bool("no-headers", false, "leave out the table's first line")
 	cmd.AddCommand(
-		listing[inventory.Node]{
-			"nodes", []string{"node", "no"}, "Show Nodes with their servers and ports", inventory.Nodes, report.NodeCells,
+		listing[views.Node]{
+			"nodes", []string{"node", "no"}, "Show Nodes with their servers and ports", views.Nodes, report.NodeCells,
 		}.command(app, output, noHeaders),
-		listing[inventory.LoadBalancer]{
+		listing[views.LoadBalancer]{
 			"loadbalancers", []string{"loadbalancer", "lb"}, "Show the project's load balancers with their Services and owners",
-			inventory.LoadBalancers, report.LoadBalancerCells,
+			views.LoadBalancers, report.LoadBalancerCells,
 		}.command(app, output, noHeaders),
-		listing[inventory.Volume]{
+		listing[views.Volume]{
 			"volumes", []string{"volume", "pv"}, "Show the project's volumes with their PersistentVolumes and attachments",
-			inventory.Volumes, report.VolumeCells,
+			views.Volumes, report.VolumeCells,
+		}.command(app, output, noHeaders),
+		listing[views.FloatingIP]{
+			"floatingips", []string{"floatingip", "fip"}, "Show the project's floating IPs with what each leads to",
+			views.FloatingIPs, report.FloatingIPCells,
 		}.command(app, output, noHeaders),
 	)
 	return cmd
@@ -66,18 +73,18 @@ What could not be read shows as <unknown>, and the exit code is then 4. Problems
 
 func (l listing[Row]) command(app *app, output *choice, noHeaders *bool) *cobra.Command {
 	return &cobra.Command{
-		Use: l.name, Aliases: l.aliases, Short: l.short,
+		Use: l.name + " [NAME...]", Aliases: l.aliases, Short: l.short,
 		Example:           fmt.Sprintf("  %s get %s -o wide", commandName, l.name),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("get %s takes no name such as %q; filter its output with grep, or -o json with jq", l.name, args[0])
-			}
 			runner, target, err := app.prepare(withViews)
 			if err != nil {
 				return err
 			}
 			list, err := pipeline.List(cmd.Context(), runner, target, l.view)
+			if err == nil && len(args) > 0 {
+				err = l.view.Narrow(list, args)
+			}
 			if err != nil {
 				return err
 			}
@@ -86,7 +93,7 @@ func (l listing[Row]) command(app *app, output *choice, noHeaders *bool) *cobra.
 	}
 }
 
-func (l listing[Row]) print(app *app, list *inventory.List[Row], format string, noHeaders bool) (err error) {
+func (l listing[Row]) print(app *app, list *views.List[Row], format string, noHeaders bool) (err error) {
 	switch {
 	case format == "json" || format == "yaml":
 		err = report.Document(app.out, format, list)
@@ -99,8 +106,9 @@ func (l listing[Row]) print(app *app, list *inventory.List[Row], format string, 
 	case len(list.Unknown) == 0:
 		app.note("No %s found.", l.name)
 	}
+	l.noteUnexplained(app, list)
 	if list.Elsewhere > 0 {
-		app.note("Problems with objects that have no row here: %d. See: %s check", list.Elsewhere, commandName)
+		app.note("Problems with objects that have no row here: %d. To see them, run: %s check", list.Elsewhere, commandName)
 	}
 	if err != nil || len(list.Unknown)+len(list.Skipped) == 0 {
 		return err
@@ -113,4 +121,15 @@ func (l listing[Row]) print(app *app, list *inventory.List[Row], format string, 
 		app.note("warning: there may be more problems, since rules were skipped, such as %s: %s", first.Rule, first.Reason)
 	}
 	return exitUnproven
+}
+
+// noteUnexplained says what the first <unexplained> row shows.
+func (l listing[Row]) noteUnexplained(app *app, list *views.List[Row]) {
+	for _, row := range list.Items {
+		if judged, name := l.view.Judged(row), l.view.Name(row); judged.Checked && judged.Unexplained() {
+			app.note("%s: %s, and no rule has found a cause. To see more, run: %s",
+				name, judged.Symptoms[0], strings.Join(append([]string{commandName, "describe", shellWord(name)}, app.sameFlags()...), " "))
+			return
+		}
+	}
 }

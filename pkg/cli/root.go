@@ -102,6 +102,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		newCleanupCommand(app),
 		newUndoCommand(app),
 		newGetCommand(app),
+		newDescribeCommand(app),
 		newTraceCommand(app),
 		newSnapshotCommand(app),
 		newDiffCommand(app),

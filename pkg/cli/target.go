@@ -39,7 +39,7 @@ func (a *app) runner(needs compilation) (*pipeline.Runner, error) {
 
 // liveTarget is the cluster and the project that the shared flags name, whatever --snapshot says.
 func (a *app) liveTarget() pipeline.Target {
-	flags := &a.flags
+	flags, output := &a.flags, a.command.Flags().Lookup("output")
 	return pipeline.Target{
 		Connect: collect.Options{
 			Kube:                 flags.kube,
@@ -52,7 +52,7 @@ func (a *app) liveTarget() pipeline.Target {
 			FromCluster:          flags.fromCluster,
 			AskPassword:          a.passwordPrompt(),
 		},
-		Facts: flags.cluster, Grace: flags.grace, Claims: flags.claims,
+		Facts: flags.cluster, Grace: flags.grace, Claims: flags.claims, WholeLists: output != nil && output.Value.String() == "wide",
 		Progress: pipeline.Progress{Step: a.progress.show, Timed: a.timed},
 	}
 }

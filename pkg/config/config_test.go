@@ -40,7 +40,7 @@ func TestTheStoredSampleOpensHoweverItIsSaved(t *testing.T) {
 			"connectivity/mtu":   {Enabled: new(false)},
 			"routes/headroom":    {Replace: true},
 		},
-		Waivers: []Waiver{{"routes/missing-route", "Node/edge-*", "routed by BGP", Date{time.Date(2027, 6, 30, 0, 0, 0, 0, time.UTC)}}},
+		Waivers: []Waiver{{Rule: "routes/missing-route", Subject: "Node/edge-*", Reason: "routed by BGP", Expires: Date{time.Date(2027, 6, 30, 0, 0, 0, 0, time.UTC)}}},
 	}
 	forms := saved.Forms(text)
 	for _, date := range []string{`2027-06-30`, `"2027-06-30"`, `'2027-6-30'`, `2027-06-30T00:00:00Z`, `2027/06/30`} {

@@ -78,7 +78,7 @@ func (r Resource) validate(earlier []Resource) error {
 		return fmt.Errorf("%q is not an API group; give it without a version, or leave it out for the core group", r.Group)
 	case r.Resource == "secrets":
 		return errors.New("the plugin never collects Secrets, since snapshots and policies must hold none; remove the entry")
-	case slices.ContainsFunc(shapes.Collections, func(c shapes.Collection) bool { return c.Source == r.Source() }),
+	case slices.ContainsFunc(shapes.Collections, func(c shapes.Collection) bool { return c.Source == r.Source() && !c.Is(shapes.Optional) }),
 		slices.ContainsFunc(earlier, func(e Resource) bool { return e.Resource == r.Resource }):
 		return fmt.Errorf("%s is collected already; remove the entry", r.Source())
 	}

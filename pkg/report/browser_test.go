@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/net/html"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -27,11 +27,11 @@ import (
 // pageOf is the report of a cluster near a quota, in which every third node lacks its route.
 func pageOf(t *testing.T, nodes int) string {
 	result := &policy.Result{}
-	topology := &inventory.Topology{Routers: []inventory.Router{{Name: "router", NetworkIDs: []string{"net"}}}}
+	topology := &views.Topology{Routers: []views.Router{{Name: "router", NetworkIDs: []string{"net"}}}}
 	for i := range nodes {
-		node := inventory.Node{Name: fmt.Sprintf("node-%03d", i), NetworkID: new("net"), InternalIPs: []string{"fd00:1234:5678:9abc:def0::1"}}
+		node := views.Node{Name: fmt.Sprintf("node-%03d", i), NetworkID: new("net"), InternalIPs: []string{"fd00:1234:5678:9abc:def0::1"}}
 		if node.Checked = true; i%3 == 2 {
-			node.Problems = []inventory.Problem{{Rule: "routes/missing-route", Severity: policy.Error, Fingerprint: node.Name}}
+			node.Problems = []views.Problem{{Rule: "routes/missing-route", Severity: policy.Error, Fingerprint: node.Name, CutsTraffic: true}}
 			result.Findings = append(result.Findings, policy.Finding{
 				Rule: "routes/missing-route", Severity: policy.Error, Fingerprint: node.Name, Cause: "No route", Message: oddName,
 				Subject: snapshot.Ref{Kind: "Node", Name: node.Name}, Advice: "Add it", Evidence: json.RawMessage(`{"router": "r"}`),

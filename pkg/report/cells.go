@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 )
 
 const (
@@ -15,10 +15,10 @@ const (
 )
 
 // NodeCells is a row of `get nodes`.
-func NodeCells(node inventory.Node) []Cell {
+func NodeCells(node views.Node) []Cell {
 	return []Cell{
 		textCell("NAME", &node.Name).name(),
-		textCell("STATUS", &node.Status).name(),
+		{heading: "STATUS", text: cmp.Or(node.Status, unknownText), elastic: true},
 		textCell("SERVER", node.ServerStatus),
 		listCell("INTERNAL-IP", node.InternalIPs).first(node.InternalIPs),
 		listCell("POD-RANGE", node.PodRanges).first(node.PodRanges),
@@ -27,13 +27,15 @@ func NodeCells(node inventory.Node) []Cell {
 		listCell("PORTS", node.Ports).onlyWide(),
 		listCell("SECURITY-GROUPS", node.SecurityGroups).onlyWide(),
 		textCell("MACHINE", node.Machine).onlyWide(),
+		textCell("JOINED-BY", node.JoinedBy).oneWord().onlyWide(),
+		textCell("INSTALLER", node.Installer).onlyWide(),
 	}
 }
 
 // LoadBalancerCells is a row of `get loadbalancers`.
-func LoadBalancerCells(lb inventory.LoadBalancer) []Cell {
+func LoadBalancerCells(lb views.LoadBalancer) []Cell {
 	name := textCell("NAME", lb.Name)
-	name.text = cmp.Or(inventory.Text(lb.Name), inventory.Text(lb.ID), name.text)
+	name.text = cmp.Or(views.Text(lb.Name), views.Text(lb.ID), name.text)
 	address := textCell("ADDRESS", lb.VIPAddress)
 	if lb.FloatingIPs == nil || len(lb.FloatingIPs) > 0 {
 		address = listCell("ADDRESS", lb.FloatingIPs)
@@ -44,7 +46,7 @@ func LoadBalancerCells(lb inventory.LoadBalancer) []Cell {
 	}
 	return []Cell{
 		name.name(),
-		listCell("SERVICE", lb.Services).counted(lb.Services).name(),
+		listCell("SERVICE", lb.Services).name(),
 		address,
 		textCell("STATUS", lb.ProvisioningStatus),
 		ownerCell(lb.Owner),
@@ -59,7 +61,7 @@ func LoadBalancerCells(lb inventory.LoadBalancer) []Cell {
 }
 
 // VolumeCells is a row of `get volumes`.
-func VolumeCells(volume inventory.Volume) []Cell {
+func VolumeCells(volume views.Volume) []Cell {
 	size := Cell{heading: "SIZE", text: unknownText}
 	if volume.SizeGiB != nil {
 		size.text = fmt.Sprintf("%dGi", *volume.SizeGiB)
@@ -75,6 +77,22 @@ func VolumeCells(volume inventory.Volume) []Cell {
 		listCell("IN-NOVA", volume.AttachedInNova).onlyWide(),
 		size.onlyWide(),
 		textCell("ID", &volume.ID).onlyWide(),
+	}
+}
+
+// FloatingIPCells is a row of `get floatingips`.
+func FloatingIPCells(ip views.FloatingIP) []Cell {
+	return []Cell{
+		textCell("ADDRESS", &ip.Address),
+		textCell("STATUS", &ip.Status),
+		textCell("ATTACHED-TO", ip.AttachedTo).name(),
+		listCell("USED-BY", ip.UsedBy).name(),
+		problemsCell(ip.Judged),
+		textCell("FIXED-IP", &ip.FixedIP).onlyWide(),
+		textCell("MADE-FOR", &ip.MadeFor).onlyWide(),
+		textCell("MADE-BY-CLUSTER", &ip.MadeByCluster).onlyWide(),
+		textCell("CREATED", &ip.CreatedAt).onlyWide(),
+		textCell("ID", &ip.ID).onlyWide(),
 	}
 }
 
@@ -100,12 +118,18 @@ func ownerCell(owner *string) Cell {
 	return cell
 }
 
-// problemsCell names the worst rule and counts the others. It says <none> only where every rule ran.
-func problemsCell(judged inventory.Judged) Cell {
+// problemsCell names the worst rule and counts the others. It says <none> only where every rule ran
+// and the row shows no symptom.
+func problemsCell(judged views.Judged) Cell {
 	cell := Cell{heading: "PROBLEMS", text: noneText, elastic: true}
 	rules := problemRules(judged.Problems)
-	if len(rules) > 0 {
+	switch {
+	case len(rules) > 0:
 		cell.text, cell.look = briefly(rules), severityColor(judged.Problems[0].Severity)
+	case len(judged.Excused) > 0:
+		cell.text = "<" + judged.Excused[0].Excuse + ">"
+	case judged.Unexplained():
+		cell.text, cell.look = "<unexplained>", yellow
 	}
 	if !judged.Checked {
 		if len(rules) == 0 {
@@ -117,7 +141,7 @@ func problemsCell(judged inventory.Judged) Cell {
 	return cell
 }
 
-func problemRules(problems []inventory.Problem) []string {
+func problemRules(problems []views.Problem) []string {
 	var rules []string
 	for _, problem := range problems {
 		if !slices.Contains(rules, problem.Rule) {
@@ -127,17 +151,19 @@ func problemRules(problems []inventory.Problem) []string {
 	return rules
 }
 
-// briefly is "missing-route+2".
+// briefly is "missing-route and 2 more".
 func briefly(rules []string) string {
-	_, name, _ := strings.Cut(firstAndCount(rules), "/")
+	_, name, _ := strings.Cut(rules[0], "/")
+	if len(rules) > 1 {
+		return fmt.Sprintf("%s and %d more", name, len(rules)-1)
+	}
 	return name
 }
 
-func firstAndCount(items []string) string {
-	if len(items) > 1 {
-		return fmt.Sprintf("%s+%d", items[0], len(items)-1)
-	}
-	return firstOf(items)
+// oneWord keeps a column in the middle of a row readable for awk and cut.
+func (c Cell) oneWord() Cell {
+	c.text = strings.ReplaceAll(c.text, " ", "-")
+	return c
 }
 
 func (c Cell) name() Cell {
@@ -154,14 +180,6 @@ func (c Cell) onlyWide() Cell {
 func (c Cell) first(items []string) Cell {
 	if len(items) > 1 {
 		c.text, c.wideText = items[0], c.text
-	}
-	return c
-}
-
-// counted is like first, and says how many are left out.
-func (c Cell) counted(items []string) Cell {
-	if len(items) > 1 {
-		c.text, c.wideText = firstAndCount(items), c.text
 	}
 	return c
 }

@@ -14,21 +14,21 @@ const shownOfGroup = 3
 
 const labelWidth = len("  warning  ")
 
-// findings writes the categories, and the entries within each, worst first.
+// findings writes the categories, and the entries within each, worst first. An effect stands under its cause.
 func (p *page) findings(findings []policy.Finding) {
-	ordered := slices.Clone(findings)
-	slices.SortStableFunc(ordered, func(a, b policy.Finding) int { return cmp.Compare(urgency(a), urgency(b)) })
-	for _, category := range groupBy(ordered, func(f policy.Finding) string { return categoryOf(f.Rule) }) {
-		p.blank()
-		p.line(bold, categoryOf(category[0].Rule))
-		for _, ofRule := range groupBy(category, func(f policy.Finding) string { return f.Rule + " " + status(f) }) {
-			p.rule(ofRule)
+	links := linkCauses(findings)
+	for _, category := range groupBy(links.roots, func(f policy.Finding) string { return categoryOf(f.Rule) }) {
+		p.title(categoryOf(category[0].Rule))
+		for _, ofRule := range groupBy(category, ruleAndStatus) {
+			p.rule(ofRule, links)
 		}
 	}
 }
 
+func ruleAndStatus(finding policy.Finding) string { return finding.Rule + " " + status(finding) }
+
 // rule writes findings of one rule and status. However many there are, they take a part of a screen.
-func (p *page) rule(findings []policy.Finding) {
+func (p *page) rule(findings []policy.Finding, links causeLinks) {
 	causes := groupBy(findings, func(f policy.Finding) string {
 		if p.Wide {
 			return f.Fingerprint
@@ -38,21 +38,53 @@ func (p *page) rule(findings []policy.Finding) {
 	shown, hidden := fold(p.Style, causes)
 	for _, ofCause := range shown {
 		p.cause(ofCause)
+		p.effects(links.effectsOf(ofCause))
 	}
 	if rest := slices.Concat(hidden...); len(rest) > 0 {
 		p.detail(dim, fmt.Sprintf("and %d more of %s (-o wide lists all)", len(rest), findings[0].Rule))
+		p.effects(links.effectsOf(rest))
 	}
+}
+
+// effects writes what the entry above causes. Only -o wide gives an effect's advice, since the cause is what to repair.
+func (p *page) effects(findings []policy.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	p.detail(plain, "This causes:")
+	indent := strings.Repeat(" ", labelWidth)
+	for _, ofRule := range groupBy(findings, ruleAndStatus) {
+		shown, hidden := fold(p.Style, ofRule)
+		for _, finding := range shown {
+			label := indent + statusLabel(finding)
+			p.item(statusColor(finding), label, plain, fmt.Sprintf("%s: %s [%s]", finding.Subject, finding.Message, finding.Rule))
+			if p.Wide {
+				p.advice(finding, len(label), "")
+			}
+		}
+		if len(hidden) > 0 {
+			p.item(plain, indent+indent, dim, fmt.Sprintf("and %d more of %s (-o wide lists all)", len(hidden), ofRule[0].Rule))
+		}
+	}
+}
+
+func statusLabel(finding policy.Finding) string {
+	return fmt.Sprintf("  %-*s", labelWidth-2, status(finding))
+}
+
+func statusColor(finding policy.Finding) color {
+	if finding.Waiver != nil {
+		return dim
+	}
+	return severityColor(finding.Severity)
 }
 
 func (p *page) cause(findings []policy.Finding) {
 	first := findings[0]
-	label, look := fmt.Sprintf("  %-*s", labelWidth-2, status(first)), severityColor(first.Severity)
-	if first.Waiver != nil {
-		look = dim
-	}
+	label, look := statusLabel(first), statusColor(first)
 	if len(findings) == 1 {
 		p.item(look, label, plain, fmt.Sprintf("%s: %s [%s]", first.Subject, first.Message, first.Rule))
-		p.advice(first, "")
+		p.advice(first, labelWidth, "")
 		return
 	}
 	p.item(look, label, plain, fmt.Sprintf("%s (%s) [%s]", strings.TrimSuffix(first.Cause, "."), subjects(findings), first.Rule))
@@ -68,14 +100,15 @@ func (p *page) cause(findings []policy.Finding) {
 		p.detail(dim, fmt.Sprintf("- and %d more (-o wide lists all)", len(hidden)))
 	}
 	if slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Advice != first.Advice }) {
-		p.advice(first, "For the first: ")
+		p.advice(first, labelWidth, "For "+first.Subject.String()+": ")
+		p.detail(dim, "  The others need different changes (-o wide lists all).")
 	} else {
-		p.advice(first, "")
+		p.advice(first, labelWidth, "")
 	}
 }
 
-func (p *page) advice(finding policy.Finding, lead string) {
-	label := strings.Repeat(" ", labelWidth) + "> "
+func (p *page) advice(finding policy.Finding, indent int, lead string) {
+	label := strings.Repeat(" ", indent) + "> "
 	if finding.Waiver != nil {
 		p.item(dim, label, dim, fmt.Sprintf("Waived until %s: %s", finding.Waiver.Expires, finding.Waiver.Reason))
 		return

@@ -22,7 +22,7 @@ import (
 	"golang.org/x/net/html"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -74,13 +74,13 @@ func exported(name string) report.Export {
 	return export
 }
 
-func topologyNamed(name string) *inventory.Topology {
+func topologyNamed(name string) *views.Topology {
 	names := []string{name}
-	return &inventory.Topology{
-		Networks:      []inventory.Network{{ID: name, Name: name, Ranges: names}},
-		Routers:       []inventory.Router{{Name: name, NetworkIDs: names, GatewayNetworkID: name}},
-		Nodes:         []inventory.Node{{Name: name, NetworkID: &name, InternalIPs: names, SecurityGroups: names}},
-		LoadBalancers: []inventory.LoadBalancer{{ID: &name, Name: &name, NetworkID: &name, Services: names}},
+	return &views.Topology{
+		Networks:      []views.Network{{ID: name, Name: name, Ranges: names}},
+		Routers:       []views.Router{{Name: name, NetworkIDs: names, GatewayNetworkID: name}},
+		Nodes:         []views.Node{{Name: name, NetworkID: &name, InternalIPs: names, SecurityGroups: names}},
+		LoadBalancers: []views.LoadBalancer{{ID: &name, Name: &name, NetworkID: &name, Services: names}},
 		Unknown:       names,
 	}
 }
@@ -195,7 +195,7 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 			return report.LoadBalancerCells(topologyNamed(name).LoadBalancers[0])
 		}), readLines, escaped},
 		"get volumes": {grid(func(name string) []report.Cell {
-			return report.VolumeCells(inventory.Volume{Name: &name, Claims: []string{name}})
+			return report.VolumeCells(views.Volume{Name: &name, Claims: []string{name}})
 		}), readLines, escaped},
 	} {
 		t.Run(format, func(t *testing.T) {

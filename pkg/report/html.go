@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -14,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
@@ -48,17 +47,20 @@ type htmlGroup struct {
 }
 
 // HTML writes one page that needs no other file and can load none.
-func (e Export) HTML(out io.Writer, topology *inventory.Topology) error {
+func (e Export) HTML(out io.Writer, topology *views.Topology) error {
+	links := linkCauses(e.Findings)
 	layout, err := template.New("page.html").Funcs(template.FuncMap{
 		"text": Escape, "evidence": evidenceText, "action": actionText, "waiver": waiverText, "count": count,
-		"advice": func(finding policy.Finding) string { return escapeLines(adviceLines(finding)) },
+		"causes":  links.causesOf,
+		"effects": func(finding policy.Finding) []policy.Finding { return links.effectsOf([]policy.Finding{finding}) },
+		"advice":  func(finding policy.Finding) string { return escapeLines(adviceLines(finding)) },
 	}).ParseFS(htmlFiles, "html/page.html")
 	if err != nil {
 		return err
 	}
 	p := htmlPage{
 		Export: e, Title: heading(e.Cluster, e.Cloud), Taken: e.TakenAt.UTC().Format(time.DateTime),
-		Drawings: draw(topology), Undrawn: topology.Unknown, Groups: e.htmlGroups(),
+		Drawings: draw(topology), Undrawn: topology.Unknown, Groups: e.htmlGroups(links),
 		Skips: groupBy(e.Skipped, func(skip policy.Skip) string { return skip.Rule }),
 		Tiles: []htmlTile{
 			{"error", "Errors", e.Summary.Errors}, {"warning", "Warnings", e.Summary.Warnings},
@@ -118,13 +120,21 @@ func (e Export) verdict() (state, text string) {
 	}
 }
 
-func (e Export) htmlGroups() []htmlGroup {
+func (e Export) htmlGroups(links causeLinks) []htmlGroup {
 	why := map[string]string{}
 	for _, rule := range e.Rules {
 		why[rule.Name] = strings.Join(strings.Fields(rule.Why), " ")
 	}
-	ordered := slices.Clone(e.Findings)
-	slices.SortStableFunc(ordered, func(a, b policy.Finding) int { return cmp.Compare(urgency(a), urgency(b)) })
+	// Each cause comes before its effects.
+	var ordered []policy.Finding
+	seen := map[string]bool{}
+	for _, ofRule := range groupBy(links.roots, ruleAndStatus) {
+		for _, finding := range slices.Concat(ofRule, links.effectsOf(ofRule)) {
+			if !seen[finding.Fingerprint] {
+				ordered, seen[finding.Fingerprint] = append(ordered, finding), true
+			}
+		}
+	}
 	var groups []htmlGroup
 	for _, findings := range groupBy(ordered, func(f policy.Finding) string { return f.Rule + " " + status(f) + " " + f.Cause }) {
 		first := findings[0]

@@ -28,6 +28,7 @@ type (
 		junitCounts
 		Timestamp string      `xml:"timestamp,attr"`
 		Cases     []junitCase `xml:"testcase"`
+		Output    string      `xml:"system-out,omitempty"`
 	}
 	junitCase struct {
 		Class   string        `xml:"classname,attr"`
@@ -47,24 +48,15 @@ type (
 // JUnit writes a suite for each category. A finding is a failure, a skipped rule an error, and a waived
 // finding skipped. A healthy cluster has info findings, so they pass unless failOn is info.
 func (e Export) JUnit(out io.Writer, failOn policy.Severity) error {
-	findings, skips := e.findingsByRule(), e.skipsByRule()
+	return writeJUnit(out, toolName+" "+e.clusterName(), e.junitSuites(failOn))
+}
+
+func writeJUnit(out io.Writer, name string, suites []junitSuite) error {
 	var cases []junitCase
-	for _, rule := range e.Rules {
-		cases = append(cases, junitFindings(findings[rule.Name], failOn)...)
-		if reasons := skips[rule.Name]; len(reasons) > 0 {
-			outcome := &junitOutcome{Escape(reasons[0]), "not-checked", escapeLines(reasons)}
-			cases = append(cases, junitCase{Class: rule.Name, Name: rule.Name, Error: outcome})
-		} else if len(findings[rule.Name]) == 0 && slices.Contains(e.Summary.Checked, rule.Name) {
-			cases = append(cases, junitCase{Class: rule.Name, Name: rule.Name})
-		}
+	for _, suite := range suites {
+		cases = append(cases, suite.Cases...)
 	}
-	document := junitSuites{Name: Escape(toolName + " " + e.clusterName()), junitCounts: countCases(cases)}
-	for _, ofCategory := range groupBy(cases, func(c junitCase) string { return categoryOf(c.Class) }) {
-		document.Suites = append(document.Suites, junitSuite{
-			categoryOf(ofCategory[0].Class), countCases(ofCategory), e.TakenAt.UTC().Format("2006-01-02T15:04:05"), ofCategory,
-		})
-	}
-	text, err := xml.MarshalIndent(document, "", "  ")
+	text, err := xml.MarshalIndent(junitSuites{Name: Escape(name), junitCounts: countCases(cases), Suites: suites}, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -72,16 +64,43 @@ func (e Export) JUnit(out io.Writer, failOn policy.Severity) error {
 	return err
 }
 
-func junitFindings(findings []policy.Finding, failOn policy.Severity) []junitCase {
+func (e Export) junitSuites(failOn policy.Severity) []junitSuite {
+	findings, skips, links := e.findingsByRule(), e.skipsByRule(), linkCauses(e.Findings)
 	var cases []junitCase
-	for _, namesakes := range groupBy(findings, func(f policy.Finding) string { return f.Subject.String() }) {
-		for _, finding := range namesakes {
+	for _, rule := range e.Rules {
+		cases = append(cases, junitFindings(findings[rule.Name], links, failOn)...)
+		if reasons := skips[rule.Name]; len(reasons) > 0 {
+			outcome := &junitOutcome{Escape(reasons[0]), "not-checked", escapeLines(reasons)}
+			cases = append(cases, junitCase{Class: rule.Name, Name: rule.Name, Error: outcome})
+		} else if len(findings[rule.Name]) == 0 && slices.Contains(e.Summary.Checked, rule.Name) {
+			cases = append(cases, junitCase{Class: rule.Name, Name: rule.Name})
+		}
+	}
+	var suites []junitSuite
+	for _, ofCategory := range groupBy(cases, func(c junitCase) string { return categoryOf(c.Class) }) {
+		suites = append(suites, e.junitSuite(categoryOf(ofCategory[0].Class), ofCategory))
+	}
+	if len(suites) > 0 {
+		suites[0].Output = escapeLines(e.Notices)
+	}
+	return suites
+}
+
+func (e Export) junitSuite(name string, cases []junitCase) junitSuite {
+	return junitSuite{Name: name, junitCounts: countCases(cases), Timestamp: e.TakenAt.UTC().Format("2006-01-02T15:04:05"), Cases: cases}
+}
+
+func junitFindings(findings []policy.Finding, links causeLinks, failOn policy.Severity) []junitCase {
+	var cases []junitCase
+	for _, ofSubject := range groupBy(findings, func(f policy.Finding) string { return f.Subject.String() }) {
+		for _, finding := range ofSubject {
 			result := junitCase{Class: finding.Rule, Name: Escape(finding.Rule + " " + finding.Subject.String())}
 			// CI servers merge cases of one name.
-			if len(namesakes) > 1 {
+			if len(ofSubject) > 1 {
 				result.Name += " " + finding.Fingerprint
 			}
-			text := strings.TrimSpace(headline(finding) + "\n" + escapeLines(adviceLines(finding)) + "\n\n" + evidenceText(finding.Evidence))
+			lines := append(links.causeLines(finding), adviceLines(finding)...)
+			text := strings.TrimSpace(headline(finding) + "\n" + escapeLines(lines) + "\n\n" + evidenceText(finding.Evidence))
 			switch {
 			case finding.Waiver != nil:
 				result.Skipped = &junitOutcome{Message: waiverText(finding.Waiver), Text: headline(finding)}

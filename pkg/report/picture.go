@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
@@ -29,7 +29,7 @@ type thing struct {
 	kind, name, detail string
 	// external is the network outside that the thing is reached from, if any.
 	external string
-	inventory.Judged
+	views.Judged
 }
 
 type panel struct {
@@ -59,7 +59,7 @@ type link struct {
 	IsBroken               bool
 }
 
-func draw(topology *inventory.Topology) []drawing {
+func draw(topology *views.Topology) []drawing {
 	var drawings []drawing
 	for _, p := range limit(panels(topology)) {
 		drawings = append(drawings, p.draw())
@@ -68,8 +68,8 @@ func draw(topology *inventory.Topology) []drawing {
 }
 
 // panels returns the networks of this cluster's nodes and load balancers, and of others' that have problems.
-func panels(topology *inventory.Topology) []*panel {
-	networks := map[string]inventory.Network{}
+func panels(topology *views.Topology) []*panel {
+	networks := map[string]views.Network{}
 	for _, network := range topology.Networks {
 		networks[network.ID] = network
 	}
@@ -85,11 +85,11 @@ func panels(topology *inventory.Topology) []*panel {
 		return byID[id]
 	}
 	for _, node := range topology.Nodes {
-		p := on(inventory.Text(node.NetworkID))
+		p := on(views.Text(node.NetworkID))
 		p.nodes = append(p.nodes, thing{kind: "node", name: node.Name, detail: firstOf(node.InternalIPs), Judged: node.Judged})
 	}
 	for _, lb := range topology.LoadBalancers {
-		id, owner := inventory.Text(lb.NetworkID), inventory.Text(lb.Owner)
+		id, owner := views.Text(lb.NetworkID), views.Text(lb.Owner)
 		if byID[id] != nil || len(lb.Services)+len(lb.Problems) > 0 || owner == "ours" {
 			p := on(id)
 			p.balancers = append(p.balancers, balancerThing(lb))
@@ -109,11 +109,11 @@ func panels(topology *inventory.Topology) []*panel {
 	return ordered
 }
 
-func balancerThing(lb inventory.LoadBalancer) thing {
+func balancerThing(lb views.LoadBalancer) thing {
 	drawn := thing{
 		kind: "load balancer", Judged: lb.Judged,
-		name:   cmp.Or(firstAndCount(lb.Services), inventory.Text(lb.Name), inventory.Text(lb.ID)),
-		detail: cmp.Or(firstOf(lb.FloatingIPs), inventory.Text(lb.VIPAddress), "no address"),
+		name:   cmp.Or(strings.Join(lb.Services, ", "), views.Text(lb.Name), views.Text(lb.ID)),
+		detail: cmp.Or(firstOf(lb.FloatingIPs), views.Text(lb.VIPAddress), "no address"),
 	}
 	if len(lb.FloatingIPs) > 0 {
 		drawn.external = "external"
@@ -123,7 +123,7 @@ func balancerThing(lb inventory.LoadBalancer) thing {
 	} else if *lb.ID == "" {
 		drawn.kind, drawn.detail = "service", "no load balancer"
 	}
-	if inventory.Text(lb.Owner) == "foreign" {
+	if views.Text(lb.Owner) == "foreign" {
 		drawn.detail += " foreign"
 	}
 	return drawn
@@ -189,10 +189,7 @@ func (d *drawing) row(groups [][]thing, isAbove bool) {
 	d.Height += boxHeight + linkLength
 }
 
-func cutsTraffic(problem inventory.Problem) bool {
-	return problem.Severity == policy.Error && (problem.Rule == "addresses/server-gone" ||
-		slices.Contains([]string{"routes", "connectivity", "loadbalancers"}, categoryOf(problem.Rule)))
-}
+func cutsTraffic(problem views.Problem) bool { return problem.CutsTraffic }
 
 // group fits things into slots: one in each if it can, or else together by the rules that they break, worst first.
 func group(things []thing, slots int) [][]thing {
@@ -224,7 +221,7 @@ func merge(things []thing) thing {
 		merged.Problems, merged.external = append(merged.Problems, t.Problems...), cmp.Or(merged.external, t.external)
 		merged.Checked = merged.Checked && t.Checked
 	}
-	slices.SortStableFunc(merged.Problems, func(a, b inventory.Problem) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
+	slices.SortStableFunc(merged.Problems, func(a, b views.Problem) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
 	return merged
 }
 
@@ -239,6 +236,8 @@ func shapeOf(things []thing, letters int) shape {
 		drawn.State, drawn.Verdict = string(t.Problems[0].Severity), shorten(briefly(rules), letters+2)
 	} else if !t.Checked {
 		drawn.State, drawn.Verdict = "unproven", "not fully checked"
+	} else if i := slices.IndexFunc(things, func(t thing) bool { return len(t.Symptoms) > 0 }); i >= 0 {
+		drawn.State, drawn.Verdict = "unproven", shorten(Escape(things[i].Symptoms[0]), letters+2)
 	}
 	var names, fingerprints []string
 	const mostNames = 12
@@ -257,7 +256,7 @@ func shapeOf(things []thing, letters int) shape {
 	return drawn
 }
 
-func worst(judged inventory.Judged) int {
+func worst(judged views.Judged) int {
 	if len(judged.Problems) == 0 {
 		return policy.Info.Rank()
 	}

@@ -6,19 +6,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
 func TestThePictureStaysSmallAndLosesNothing(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		topology, networks, rules, problems := &inventory.Topology{}, 1+random.IntN(9), 1+random.IntN(12), 0
+		topology, networks, rules, problems := &views.Topology{}, 1+random.IntN(9), 1+random.IntN(12), 0
 		for i := range 1 + random.IntN(120) {
-			node := inventory.Node{Name: fmt.Sprint("node-", i), NetworkID: new(fmt.Sprint(random.IntN(networks)))}
+			node := views.Node{Name: fmt.Sprint("node-", i), NetworkID: new(fmt.Sprint(random.IntN(networks)))}
 			if node.Checked = true; random.IntN(3) == 0 {
 				rule := fmt.Sprint("routes/", random.IntN(rules))
-				node.Problems, problems = []inventory.Problem{{Rule: rule, Severity: policy.Error, Fingerprint: node.Name}}, problems+1
+				node.Problems, problems = []views.Problem{{Rule: rule, Severity: policy.Error, Fingerprint: node.Name, CutsTraffic: true}}, problems+1
 			}
 			topology.Nodes = append(topology.Nodes, node)
 		}

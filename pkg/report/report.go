@@ -20,7 +20,7 @@ type Report struct {
 	Facts      map[string]policy.Fact `json:"facts"`
 	Findings   []policy.Finding       `json:"findings"`
 	Skipped    []policy.Skip          `json:"skipped"`
-	// Notices tell of expired and unused waivers.
+	// Notices say what was not looked at, and name expired and unused waivers. They never change the exit code.
 	Notices []string `json:"notices"`
 	Summary Summary  `json:"summary"`
 	// Applied is what an apply did before this check.
@@ -45,23 +45,26 @@ func New(state *snapshot.Snapshot, result *policy.Result) *Report {
 	r := &Report{
 		APIVersion: snapshot.APIVersion, Kind: "Report", TakenAt: state.TakenAt, Cluster: state.Cluster, Cloud: state.Cloud,
 		Facts: result.Facts, Findings: result.Findings, Skipped: result.Skipped, Notices: append([]string{}, result.Notices...),
-		Summary: Summary{
-			Nodes:   len(state.Items("kubernetes.nodes")),
-			Checked: append([]string{}, result.Checked...), NotApplicable: append([]string{}, result.NotApplicable...),
-		},
+		Summary: summarize(result.Findings, result.Skipped),
 	}
-	for _, finding := range r.Findings {
+	r.Summary.Nodes = len(state.Items("kubernetes.nodes"))
+	r.Summary.Checked, r.Summary.NotApplicable = append([]string{}, result.Checked...), append([]string{}, result.NotApplicable...)
+	return r
+}
+
+func summarize(findings []policy.Finding, skips []policy.Skip) (s Summary) {
+	for _, finding := range findings {
 		switch {
 		case finding.Waiver != nil:
-			r.Summary.Waived++
+			s.Waived++
 		case finding.Severity == policy.Error:
-			r.Summary.Errors++
+			s.Errors++
 		case finding.Severity == policy.Warning:
-			r.Summary.Warnings++
+			s.Warnings++
 		default:
-			r.Summary.Info++
+			s.Info++
 		}
 	}
-	r.Summary.Skipped = len(slices.CompactFunc(slices.Clone(r.Skipped), func(a, b policy.Skip) bool { return a.Rule == b.Rule }))
-	return r
+	s.Skipped = len(slices.CompactFunc(slices.Clone(skips), func(a, b policy.Skip) bool { return a.Rule == b.Rule }))
+	return s
 }

@@ -64,6 +64,7 @@ type (
 		Properties          struct {
 			Evidence json.RawMessage `json:"evidence,omitempty"`
 			Actions  []verbs.Action  `json:"actions,omitempty"`
+			CausedBy []string        `json:"caused_by,omitempty"`
 		} `json:"properties"`
 	}
 	sarifLocation struct {
@@ -90,7 +91,16 @@ type (
 )
 
 // SARIF writes SARIF 2.1.0. A waiver is a suppression, and a skip is a notification about its rule.
-func (e Export) SARIF(out io.Writer) error {
+func (e Export) SARIF(out io.Writer) error { return writeSARIF(out, e.sarifRun()) }
+
+func writeSARIF(out io.Writer, runs ...sarifRun) error {
+	return Document(out, "json", sarifLog{
+		Schema:  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+		Version: "2.1.0", Runs: runs,
+	})
+}
+
+func (e Export) sarifRun() sarifRun {
 	run := sarifRun{
 		// Code scanning keeps the alerts of each ID apart, so one cluster's upload does not close another's.
 		AutomationDetails: sarifID{toolName + "/" + url.PathEscape(cmp.Or(e.Cluster.UID, e.clusterName())) + "/"},
@@ -108,13 +118,11 @@ func (e Export) SARIF(out io.Writer) error {
 		described.DefaultConfiguration.Level = sarifLevel(rule.Severity)
 		driver.Rules = append(driver.Rules, described)
 	}
+	links := linkCauses(e.Findings)
 	for _, finding := range e.Findings {
-		run.Results = append(run.Results, e.sarifResult(finding))
+		run.Results = append(run.Results, e.sarifResult(finding, links))
 	}
-	return Document(out, "json", sarifLog{
-		Schema:  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
-		Version: "2.1.0", Runs: []sarifRun{run},
-	})
+	return run
 }
 
 func (e Export) sarifNotifications() []sarifNotification {
@@ -130,7 +138,7 @@ func (e Export) sarifNotifications() []sarifNotification {
 	return notifications
 }
 
-func (e Export) sarifResult(finding policy.Finding) sarifResult {
+func (e Export) sarifResult(finding policy.Finding, links causeLinks) sarifResult {
 	subject := finding.Subject
 	location := sarifLocation{LogicalLocations: []sarifLogicalLocation{{cmp.Or(subject.Name, subject.ID), subject.String(), "resource"}}}
 	// Some consumers refuse a result that is in no file, so the subject is also written as a path.
@@ -144,11 +152,11 @@ func (e Export) sarifResult(finding policy.Finding) sarifResult {
 
 	result := sarifResult{
 		RuleID: finding.Rule, Level: sarifLevel(finding.Severity), Locations: []sarifLocation{location},
-		Message:             sarifMessage(headline(finding) + "\n" + escapeLines(adviceLines(finding))),
+		Message:             sarifMessage(headline(finding) + "\n" + escapeLines(append(links.causeLines(finding), adviceLines(finding)...))),
 		PartialFingerprints: map[string]string{"kubectlOpenstack/v1": finding.Fingerprint},
 		Suppressions:        []sarifSuppression{},
 	}
-	result.Properties.Evidence, result.Properties.Actions = finding.Evidence, finding.Actions
+	result.Properties.Evidence, result.Properties.Actions, result.Properties.CausedBy = finding.Evidence, finding.Actions, finding.CausedBy
 	if finding.Waiver != nil {
 		result.Suppressions = []sarifSuppression{{"external", "accepted", waiverText(finding.Waiver)}}
 	}

@@ -17,20 +17,28 @@ import (
 // Table writes the report for a person. Fixes says which findings `reconcile` would act on, given the flags.
 func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bool, flags ...string) error {
 	p := newPage(out, style)
-	p.line(bold, heading(r.Cluster, r.Cloud)+", at "+r.TakenAt.UTC().Format(time.DateTime)+" UTC")
+	p.line(bold, datedHeading(r.Cluster, r.Cloud, r.TakenAt))
 	p.facts(r.Facts)
 	p.findings(r.Findings)
 	p.skipped(r.Skipped)
-	if len(r.Notices) > 0 {
-		p.blank()
-	}
-	for _, notice := range r.Notices {
-		p.line(yellow, notice)
-	}
+	p.notices(r.Notices)
 	p.blank()
 	p.summary(r.Summary)
 	p.repairs(r.Findings, fixes, flags)
 	return p.Flush()
+}
+
+func (p *page) notices(notices []string) {
+	if len(notices) > 0 {
+		p.blank()
+	}
+	for _, notice := range notices {
+		p.line(yellow, notice)
+	}
+}
+
+func datedHeading(cluster snapshot.Cluster, cloud snapshot.Cloud, takenAt time.Time) string {
+	return heading(cluster, cloud) + ", at " + takenAt.UTC().Format(time.DateTime) + " UTC"
 }
 
 func heading(cluster snapshot.Cluster, cloud snapshot.Cloud) string {
@@ -92,8 +100,7 @@ func (p *page) skipped(skips []policy.Skip) {
 	if len(skips) == 0 {
 		return
 	}
-	p.blank()
-	p.line(bold, "not checked")
+	p.title("not checked")
 	var kept []policy.Skip
 	more := 0
 	for _, ofRule := range groupBy(skips, func(skip policy.Skip) string { return skip.Rule }) {
@@ -112,22 +119,28 @@ func (p *page) skipped(skips []policy.Skip) {
 	}
 }
 
-func (p *page) summary(s Summary) {
+func (s Summary) isClean() bool { return s.Errors+s.Warnings+s.Skipped == 0 }
+
+// tally writes the counts, or the given sentence if there is nothing to count.
+func (p *page) tally(s Summary, ifNothing string) {
 	tally := fmt.Sprintf("%s, %s, %d info", count(s.Errors, "error"), count(s.Warnings, "warning"), s.Info)
 	if s.Waived > 0 {
 		tally += fmt.Sprintf(", %d waived", s.Waived)
 	}
-	isClean := s.Errors+s.Warnings+s.Skipped == 0
 	switch {
 	case s.Skipped > 0:
 		p.line(bold, fmt.Sprintf("%s. %s skipped, so there may be more.", tally, count(s.Skipped, "rule")))
-	case !isClean:
+	case !s.isClean():
 		p.line(bold, tally+".")
 	case s.Info+s.Waived > 0:
 		p.line(green, tally+".")
 	default:
-		p.line(green, "No problems found.")
+		p.line(green, ifNothing)
 	}
+}
+
+func (p *page) summary(s Summary) {
+	p.tally(s, "No problems found.")
 	var categories []string
 	for _, rules := range groupBy(s.Checked, categoryOf) {
 		categories = append(categories, fmt.Sprintf("%s (%d)", categoryOf(rules[0]), len(rules)))
@@ -140,15 +153,16 @@ func (p *page) summary(s Summary) {
 		checked += fmt.Sprintf("; %d more did not apply", len(s.NotApplicable))
 	}
 	p.line(dim, checked+".")
-	if isClean {
-		p.line(dim, "This is a check of configuration, not of packets: nothing was sent between nodes.")
+	if s.isClean() {
+		p.line(dim, "This check reads configuration and status. It sends no packets between nodes.")
 	}
 }
 
 func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) bool, flags []string) {
 	repairable, gates := 0, map[string]bool{}
 	for _, finding := range findings {
-		if len(finding.Actions) == 0 || !fixes(finding) {
+		// The plan holds the actions of an effect.
+		if len(finding.Actions) == 0 || len(finding.CausedBy) > 0 || !fixes(finding) {
 			continue
 		}
 		repairable++

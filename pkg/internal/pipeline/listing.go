@@ -3,12 +3,12 @@ package pipeline
 import (
 	"context"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
 // List reads the target, and returns the rows of one view with the problems of each row.
-func List[Row any](ctx context.Context, r *Runner, target Target, view inventory.View[Row]) (list *inventory.List[Row], err error) {
+func List[Row any](ctx context.Context, r *Runner, target Target, view views.View[Row]) (list *views.List[Row], err error) {
 	s, err := r.Open(ctx, target, Request{
 		Rules:   policy.Options{Keep: view.Judges},
 		Sources: func(engine *policy.Engine) []string { return engine.Sources(view.Queries()...) },
@@ -21,7 +21,7 @@ func List[Row any](ctx context.Context, r *Runner, target Target, view inventory
 		return nil, err
 	}
 	err = s.Step(ctx, "Listing", func(ctx context.Context) error {
-		list, err = view.List(ctx, inventory.Input{Engine: s.Engine, State: s.State, Result: result})
+		list, err = view.List(ctx, views.Input{Engine: s.Engine, State: s.State, Result: result})
 		return err
 	})
 	return list, err
@@ -29,13 +29,13 @@ func List[Row any](ctx context.Context, r *Runner, target Target, view inventory
 
 // TopologySources is the Request.Sources of a check whose Topology will be read.
 func TopologySources(engine *policy.Engine) []string {
-	return engine.Sources(inventory.TopologyQueries()...)
+	return engine.Sources(views.TopologyQueries()...)
 }
 
 // Topology returns what the picture of an HTML report shows. Narrowed says that the user chose only some rules.
-func (s *Session) Topology(ctx context.Context, result *policy.Result, narrowed bool) (topology *inventory.Topology, err error) {
+func (s *Session) Topology(ctx context.Context, result *policy.Result, narrowed bool) (topology *views.Topology, err error) {
 	err = s.Runner.Limit(ctx, func(ctx context.Context) error {
-		topology, err = inventory.ReadTopology(ctx, inventory.Input{Engine: s.Engine, State: s.State, Result: result, Narrowed: narrowed})
+		topology, err = views.ReadTopology(ctx, views.Input{Engine: s.Engine, State: s.State, Result: result, Narrowed: narrowed})
 		return err
 	})
 	return topology, err

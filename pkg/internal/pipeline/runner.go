@@ -108,6 +108,9 @@ func (r *Runner) Open(ctx context.Context, target Target, request Request) (*Ses
 
 // Engine returns an engine that knows what the user and the config say about the target.
 func (r *Runner) Engine(target Target, rules policy.Options) (*policy.Engine, error) {
+	if target.Engine != nil {
+		return target.Engine, nil
+	}
 	catalog, err := r.catalog()
 	if err != nil {
 		return nil, err

@@ -20,6 +20,8 @@ type Target struct {
 	Connection *collect.Connection
 	// Snapshot, if set, is used in place of the first read. Without a Connection, nothing can be read again or applied.
 	Snapshot *snapshot.Snapshot
+	// Engine, if set, is that of an earlier session of this target with the same Request. It evaluates again only what has changed.
+	Engine *policy.Engine
 
 	// Facts are those that flags give. They win over the config's.
 	Facts config.Cluster
@@ -27,6 +29,8 @@ type Target struct {
 	Grace time.Duration
 	// Claims holds the IDs of resources that the user says are this cluster's.
 	Claims []string
+	// WholeLists has messages name every item of a list.
+	WholeLists bool
 
 	Progress Progress
 }
@@ -76,7 +80,7 @@ func (t Target) EngineOptions(options policy.Options, configured config.Cluster)
 	facts := givenFacts(t.Facts, configured)
 	maps.Copy(facts, options.Cluster)
 	options.Cluster, options.Grace, options.Claims, options.Timed = facts, t.Grace, t.Claims, t.Progress.rule
-	options.NoGrace = t.Grace == 0
+	options.NoGrace, options.WholeLists = t.Grace == 0, t.WholeLists
 	return options
 }
 

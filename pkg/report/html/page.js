@@ -84,6 +84,15 @@ one("#clear").addEventListener("click", () => {
   for (const element of [...tiles, ...shapes]) element.setAttribute("aria-pressed", false);
   update();
 });
+// A link to a cause or an effect must reach it, even if a filter or "Show all" hides it.
+for (const link of all(".finding a")) {
+  link.addEventListener("click", () => {
+    const target = document.getElementById(link.hash.slice(1));
+    groups.find((group) => group.element.contains(target)).isExpanded = true;
+    one("#clear").click();
+    target.open = true;
+  });
+}
 window.addEventListener("beforeprint", () => {
   for (const group of groups) group.isExpanded = true;
   update();

@@ -1,4 +1,4 @@
-package inventory
+package views
 
 import (
 	"context"
@@ -25,10 +25,10 @@ type Router struct {
 
 var (
 	networks = View[Network]{
-		name: "networks", parts: []string{"segments"}, categories: []string{"connectivity/"}, judged: (*Network).judged,
+		name: "networks", parts: []string{"segments"}, shownIn: "networks", judged: (*Network).judged,
 	}
 	routers = View[Router]{
-		name: "networks", parts: []string{"routers"}, categories: []string{"routes/", "connectivity/"}, judged: (*Router).judged,
+		name: "networks", parts: []string{"routers"}, shownIn: "routers", judged: (*Router).judged,
 	}
 )
 
