@@ -8,8 +8,8 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/inventory"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
@@ -21,9 +21,11 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"snapshot":           schemagen.Snapshot(),
 		"report":             schemagen.Document("Report", report.Report{}),
 		"config":             schemagen.Document("Config", config.Config{}),
-		"node-table":         schemagen.Document("NodeTable", inventory.List[inventory.Node]{}),
-		"loadbalancer-table": schemagen.Document("LoadBalancerTable", inventory.List[inventory.LoadBalancer]{}),
-		"volume-table":       schemagen.Document("VolumeTable", inventory.List[inventory.Volume]{}),
+		"node-table":         schemagen.Document("NodeTable", views.List[views.Node]{}),
+		"loadbalancer-table": schemagen.Document("LoadBalancerTable", views.List[views.LoadBalancer]{}),
+		"volume-table":       schemagen.Document("VolumeTable", views.List[views.Volume]{}),
+		"floatingip-table":   schemagen.Document("FloatingIPTable", views.List[views.FloatingIP]{}),
+		"description":        schemagen.Document("Description", views.Description{}),
 		"trace":              schemagen.Document("Trace", report.Trace{}),
 		"plan":               schemagen.Document("Plan", plan.Plan{}),
 		"outcome":            schemagen.Document("Outcome", report.Outcome{}),
