@@ -28,6 +28,13 @@ option(key) := min(values) if {
 }
 
 # METADATA
+# description: The value of a key in a [LoadBalancerClass "NAME"] section of cloud.conf.
+class_option(name, key) := min(values) if {
+	values := {workload.config.loadbalancerclass[name][key] | some workload in input.kubernetes.cloud_controllers}
+	count(values) == 1
+}
+
+# METADATA
 # scope: document
 # description: The Service is internal, by its annotation or by cloud.conf.
 is_internal(service) if service.metadata.annotations["service.beta.kubernetes.io/openstack-internal-load-balancer"] == "true"

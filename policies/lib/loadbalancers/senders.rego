@@ -8,7 +8,7 @@ import data.lib.ip
 #   to another project, and where they are hidden any address of the subnet may be theirs.
 own_ranges(lb, subnet) := sort(addresses) if {
 	addresses := {ip.cidr(fixed.ip_address) |
-		some port in ports[lb.id]
+		some port in _sending_ports(lb)
 		port.id != lb.vip_port_id
 		some fixed in port.fixed_ips
 		fixed.subnet_id == subnet.id

@@ -8,8 +8,8 @@
 #   requires: [openstack.floatingips]
 #   cleanup: also
 #   why: >-
-#     It costs money and quota. An address that was kept on purpose, or a namesake cluster's, looks exactly the
-#     same.
+#     It costs money and quota. An address that was kept on purpose, or that another cluster of the
+#     same name made, looks exactly the same.
 #   fix: >-
 #     Release it with --claim ID (release-ips). One that is still on an orphaned load balancer goes with
 #     loadbalancers/orphaned.
@@ -17,9 +17,9 @@ package rules.leftovers.floating_ip
 
 import data.lib.cloud
 import data.lib.formats
-import data.lib.lifecycle
+import data.lib.internal.leftovers
+import data.lib.internal.peers
 import data.lib.ownership
-import data.lib.peers
 import data.lib.settings
 import data.lib.sources
 
@@ -32,7 +32,7 @@ findings contains finding if {
 	finding := object.union(_fix(address), {
 		"subject": cloud.ref("FloatingIP", address),
 		"cause": "A floating IP that a controller made is unused",
-		"message": $"it was made for {origin.key} and is unused; a kept address or a namesake's looks the same",
+		"message": $"a controller made it for {origin.key}, and it is attached to nothing; it may have been kept on purpose",
 		"evidence": {"description": address.description, "port_id": null, "claimed": address.id in settings.claims},
 	})
 }
@@ -51,11 +51,8 @@ skipped contains $"a Service or Ingress may want an unused floating IP, but {pro
 
 _unused := [address |
 	some address in input.openstack.floatingips
-	address.port_id == null
 	formats.description(address.description)
-	count([1 | some _ in address.port_forwardings]) == 0
-	not address.floating_ip_address in ownership.wanted_addresses
-	not lifecycle.recent(address.created_at)
+	leftovers.unused_address(address)
 ]
 
 _problems(origin) := peers.problems("kubernetes.services") | {problem |
@@ -70,7 +67,7 @@ _ingress_problems := peers.problems("kubernetes.ingresses") | {sources.problem("
 _in_doubt(origin) if count(_problems(origin)) > 0
 
 _fix(address) := {
-	"advice": "Once released, the address cannot be had back.",
+	"advice": "A released address cannot be had back.",
 	"actions": [{"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address)}],
 } if {
 	address.id in settings.claims

@@ -2,7 +2,7 @@
 # title: Nothing else stands in the way of deleting the network
 # description: >-
 #   In cleanup, finds whatever the plan leaves that will stop the network's deletion, and says whose it is. Router
-#   interfaces, and DHCP and metadata ports, do not count.
+#   interfaces, and DHCP, metadata and SNAT ports, do not count.
 # custom:
 #   severity: error
 #   requires: [openstack.ports]
@@ -15,17 +15,20 @@ package rules.leftovers.network_blocker
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.leftovers
+import data.lib.internal.peers
+import data.lib.internal.teardown
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.ownership
-import data.lib.peers
 import data.lib.reach
-import data.lib.teardown
+
+not_applicable if not teardown.network
 
 findings contains _blocker(loadbalancers.ref(id), message, _advice(id), evidence) if {
-	some id in (_load_balancers - ownership.removable)
+	some id in (_load_balancers - leftovers.removable)
 	evidence := ownership.evidence[id]
-	message := $"{_foothold(id)}, and {_whose(id)}"
+	message := $"{_use_of_network(id)}, and {_whose(id)}"
 }
 
 findings contains _blocker(subject, message, "Delete the server, or detach it from the network.", evidence) if {
@@ -45,7 +48,7 @@ findings contains _blocker(cloud.ref("Port", port), _port_owner(port), advice, e
 findings contains finding if {
 	some router in teardown.routers
 	some route in teardown.routes[router.id]
-	port := [holder | some holder in reach.holders(teardown.network, route.nexthop); not holder.id in _going][0]
+	port := [holder | some holder in reach.holders(teardown.network, route.nexthop); not holder.id in _accounted_for][0]
 
 	message := $"its route {route.destination} leads to {route.nexthop}, which port {cloud.label(port)} still holds"
 	advice := $"openstack router remove route {router.id} --route destination={route.destination},gateway={route.nexthop}"
@@ -57,7 +60,7 @@ findings contains finding if {
 
 _blocker(subject, message, advice, evidence) := {
 	"subject": subject,
-	"cause": $"A {_noun[subject.kind]} that is not provably the cluster's leftover blocks the network",
+	"cause": $"A {_noun[subject.kind]} that is not proven to be the cluster's leftover blocks the network",
 	"message": message,
 	"evidence": evidence,
 	"advice": advice,
@@ -65,21 +68,21 @@ _blocker(subject, message, advice, evidence) := {
 
 _noun := {"LoadBalancer": "load balancer", "Server": "server", "Port": "port", "Router": "route"}
 
-_load_balancers := {id | some id, _ in loadbalancers.by_id; _foothold(id)}
+_load_balancers := {id | some id, _ in loadbalancers.by_id; _use_of_network(id)}
 
-_foothold(id) := "its VIP is on the network" if {
+_use_of_network(id) := "its VIP is on the network" if {
 	loadbalancers.by_id[id].vip_network_id == teardown.network
 } else := "it has a port on the network to reach its members" if {
-	_reaches_in(id)
+	_has_port_on_network(id)
 }
 
-_reaches_in(id) if {
+_has_port_on_network(id) if {
 	some port in loadbalancers.ports[id]
 	port.network_id == teardown.network
 }
 
 # An amphora is plugged into each member's subnet, with a port of another project that may be hidden.
-_reaches_in(id) if {
+_has_port_on_network(id) if {
 	loadbalancers.by_id[id].provider in {"amphora", "amphorav2", "octavia"}
 	some pool in loadbalancers.pools[id]
 	some kind, _ in members.addresses_by_kind[pool.id]
@@ -89,7 +92,7 @@ _reaches_in(id) if {
 _whose(id) := $"Octavia is still at work on it ({loadbalancers.by_id[id].provisioning_status})" if {
 	startswith(loadbalancers.by_id[id].provisioning_status, "PENDING_")
 } else := "it is younger than --grace" if {
-	id in ownership.orphans
+	id in leftovers.orphans
 } else := "it is an API server's, which Cluster API deletes with its cluster" if {
 	formats.api_server(loadbalancers.by_id[id])
 } else := "it is a user's own" if {
@@ -105,9 +108,9 @@ _whose(id) := $"Octavia is still at work on it ({loadbalancers.by_id[id].provisi
 } else := "only its name says that it is this cluster's"
 
 _advice(id) := "Run cleanup again when it has settled, or with a shorter --grace." if {
-	id in ownership.orphans
+	id in leftovers.orphans
 } else := "Its cluster seems to be alive: delete its Service there." if {
-	id in ownership.claimed_by_the_living
+	leftovers.used_by_running_cluster(id)
 } else := $"If that was this cluster's UID, pass --cluster-uid {min(uids)}." if {
 	id in ownership.named
 	"tag" in ownership.grounds(id, "doubt")
@@ -115,6 +118,7 @@ _advice(id) := "Run cleanup again when it has settled, or with a shorter --grace
 } else := $"If it is this cluster's, pass --claim {id}." if {
 	id in ownership.named
 	ownership.verdict[id] == "unknown"
+	ownership.claimable(id)
 } else := "If that is this cluster's controller's name, give it as --cluster-name. Or pass --all-on-network." if {
 	loadbalancers.origin[id]
 	not id in ownership.named
@@ -123,15 +127,18 @@ _advice(id) := "Run cleanup again when it has settled, or with a shorter --grace
 	loadbalancers.by_id[id].vip_network_id == teardown.network
 } else := "Have its owner remove its members on this network."
 
-# A load balancer's ports are told under its name, or go with it.
-_going := ownership.stray_ports | {port.id | some found in loadbalancers.ports; some port in found}
+# A load balancer's ports are reported under its name, or are deleted with it.
+_accounted_for := leftovers.ports | {port.id | some found in loadbalancers.ports; some port in found}
 
 _ports := [port |
 	some port in teardown.ports
-	not port.id in _going
-	not port.device_owner in {"network:dhcp", "network:distributed", "network:floatingip_agent_gateway"}
+	not port.id in _accounted_for
+	not port.device_owner in _removed_by_neutron
 	not teardown.interfaces[port.id]
 ]
+
+# Neutron removes these ports itself, with the network or with the router's interface.
+_removed_by_neutron := {"network:dhcp", "network:distributed", "network:floatingip_agent_gateway", "network:router_centralized_snat"}
 
 _server_owner(server, port) := "is a peer's node" if {
 	server in peers.servers
@@ -156,6 +163,8 @@ _port_owner(port) := $"it belongs to project {port.project_id}" if {
 	true in {is_object(object.get(port, "trunk_details", null)), port.device_owner == "trunk:subport"}
 } else := $"it is in use by {port.device_owner} {port.device_id}" if {
 	port.device_owner != ""
+} else := $"it reserves an address of the allowed address pair {min(leftovers.covering_pairs(port))}" if {
+	count(leftovers.covering_pairs(port)) > 0
 } else := $"Cluster API made it for cluster {cluster}, and it is young, in use or another cluster's" if {
 	cluster := formats.cluster_api(port.description)
 } else := "it is bound to nothing, and no controller of this cluster made it"

@@ -2,11 +2,12 @@
 # title: Every port that Cluster API made has its machine
 # description: >-
 #   Finds a port that Cluster API made for this cluster, that is bound to nothing, and that no machine refers to.
-#   VIP ports look the same and do not count.
+#   A port that reserves a virtual IP, which a server's allowed address pair covers, does not count.
 # custom:
 #   severity: warning
 #   requires: [openstack.ports]
 #   cleanup: also
+#   blocks_network: true
 #   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines]
 #   why: >-
 #     It holds an address, and blocks the deletion of the network.
@@ -15,11 +16,11 @@
 package rules.leftovers.port
 
 import data.lib.cloud
+import data.lib.internal.leftovers
 import data.lib.machines
-import data.lib.ownership
 
 findings contains finding if {
-	some id in ownership.stray_ports
+	some id in leftovers.ports
 	port := cloud.ports[id]
 	addresses := [fixed.ip_address | some fixed in port.fixed_ips]
 
@@ -32,7 +33,7 @@ findings contains finding if {
 }
 
 skipped contains $"a machine may want an unbound port, but {problem}" if {
-	some problem in ownership.stray_port_problems
+	some problem in leftovers.port_problems
 }
 
 _fix(_) := {"advice": "Nothing is changed while the cluster or one of its machines is paused."} if {

@@ -16,14 +16,15 @@ package rules.leftovers.security_group
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.leftovers
+import data.lib.internal.peers
+import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.ownership
-import data.lib.peers
 import data.lib.settings
-import data.lib.teardown
 
 findings contains finding if {
 	count(_peer_problems) == 0
@@ -37,7 +38,7 @@ findings contains finding if {
 		"cause": "The Service of an lb-sg- group is gone",
 		"message": $"its Service is gone, and {proof}",
 		"evidence": {"service": members.groups[id].key, "service_uid": members.groups[id].uid, "for": proof, "ports": ports},
-		"advice": "Delete it: the controller no longer knows of it.",
+		"advice": "Delete the group. The cloud controller will not.",
 		"actions": array.concat(
 			[{"verb": "port.remove-security-group", "target": cloud.ref("Port", cloud.ports[port]), "params": {"id": id}} |
 				some port in ports
@@ -49,7 +50,7 @@ findings contains finding if {
 
 # No network waits for a group, so a doubt about one does not leave a cleanup unproven.
 findings contains finding if {
-	teardown.network
+	teardown.active
 	some id in _doubtful
 
 	finding := {
@@ -58,12 +59,12 @@ findings contains finding if {
 		"cause": "An unused lb-sg- group may be the cluster's",
 		"message": "it is on no port, and only its description says that it is this cluster's",
 		"evidence": {"description": cloud.groups[id].description, "ranges": _prefixes(id)},
-		"advice": $"If it is, run cleanup with --claim {id}.",
+		"advice": $"If it is this cluster's, run cleanup with --claim {id}.",
 	}
 }
 
 skipped contains $"security group {name} is unused, and only its name says it is ours; if so, pass --claim {id}" if {
-	not teardown.network
+	not teardown.active
 	some id in _doubtful
 	name := cloud.groups[id].name
 }
@@ -83,15 +84,11 @@ skipped contains $"a peer may have the Service of an lb-sg- group, but {problem}
 
 _peer_problems := peers.problems("kubernetes.services")
 
-_live_uids := {service.metadata.uid | some service in ownership.balanced_services} | {entry.uid |
-	some entry in peers.load_balancer_services
-}
-
-_our_ports := ownership.stray_ports | {id | some id, server in members.port_server; server in ownership.servers}
+_our_ports := leftovers.ports | {id | some id, server in members.port_server; server in ownership.servers}
 
 _abandoned := {id |
 	some id, group in members.groups
-	not group.uid in _live_uids
+	not group.uid in leftovers.service_uids
 	count(members.group_ports[id] - _our_ports) == 0
 	not lifecycle.recent(cloud.groups[id].created_at)
 	not _named_otherwise(id)
@@ -118,7 +115,7 @@ _proof(id) := "it is on our nodes' ports and no others" if {
 	not _serves(id, "others")
 	ranges := _prefixes(id) & _sure_ranges
 	count(ranges) > 0
-} else := "it is claimed with --claim" if {
+} else := "you claimed it with --claim" if {
 	id in settings.claims
 	_bears_our_name(id)
 }
@@ -128,6 +125,7 @@ _prefixes(id) := {ip.cidr(rule.remote_ip_prefix) | some rule in cloud.groups[id]
 _points_elsewhere(id) if _serves(id, "others")
 
 _points_elsewhere(id) if {
+	count(_our_ranges) > 0
 	count(_prefixes(id) & _our_ranges) == 0
 	count(_prefixes(id) - {"0.0.0.0/0", "::/0"}) > 0
 }
@@ -159,7 +157,7 @@ _carrying := {service: ids |
 
 _our_ranges := {ip.cidr(subnet.cidr) | some subnet in cloud.subnets; subnet.network_id in ownership.networks}
 
-# A range says nothing where a namesake may have had the same one, on our network or on another.
+# A range says nothing where another cluster of the same name may have had it too, on our network or on another.
 _sure_ranges := _our_ranges - {ip.cidr(subnet.cidr) |
 	some subnet in cloud.subnets
 	_open_to_others(subnet.network_id)

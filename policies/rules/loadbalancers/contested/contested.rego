@@ -1,7 +1,8 @@
 # METADATA
-# title: No other cluster claims our Services' load balancers
+# title: No other cluster uses our Services' load balancers
 # description: >-
-#   Finds a Service whose load balancer another cluster's tag, Service, members or network also claims.
+#   Finds a Service whose load balancer also has another cluster's tag, Service or nodes, or has its VIP on the
+#   network of other servers although no setting asks for that.
 # custom:
 #   severity: error
 #   requires: [kubernetes.services, openstack.loadbalancers]
@@ -9,14 +10,12 @@
 #     Each controller replaces the other's members, so clients reach the wrong cluster. Deleting either Service
 #     deletes the load balancer and its address for both.
 #   fix: >-
-#     Part the clusters by hand, in the printed order. Where the only claim is the tag of this cluster's former UID,
+#     Separate the clusters with the printed commands. If the only evidence is a tag with this cluster's former UID,
 #     --claim ID replaces that tag (disruptive).
 package rules.loadbalancers.contested
 
-import data.lib.controller
 import data.lib.formats
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.ownership
 import data.lib.services
 import data.lib.settings
@@ -28,51 +27,74 @@ findings contains finding if {
 
 	finding := object.union(_fix(key, id), {
 		"subject": services.ref(key),
-		"cause": "Another cluster claims the Service's load balancer",
-		"message": $"another cluster claims its load balancer: {max(evidence.against)}",
+		"cause": "Another cluster uses the Service's load balancer",
+		"message": $"another cluster uses its load balancer too: {max(evidence.against)}",
 		"evidence": object.union(evidence, {"load_balancer": loadbalancers.ref(id)}),
 	})
 }
 
-skipped contains $"the load balancer of Service {key} may be another cluster's: {doubt}; {remedy}" if {
+findings contains finding if {
+	some key, id in loadbalancers.of_service
+	_taken_by_us(id)
+
+	finding := {
+		"subject": services.ref(key),
+		"cause": "The Service seems to have taken another cluster's load balancer",
+		"message": $"its load balancer seems to be another cluster's: {min(ownership.texts_about(id, "vip"))}",
+		"evidence": object.union(ownership.evidence[id], {"load_balancer": loadbalancers.ref(id)}),
+		"advice": concat("\n", [_if_vip_is_intended(key, id), _separation(key, id)]),
+	}
+}
+
+skipped contains $"the load balancer of Service {key} may be another cluster's: {doubt}; {_remedy(id)}" if {
 	some key, id in loadbalancers.of_service
 	ownership.verdict[id] == "unknown"
-	count(ownership.grounds(id, "doubt") - _harmless(key, id)) > 0
 	loadbalancers.origin[id]
-	doubt := min(ownership.evidence[id].doubts)
-	remedy := $"pass --peer-context for the other cluster, or --claim {id}"
+	not _taken_by_us(id)
+
+	# One wrong member is only drift, and a restored Service is younger than its load balancer.
+	some ground in (ownership.grounds(id, "doubt") - {"members", "age"})
+	doubt := min(ownership.texts_about(id, ground) & ownership.evidence[id].doubts)
 }
 
-# A stray member is drift, and a restored Service is younger than its load balancer.
-_harmless(key, id) := {"members", "age"} | {"vip" | _asked_for_vip(services.handled[key], loadbalancers.by_id[id])}
-
-_asked_for_vip(service, lb) if {
-	some name in ["subnet-id", "network-id", "port-id"]
-	some asked in ({one | one := services.annotation(service, name)} | {one | one := controller.option(name)})
-	asked in {lb.vip_subnet_id, lb.vip_network_id, lb.vip_port_id}
+# Our controller puts a VIP on the nodes' subnet unless a setting says otherwise, and cloud.conf was read.
+_taken_by_us(id) if {
+	ownership.verdict[id] == "unknown"
+	"vip" in ownership.grounds(id, "doubt")
+	some workload in input.kubernetes.cloud_controllers
+	is_object(workload.config)
+	_class_is_readable(id, workload.config)
 }
 
-_fix(_, id) := {"advice": "The tag is taken for this cluster's former one, as --claim says.", "actions": actions} if {
+# A snapshot of the first release has no [LoadBalancerClass] sections.
+_class_is_readable(_, config) if "loadbalancerclass" in object.keys(config)
+
+_class_is_readable(id, _) if {
+	every key in loadbalancers.users[id] {
+		not services.annotation(services.handled[key], "class")
+	}
+}
+
+_remedy(id) := "check --context, and see whether the Nodes are joined: kubectl openstack get nodes" if {
+	"nodes" in ownership.grounds(id, "doubt")
+} else := "pass --peer-context for the other cluster, or say that the VIP belongs there with the Service's subnet-id annotation" if {
+	not ownership.claimable(id)
+} else := $"pass --peer-context for the other cluster, or --claim {id}"
+
+_if_vip_is_intended(key, id) := concat("", [
+	$"If you put the VIP there on purpose, give Service {key} the annotation ",
+	$"loadbalancer.openstack.org/subnet-id={loadbalancers.by_id[id].vip_subnet_id}. Otherwise:",
+])
+
+_fix(key, id) := {"advice": _separation(key, id)} if {
+	not _only_a_tag(id)
+} else := {"advice": "As --claim says, the tag is treated as this cluster's former UID, and is replaced.", "actions": actions} if {
 	id in settings.claims
-	_only_a_tag(id)
 	actions := array.concat(
 		[_retag("add", id, ownership.tag) | not ownership.tag in loadbalancers.by_id[id].tags],
 		[_retag("remove", id, $"{formats.uid_prefix}{uid}") | some uid in _other_uids(id)],
 	)
-} else := {"advice": $"If this cluster was restored or rebuilt and that UID was its own, pass --claim {id}."} if {
-	_only_a_tag(id)
-}
-
-_fix(key, id) := {"advice": concat("\n", [
-	"Delete neither Service: that would delete the load balancer and its address for both.",
-	$"In the cluster that came second ({_second(id)}), in this order:",
-	"1. Stop its cloud controller.",
-	"2. Remove the Service's annotations loadbalancer.openstack.org/load-balancer-id and load-balancer-address.",
-	"3. Give the controller a --cluster-name of its own and start it. It makes a new load balancer.",
-	$"Then, in the first cluster, have {key} synced: kubectl openstack reconcile --rule loadbalancers/member-drift",
-])} if {
-	not _only_a_tag(id)
-}
+} else := {"advice": $"If this cluster was restored or rebuilt, and that UID was its own, pass --claim {id}."}
 
 _only_a_tag(id) if {
 	ownership.uid
@@ -87,11 +109,3 @@ _retag(change, id, tag) := {
 	"verb": $"loadbalancer.{change}-tag", "target": loadbalancers.ref(id),
 	"params": {"tag": tag}, "needs": ["disruptive"],
 }
-
-_second(id) := "this one, for the VIP is on the other's network" if {
-	"vip" in ownership.grounds(id, "against")
-} else := "the other one, for the VIP is on our network" if {
-	home := loadbalancers.by_id[id].vip_network_id
-	home in ownership.networks
-	count(members.residents[home] - ownership.servers) == 0
-} else := "the one whose Service is younger"

@@ -83,3 +83,32 @@ test_quiet_for_a_users_own_that_a_peer_shares if {
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 0 with input as snapshot
 }
+
+with_controller(snapshot, config) := fixture.add(snapshot, "kubernetes.cloud_controllers", [{
+	"kind": "DaemonSet", "metadata": {"namespace": "cloud", "name": "occm"},
+	"flags": {"cluster-name": "prod"}, "config": config,
+}])
+
+test_fires_in_the_cluster_that_took_it_and_offers_no_claim if {
+	found := rule.findings with input as with_controller(frontend, {"loadbalancer": {}})
+	count(found) == 1
+	advice := min(found).advice
+	contains(advice, "This cluster came second")
+	contains(advice, "kubectl --context test -n cloud set env daemonset/occm CLUSTER_NAME=test")
+	not contains(advice, "--claim")
+}
+
+test_quiet_when_the_services_class_asks_for_that_subnet if {
+	snapshot := fixture.change(
+		with_controller(frontend, {"loadbalancer": {}, "loadbalancerclass": {"dmz": {"subnet-id": "other-4"}}}),
+		"kubernetes.services", "web", {"metadata": {"annotations": {"loadbalancer.openstack.org/class": "dmz"}}},
+	)
+	rule.findings == set() with input as snapshot
+	count(rule.skipped) == 0 with input as snapshot
+}
+
+test_quiet_but_skipped_without_nodes if {
+	snapshot := fixture.replace_all(fixture.balanced, "kubernetes.nodes", [])
+	rule.findings == set() with input as snapshot
+	count(rule.skipped) == 1 with input as snapshot
+}

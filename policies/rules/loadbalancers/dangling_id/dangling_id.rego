@@ -1,8 +1,8 @@
 # METADATA
 # title: Every Service's load balancer exists
 # description: >-
-#   Finds a Service whose load-balancer-id annotation names a load balancer that is gone, confirmed by reading its
-#   ID.
+#   Finds a Service whose load-balancer-id annotation names a load balancer that is gone, or is in another project.
+#   It is skipped if the cluster's Nodes show that the wrong project or region may have been read.
 # custom:
 #   severity: error
 #   requires: [kubernetes.services, openstack.loadbalancers]
@@ -14,6 +14,7 @@
 #     address.
 package rules.loadbalancers.dangling_id
 
+import data.lib.internal.guard
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
@@ -22,6 +23,7 @@ import data.lib.sources
 findings contains finding if {
 	some key, id in _unlisted
 	sources.gone("LoadBalancer", id)
+	not guard.wrong_cloud
 
 	finding := object.union(_fix(key), {
 		"subject": services.ref(key),
@@ -31,12 +33,37 @@ findings contains finding if {
 	})
 }
 
+findings contains finding if {
+	some key, id in _unlisted
+	sources.lookup("LoadBalancer", id) == "other-project"
+	not guard.wrong_cloud
+
+	finding := {
+		"subject": services.ref(key),
+		"cause": "The Service's load balancer is in another project",
+		"message": $"its load balancer {id} is in another project than the cluster's nodes",
+		"evidence": {"load_balancer_id": id, "lookup": "other-project"},
+		"advice": concat("\n", [
+			"The annotation was probably copied from another cluster. Do not delete the Service: its controller may delete that load balancer.",
+			"Remove the annotations, here and in the manifest, and the Service gets its own load balancer and address:",
+			$"kubectl -n {services.ref(key).namespace} annotate service {services.ref(key).name} {concat("- ", _annotations)}-",
+		]),
+	}
+}
+
+skipped contains $"the load balancers of some Services were not found, but {reason}" if {
+	count(_unlisted) > 0
+	reason := guard.wrong_cloud
+}
+
 skipped contains $"load balancer {id} of Service {key} is not listed, and reading it gave {result}; {remedy}" if {
 	some key, id in _unlisted
 	result := sources.lookup("LoadBalancer", id)
-	result != "not-found"
+	not result in {"not-found", "other-project"}
 	remedy := "check again with the credentials of its project"
 }
+
+_annotations := ["loadbalancer.openstack.org/load-balancer-id", "loadbalancer.openstack.org/load-balancer-address"]
 
 _unlisted := {key: id |
 	some key, service in services.handled
@@ -45,14 +72,13 @@ _unlisted := {key: id |
 	not loadbalancers.by_id[id]
 }
 
-_fix(key) := {"advice": $"Change our --cluster-name first: without its annotations it would adopt {min(others)}."} if {
+_fix(key) := {"advice": $"First give the cloud controller another --cluster-name. Without its annotations, the Service would take load balancer {min(others)}."} if {
 	others := {id | some id in loadbalancers.made_for[key]; _would_adopt(id)}
 	count(others) > 0
 } else := {
-	"advice": "Remove its annotations, here and in its manifest. It gets a new load balancer, and may get a new address.",
+	"advice": "Remove the Service's annotations, here and in its manifest. It then gets a new load balancer, and may get a new address.",
 	"actions": [{"verb": "service.remove-annotation", "target": services.ref(key), "params": {"key": name, "value": value}} |
-		some suffix in ["id", "address"]
-		name := $"loadbalancer.openstack.org/load-balancer-{suffix}"
+		some name in _annotations
 		value := services.handled[key].metadata.annotations[name]
 	],
 }

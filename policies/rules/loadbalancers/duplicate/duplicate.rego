@@ -1,5 +1,5 @@
 # METADATA
-# title: One load balancer answers to each Service
+# title: Each Service has only one load balancer
 # description: >-
 #   Finds a Service for which there are two load balancers, by its annotation or by name.
 # custom:
@@ -19,19 +19,19 @@ import data.lib.services
 
 findings contains finding if {
 	some key, service in services.handled
-	ids := _answering(key, service)
+	ids := _matching(key, service)
 	count(ids) > 1
 
 	finding := {
 		"subject": services.ref(key),
-		"cause": "Two load balancers answer to one Service",
-		"message": $"{count(ids)} load balancers answer to it: {concat(", ", ids)}",
+		"cause": "Two load balancers match one Service",
+		"message": $"{count(ids)} load balancers match it: {concat(", ", ids)}",
 		"evidence": {"load_balancers": {id: ownership.evidence[id] | some id in ids}},
 		"advice": _advice(key, ids),
 	}
 }
 
-_answering(key, service) := {id | some id in _by_name(key, service); _counts(key, id)} | {one | one := loadbalancers.of_service[key]}
+_matching(key, service) := {id | some id in _by_name(key, service); _counts(key, id)} | {one | one := loadbalancers.of_service[key]}
 
 _by_name(key, service) := {id |
 	some name in ({formats.service_name(cluster, key) | some cluster in _cluster_names} | {formats.legacy_name(service)})
@@ -41,13 +41,13 @@ _by_name(key, service) := {id |
 
 _counts(_, id) if ownership.verdict[id] == "ours"
 
-# Without an annotation the controller stumbles over any namesake, whoever's it is.
+# Without an annotation the controller also finds another cluster's load balancer of the same name.
 _counts(key, _) if not services.annotation(services.handled[key], "load-balancer-id")
 
 _cluster_names := {ownership.cluster_name} if {
 	ownership.cluster_name
 } else := {origin.cluster | some id, origin in loadbalancers.origin; ownership.verdict[id] == "ours"}
 
-_advice(key, ids) := $"It uses {used}. If {min(ids - {used})} is ours and has no clients, delete it." if {
+_advice(key, ids) := $"The Service uses {used}. If {min(ids - {used})} is ours and has no clients, delete it." if {
 	used := loadbalancers.of_service[key]
-} else := "Set its annotation loadbalancer.openstack.org/load-balancer-id to the one that clients use."
+} else := "Set the Service's annotation loadbalancer.openstack.org/load-balancer-id to the one that clients use."

@@ -1,7 +1,7 @@
 # METADATA
 # title: No other cluster in the project has our cluster name
 # description: >-
-#   Finds another live cluster's load balancers and groups that bear our cluster name. It is an error where a
+#   Finds another live cluster's load balancers and groups that have our cluster name. It is an error where a
 #   Service of ours would adopt one.
 # custom:
 #   severity: warning
@@ -35,12 +35,12 @@ findings contains finding if {
 }
 
 findings contains _collision(loadbalancers.ref(id), max(evidence.against), evidence) if {
-	some id in _namesakes
+	some id in _others_with_our_name
 	evidence := ownership.evidence[id]
 }
 
 findings contains _collision(subject, reason, {"servers": servers}) if {
-	count(_namesakes) == 0
+	count(_others_with_our_name) == 0
 	some id, group in members.groups
 	group.cluster == ownership.cluster_name
 	not group.uid in _our_uids
@@ -65,13 +65,13 @@ _collision(subject, reason, evidence) := {
 	"cause": "Another cluster in this project has our cluster name",
 	"message": $"another cluster is also called {ownership.cluster_name}: {reason}",
 	"evidence": evidence,
-	"advice": "Give one cloud controller a --cluster-name of its own, before both have a Service of one name.",
+	"advice": "Give one of the two cloud controllers its own --cluster-name, before both clusters have a Service with the same name.",
 }
 
 _our_uids := {service.metadata.uid | some service in services.by_key}
 
 # A tag or a network alone may be that of a cluster which is gone.
-_namesakes := {id |
+_others_with_our_name := {id |
 	some id in ownership.named
 	count(ownership.grounds(id, "against") & {"members", "peer", "group"}) > 0
 }

@@ -1,30 +1,33 @@
 # METADATA
 # title: Every load balancer of ours is in use
 # description: >-
-#   Finds a load balancer that is provably ours, bears our cluster name, is older than the grace period, and that
+#   Finds a load balancer that is proven to be ours, has our cluster name, is older than the grace period, and that
 #   no Service or Ingress uses.
 # custom:
 #   severity: warning
 #   requires: [kubernetes.services, openstack.loadbalancers]
 #   cleanup: also
+#   blocks_network: true
 #   why: >-
 #     It costs money and quota, keeps its address open, and blocks the deletion of the network.
 #   fix: >-
 #     Delete it with its listeners and pools (delete), and release a floating IP that the controller made for it
-#     (release-ips).
+#     (release-ips). An address that is older than the load balancer, and a load balancer with a listener that no
+#     controller made, need --claim ID.
 package rules.loadbalancers.orphaned
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.leftovers
+import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.settings
 import data.lib.sources
-import data.lib.teardown
 
 findings contains finding if {
-	some id in ownership.orphans
+	some id in leftovers.orphans
 	lb := loadbalancers.by_id[id]
 
 	finding := _when_old(lb, object.union(_fix(lb), {
@@ -35,9 +38,26 @@ findings contains finding if {
 	}))
 }
 
-# In cleanup, leftovers/network-blocker tells of those that are in the way.
-skipped contains $"load balancer {cloud.label(lb)} is unused and may be ours: {doubt}; if it is, pass --claim {id}" if {
+# With the network gone, nothing else would report these.
+findings contains finding if {
+	teardown.active
 	not teardown.network
+	some id in ((_old & ownership.named) - leftovers.orphans)
+	ownership.verdict[id] == "unknown"
+
+	finding := {
+		"subject": loadbalancers.ref(id),
+		"severity": "info",
+		"cause": "An unused load balancer may be the cluster's",
+		"message": "only its name says that it is this cluster's",
+		"evidence": ownership.evidence[id],
+		"advice": $"Run cleanup with --network {loadbalancers.by_id[id].vip_network_id}, or with --claim {id}.",
+	}
+}
+
+# In cleanup, leftovers/network-blocker reports those that are in the way.
+skipped contains $"load balancer {cloud.label(lb)} is unused and may be ours: {doubt}; {_remedy(id)}" if {
+	not teardown.active
 	some id in (_old & ownership.named)
 	ownership.verdict[id] == "unknown"
 	lb := loadbalancers.by_id[id]
@@ -57,12 +77,16 @@ skipped contains $"an Ingress may use a load balancer of ours, but {sources.prob
 	ownership.verdict[id] == "ours"
 }
 
-_old := {id | some id in ownership.unused; not lifecycle.recent(loadbalancers.by_id[id].created_at)}
+_remedy(id) := $"if it is ours, pass --claim {id}" if {
+	ownership.claimable(id)
+} else := "pass --peer-context for the cluster of those servers, or delete it by hand"
+
+_old := {id | some id in leftovers.unused; not lifecycle.recent(loadbalancers.by_id[id].created_at)}
 
 _message(id) := $"nothing uses it; {_proof(id)}" if {
 	ownership.verdict[id] == "ours"
 	id in ownership.named
-} else := "its VIP is on the network, and no live cluster claims it (--all-on-network)"
+} else := "its VIP is on the network, and no running cluster uses it (--all-on-network)"
 
 _proof(id) := "it has our cluster's tag" if {
 	"it has our cluster's tag" in ownership.evidence[id].for
@@ -72,23 +96,26 @@ _when_old(lb, finding) := lifecycle.in_transition("the load balancer is younger 
 	lifecycle.recent(lb.created_at)
 } else := loadbalancers.once_settled(lb.id, finding)
 
-_fix(lb) := {"advice": "Delete it, unless its Service is about to be restored.", "actions": actions} if {
-	lb.id in ownership.removable
-	actions := array.concat(
-		[{
-			"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address),
-			"params": {"port_id": lb.vip_port_id, "unchanged_since": loadbalancers.changed_at(lb)}, "needs": ["delete"],
-		} |
-			some address in loadbalancers.floating_ips[lb.id]
-			_made_for(address, lb.id)
-			not address.floating_ip_address in ownership.wanted_addresses
-		],
-		[{
-			"verb": "loadbalancer.delete",
-			"target": loadbalancers.ref(lb.id), "params": {"unchanged_since": loadbalancers.changed_at(lb)},
-		}],
-	)
-} else := {"advice": $"Octavia deletes nothing that is {lb.provisioning_status}; ask the cloud's operator to reset it."}
+_fix(lb) := {"advice": "Delete the load balancer, unless its Service is about to be restored.", "actions": actions} if {
+	lb.id in leftovers.removable
+	releases := [_release(address, lb) |
+		some address in loadbalancers.floating_ips[lb.id]
+		_made_for(address, lb.id)
+		not address.floating_ip_address in leftovers.wanted_addresses
+	]
+	actions := array.concat(releases, [{
+		"verb": "loadbalancer.delete",
+		"target": loadbalancers.ref(lb.id), "params": {"unchanged_since": loadbalancers.changed_at(lb)},
+	}])
+} else := {"advice": $"Octavia cannot delete a load balancer that is {lb.provisioning_status}. Ask the cloud's operator to reset it."}
+
+_release(address, lb) := {
+	"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address), "needs": ["delete"],
+	"params": object.union(
+		{"port_id": lb.vip_port_id, "unchanged_since": loadbalancers.changed_at(lb)},
+		{"claimed": true | address.id in settings.claims},
+	),
+}
 
 # A user's own address stays, and so does one that another cluster kept and lent.
 _made_for(address, id) if formats.description(address.description).cluster == loadbalancers.origin[id].cluster

@@ -1,24 +1,25 @@
 # METADATA
 # title: Our load balancers have the cluster's tag
 # description: >-
-#   Finds a load balancer that is provably ours and has no kube_cluster_id_ tag, on an Octavia that has tags.
+#   Finds a load balancer that is proven to be ours and has no kube_cluster_id_ tag, on an Octavia that has tags.
 # custom:
 #   severity: info
 #   requires: [kubernetes.services, openstack.loadbalancers]
 #   why: >-
-#     Once the cluster is gone, or a namesake appears, the tag is the best evidence of whose the load balancer is.
-#     Released controllers ignore it, so it is no lock.
+#     Once the cluster is gone, or another cluster has the same name, the tag is the best evidence of whose the load balancer is.
+#     Released controllers ignore the tag, so it does not stop another cluster from taking the load balancer.
 #   fix: >-
 #     Add the tag and keep the others. It is planned only when --rule names this rule or the config sets fix: true.
 package rules.loadbalancers.untagged
 
 import data.lib.formats
+import data.lib.internal.leftovers
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.settings
 
 findings contains loadbalancers.once_settled(id, finding) if {
-	some id in (ownership.named - ownership.removable)
+	some id in (ownership.named - leftovers.removable)
 	ownership.verdict[id] == "ours"
 	_proven(id)
 	lb := loadbalancers.by_id[id]
@@ -42,12 +43,12 @@ _fix(_) := {"advice": "Nothing is tagged until the kube-system namespace, whose 
 	not ownership.uid
 }
 
-_fix(lb) := {"advice": $"Octavia takes no tag while it is {lb.provisioning_status}."} if {
+_fix(lb) := {"advice": $"Octavia cannot add a tag while the load balancer is {lb.provisioning_status}."} if {
 	ownership.uid
 	lb.provisioning_status != "ACTIVE"
 }
 
-_fix(lb) := {"advice": "The tag is evidence, not a lock: released controllers ignore it.", "actions": [action]} if {
+_fix(lb) := {"advice": "Add the tag, so that later checks know whose it is. The tag does not stop another cluster from using the load balancer.", "actions": [action]} if {
 	lb.provisioning_status == "ACTIVE"
 	action := {"verb": "loadbalancer.add-tag", "target": loadbalancers.ref(lb.id), "params": {"tag": ownership.tag}}
 }

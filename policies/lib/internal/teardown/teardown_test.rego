@@ -1,7 +1,7 @@
-package lib.teardown_test
+package lib.internal.teardown_test
 
 import data.lib.fixture
-import data.lib.teardown
+import data.lib.internal.teardown
 
 gone := fixture.deleted(fixture.balanced)
 
@@ -18,7 +18,7 @@ reasons(snapshot) := found if {
 test_a_deleted_cluster_shows_no_life if reasons(gone) == set()
 
 test_a_running_cluster_does if {
-	reasons(fixture.unseen(fixture.balanced)) == {"members of load balancers with its name", "pod routes"}
+	reasons(fixture.unseen(fixture.balanced)) == {"members of load balancers with its name", "next hops of pod routes"}
 }
 
 test_a_bystander_is_no_sign if reasons(with_server("database", {})) == set()
@@ -43,3 +43,21 @@ serving(cluster) := fixture.with_load_balancer(with_server("prod-eu-0", {}), "sh
 test_a_node_of_a_cluster_with_another_name_is_no_sign if reasons(serving("prod-eu")) == set()
 
 test_a_default_name_does_not_make_it_another_clusters if reasons(serving("kubernetes")) == {"named after it"}
+
+test_the_cluster_of_the_given_context_may_be_the_one_asked_about if {
+	snapshot := object.union(with_server("prod-md-0", {}), {"peers": [fixture.peer([fixture.node(8)], [])]})
+	user := object.union(fixture.cleaning, {"cleanup": {"context": "other"}})
+	count(teardown.signs_of_life) == 1 with input as snapshot with data.user as user
+}
+
+test_servers_on_another_network_are_signs_elsewhere if {
+	snapshot := with_server("prod-md-0", {"network_id": "other"})
+	reasons(snapshot) == set()
+	teardown.signs_elsewhere == {{"server": "server-8", "reason": "named after it"}} with input as snapshot
+		with data.user as fixture.cleaning
+}
+
+test_a_peer_with_a_service_and_no_servers_is_hibernated if {
+	snapshot := object.union(gone, {"peers": [fixture.peer([], [fixture.service("web")])]})
+	teardown.hibernated == {{"peer": "other", "key": "default/web"}} with input as snapshot with data.user as fixture.cleaning
+}

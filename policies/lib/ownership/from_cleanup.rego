@@ -1,0 +1,23 @@
+package lib.ownership
+
+import data.lib.formats
+import data.lib.internal.teardown
+import data.lib.loadbalancers
+import data.lib.members
+
+# Observations that only `cleanup` makes. It cannot ask the cluster, so it looks for signs that the cluster still runs.
+
+# If a running cluster's controller has stopped, its load balancers have only deleted members too. One server may be a bastion.
+_observations contains _observation(id, "doubt", "network", text) if {
+	count(teardown.unexplained) > 1
+	text := $"servers that may be a running cluster's nodes are on the network ({members.label(teardown.unexplained)})"
+	some id in named
+}
+
+# The cluster UIDs in the tags of load balancers whose members still exist.
+running_uids := {tagged |
+	teardown.active
+	some id, lb in loadbalancers.by_id
+	count(members.live[id]) > 0
+	some tagged in formats.cluster_uids(lb)
+}

@@ -1,0 +1,38 @@
+# METADATA
+# title: Load balancers look for our nodes in the right subnet
+# description: >-
+#   Finds a Service whose members have our nodes' addresses, but in a subnet where other servers have those addresses.
+# custom:
+#   severity: error
+#   requires: [kubernetes.services, openstack.loadbalancers]
+#   why: >-
+#     Clients reach the other servers, and not this cluster. It happens when two networks use the same range and a
+#     subnet ID was copied from the wrong one.
+#   fix: >-
+#     Correct subnet-id or member-subnet-id, in the Service's annotations or in cloud.conf.
+package rules.loadbalancers.member_subnet
+
+import data.lib.loadbalancers
+import data.lib.members
+import data.lib.ownership
+import data.lib.services
+
+findings contains finding if {
+	count(ownership.misplaced_pools) > 0
+	some key, id in loadbalancers.of_service
+	pools := {backend.pool.id | some backend in loadbalancers.backends[key]} & ownership.misplaced_pools
+	count(pools) > 0
+	subnet := loadbalancers.members[min(pools)][0].subnet_id
+	others := members.pool_servers[min(pools)] - ownership.servers
+
+	finding := {
+		"subject": services.ref(key),
+		"cause": "The load balancer's members are in the wrong subnet",
+		"message": $"its members are in subnet {subnet}, where our nodes' addresses belong to {members.label(others)}",
+		"evidence": {"load_balancer": loadbalancers.ref(id), "subnet_id": subnet, "servers": others},
+		"advice": concat(" ", [
+			"Set the annotation loadbalancer.openstack.org/member-subnet-id, or [LoadBalancer] member-subnet-id in cloud.conf,",
+			"to the ID of the nodes' subnet. Check subnet-id in the same places.",
+		]),
+	}
+}
