@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,13 +17,15 @@ const cleanupView = "data.views.cleanup.status"
 
 // DeletedCluster names the cluster whose leftovers are to be removed. Its name is Target.Facts.Name.
 type DeletedCluster struct {
-	// Network is the name or ID of the network that the nodes were on.
+	// Network is the name or ID of the network that the nodes were on. It is empty if that network is gone.
 	Network string
 	// UID is that of the cluster's kube-system namespace, and may be empty.
 	UID string
 	// CAPICluster, as NAMESPACE/NAME, supplies the name and the network.
 	CAPICluster  string
 	AllOnNetwork bool
+	// NetworkGone says that the network is already deleted. Claims or a UID without a Network say so too.
+	NetworkGone bool
 }
 
 // RouterInterface joins a router to a subnet.
@@ -66,20 +67,25 @@ type cleanup struct {
 }
 
 // Validate checks that enough is said to find the cluster.
-func (d DeletedCluster) Validate(name string) error {
+func (d DeletedCluster) Validate(name string, claims []string) error {
 	namespace, capiName, _ := strings.Cut(d.CAPICluster, "/")
 	switch {
 	case d.CAPICluster != "" && (namespace == "" || capiName == "" || strings.Contains(capiName, "/")):
 		return fmt.Errorf("--capi-cluster %q is not NAMESPACE/NAME; see: kubectl get clusters --all-namespaces", d.CAPICluster)
-	case d.CAPICluster == "" && (name == "" || d.Network == ""):
-		return errors.New("a name alone proves nothing: give both --cluster-name NAME and --network NAME|ID, or give --capi-cluster NAMESPACE/NAME")
+	case d.CAPICluster == "" && (name == "" || d.Network == "" && d.UID == "" && len(claims) == 0 && !d.NetworkGone):
+		return errors.New("a name alone proves nothing: give both --cluster-name NAME and --network NAME|ID, or give --capi-cluster NAMESPACE/NAME; " +
+			"if the network is already deleted, give --no-network, or see: kubectl openstack audit")
+	case d.NetworkGone && d.Network != "":
+		return errors.New("--no-network says that the cluster's network is deleted; leave out either --no-network or --network")
+	case d.AllOnNetwork && d.Network == "" && d.CAPICluster == "":
+		return errors.New("--all-on-network needs a network; give --network NAME|ID")
 	}
 	return nil
 }
 
 // Cleanup reads the project, and plans the removal of what a deleted cluster left there.
 func (r *Runner) Cleanup(ctx context.Context, target Target, deleted DeletedCluster, options RepairOptions) (*Repair, error) {
-	if err := deleted.Validate(target.Facts.Name); err != nil {
+	if err := deleted.Validate(target.Facts.Name, target.Claims); err != nil {
 		return nil, err
 	}
 	target.Connect.CloudOnly, target.Connect.CAPICluster = true, deleted.CAPICluster
@@ -103,7 +109,7 @@ func (r *Runner) Cleanup(ctx context.Context, target Target, deleted DeletedClus
 }
 
 // NetworkToDelete returns the deleted cluster's network, and the router interfaces that must be removed before it.
-// The ID is empty for reconcile, and while the cluster looks alive.
+// The ID is empty for reconcile, if the network is gone, and while the cluster looks alive.
 func (r *Repair) NetworkToDelete() (id string, interfaces []RouterInterface) {
 	if r.cleanup == nil || r.cleanup.status.Alive != "" {
 		return "", nil
@@ -114,7 +120,7 @@ func (r *Repair) NetworkToDelete() (id string, interfaces []RouterInterface) {
 // blocksNetwork is for the leftovers that leftovers/network-blocker leaves to the plan. One whose removal is held is still in the way.
 func (r *Repair) blocksNetwork(finding policy.Finding) bool {
 	return finding.Waiver == nil && finding.Severity != policy.Info &&
-		slices.Contains([]string{"loadbalancers/orphaned", "routes/stale-route", "leftovers/port"}, finding.Rule)
+		slices.ContainsFunc(r.Engine.Rules(), func(rule *policy.Rule) bool { return rule.BlocksNetwork && rule.Name == finding.Rule })
 }
 
 // adapt turns a snapshot that was just read into the deleted cluster's view of the project.
@@ -163,8 +169,11 @@ func (c *cleanup) identify(s *Session) (err error) {
 		if err != nil {
 			return err
 		}
-		if network = cmp.Or(network, recorded); network == "" {
-			return fmt.Errorf("the OpenStackCluster of %s has no status.network; give --network", c.CAPICluster)
+		if network == "" && !c.NetworkGone {
+			if recorded == "" {
+				return fmt.Errorf("the OpenStackCluster of %s has no status.network; give --network, or --no-network if it has none", c.CAPICluster)
+			}
+			network = recorded
 		}
 		c.settings.ClusterAPINames = []string{name, namespace + "-" + name}
 		if s.Target.Facts.Name == "" {
@@ -174,8 +183,10 @@ func (c *cleanup) identify(s *Session) (err error) {
 	if c.UID != "" {
 		facts["uid"] = textFact(strings.ToLower(strings.TrimPrefix(c.UID, "kube_cluster_id_")), "--cluster-uid")
 	}
-	if c.settings.NetworkID, err = findNetwork(s.State, network); err != nil {
-		return err
+	if network != "" {
+		if c.settings.NetworkID, err = findNetwork(s.State, network); err != nil {
+			return err
+		}
 	}
 	c.settings.SnapshotCluster, c.facts = s.State.Cluster, facts
 	return nil

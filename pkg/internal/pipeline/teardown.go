@@ -66,7 +66,7 @@ func findNetwork(state *snapshot.Snapshot, nameOrID string) (string, error) {
 	}
 	switch len(ids) {
 	case 0:
-		advice := names.Suggest(nameOrID, known, "check --os-cloud and --os-region-name, and see: openstack network list")
+		advice := names.Suggest(nameOrID, known, "check --os-cloud and --os-region-name, or give --no-network if it is already deleted")
 		return "", fmt.Errorf("project %s has no network %q; %s", cmp.Or(state.Cloud.ProjectName, state.Cloud.ProjectID), nameOrID, advice)
 	case 1:
 		return ids[0], nil

@@ -7,6 +7,7 @@
 #   severity: warning
 #   requires: [openstack.floatingips]
 #   cleanup: also
+#   shown_in: [floatingips]
 #   why: >-
 #     It costs money and quota. An address that was kept on purpose, or that another cluster of the
 #     same name made, looks exactly the same.

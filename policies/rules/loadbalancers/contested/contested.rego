@@ -6,6 +6,7 @@
 # custom:
 #   severity: error
 #   requires: [kubernetes.services, openstack.loadbalancers]
+#   optional: [kubernetes.cloud_controllers, kubernetes.deployments]
 #   why: >-
 #     Each controller replaces the other's members, so clients reach the wrong cluster. Deleting either Service
 #     deletes the load balancer and its address for both.

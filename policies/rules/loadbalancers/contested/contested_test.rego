@@ -85,7 +85,7 @@ test_quiet_for_a_users_own_that_a_peer_shares if {
 }
 
 with_controller(snapshot, config) := fixture.add(snapshot, "kubernetes.cloud_controllers", [{
-	"kind": "DaemonSet", "metadata": {"namespace": "cloud", "name": "occm"},
+	"metadata": {"namespace": "cloud", "name": "occm"},
 	"flags": {"cluster-name": "prod"}, "config": config,
 }])
 

@@ -89,7 +89,12 @@ _new_name(context) := regex.replace(lower(context), `[^a-z0-9-]+`, "-") if {
 } else := "NEW-NAME"
 
 # Only this cluster's controller was read. The other cluster's probably has the name that the Helm chart gives.
-_workload(context) := {"namespace": shell.word(found.metadata.namespace), "ref": shell.word($"{lower(found.kind)}/{found.metadata.name}")} if {
+_workload(context) := {"namespace": shell.word(found.metadata.namespace), "ref": shell.word($"{_kind(found)}/{found.metadata.name}")} if {
 	context == _this
 	found := input.kubernetes.cloud_controllers[0]
 } else := {"namespace": "kube-system", "ref": "daemonset/openstack-cloud-controller-manager"}
+
+_kind(controller) := "deployment" if {
+	some workload in input.kubernetes.deployments
+	services.key(workload) == services.key(controller)
+} else := "daemonset"

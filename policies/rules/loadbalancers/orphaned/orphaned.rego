@@ -7,6 +7,7 @@
 #   severity: warning
 #   requires: [kubernetes.services, openstack.loadbalancers]
 #   cleanup: also
+#   shown_in: [loadbalancers, floatingips]
 #   blocks_network: true
 #   why: >-
 #     It costs money and quota, keeps its address open, and blocks the deletion of the network.
