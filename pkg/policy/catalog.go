@@ -3,29 +3,32 @@ package policy
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // Catalog is the built-in and the organisation's policies, compiled and tuned by the config.
 // It never changes, so any number of engines may use it at once.
 type Catalog struct {
-	config   *config.Config
-	files    *files
-	compiler *ast.Compiler
-	reads    *readGraph
-	rules    []*Rule
-	guards   []ast.Ref
+	config      *config.Config
+	files       *files
+	compiler    *ast.Compiler
+	definitions *definitions
+	reads       *readGraph
+	rules       []*Rule
+	guards      []ast.Ref
+	warnings    []string
+	// cores is shared by the catalog's engines, so that a fleet does not slow each rule down to its time limit.
+	cores cores
 }
 
 // Load compiles the built-in policies with those that the config and paths name. The config may be nil.
@@ -42,7 +45,30 @@ func load(cfg *config.Config, paths []string, wanted scope) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return compile(cfg, loaded)
+	var compiled *Catalog
+	if len(loaded.own)+loaded.dataFiles+len(cfg.Collect) == 0 {
+		compiled, err = builtInCatalogs[wanted]()
+	} else {
+		compiled, err = compile(cfg, loaded)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return compiled.tuned(cfg)
+}
+
+// builtInCatalogs are compiled at most once in a process, however often the config is loaded.
+var builtInCatalogs = map[scope]func() (*Catalog, error){rulesOnly: compileOnce(rulesOnly), withViews: compileOnce(withViews)}
+
+func compileOnce(wanted scope) func() (*Catalog, error) {
+	return sync.OnceValues(func() (*Catalog, error) {
+		cfg := &config.Config{}
+		loaded, err := loadFiles(cfg, nil, wanted)
+		if err != nil {
+			return nil, err
+		}
+		return compile(cfg, loaded)
+	})
 }
 
 // Rules returns every rule, sorted by name.
@@ -71,48 +97,6 @@ func ruleMatcher(pattern string) func(name string) bool {
 	return func(name string) bool { return strings.HasPrefix(name, pattern+"/") || glob.MatchString(name) }
 }
 
-// idleStages change no built-in module. They only report mistakes, or rewrite what those modules do not use.
-var idleStages = []ast.StageID{
-	ast.StageRewritePrintCalls, ast.StageRewriteWithValues, ast.StageParseMetadataBlocks,
-	ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
-	ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion,
-	ast.StageCheckTypes, ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
-}
-
-func compile(cfg *config.Config, loaded *files) (*Catalog, error) {
-	c := &Catalog{config: cfg, files: loaded, compiler: ast.NewCompiler().WithCapabilities(sandbox())}
-	if len(loaded.own) == 0 && loaded.scope < withTests {
-		// The tests check the built-in policies, so each run need not.
-		c.compiler.WithSkipStages(idleStages...)
-	} else {
-		schemas, err := inputSchema(cfg)
-		if err != nil {
-			return nil, err
-		}
-		c.compiler.WithSchemas(schemas).WithUseTypeCheckAnnotations(true)
-	}
-	if c.compiler.Compile(loaded.modules); c.compiler.Failed() {
-		return nil, describeCompileErrors(c.compiler.Errors)
-	}
-	c.reads = newReadGraph(c.compiler, loaded.own, c.sourceNames())
-	for _, step := range []func() error{c.checkReferences, c.checkFields, c.findRules, c.tune} {
-		if err := step(); err != nil {
-			return nil, err
-		}
-	}
-	return c, nil
-}
-
-// sandbox allows the built-ins that depend on their arguments alone: no network, environment, clock or chance.
-func sandbox() *ast.Capabilities {
-	capabilities := ast.CapabilitiesForThisVersion()
-	capabilities.Builtins = slices.DeleteFunc(slices.Clone(capabilities.Builtins), func(builtin *ast.Builtin) bool {
-		return builtin.Nondeterministic
-	})
-	capabilities.AllowNet = []string{}
-	return capabilities
-}
-
 func (c *Catalog) sourceNames() []string {
 	sources := extraSources(c.config)
 	for _, collection := range shapes.Collections {
@@ -127,22 +111,6 @@ func extraSources(cfg *config.Config) []string {
 		sources = append(sources, resource.Source())
 	}
 	return sources
-}
-
-func inputSchema(cfg *config.Config) (*ast.SchemaSet, error) {
-	schema := schemagen.Snapshot(extraSources(cfg)...)
-	schema.Properties["plan"] = schemagen.Of(guardedPlan{})
-	encoded, err := json.Marshal(schema)
-	if err != nil {
-		return nil, err
-	}
-	var generic any
-	if err := json.Unmarshal(encoded, &generic); err != nil {
-		return nil, err
-	}
-	schemas := ast.NewSchemaSet()
-	schemas.Put(ast.SchemaRootRef, generic)
-	return schemas, nil
 }
 
 // modulesByPackage groups the compiled modules, in a stable order.

@@ -124,15 +124,18 @@ func (c *converter) composite(kind jsontext.Kind) (*ast.Term, error) {
 	return known.term, nil
 }
 
+// fromJSON marks the arrays and objects that a converter made. They hold no set.
+var fromJSON = &ast.Location{File: "input"}
+
 func build(kind jsontext.Kind, members []*ast.Term) *ast.Term {
 	if kind == '[' {
-		return ast.ArrayTerm(slices.Clip(slices.Clone(members))...)
+		return &ast.Term{Value: ast.NewArray(slices.Clip(slices.Clone(members))...), Location: fromJSON}
 	}
 	object := ast.NewObjectWithCapacity(len(members) / 2)
 	for i := 0; i < len(members); i += 2 {
 		object.Insert(members[i], members[i+1])
 	}
-	return ast.NewTerm(object)
+	return &ast.Term{Value: object, Location: fromJSON}
 }
 
 func toTerm(value any) (*ast.Term, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -36,6 +35,7 @@ type Options struct {
 }
 
 // Engine evaluates a choice of rules. It is safe for concurrent use, one call at a time being served.
+// It remembers its last snapshot, and for the next one evaluates only what read a change.
 type Engine struct {
 	*evaluator
 	options Options
@@ -76,6 +76,8 @@ func (c *Catalog) Engine(options Options) (*Engine, error) {
 	return &Engine{options: options, rules: rules, fixable: fixable, evaluator: &evaluator{
 		catalog: c,
 		store:   inmem.NewFromASTObject(data),
+		cells:   make([]cell, len(c.definitions.all)),
+		calls:   make([]sharedCalls, len(c.definitions.all)),
 		timeout: cmp.Or(c.config.RuleTimeout.Duration, defaultRuleTimeout),
 	}}, nil
 }
@@ -105,11 +107,10 @@ func (e *Engine) Sources(queries ...string) []string {
 			refs = append(refs, ref)
 		}
 	}
-	sources := e.catalog.reads.of(refs...).all
 	// These two show whether the credentials are for the right project.
-	sources["kubernetes.nodes"], sources["openstack.servers"] = true, true
+	sources := e.catalog.reads.of(refs...).all.with("kubernetes.nodes", "openstack.servers")
 	for _, rule := range e.rules {
-		maps.Copy(sources, rule.reads.all)
+		sources = union(sources, rule.reads.all)
 	}
 	return sources.sorted()
 }

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -30,30 +27,22 @@ func (e *Engine) Evaluate(ctx context.Context, state *snapshot.Snapshot) (*Resul
 	}
 	result := &Result{Skipped: []Skip{}}
 	var findings []linkedFinding
-	wanted := sourceSet{}
-	for i, rule := range e.rules {
-		// Categories share few results of functions, which at 5,000 nodes take a fifth of the memory.
-		if i > 0 && path.Dir(rule.Name) != path.Dir(e.rules[i-1].Name) {
-			e.cache.forgetCalls()
+	var wanted sourceSet
+	for i, o := range e.evaluateRules(ctx, state) {
+		rule := e.rules[i]
+		if o.mistake != nil {
+			return nil, fmt.Errorf("rule %s (%s): %w", rule.Name, rule.Origin, o.mistake)
 		}
-		start := time.Now()
-		outcome := e.evaluateRule(ctx, rule, state)
-		if outcome.mistake != nil {
-			return nil, fmt.Errorf("rule %s (%s): %w", rule.Name, rule.Origin, outcome.mistake)
-		}
-		result.add(rule, outcome)
-		findings = append(findings, outcome.findings...)
-		if !outcome.notApplicable {
-			maps.Copy(wanted, rule.reads.all)
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if e.options.Timed != nil {
-			e.options.Timed(rule.Name, time.Since(start))
+		result.add(rule, o)
+		findings = append(findings, o.findings...)
+		if !o.notApplicable {
+			wanted = union(wanted, rule.reads.all)
 		}
 	}
 	result.Facts = e.facts(ctx, state)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if notice := unreadNotice(wanted, state); notice != "" {
 		result.Notices = append(result.Notices, notice)
 	}
@@ -122,78 +111,6 @@ func (e *Engine) begin(ctx context.Context, state *snapshot.Snapshot) error {
 		return errors.New(reasons[0])
 	}
 	return nil
-}
-
-// outcome is what one rule makes of a snapshot.
-type outcome struct {
-	findings       []linkedFinding
-	skips, notices []string
-	notApplicable  bool
-	// mistake is an error that only the rule's author can correct.
-	mistake error
-}
-
-func (r *Result) add(rule *Rule, o outcome) {
-	for _, reason := range o.skips {
-		r.Skipped = append(r.Skipped, Skip{Rule: rule.Name, Reason: reason})
-	}
-	for _, notice := range o.notices {
-		if !slices.Contains(r.Notices, notice) {
-			r.Notices = append(r.Notices, notice)
-		}
-	}
-	if o.notApplicable {
-		r.NotApplicable = append(r.NotApplicable, rule.Name)
-	} else if len(o.skips) == 0 {
-		r.Checked = append(r.Checked, rule.Name)
-	}
-}
-
-func (e *Engine) evaluateRule(ctx context.Context, rule *Rule, state *snapshot.Snapshot) outcome {
-	if slices.ContainsFunc(rule.Requires, func(source string) bool { return state.Source(source).State == snapshot.Absent }) {
-		return outcome{notApplicable: true}
-	}
-	o := e.judge(ctx, rule, state)
-	if ref := child(rule.path, "notices"); e.canRead(rule, ref, state) {
-		if err := e.decode(ctx, ref, &o.notices); err != nil {
-			o.notices = []string{fmt.Sprintf("The notices of the rule %s are missing: %v", rule.Name, err)}
-		}
-	}
-	return o
-}
-
-func (e *Engine) judge(ctx context.Context, rule *Rule, state *snapshot.Snapshot) outcome {
-	var o outcome
-	if ref := child(rule.path, "not_applicable"); e.canRead(rule, ref, state) && e.decode(ctx, ref, &o.notApplicable) == nil && o.notApplicable {
-		return o
-	}
-	if reason := rule.reads.needed.unknown(state); reason != "" {
-		return outcome{skips: []string{reason}}
-	}
-	raw, err := e.value(ctx, child(rule.path, "findings"))
-	if err == nil {
-		err = e.decode(ctx, child(rule.path, "skipped"), &o.skips)
-	}
-	if err == nil {
-		o.findings, err = rule.readFindings(raw, state)
-		// Users cannot correct a built-in rule, and still need the others.
-		if err != nil && rule.Origin != builtInOrigin {
-			return outcome{mistake: err}
-		}
-	}
-	if err != nil {
-		return outcome{skips: []string{"the rule failed: " + err.Error()}}
-	}
-	return o
-}
-
-// canRead reports whether one of a rule's documents has the sources that it needs.
-func (e *Engine) canRead(rule *Rule, ref ast.Ref, state *snapshot.Snapshot) bool {
-	reads := e.catalog.reads.of(ref)
-	if rule.Origin != builtInOrigin {
-		return reads.strict.unknown(state) == ""
-	}
-	return reads.needed.unknown(state) == ""
 }
 
 // facts leaves out what cannot be known. A rule that needs such a fact says so itself.

@@ -1,161 +1,129 @@
 package policy
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
-	"github.com/open-policy-agent/opa/v1/topdown"
-
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-// evaluator runs queries on the latest snapshot, and keeps what the next query can use again.
+// evaluator runs queries on the latest snapshot.
+//
+// Each document is evaluated in a query of its own, by the first goroutine that needs it, and the evaluator records
+// which other documents it asked for. For the next snapshot the value is kept, unless an input that the document reads
+// has changed or one of those documents now has another value. So a value depends on the snapshot alone,
+// and not on the number of cores, the order of the rules or the snapshots before.
 type evaluator struct {
 	catalog *Catalog
 	store   storage.Store
 	timeout time.Duration
 
+	// mutex is held for the whole of each call of the Engine, within which many queries run at once.
 	mutex sync.Mutex
-	input ast.Object
-	// header and lists are what input was made from.
-	header []byte
-	lists  map[string]convertedList
-	// cache holds the library's indexes, which all rules share.
-	cache *resultCache
+	input
+	// cells and calls are in the order of the definitions. A document has a cell, and a function has calls.
+	cells []cell
+	calls []sharedCalls
 }
 
-type convertedList struct {
-	raw   []json.RawMessage
-	terms *ast.Array
+// cell is what the evaluator knows of one document.
+type cell struct {
+	// mutex is held while the cell is brought up to date. Rego has no recursion, so waiting for it always ends.
+	mutex sync.Mutex
+	// value is nil for an undefined document.
+	value *ast.Term
+	err   error
+	// inputs and used are what the last evaluation read. The documents are in the order of their first use.
+	inputs []string
+	used   []*definition
+	// checkedAt is the last revision of the input for which the value is known to hold, and changedAt the first.
+	checkedAt, changedAt int
 }
 
-// use makes the snapshot the input. It converts only the objects that the previous one did not have.
-func (e *evaluator) use(state *snapshot.Snapshot) error {
-	bare := *state
-	bare.Kubernetes, bare.OpenStack = nil, nil
-	header, err := json.Marshal(&bare)
-	if err != nil {
-		return err
-	}
-	converter := newConverter()
-	root, err := converter.convert(header)
-	if err != nil {
-		return err
-	}
-	input, _ := root.Value.(ast.Object)
-	lists, changed := map[string]convertedList{}, !bytes.Equal(header, e.header)
-	for name, side := range map[string]map[string][]json.RawMessage{"kubernetes": state.Kubernetes, "openstack": state.OpenStack} {
-		object := ast.NewObject()
-		for key, items := range side {
-			source := name + "." + key
-			list := e.lists[source]
-			if list.terms == nil || !slices.EqualFunc(list.raw, items, sameObject) {
-				if list, err = list.update(items, converter); err != nil {
-					return fmt.Errorf("%s: %w", source, err)
-				}
-				changed = true
-			}
-			lists[source] = list
-			object.Insert(ast.StringTerm(key), ast.NewTerm(list.terms))
-		}
-		input.Insert(ast.StringTerm(name), ast.NewTerm(object))
-	}
-	if changed {
-		e.input, e.header, e.lists, e.cache = input, header, lists, newResultCache()
-	}
-	return nil
-}
+// cores has a place for each goroutine that may evaluate at one time.
+type cores chan struct{}
 
-// usePlan adds input.plan until the next call of use.
-func (e *evaluator) usePlan(plan *ast.Term) {
-	input := ast.NewObject()
-	e.input.Foreach(input.Insert)
-	input.Insert(ast.StringTerm("plan"), plan)
-	e.input, e.header, e.cache = input, nil, newResultCache()
-}
+func coreCount() int { return runtime.GOMAXPROCS(0) }
 
-// sameObject relies on objects never being changed in place.
-func sameObject(a, b json.RawMessage) bool { return len(a) == len(b) && len(a) > 0 && &a[0] == &b[0] }
+func (c cores) take() { c <- struct{}{} }
 
-func (l convertedList) update(items []json.RawMessage, converter *converter) (convertedList, error) {
-	positions := make(map[*byte]int, len(l.raw))
-	for i, item := range l.raw {
-		positions[&item[0]] = i
-	}
-	terms := make([]*ast.Term, len(items))
-	for i, item := range items {
-		if len(item) == 0 {
-			return l, errors.New("an object is empty")
-		}
-		if position, ok := positions[&item[0]]; ok {
-			terms[i] = l.terms.Elem(position)
-			continue
-		}
-		var err error
-		if terms[i], err = converter.convert(item); err != nil {
-			return l, err
-		}
-	}
-	return convertedList{raw: slices.Clone(items), terms: ast.NewArray(terms...)}, nil
+func (c cores) release() { <-c }
+
+// task is one goroutine's use of the evaluator. It holds a core, except while it waits for another task.
+type task struct {
+	*evaluator
+	// busy is the time spent in the task's own queries.
+	busy time.Duration
 }
 
 // value returns a document, or a function's result for the arguments, or nil if that is undefined.
 func (e *evaluator) value(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*ast.Term, error) {
-	result := ast.VarTerm("result")
-	expression := ast.Equality.Expr(result, ast.NewTerm(ref))
-	if len(arguments) > 0 {
-		expression = ast.NewExpr(slices.Concat([]*ast.Term{ast.NewTerm(ref)}, arguments, []*ast.Term{result}))
-	}
-
-	// One rule that runs away must leave time for the others.
-	limit := e.timeout
-	if deadline, ok := ctx.Deadline(); ok {
-		limit = min(limit, time.Until(deadline)/2)
-	}
-	limited, stop := context.WithTimeout(ctx, limit)
-	defer stop()
-	cancel := topdown.NewCancel()
-	defer context.AfterFunc(limited, cancel.Cancel)()
-
-	transaction, err := e.store.NewTransaction(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer e.store.Abort(ctx, transaction)
-	results, err := topdown.NewQuery(ast.NewBody(expression)).
-		WithCompiler(e.catalog.compiler).WithStore(e.store).WithTransaction(transaction).
-		WithInput(ast.NewTerm(e.input)).WithVirtualCache(e.cache).WithCancel(cancel).
-		WithStrictBuiltinErrors(true).Run(limited)
-	if err != nil {
-		// The cache may now hold an index that lacks whatever failed.
-		e.cache = newResultCache()
-		if limited.Err() != nil {
-			return nil, fmt.Errorf("it did not finish in %s; make it quicker, or raise --timeout and the config's ruleTimeout", limit.Round(time.Millisecond))
-		}
-		return nil, err
-	}
-	if len(results) == 0 {
-		return nil, nil
-	}
-	return results[0][ast.Var("result")], nil
+	return (&task{evaluator: e}).value(ctx, ref, arguments...)
 }
 
 // decode leaves out as it is if the document is undefined.
 func (e *evaluator) decode(ctx context.Context, ref ast.Ref, out any) error {
-	if !e.catalog.defines(ref) {
+	return (&task{evaluator: e}).decode(ctx, ref, out)
+}
+
+func (t *task) value(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*ast.Term, error) {
+	t.catalog.cores.take()
+	defer t.catalog.cores.release()
+	if doc := t.catalog.definitions.find(ref); doc != nil && !doc.isFunction && len(arguments) == 0 {
+		c := t.current(ctx, doc)
+		return c.value, c.err
+	}
+	return t.newQuery(nil).run(ctx, ref, arguments...)
+}
+
+func (t *task) decode(ctx context.Context, ref ast.Ref, out any) error {
+	if !t.catalog.defines(ref) {
 		return nil
 	}
-	term, err := e.value(ctx, ref)
+	term, err := t.value(ctx, ref)
 	if err != nil || term == nil {
 		return err
 	}
 	return fromTerm(term, out)
+}
+
+// current returns the document's cell, which does not change again until the input does.
+func (t *task) current(ctx context.Context, doc *definition) *cell {
+	c := &t.cells[doc.number]
+	if !c.mutex.TryLock() {
+		t.catalog.cores.release()
+		c.mutex.Lock()
+		t.catalog.cores.take()
+	}
+	defer c.mutex.Unlock()
+	if c.checkedAt != t.revision && !t.stillHolds(ctx, c) {
+		t.evaluate(ctx, doc, c)
+	}
+	c.checkedAt = t.revision
+	return c
+}
+
+// stillHolds goes through the used documents in their order, so it evaluates none that the document would not ask for.
+// An error never holds, because it may have come from a time limit.
+func (t *task) stillHolds(ctx context.Context, c *cell) bool {
+	return c.checkedAt > 0 && c.err == nil && !t.changedSince(c.checkedAt, c.inputs) &&
+		!slices.ContainsFunc(c.used, func(used *definition) bool { return t.current(ctx, used).changedAt > c.checkedAt })
+}
+
+func (t *task) evaluate(ctx context.Context, doc *definition, c *cell) {
+	q := t.newQuery(doc)
+	value, err := q.run(ctx, doc.ref)
+	c.used, c.inputs = q.used, q.inputs()
+	if err != nil || c.err != nil || c.checkedAt == 0 || !sameValue(value, c.value) {
+		q.makeShareable(value)
+		c.value, c.err, c.changedAt = value, err, t.revision
+	}
+}
+
+func sameValue(a, b *ast.Term) bool {
+	return a == b || a != nil && b != nil && a.Hash() == b.Hash() && a.Equal(b)
 }

@@ -104,7 +104,7 @@ func (c *Catalog) knownFields() map[string]bool {
 		return false
 	}
 	ast.WalkTerms(ast.NewTerm(c.files.data), addKeys)
-	for _, module := range c.compiler.Modules {
+	for _, module := range c.files.modules {
 		ast.WalkTerms(module, addKeys)
 	}
 	return known

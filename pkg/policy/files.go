@@ -1,13 +1,16 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/policies"
@@ -21,7 +24,6 @@ type files struct {
 	data      ast.Object
 	dataFiles int
 	scope     scope
-	parser    ast.ParserOptions
 }
 
 // scope is how much is loaded. Each holds the one before it.
@@ -37,7 +39,6 @@ const (
 func loadFiles(cfg *config.Config, paths []string, wanted scope) (*files, error) {
 	loaded := &files{
 		modules: map[string]*ast.Module{}, own: map[string]bool{}, data: ast.NewObject(), scope: wanted,
-		parser: ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV1, Capabilities: sandbox()},
 	}
 	if err := loaded.addBuiltIn(); err != nil {
 		return nil, err
@@ -51,28 +52,73 @@ func loadFiles(cfg *config.Config, paths []string, wanted scope) (*files, error)
 }
 
 func (f *files) addBuiltIn() error {
-	return fs.WalkDir(policies.Files, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !strings.HasSuffix(path, ".rego") || isTest(path) {
-			return err
-		}
-		if strings.HasPrefix(path, "lib/fixture/") && f.scope < withTests || strings.HasPrefix(path, "views/") && f.scope < withViews {
-			return nil
-		}
-		text, err := policies.Files.ReadFile(path)
+	for _, parsed := range builtInModules[:f.scope+1] {
+		modules, err := parsed()
 		if err != nil {
 			return err
 		}
-		name := "built-in/" + path
-		f.modules[name], err = ast.ParseModuleWithOpts(name, string(text), f.parser)
-		return err
+		for _, module := range modules {
+			f.modules[module.Package.Location.File] = module
+		}
+	}
+	return nil
+}
+
+// builtInModules holds what each scope adds. The compiler works on copies, so they are parsed once in a process.
+var builtInModules = []func() ([]*ast.Module, error){parseOnce(rulesOnly), parseOnce(withViews), parseOnce(withTests)}
+
+func parseOnce(wanted scope) func() ([]*ast.Module, error) {
+	return sync.OnceValues(func() ([]*ast.Module, error) {
+		var paths []string
+		err := fs.WalkDir(policies.Files, ".", func(path string, _ fs.DirEntry, err error) error {
+			if strings.HasSuffix(path, ".rego") && !isTest(path) && scopeOf(path) == wanted {
+				paths = append(paths, path)
+			}
+			return err
+		})
+		modules := make([]*ast.Module, len(paths))
+		var parsers errgroup.Group
+		parsers.SetLimit(coreCount())
+		for i, path := range paths {
+			parsers.Go(func() error {
+				text, err := policies.Files.ReadFile(path)
+				if err == nil {
+					modules[i], err = parse("built-in/"+path, string(text))
+				}
+				if err == nil {
+					// Walking sorts the module's constants, which is not safe once compilers copy them.
+					ast.WalkTerms(modules[i], func(*ast.Term) bool { return false })
+				}
+				return err
+			})
+		}
+		return modules, errors.Join(err, parsers.Wait())
 	})
+}
+
+func scopeOf(builtInPath string) scope {
+	switch {
+	case strings.HasPrefix(builtInPath, "lib/fixture/"):
+		return withTests
+	case strings.HasPrefix(builtInPath, "views/"):
+		return withViews
+	}
+	return rulesOnly
+}
+
+func parse(name, text string) (*ast.Module, error) {
+	module, err := ast.ParseModuleWithOpts(name, text, ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV1, Capabilities: sandbox()})
+	if errs, ok := errors.AsType[ast.Errors](err); ok {
+		return nil, describeErrors("a policy is not valid Rego:", errs)
+	}
+	return module, err
 }
 
 func (f *files) addOwnModule(name string, text []byte) error {
 	if isTest(name) && f.scope < withTests {
 		return nil
 	}
-	module, err := ast.ParseModuleWithOpts(name, strings.ReplaceAll(string(text), "\r\n", "\n"), f.parser)
+	module, err := parse(name, strings.ReplaceAll(string(text), "\r\n", "\n"))
 	if err != nil {
 		return err
 	}

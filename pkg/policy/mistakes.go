@@ -12,12 +12,32 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 )
 
-func describeCompileErrors(errs ast.Errors) error {
-	lines := []string{"a policy does not compile:"}
+func (f *files) describeCompileErrors(errs ast.Errors) error {
 	for _, err := range errs {
-		lines = append(lines, strings.ReplaceAll(describeCompileError(err), "\n", "\n  "))
+		if name, found := strings.CutPrefix(err.Message, "undefined function data.lib."); found {
+			err.Message = f.missingFromLibrary(strings.Split("lib."+name, ".")).Error()
+		}
 	}
-	return errors.New(strings.Join(slices.Compact(lines), "\n  "))
+	return describeErrors("a policy does not compile:", errs)
+}
+
+// describeErrors is short whatever the file holds. OPA quotes the whole of a faulty line.
+func describeErrors(heading string, errs ast.Errors) error {
+	const mostLines, longestLine = 40, 300
+	var descriptions []string
+	for _, err := range errs {
+		descriptions = append(descriptions, describeCompileError(err))
+	}
+	lines := strings.Split(strings.Join(slices.Compact(descriptions), "\n"), "\n")
+	if len(lines) > mostLines {
+		lines = append(lines[:mostLines], "(More errors follow. Correct these first.)")
+	}
+	for i, line := range lines {
+		if len(line) > longestLine {
+			lines[i] = strings.ToValidUTF8(line[:longestLine], "") + " ..."
+		}
+	}
+	return errors.New(heading + "\n  " + strings.Join(lines, "\n  "))
 }
 
 func describeCompileError(err *ast.Error) string {
@@ -50,30 +70,13 @@ func texts(values []ast.Value) []string {
 
 // checkReferences refuses a path under `data` that leads nowhere. Rego would take it as undefined, and the rule would pass.
 func (c *Catalog) checkReferences() error {
-	var err error
-	for _, name := range slices.Sorted(maps.Keys(c.files.own)) {
-		if isTest(name) {
-			continue
+	var first error
+	c.eachOwnReference(func(ref ast.Ref, at *ast.Location) {
+		if err := c.resolve(segments(ref)); err != nil && first == nil {
+			first = fmt.Errorf("%s: %w", at, err)
 		}
-		for _, rule := range c.compiler.Modules[name].Rules {
-			ast.WalkTerms(rule, func(term *ast.Term) bool {
-				if ref, ok := term.Value.(ast.Ref); ok && err == nil && ref.HasPrefix(ast.DefaultRootRef) {
-					if err = c.resolve(segments(ref)); err != nil {
-						err = fmt.Errorf("%s: %w", locationOf(term, rule), err)
-					}
-				}
-				return err != nil
-			})
-		}
-	}
-	return err
-}
-
-func locationOf(term *ast.Term, rule *ast.Rule) *ast.Location {
-	if term.Location != nil {
-		return term.Location
-	}
-	return rule.Location
+	})
+	return first
 }
 
 // resolve follows keys through the packages and the data files together.
@@ -95,6 +98,9 @@ func (c *Catalog) resolve(keys []string) error {
 			data = data.Get(ast.StringTerm(key))
 		}
 		if node == nil && data == nil {
+			if keys[0] == "lib" {
+				return c.files.missingFromLibrary(keys[:min(len(keys), max(i+1, 3))])
+			}
 			return fmt.Errorf("data.%s is neither a rule nor in a data file; %s", strings.Join(keys[:i+1], "."),
 				names.Suggest(key, texts(known), "define it, or correct the name"))
 		}

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -21,13 +20,22 @@ type reads struct {
 	strict sourceSet
 }
 
-type sourceSet map[string]bool
+// sourceSet is sorted, and never changed in place.
+type sourceSet []string
 
-func (s sourceSet) sorted() []string { return slices.Sorted(maps.Keys(s)) }
+func (s sourceSet) sorted() []string { return slices.Clone(s) }
+
+func (s sourceSet) with(sources ...string) sourceSet {
+	return union(s, slices.Compact(slices.Sorted(slices.Values(sources))))
+}
+
+func (s sourceSet) without(other sourceSet) sourceSet {
+	return slices.DeleteFunc(slices.Clone(s), func(source string) bool { return slices.Contains(other, source) })
+}
 
 // unknown says why the first unknown source is so, and is empty if there is none.
 func (s sourceSet) unknown(state *snapshot.Snapshot) string {
-	for _, name := range s.sorted() {
+	for _, name := range s {
 		if source := state.Source(name); !source.State.Known() {
 			reason := name + " is " + string(source.State)
 			if source.Detail != "" {
@@ -39,113 +47,97 @@ func (s sourceSet) unknown(state *snapshot.Snapshot) string {
 	return ""
 }
 
-func newReads() reads { return reads{all: sourceSet{}, needed: sourceSet{}, strict: sourceSet{}} }
-
-func (r reads) include(other reads) {
-	maps.Copy(r.all, other.all)
-	maps.Copy(r.needed, other.needed)
-	maps.Copy(r.strict, other.strict)
-}
-
-func (r reads) add(source string) {
-	r.all[source], r.needed[source], r.strict[source] = true, true, true
+func (r *reads) include(other reads) {
+	r.all, r.needed, r.strict = union(r.all, other.all), union(r.needed, other.needed), union(r.strict, other.strict)
 }
 
 // readGraph follows references to `input` through the compiler's dependency graph.
 type readGraph struct {
-	compiler *ast.Compiler
-	own      map[string]bool
-	sources  []string
+	*definitions
+	own     map[string]bool
+	sources sourceSet
 
 	mutex sync.Mutex
 	known map[*ast.Rule]reads
-	// matches holds the sources that each pattern stands for.
-	matches map[string][]string
+	// optionals holds the sources that each METADATA block lists under custom.optional.
+	optionals map[*ast.Annotations]sourceSet
 }
 
-func newReadGraph(compiler *ast.Compiler, own map[string]bool, sources []string) *readGraph {
-	return &readGraph{compiler: compiler, own: own, sources: sources, known: map[*ast.Rule]reads{}, matches: map[string][]string{}}
+func newReadGraph(definitions *definitions, own map[string]bool, sources []string) *readGraph {
+	return &readGraph{
+		definitions: definitions, own: own, sources: sourceSet{}.with(sources...),
+		known: map[*ast.Rule]reads{}, optionals: map[*ast.Annotations]sourceSet{},
+	}
 }
 
 // of returns what the documents at and below the references read.
 func (g *readGraph) of(refs ...ast.Ref) reads {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	total := newReads()
+	var total reads
 	for _, ref := range refs {
 		for _, rule := range g.compiler.GetRulesWithPrefix(ref) {
-			total.include(g.ofRule(rule))
+			total.include(g.readsOf(rule))
 		}
 	}
 	return total
 }
 
-func (g *readGraph) ofRule(rule *ast.Rule) reads {
-	if known, ok := g.known[rule]; ok {
-		return known
+func (g *readGraph) readsOf(rule *ast.Rule) reads {
+	total, ok := g.known[rule]
+	if ok {
+		return total
 	}
-	total := newReads()
 	g.known[rule] = total
 	for branch := rule; branch != nil; branch = branch.Else {
-		g.addDirect(total, branch.Head)
-		g.addDirect(total, branch.Body)
+		for _, path := range g.inputs[branch] {
+			direct := g.below(path)
+			total.include(reads{direct, direct, direct})
+		}
 		for dependency := range g.compiler.Graph.Dependencies(branch) {
 			if reached, ok := dependency.(*ast.Rule); ok && !isElse(reached) {
-				total.include(g.ofRule(reached))
+				total.include(g.readsOf(reached))
 			}
 		}
 	}
-	for _, pattern := range g.optional(rule) {
-		for _, source := range g.matching(pattern) {
-			delete(total.needed, source)
-			if g.own[rule.Location.File] {
-				delete(total.strict, source)
-			}
+	if optional := g.optional(rule); len(optional) > 0 {
+		total.needed = total.needed.without(optional)
+		if g.own[rule.Location.File] {
+			total.strict = total.strict.without(optional)
 		}
 	}
+	g.known[rule] = total
 	return total
-}
-
-func (g *readGraph) matching(pattern string) []string {
-	if _, ok := g.matches[pattern]; !ok {
-		glob := names.Glob(pattern)
-		g.matches[pattern] = slices.DeleteFunc(slices.Clone(g.sources), func(source string) bool { return !glob.MatchString(source) })
-	}
-	return g.matches[pattern]
 }
 
 // isElse reports whether the rule is a later branch, which is counted with its first and shares that one's METADATA.
 func isElse(rule *ast.Rule) bool { return !slices.Contains(rule.Module.Rules, rule) }
 
-// addDirect takes a reference that stops short of one list as reading every list below it.
-func (g *readGraph) addDirect(total reads, node any) {
-	ast.WalkRefs(node, func(ref ast.Ref) bool {
-		if !ref.HasPrefix(ast.InputRootRef) {
-			return false
-		}
-		keys := segments(ref)
-		path := strings.Join(keys[:min(len(keys), 2)], ".")
-		for _, source := range g.sources {
-			if path == "" || source == path || strings.HasPrefix(source, path+".") {
-				total.add(source)
-			}
-		}
-		return false
+// below takes a reference that stops short of one list as reading every list below it.
+func (g *readGraph) below(path string) sourceSet {
+	return slices.DeleteFunc(slices.Clone(g.sources), func(source string) bool {
+		return path != "" && source != path && !strings.HasPrefix(source, path+".")
 	})
 }
 
-func (g *readGraph) optional(rule *ast.Rule) []string {
-	var patterns []string
+func (g *readGraph) optional(rule *ast.Rule) sourceSet {
+	var total sourceSet
 	for _, link := range g.compiler.GetAnnotationSet().Chain(rule) {
 		if link.Annotations == nil {
 			continue
 		}
-		listed, _ := link.Annotations.Custom["optional"].([]any)
-		for _, entry := range listed {
-			if pattern, ok := entry.(string); ok {
-				patterns = append(patterns, pattern)
+		sources, known := g.optionals[link.Annotations]
+		if !known {
+			listed, _ := link.Annotations.Custom["optional"].([]any)
+			for _, entry := range listed {
+				if pattern, ok := entry.(string); ok {
+					glob := names.Glob(pattern)
+					sources = union(sources, slices.DeleteFunc(slices.Clone(g.sources), func(source string) bool { return !glob.MatchString(source) }))
+				}
 			}
+			g.optionals[link.Annotations] = sources
 		}
+		total = union(total, sources)
 	}
-	return patterns
+	return total
 }

@@ -137,11 +137,10 @@ func (c *Catalog) addRule(name string, pkg *ast.Package, isOwn bool) error {
 	if isOwn {
 		rule.Origin, rule.reads.needed = pkg.Location.File, rule.reads.strict
 	}
-	maps.Copy(rule.reads.all, c.reads.of(child(pkg.Path, "notices")).all)
+	rule.reads.all = union(rule.reads.all, c.reads.of(child(pkg.Path, "notices")).all.with(rule.Requires...))
 	for _, source := range rule.Requires {
-		rule.reads.all[source] = true
 		if !slices.ContainsFunc(settings.Optional, func(pattern string) bool { return names.Glob(pattern).MatchString(source) }) {
-			rule.reads.needed[source] = true
+			rule.reads.needed = rule.reads.needed.with(source)
 		}
 	}
 	c.rules = append(c.rules, rule)

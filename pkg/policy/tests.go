@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,18 +22,27 @@ import (
 // Test runs the Rego tests under the paths, in the sandbox and with the library, and writes their results and coverage.
 // Of the config it takes only the extra kinds, so that tests give the same result on every machine.
 func Test(ctx context.Context, out io.Writer, cfg *config.Config, verbose bool, paths ...string) error {
-	cfg = &config.Config{Collect: cfg.Collect}
+	cfg = &config.Config{Collect: cmp.Or(cfg, &config.Config{}).Collect}
 	loaded, err := loadFiles(cfg, paths, withTests)
 	if err != nil {
 		return err
 	}
-	if _, err := compile(cfg, loaded); err != nil {
+	checked, err := check(cfg, loaded)
+	if err != nil {
 		return err
 	}
+	for _, warning := range checked.undocumentedNames() {
+		if _, err := fmt.Fprintln(out, "Warning:", warning); err != nil {
+			return err
+		}
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer watchMemory(memoryLimit(0), func(err error) { stop(fmt.Errorf("a test was stopped, because %w", err)) })()
 	coverage := cover.New()
 	stream, err := tester.NewRunner().
 		SetCompiler(ast.NewCompiler().WithCapabilities(sandbox()).WithEnablePrintStatements(true).WithRewriteTestRules(true)).
-		SetModules(loaded.modules).SetStore(inmem.NewFromASTObject(loaded.data)).
+		SetModules(loaded.reachedByOwn()).SetStore(inmem.NewFromASTObject(loaded.data)).
 		SetCoverageQueryTracer(coverage).SetTimeout(defaultRuleTimeout).
 		CapturePrintOutput(true).RaiseBuiltinErrors(true).RunTests(ctx, nil)
 	if err != nil {
@@ -41,6 +51,9 @@ func Test(ctx context.Context, out io.Writer, cfg *config.Config, verbose bool, 
 	var results []*tester.Result
 	for result := range stream {
 		results = append(results, result)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	if len(results) == 0 {
 		return fmt.Errorf("there is no test in %s; a test is a rule named test_... in a file named ..._test.rego", strings.Join(paths, ", "))

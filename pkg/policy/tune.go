@@ -14,6 +14,20 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 )
 
+// tuned returns a copy of the catalog whose rules follow the config.
+func (c *Catalog) tuned(cfg *config.Config) (*Catalog, error) {
+	tuned := *c
+	tuned.config, tuned.rules = cfg, make([]*Rule, len(c.rules))
+	for i, rule := range c.rules {
+		tuned.rules[i] = new(*rule)
+		tuned.rules[i].Params = maps.Clone(rule.Params)
+	}
+	if err := tuned.tune(); err != nil {
+		return nil, err
+	}
+	return &tuned, nil
+}
+
 // tune applies the config's `rules`, the most specific pattern last, and checks that its waivers name rules.
 func (c *Catalog) tune() error {
 	patterns := slices.SortedFunc(maps.Keys(c.config.Rules), func(a, b string) int {
