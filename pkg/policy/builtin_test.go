@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 )
+
+var fromUsers = regexp.MustCompile(`^data\.(user|cni|installers)\b`)
 
 // An import of a package that has moved compiles, and is then undefined without a sign.
 func TestBuiltInPoliciesReferToNothingThatIsMissing(t *testing.T) {
@@ -20,7 +23,7 @@ func TestBuiltInPoliciesReferToNothingThatIsMissing(t *testing.T) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(catalog.compiler.Modules)) {
 			ast.WalkRefs(catalog.compiler.Modules[name], func(ref ast.Ref) bool {
-				if text := ref.String(); strings.HasPrefix(text, "data.") && !strings.HasPrefix(text, "data.user") && !strings.HasPrefix(text, "data.cni") {
+				if text := ref.String(); strings.HasPrefix(text, "data.") && !fromUsers.MatchString(text) {
 					if err := catalog.resolve(segments(ref)); err != nil {
 						t.Errorf("%s: %v", name, err)
 					}

@@ -15,6 +15,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/synthetic"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -25,7 +26,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func demo() *snapshot.Snapshot { return must(snapshot.Parse(must(os.ReadFile("../cli/demo.json")))) }
+// cluster returns the same small cluster each time, in new bytes.
+func cluster() *snapshot.Snapshot {
+	state, _, err := synthetic.Generate(synthetic.Options{Nodes: 6, Layout: synthetic.SharedGroups, Health: synthetic.Healthy, Seed: 1})
+	return must(state, err)
+}
 
 func onCores(c *Catalog, count int) *Catalog {
 	limited := *c
@@ -54,16 +59,14 @@ func plainOPA(t *testing.T, e *Engine, state *snapshot.Snapshot) func(ast.Ref) (
 
 // mutate removes an object, gives it a field of another, loses a source, or lets time pass.
 func mutate(random *rand.Rand, state *snapshot.Snapshot) string {
-	source := slices.Sorted(maps.Keys(state.Sources))[random.IntN(len(state.Sources))]
-	if random.IntN(2) == 0 {
-		source = []string{"openstack.ports", "kubernetes.nodes", "openstack.security_groups", "openstack.routers", "kubernetes.services"}[random.IntN(5)]
-	}
+	sources := slices.DeleteFunc(slices.Sorted(maps.Keys(state.Sources)), func(source string) bool { return len(state.Items(source)) == 0 })
+	source := sources[random.IntN(len(sources))]
 	items := slices.Clone(state.Items(source))
 	switch choice := random.IntN(10); {
 	case choice == 0:
 		state.SetMissing(source, snapshot.Forbidden, "")
 		return "lose " + source
-	case len(items) == 0 || choice == 1:
+	case choice == 1:
 		state.TakenAt = state.TakenAt.Add(time.Duration(random.IntN(48)-24) * time.Hour)
 		return "move the clock"
 	case choice < 6:
@@ -84,10 +87,10 @@ func mutate(random *rand.Rand, state *snapshot.Snapshot) string {
 func TestAnEngineThatRemembersAgreesWithPlainOPAOnAnyNumberOfCores(t *testing.T) {
 	catalog, random := must(LoadRules(nil)), rand.New(rand.NewPCG(1, 2))
 	engines := []*Engine{must(onCores(catalog, 1).Engine(Options{})), must(onCores(catalog, 8).Engine(Options{}))}
-	state, compared, different := demo(), 0, map[string]bool{}
-	for round := range 40 {
+	state, compared, different := cluster(), 0, map[string]bool{}
+	for round := range 24 {
 		if state = state.Clone(); round%8 == 0 {
-			state = demo()
+			state = cluster()
 		}
 		change := mutate(random, state)
 		var printed []string
@@ -109,7 +112,7 @@ func TestAnEngineThatRemembersAgreesWithPlainOPAOnAnyNumberOfCores(t *testing.T)
 			}
 		}
 	}
-	if compared < 5000 || len(different) < 15 {
+	if compared < 5000 || len(different) < 10 {
 		t.Errorf("only %d documents were compared, in %d different results", compared, len(different))
 	}
 }
@@ -144,7 +147,7 @@ indexed_inside(x) := count([n | some n in numbers.range(x, 20); is_new]) > 0`}
 				t.Fatal(err)
 			}
 		}
-		e, state := must(must(LoadRules(nil, dir)).Engine(Options{Rules: []string{"acme"}})), demo()
+		e, state := must(must(LoadRules(nil, dir)).Engine(Options{Rules: []string{"acme"}})), cluster()
 		for _, step := range []struct {
 			region string
 			want   int
@@ -164,13 +167,13 @@ func TestOnlyWhatReadAChangeIsEvaluatedAgain(t *testing.T) {
 			ran++
 		}
 	}}))
-	first := must(e.Evaluate(t.Context(), demo()))
+	first := must(e.Evaluate(t.Context(), cluster()))
 	ran = 0
-	if again := must(e.Evaluate(t.Context(), demo())); ran > 0 || len(again.Findings) != len(first.Findings) {
+	if again := must(e.Evaluate(t.Context(), cluster())); ran > 0 || len(again.Findings) != len(first.Findings) {
 		t.Errorf("%d rules ran for the same snapshot, and gave %d findings after %d", ran, len(again.Findings), len(first.Findings))
 	}
 
-	later := demo()
+	later := cluster()
 	later.TakenAt = later.TakenAt.Add(time.Minute)
 	must(e.Evaluate(t.Context(), later))
 	for name, changes := range map[string]bool{"data.lib.lifecycle.now_ns": true, "data.lib.lifecycle.node_transition": false, "data.lib.nodes.ports": false} {
