@@ -25,7 +25,7 @@ func (p *planner) restrain(ctx context.Context, state *snapshot.Snapshot, r *rou
 		action.change.Needs = verbs.MergeGates(action.change.Needs, p.reviewed[action.id])
 		asked[action.id] = action.change.Action
 	}
-	vetoes, err := p.engine.Vetoes(ctx, state, asked)
+	vetoes, err := p.engine.Holds(ctx, state, asked)
 	if err != nil {
 		return err
 	}
