@@ -2,15 +2,21 @@ package apply_test
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // before lets another writer act just ahead of a request.
@@ -83,7 +89,7 @@ func TestAWriteThatIsOverwrittenIsMadeAgain(t *testing.T) {
 		r.RemovePair("alpha-2", "10.244.2.0/24")
 		r.Intercept(after(`^PUT network .*/ports/`, times, func() { r.RemovePair("alpha-2", "10.244.2.0/24") }))
 		result, err := r.tryReconcile(t.Context())
-		if exitsZero(result, err) != (wantErr == "") || err != nil && !strings.Contains(err.Error(), wantErr) {
+		if r.exitsZero(result, err) != (wantErr == "") || err != nil && !strings.Contains(err.Error(), wantErr) {
 			t.Errorf("want %q, got %v", wantErr, err)
 		}
 	}
@@ -238,4 +244,48 @@ func TestUndoRestoresTheExactSpelling(t *testing.T) {
 	}
 	r.undo()
 	r.wantItems("after undo", start)
+}
+
+func (r *rig) ownGroups() int {
+	return len(slices.DeleteFunc(r.items(), func(item string) bool { return !strings.HasPrefix(item, "group kubectl-openstack") }))
+}
+
+// No lock reaches an apply on another machine. The lowest and the highest ID take the two ways of keepOneGroup.
+func TestAGroupThatAnotherMachineCreatesAtTheSameMomentIsNotDoubled(t *testing.T) {
+	for _, id := range []string{"00000000-0000-4000-8000-000000000000", "ffffffff-ffff-4fff-8fff-ffffffffffff"} {
+		r := start(t, testcloud.Options{})
+		r.RemoveRules("alpha-nodes", object{"remote_ip_prefix": "10.244.0.0/16"})
+		creation := r.plan().Actions[0]
+		twin := object{"id": id, "name": creation.Target.Name, "project_id": r.Expand("{project}"), "security_group_rules": []object{}}
+		if err := json.Unmarshal(creation.Params, &twin); err != nil {
+			t.Fatal(err)
+		}
+		r.Intercept(before(`^POST network .*/security-groups`, 1, func() { r.Put("security_groups", twin) }))
+		result, _ := r.tryReconcile(t.Context())
+		wantOutcomes(t, result, "another apply created the same security group")
+		if r.reconcile(); r.ownGroups() != 1 {
+			t.Error(r.items())
+		}
+	}
+}
+
+func TestAnApplyWaitsForTheControllerThatItAsked(t *testing.T) {
+	for readsUntilSynced, wantWarning := range map[int]bool{3: false, 1 << 30: true} {
+		r := start(t, testcloud.Options{})
+		r.plan()
+		r.Apply("alpha", object{"apiVersion": "v1", "kind": "Service", "metadata": object{"namespace": "default", "name": "web"}})
+		first := r.planOf(verbs.Action{Verb: "service.request-sync", Target: snapshot.Ref{Kind: "Service", Namespace: "default", Name: "web"}})
+		first.Actions[0].Findings = []string{"drift"}
+		reads := 0
+		result := r.applyPlan(first, func() *plan.Plan {
+			after := r.planOf()
+			if reads++; reads < readsUntilSynced {
+				after.Before.Findings = []policy.Finding{{Fingerprint: "drift"}}
+			}
+			return after
+		})
+		if warned := len(result.After.Warnings) > 0; warned != wantWarning || !wantWarning && reads != readsUntilSynced || len(r.Writes()) != 1 {
+			t.Errorf("%d reads, warnings %v, writes %v", reads, result.After.Warnings, r.Writes())
+		}
+	}
 }

@@ -145,7 +145,7 @@ func (b *faultBench) try(t *testing.T, i injection) {
 		ctx, kill := context.WithCancel(t.Context())
 		defer kill()
 		revive := r.inject(i, kill)
-		succeeded := exitsZero(r.tryReconcile(ctx))
+		succeeded := r.exitsZero(r.tryReconcile(ctx))
 		revive()
 		if r.timeout != 0 || ctx.Err() != nil {
 			r.timeout, r.connection = 0, nil

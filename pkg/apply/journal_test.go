@@ -2,6 +2,7 @@ package apply
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -121,5 +122,45 @@ func TestUndoSaysWhatCannotBeReversed(t *testing.T) {
 	if len(reversal.Actions) != 0 || len(reversal.Held) != 2 ||
 		!strings.Contains(reversal.Held[0].Reason, "cannot be brought back") || !strings.Contains(reversal.Held[1].Reason, "SecurityGroup/old was deleted") {
 		t.Errorf("%+v", reversal.Plan)
+	}
+}
+
+// The first release let two applies count from the same number in one file.
+func TestAnInterleavedJournalUndoesBothApplies(t *testing.T) {
+	header, _, _ := strings.Cut(string(sample(t)), "\n")
+	begin := func(number int, port string) string {
+		rest := `-address-pair", "target": {"kind": "Port", "id": "` + port + `"}, "params": {"ip_address": "10.0.0.1"}}`
+		return fmt.Sprintf(`{"event": "begin", "number": %d, "action": {"verb": "port.add%s, "inverse": {"verb": "port.remove%[2]s}`, number, rest)
+	}
+	end := func(number int, changed Certainty) string {
+		return fmt.Sprintf(`{"event": "end", "number": %d, "changed": %q}`, number, changed)
+	}
+	path := filepath.Join(t.TempDir(), "journal")
+	text := strings.Join([]string{
+		header,
+		begin(1, "a"), begin(1, "a"), end(1, no), end(1, yes), // one of the two made it
+		begin(2, "b"), end(2, yes), begin(2, "c"), end(2, no), // one after the other
+		begin(3, "d"), begin(3, "e"), end(3, no), end(3, yes), // either may have made its change
+	}, "\n")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"edba", "dba"} {
+		journal, err := ReadJournal(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reversal, _ := journal.Reversal()
+		got := ""
+		for _, step := range reversal.Actions {
+			got += step.Target.ID
+		}
+		if got != want {
+			t.Errorf("it reverses %q, want %q", got, want)
+		}
+		if err := journal.append(Entry{Event: reversed, Number: reversal.records[reversal.Actions[0].ID].begin.Number}); err != nil {
+			t.Fatal(err)
+		}
+		journal.Close()
 	}
 }

@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e && unix
 
 package apply_test
 
@@ -18,6 +18,14 @@ func TestLabOutcomeIsAsPredicted(t *testing.T) {
 	r.breakEveryWay()
 	r.provePlanAndUndo()
 }
+
+func TestLabTwoAppliesAtOnce(t *testing.T) { twoAppliesAtOnce(t, scenario.Lab(t)) }
+
+func TestLabAClosedPipeStopsAnApply(t *testing.T) { closedPipe(t, scenario.Lab(t)) }
+
+func TestLabAdminStateAndAttachment(t *testing.T) { enableAndAttach(newRig(t, scenario.Lab(t).Cloud)) }
+
+func TestLabEveryKindTakesAMark(t *testing.T) { markEveryKind(newRig(t, scenario.Lab(t).Cloud)) }
 
 func TestLabAnotherWriterBetweenOurReadAndWrite(t *testing.T) {
 	r := newRig(t, scenario.Lab(t).Cloud)
@@ -45,12 +53,12 @@ func alongside(pattern string, other func()) testcloud.Hook {
 	})
 }
 
-// Two writes to a port that overlap inside Neutron can both be accepted, and one is then lost. Each writer can
-// only read again and repeat its own. The other writer here does so, as we do; the log says how often it had to.
+// Two writes to a port that overlap inside Neutron can both be accepted, and the other writer's may then be lost.
+// So the test wants only what we can promise: our items, every route, and the other writer's pairs that a read has shown.
 func TestLabAnotherWriterAtTheSameMoment(t *testing.T) {
 	const trials = 5
 	r := newRig(t, scenario.Lab(t).Cloud)
-	lostSilently := 0
+	lostSilently, kept := 0, []string{"pair alpha-2 10.244.2.0/24", "route 10.244.2.0/24"}
 	for i := range trials {
 		pair, route := fmt.Sprint("10.0.1.20", i), fmt.Sprintf("192.168.5%d.0/24", i)
 		r.RemovePair("alpha-2", "10.244.2.0/24")
@@ -72,13 +80,12 @@ func TestLabAnotherWriterAtTheSameMoment(t *testing.T) {
 			}),
 		))
 		r.reconcile()
-		if !r.has("pair alpha-2 " + pair) {
-			if status == http.StatusOK {
-				lostSilently++
-			}
-			r.AddPair("alpha-2", pair)
+		if kept = append(kept, "route "+route); r.has("pair alpha-2 " + pair) {
+			kept = append(kept, "pair alpha-2 "+pair)
+		} else if status == http.StatusOK {
+			lostSilently++
 		}
-		for _, item := range []string{"pair alpha-2 10.244.2.0/24", "route 10.244.2.0/24", "route " + route, "pair alpha-2 10.0.1.200"} {
+		for _, item := range kept {
 			if !r.has(item) {
 				t.Fatalf("trial %d lost %s", i, item)
 			}

@@ -28,7 +28,7 @@ func TestRandomFaultsAreRepairedAsPredictedAndUndone(t *testing.T) {
 func (r *rig) provePlanAndUndo() {
 	r.t.Helper()
 	before, planned := r.items(), r.plan()
-	if slices.ContainsFunc(planned.Remaining, func(f policy.Finding) bool { return len(f.Actions) > 0 && r.engine.Fixes(f) }) {
+	if slices.ContainsFunc(planned.Remaining, func(f policy.Finding) bool { return len(f.Actions) > 0 && r.repair.Engine.Fixes(f) }) {
 		r.t.Fatalf("the plan leaves something fixable: %v, held: %+v", findings(planned.Remaining), planned.Held)
 	}
 	result, err := r.tryReconcile(r.t.Context())

@@ -18,6 +18,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
@@ -33,24 +34,20 @@ func TestMain(m *testing.M) {
 }
 
 // podNetwork has the rules that repair routes, pairs and groups.
-var podNetwork = sync.OnceValues(func() (*policy.Engine, error) {
+var podNetwork = sync.OnceValue(func() *pipeline.Runner {
 	on := config.Rule{Enabled: new(true)}
-	catalog, err := policy.Load(&config.Config{Rules: map[string]config.Rule{
+	return pipeline.NewRunner(pipeline.Options{RulesOnly: true, Config: &config.Config{Rules: map[string]config.Rule{
 		"*": {Enabled: new(false)}, "routes/*": on, "connectivity/pod-traffic": on,
-	}})
-	if err != nil {
-		return nil, err
-	}
-	return catalog.Engine(policy.Options{Cluster: map[string]policy.Fact{
-		"cidrs": {Value: []byte(`["10.244.0.0/16", "fd00:244::/56"]`), Origin: "the test"},
-	}})
+	}}})
 })
 
-// rig does what the commands do, in this process and with short pauses.
+// rig runs the commands' own pipeline, in this process and with short pauses.
 type rig struct {
 	*testcloud.Cloud
 	t       *testing.T
-	engine  *policy.Engine
+	runner  *pipeline.Runner
+	target  pipeline.Target
+	options pipeline.RepairOptions
 	journal string
 	// connection is used again, since handshakes are a quarter of a run.
 	connection *collect.Connection
@@ -58,82 +55,76 @@ type rig struct {
 	timeout time.Duration
 	// afterPlanning, if set, changes the cloud under a plan.
 	afterPlanning func()
+	// repair is the latest one.
+	repair *pipeline.Repair
 }
 
+// start has the default grace period, since the in-process cloud's objects are a day old.
 func start(t *testing.T, options testcloud.Options) *rig {
-	return newRig(t, testcloud.Start(t, options))
+	r := newRig(t, testcloud.Start(t, options))
+	r.target.Grace = 15 * time.Minute
+	return r
 }
 
 func newRig(t *testing.T, cloud *testcloud.Cloud) *rig {
 	t.Helper()
 	cloud.Setenv()
-	engine, err := podNetwork()
-	if err != nil {
-		t.Fatal(err)
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	return &rig{
+		Cloud: cloud, t: t, runner: podNetwork(), journal: filepath.Join(t.TempDir(), "journal.jsonl"),
+		target:  pipeline.Target{Facts: config.Cluster{CIDRs: []string{"10.244.0.0/16", "fd00:244::/56"}}},
+		options: pipeline.RepairOptions{Plan: plan.Options{Allow: verbs.Gates, MaxDeletes: 10, Applying: true}},
 	}
-	return &rig{Cloud: cloud, t: t, engine: engine, journal: filepath.Join(t.TempDir(), "journal.jsonl")}
 }
 
-func (r *rig) connect(ctx context.Context) (_ *collect.Connection, err error) {
+func (r *rig) connected(ctx context.Context) (target pipeline.Target, err error) {
 	if r.connection == nil {
 		r.connection, err = collect.Connect(ctx, collect.Options{Limits: httpapi.Limits{Pause: time.Millisecond, RequestTimeout: r.timeout}})
 	}
-	return r.connection, err
+	target = r.target
+	target.Connection = r.connection
+	return target, err
 }
 
-func (r *rig) replanner(connection *collect.Connection) apply.Replan {
-	return func(ctx context.Context, reviewed *plan.Plan) (*plan.Plan, error) {
-		state, err := connection.Snapshot(ctx, func() ([]string, error) { return slices.Concat(r.engine.Sources(), plan.Sources), nil })
-		if err != nil {
-			return nil, err
-		}
-		return plan.Build(ctx, r.engine, state, plan.Options{Command: "reconcile", Allow: verbs.Gates, MaxDeletes: 10, Applying: true, Reviewed: reviewed})
+func (r *rig) tryPlan(ctx context.Context) error {
+	target, err := r.connected(ctx)
+	if err == nil {
+		r.repair, err = r.runner.Reconcile(ctx, target, r.options)
 	}
+	return err
 }
 
 func (r *rig) plan() *plan.Plan {
 	r.t.Helper()
-	connection, err := r.connect(r.t.Context())
-	if err != nil {
+	if err := r.tryPlan(r.t.Context()); err != nil {
 		r.t.Fatal(err)
 	}
-	p, err := r.replanner(connection)(r.t.Context(), nil)
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	return p
+	return r.repair.Plan
 }
 
-func applier(connection *collect.Connection, journal *apply.Journal) *apply.Applier {
-	a := apply.New(connection, journal)
+func (r *rig) applier(journal *apply.Journal) *apply.Applier {
+	a := apply.New(r.connection, journal)
 	a.Pause = time.Millisecond
 	return a
 }
 
 func (r *rig) tryReconcile(ctx context.Context) (*apply.Result, error) {
-	connection, err := r.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	replan := r.replanner(connection)
-	first, err := replan(ctx, nil)
-	if err != nil {
+	if err := r.tryPlan(ctx); err != nil {
 		return nil, err
 	}
 	if r.afterPlanning != nil {
 		r.afterPlanning()
 	}
-	journal, err := apply.OpenJournal(r.journal, first.Cluster, first.Cloud)
+	journal, err := apply.OpenJournal(r.journal, r.repair.Plan.Cluster, r.repair.Plan.Cloud)
 	if err != nil {
 		return nil, err
 	}
 	defer journal.Close()
-	return applier(connection, journal).Apply(ctx, first, false, replan)
+	return r.repair.Apply(ctx, r.applier(journal))
 }
 
-// exitsZero is what the command makes of an apply.
-func exitsZero(result *apply.Result, err error) bool {
-	return err == nil && !result.After.Pending() && !result.After.Before.Fails(policy.Error) && len(result.After.Skipped)+len(result.After.Unread) == 0
+func (r *rig) exitsZero(result *apply.Result, err error) bool {
+	return err == nil && r.repair.Verdict(result.After) == pipeline.Clean
 }
 
 func (r *rig) reconcile() *apply.Result {
@@ -142,7 +133,7 @@ func (r *rig) reconcile() *apply.Result {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	if !exitsZero(result, nil) {
+	if !r.exitsZero(result, nil) {
 		r.t.Fatalf("the apply did not converge:\n%s\nleft: %+v\nskipped: %v", outcomes(result), result.After.Before.Findings, result.After.Skipped)
 	}
 	return result
@@ -150,20 +141,16 @@ func (r *rig) reconcile() *apply.Result {
 
 func (r *rig) tryUndo() (*apply.Result, error) {
 	r.t.Helper()
-	connection, err := r.connect(r.t.Context())
+	target, err := r.connected(r.t.Context())
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	journal, err := apply.ReadJournal(r.journal)
+	undo, err := r.runner.Undo(r.t.Context(), target, r.journal, true)
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	defer journal.Close()
-	reversal, err := journal.Reversal()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	return applier(connection, journal).Undo(r.t.Context(), reversal)
+	defer undo.Journal.Close()
+	return r.applier(undo.Journal).Undo(r.t.Context(), undo.Reversal)
 }
 
 func (r *rig) undo() *apply.Result {

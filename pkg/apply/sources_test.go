@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -17,14 +18,8 @@ var notASource = regexp.MustCompile(`^/apis?$|/kube-system$`)
 
 // With every rule on, each read of a broken cluster fails in turn. The plan may shrink, but must not change otherwise.
 func TestAnyOneSourceFailingNeverAddsAnActionOrPassesForClean(t *testing.T) {
-	catalog, err := policy.Load(&config.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
 	r := brokenCloud(t)
-	if r.engine, err = catalog.Engine(policy.Options{}); err != nil {
-		t.Fatal(err)
-	}
+	r.runner, r.target.Facts = pipeline.NewRunner(pipeline.Options{RulesOnly: true}), config.Cluster{}
 	whole := r.plan()
 	reads := map[string]bool{}
 	for _, request := range r.Requests() {
@@ -37,14 +32,10 @@ func TestAnyOneSourceFailingNeverAddsAnActionOrPassesForClean(t *testing.T) {
 		fault := []testcloud.Fault{testcloud.Forbidden, testcloud.ServerError}[i%2]
 		r.Intercept(testcloud.On("^"+regexp.QuoteMeta(read)+`(\?|$)`, 0, fault))
 		r.connection = nil
-		connection, err := r.connect(t.Context())
-		if err != nil {
+		if err := r.tryPlan(t.Context()); err != nil {
 			t.Fatalf("without %s: %v", read, err)
 		}
-		partial, err := r.replanner(connection)(t.Context(), nil)
-		if err != nil {
-			t.Fatalf("without %s: %v", read, err)
-		}
+		partial := r.repair.Plan
 		for _, step := range partial.Actions {
 			if !slices.ContainsFunc(whole.Actions, func(other plan.Step) bool { return other.ID == step.ID }) {
 				t.Errorf("without %s it plans %s", read, step)

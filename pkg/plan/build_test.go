@@ -33,6 +33,40 @@ func TestBuild(t *testing.T) {
 				4 Port/b: attach security group ours <1 <2
 				fixes 2, leaves 0`,
 		},
+		"a removal waits for the replacement that only its outcome calls for": {
+			faults: []fault{leftover("old", detach), {
+				name: "clients", rule: "second", without: []string{"member b old", "pair b 10.1.0.0/24"}, actions: []object{addPair("b", "10.1.0.0/24")},
+			}},
+			options: deleting,
+			want: `1 Port/b: add address pair 10.1.0.0/24
+				2 Port/b: detach security group old <1
+				3 SecurityGroup/old: delete <1 <2
+				fixes 1, leaves 0`,
+		},
+		"what an addition uncovers is no replacement": {
+			faults: []fault{leftover("spare"), lacksPair("a", "10.1.0.0/24"), {
+				name: "next", with: []string{"pair a 10.1.0.0/24"}, without: []string{"pair a 10.2.0.0/24"}, actions: []object{addPair("a", "10.2.0.0/24")},
+			}},
+			options: deleting,
+			want: `1 Port/a: add address pair 10.1.0.0/24
+				2 SecurityGroup/spare: delete
+				3 Port/a: add address pair 10.2.0.0/24 (round 2)
+				fixes 2, leaves 0`,
+		},
+		"an effect is not repaired while its cause stands, and no gate is advised for it": {
+			faults: []fault{{name: "cause", rule: "second"}, {name: "effect", cause: "cause", actions: []object{gated(addPair("a", "10.1.0.0/24"))}}},
+			want: `held Port/a: add address pair 10.1.0.0/24: this problem is an effect of another one, which must be repaired first: Node/cause: is broken [scripted/second]
+				fixes 0, leaves 2`,
+		},
+		"an effect that outlasts its cause is repaired afterwards": {
+			faults: []fault{
+				{name: "cause", rule: "second", without: []string{"pair a 10.2.0.0/24"}, actions: []object{addPair("a", "10.2.0.0/24")}},
+				{name: "effect", cause: "cause", without: []string{"pair a 10.1.0.0/24"}, actions: []object{addPair("a", "10.1.0.0/24")}},
+			},
+			want: `1 Port/a: add address pair 10.2.0.0/24
+				2 Port/a: add address pair 10.1.0.0/24 (round 2)
+				fixes 2, leaves 0`,
+		},
 		"a route follows the pair of another finding": {
 			faults: []fault{lacksRoute("10.1.0.0/24", "10.0.0.1"), lacksPair("a", "10.1.0.0/24"), lacksRoute("10.2.0.0/24", "10.0.0.2")},
 			want: `1 Port/a: add address pair 10.1.0.0/24

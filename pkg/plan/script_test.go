@@ -27,8 +27,10 @@ var catalog = sync.OnceValues(func() (*policy.Catalog, error) {
 // fault is a finding for testdata/policy/script.rego.
 type fault struct {
 	name, rule, severity string
-	with, without        []string
-	actions              []object
+	// cause is the name of the fault that explains this one.
+	cause         string
+	with, without []string
+	actions       []object
 }
 
 func raw(objects ...object) []json.RawMessage {
@@ -70,7 +72,7 @@ func world(faults ...fault) *snapshot.Snapshot {
 	var holders []object
 	for _, f := range faults {
 		spec := raw(object{
-			"rule": cmp.Or(f.rule, "first"), "severity": cmp.Or(f.severity, "error"), "actions": append([]object{}, f.actions...),
+			"rule": cmp.Or(f.rule, "first"), "cause": f.cause, "severity": cmp.Or(f.severity, "error"), "actions": append([]object{}, f.actions...),
 			"with": append([]string{}, f.with...), "without": append([]string{}, f.without...),
 		})[0]
 		holders = append(holders, object{"metadata": object{"name": f.name}, "data": object{"spec": string(spec)}})

@@ -10,6 +10,7 @@ scripted(rule) := {finding |
 	finding := {
 		"subject": {"kind": "Node", "name": holder.metadata.name}, "message": "is broken",
 		"severity": object.get(spec, "severity", ""), "actions": object.get(spec, "actions", []),
+		"caused_by": [{"subject": {"kind": "Node", "name": spec.cause}} | spec.cause != ""],
 	}
 }
 
