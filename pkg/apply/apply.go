@@ -59,6 +59,8 @@ type Outcome struct {
 	plan.Step
 	Status Status `json:"status"`
 	Detail string `json:"detail,omitempty"`
+	// Reverted is set if the action failed because another writer undid it again and again.
+	Reverted bool `json:"reverted,omitempty"`
 }
 
 // Result is what an apply or an undo did.

@@ -181,10 +181,9 @@ func TestAnInterruptFinishesTheWriteInHandAndStartsNoOther(t *testing.T) {
 func TestNothingIsWrittenWithoutAJournal(t *testing.T) {
 	r := start(t, testcloud.Options{})
 	r.RemoveRoute("alpha", "10.244.2.0/24")
-	obstacle := filepath.Join(t.TempDir(), "file")
-	r.journal = filepath.Join(obstacle, "journal.jsonl")
-	r.afterPlanning = func() { _ = os.WriteFile(obstacle, nil, 0o600) }
-	if _, err := r.tryReconcile(t.Context()); err == nil || !strings.Contains(err.Error(), "journal") || len(r.Writes()) > 0 {
+	// The lock is taken first, and then the journal's own place becomes unusable.
+	r.Intercept(before(`^GET network .*/routers/`, 1, func() { _ = os.MkdirAll(filepath.Join(r.journal, "obstacle"), 0o700) }))
+	if _, err := r.tryReconcile(t.Context()); err == nil || !strings.Contains(err.Error(), "cannot write the journal") || len(r.Writes()) > 0 {
 		t.Errorf("%v, %v", err, r.Writes())
 	}
 }

@@ -22,6 +22,8 @@ const (
 	looksBeforeRecreating = 4
 )
 
+var errReverted = errors.New("another writer may be reverting it")
+
 // attempt is the state of bringing one target to what a batch wants.
 type attempt struct {
 	*run
@@ -131,7 +133,7 @@ func (a *attempt) reasonToStop(ctx context.Context) error {
 	case ctx.Err() != nil && (!first.change.Creates() || !first.written || a.target.Gone()):
 		return errInterrupted
 	case a.accepted >= maxAccepted && a.last == nil:
-		return fmt.Errorf("it was accepted %d times and did not last; another writer may be reverting it", a.accepted)
+		return fmt.Errorf("the change was accepted %d times and did not last; %w", a.accepted, errReverted)
 	case a.writes >= maxWrites:
 		return fmt.Errorf("gave up after %d tries; run the command again later: %w", a.writes, cmp.Or(a.last, errors.New("it did not last")))
 	}
@@ -159,7 +161,7 @@ func (a *attempt) write(ctx context.Context) {
 }
 
 func (a *attempt) giveUp(ctx context.Context, err error, unsure bool) error {
-	end := ending{status: Failed, detail: explain(err), unsure: unsure, created: a.target.ID()}
+	end := ending{status: Failed, detail: explain(err), unsure: unsure, created: a.target.ID(), reverted: errors.Is(err, errReverted)}
 	if ctx.Err() != nil && errors.Is(err, errInterrupted) {
 		end.status, end.detail = Interrupted, ""
 	}

@@ -166,7 +166,8 @@ type ending struct {
 	// unsure is set if that read came before the last write.
 	unsure bool
 	// created is the ID of the target, for a task that creates it.
-	created string
+	created  string
+	reverted bool
 }
 
 // finish reports tasks that ended alike, and records them.
@@ -181,6 +182,7 @@ func (r *run) finish(batch []*task, end ending) error {
 			r.created[t.change.Target.ID] = end.created
 		}
 		r.report(t.step, t.status, end.detail)
+		r.result.Outcomes[len(r.result.Outcomes)-1].Reverted = end.reverted
 		if t.entry != 0 {
 			entries = append(entries, Entry{Event: ends, Number: t.entry, Changed: t.changed(end), Created: r.created[t.change.Target.ID], Error: end.detail})
 		}

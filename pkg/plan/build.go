@@ -25,6 +25,8 @@ type Options struct {
 	Quarantine time.Duration
 	// QuarantineOwner tells this cluster's marks from those of other clusters where the snapshot has no cluster, as in a cleanup.
 	QuarantineOwner string
+	// Hold, if set, gives the reason why a finding must not be repaired now, or "".
+	Hold func(policy.Finding) string
 	// Reviewed, if set, is an earlier plan: no action runs that it does not have.
 	Reviewed *Plan
 }

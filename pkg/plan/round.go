@@ -85,6 +85,11 @@ func (p *planner) gather(s *simulation, number int, excluded map[string]string, 
 			}
 		}
 		slices.SortFunc(own.actions, inOrder)
+		if p.options.Hold != nil {
+			if reason := p.options.Hold(finding); reason != "" {
+				own.hold = &hold{reason: reason}
+			}
+		}
 		if reason := cmp.Or(causeFirst(finding, causes), excluded[finding.Fingerprint], p.quarantine.waitTogether(own)); reason != "" {
 			own.hold = &hold{reason: reason}
 		}
