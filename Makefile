@@ -4,6 +4,8 @@ SHELL := bash
 OPA_VERSION := v1.22.4
 REGAL_VERSION := 0.39.0
 GOLANGCI_LINT_VERSION := 2.12.2
+OPENTOFU_VERSION := 1.11.5
+OPENSTACK_PROVIDER_VERSION := 1.31.0
 
 BINARY := bin/kubectl-openstack
 LAB := testdata/lab/lab
@@ -28,9 +30,9 @@ test:
 E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg policies)
 E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' -f2 | paste -sd'|')
 
-e2e: $(TOOLS)/bin/opa
+e2e: $(TOOLS)/bin/opa $(TOOLS)/tofu/bin/tofu
 	trap '$(LAB) down' EXIT; $(LAB) up; \
-	PATH=$(TOOLS)/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
+	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
 BENCH ?= Startup|File|Growth|Rules|Plan|Requests
@@ -56,7 +58,7 @@ lint-rego: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa
 	REGAL_DISABLE_VERSION_CHECK=true $(TOOLS)/bin/regal lint policies docs/example/acme
 	$(TOOLS)/bin/opa test --timeout 1m policies docs/example/acme
 
-tools: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa
+tools: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa $(TOOLS)/tofu/bin/tofu
 
 # This brings regal too.
 $(TOOLS)/bin/golangci-lint:
@@ -64,6 +66,10 @@ $(TOOLS)/bin/golangci-lint:
 
 $(TOOLS)/bin/opa: | $(TOOLS)/bin/golangci-lint
 	GOBIN=$(TOOLS)/bin go install github.com/open-policy-agent/opa@$(OPA_VERSION)
+
+$(TOOLS)/tofu/bin/tofu: | $(TOOLS)/bin/golangci-lint
+	micromamba create -y -q -p $(TOOLS)/tofu --override-channels -c conda-forge \
+		opentofu=$(OPENTOFU_VERSION) terraform-provider-openstack=$(OPENSTACK_PROVIDER_VERSION)
 
 # Releases; see docs/releasing.md. PLATFORMS, such as linux/amd64, narrows those of .krew.yaml.
 VERSION ?= v0.0.0-dev

@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
@@ -26,6 +27,7 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"volume-table":       schemagen.Document("VolumeTable", views.List[views.Volume]{}),
 		"floatingip-table":   schemagen.Document("FloatingIPTable", views.List[views.FloatingIP]{}),
 		"description":        schemagen.Document("Description", views.Description{}),
+		"diff":               schemagen.Document("Diff", diff.Diff{}),
 		"trace":              schemagen.Document("Trace", report.Trace{}),
 		"plan":               schemagen.Document("Plan", plan.Plan{}),
 		"outcome":            schemagen.Document("Outcome", report.Outcome{}),

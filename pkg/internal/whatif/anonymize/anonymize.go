@@ -57,6 +57,9 @@ func Snapshot(state *snapshot.Snapshot) (*snapshot.Snapshot, map[string]string, 
 // Products name these objects, and the rules recognise a product by such a name.
 var namedByProducts = []string{"DaemonSet", "Deployment", "ConfigMap", "CloudController", "Quota", "Extension"}
 
+// nameField finds the names of an object and of what the object refers to, at any depth.
+var nameField = regexp.MustCompile(`"name(?:space)?":\s*"(\w+)"`)
+
 func (a *anonymizer) learn(state *snapshot.Snapshot) {
 	add := func(names ...string) {
 		for _, name := range names {
@@ -67,14 +70,14 @@ func (a *anonymizer) learn(state *snapshot.Snapshot) {
 	for _, collection := range shapes.Collections {
 		for _, raw := range state.Items(collection.Source) {
 			var object struct {
-				Name     string            `json:"name"`
-				CIDR     string            `json:"cidr"`
-				Metadata snapshot.Ref      `json:"metadata"`
-				Flags    map[string]string `json:"flags"`
+				CIDR  string            `json:"cidr"`
+				Flags map[string]string `json:"flags"`
 			}
 			_ = json.Unmarshal(raw, &object)
 			if add(object.Flags["cluster-name"]); !slices.Contains(namedByProducts, collection.Kind) {
-				add(object.Name, object.Metadata.Name, object.Metadata.Namespace)
+				for _, name := range nameField.FindAllSubmatch(raw, -1) {
+					add(string(name[1]))
+				}
 			}
 			if subnet, err := netip.ParsePrefix(object.CIDR); err == nil {
 				a.subnets.Insert(subnet.Masked())

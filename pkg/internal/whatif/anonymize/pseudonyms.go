@@ -60,7 +60,14 @@ func (p *pseudonyms) word(original string) string {
 	})
 }
 
-func (p *pseudonyms) id(original string) string { return p.remember(original, p.hexDigits) }
+func (p *pseudonyms) id(original string) string {
+	return p.remember(original, func(id string) string {
+		if strings.Trim(id, "a-") == "" {
+			return p.hexDigits("00" + id)[2:]
+		}
+		return p.hexDigits(id)
+	})
+}
 
 // hexDigits keeps common prefixes, with or without dashes, since names hold the first digits of IDs.
 // Leading "a"s stay too: early controllers named a load balancer "a" and its Service's UID.

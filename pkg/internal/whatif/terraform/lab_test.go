@@ -1,0 +1,118 @@
+//go:build e2e
+
+package terraform_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/scenario"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
+)
+
+var everyStory = flag.Bool("every-plan", false, "run every story, and not only the first")
+
+// TestLabTerraformPlans holds what check predicts for real plans to what it finds after each is applied.
+func TestLabTerraformPlans(t *testing.T) {
+	for i, story := range stories {
+		if i > 0 && !*everyStory {
+			break
+		}
+		t.Run(story.name, func(t *testing.T) {
+			w := newWorkspace(t)
+			if story.prepare != nil {
+				story.prepare(w.World)
+			}
+			for _, plan := range story.plans {
+				w.try(plan)
+			}
+		})
+	}
+}
+
+type workspace struct {
+	*scenario.World
+	t   *testing.T
+	dir string
+}
+
+func newWorkspace(t *testing.T) *workspace {
+	tofu, err := exec.LookPath("tofu")
+	if err != nil {
+		t.Fatalf("run make e2e, which installs OpenTofu: %v", err)
+	}
+	tofu, _ = filepath.EvalSymlinks(tofu)
+	w := &workspace{scenario.Lab(t), t, t.TempDir()}
+	w.write("cli.tfrc", fmt.Sprintf("provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", filepath.Join(tofu, "../../plugins")))
+	w.write("provider.tf", "terraform {\n required_providers {\n openstack = { source = \"registry.terraform.io/hashicorp/openstack\" }\n }\n}\n"+
+		"provider \"openstack\" {\n use_octavia = true\n}\n")
+	w.tofu("init")
+	return w
+}
+
+func (w *workspace) write(name, text string) {
+	if err := os.WriteFile(filepath.Join(w.dir, name), []byte(text), 0o600); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func (w *workspace) tofu(args ...string) string {
+	w.t.Helper()
+	var stderr strings.Builder
+	command := exec.CommandContext(w.t.Context(), "tofu", args...)
+	command.Dir, command.Stderr = w.dir, &stderr
+	command.Env = append(w.Env(), "HOME="+w.dir, "TF_CLI_CONFIG_FILE="+filepath.Join(w.dir, "cli.tfrc"), "TF_CLI_ARGS=-no-color")
+	output, err := command.Output()
+	if err != nil {
+		w.t.Fatalf("tofu %v: %v\n%s%s", args, err, output, &stderr)
+	}
+	return string(output)
+}
+
+func (w *workspace) try(plan plan) {
+	w.write("main.tf", w.Expand(strings.ReplaceAll(plan.configuration, "resource ", "resource openstack_")))
+	w.tofu("plan", "-out", "plan.tfplan")
+	w.write("plan.json", w.tofu("show", "-json", "plan.tfplan"))
+	check := []string{"check", "--grace", "0s", "--cluster-cidr", "10.244.0.0/16,fd00:244::/56", "--fail-on", "warning", "-o", "json"}
+	prediction := w.Run(append(check, "--terraform-plan", filepath.Join(w.dir, "plan.json"))...)
+	w.tofu("apply", "plan.tfplan")
+
+	predicted, culprits := outline(prediction.JSON())
+	found, _ := outline(w.Run(check...).JSON())
+	if difference := cmp.Diff(found, predicted); difference != "" {
+		w.t.Errorf("%s: the prediction differs (-found +predicted):\n%s", plan.name, difference)
+	}
+	want, code := strings.Fields(plan.culprits), 0
+	if len(want) > 0 {
+		code = 3
+	}
+	if prediction.Code != code || !slices.Equal(culprits, want) {
+		w.t.Errorf("%s: exit %d, caused by %v; want exit %d, caused by %v\n%s%s", plan.name, prediction.Code, culprits, code, want,
+			prediction.JSON().Text("skipped"), prediction.Stderr)
+	}
+	w.t.Logf("%s: %d findings", plan.name, len(found))
+}
+
+// outline lists a report's errors and warnings, and the resources that it blames for them.
+func outline(report testcloud.Object) (findings, culprits []string) {
+	for _, finding := range report.Objects("findings") {
+		if finding["severity"] == "info" {
+			continue
+		}
+		findings = append(findings, finding.Text("severity")+" "+finding.Text("rule")+" "+finding.Text("subject.name"))
+		if address, blamed := finding["terraform_address"].(string); blamed {
+			culprits = append(culprits, strings.TrimPrefix(address, "openstack_"))
+		}
+	}
+	slices.Sort(findings)
+	slices.Sort(culprits)
+	return findings, slices.Compact(culprits)
+}
