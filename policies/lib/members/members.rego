@@ -9,6 +9,7 @@ package lib.members
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.lists
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.nodes
@@ -32,17 +33,17 @@ servers_at(subnet, address) := found if {
 	ip.covers(cloud.subnets[subnet].cidr, address)
 } else := object.get(_holders_anywhere, ip.address(address), set())
 
+# A member without a subnet is reached from the subnet of its load balancer's VIP.
+in_subnet_of(lb, member) := object.union(member, {"subnet_id": _first(member.subnet_id, lb.vip_subnet_id)})
+
 # METADATA
 # description: The name of the Node that a member leads to. Undefined if it is none of ours.
 node(member) := min(names) if {
 	names := {name | some server in servers(member); some name in server_nodes[server]}
 }
 
-# The set of names of the Nodes of each of our servers. A Node without a providerID is matched by name and address.
-server_nodes := {server: names |
-	some server in _node_server
-	names := {name | some name, id in _node_server; id == server}
-}
+# The set of names of the Nodes of each of our servers.
+server_nodes := {server: {name | some name in names} | some server, names in nodes.of_server}
 
 # The set of live servers among the members of each pool, by its ID.
 pool_servers := {pool.id: found |
@@ -57,13 +58,13 @@ pool_servers := {pool.id: found |
 _servers_among(subnet, addresses) := {server | some address in addresses; some server in servers_at(subnet, address)}
 
 # The set of addresses in each pool, by its ID and then by what those members have in common:
-# {subnet_id, protocol_port, monitor_port, weight}. Pools repeat the same nodes, so a function of such a set runs once.
+# {subnet_id, protocol_port, monitor_port, weight, admin_state_up}. Pools repeat the same nodes, so a function of such a set runs once.
 addresses_by_kind := {id: _by_kind(found, kinds) |
 	some id, found in loadbalancers.members
 	kinds := {object.filter(member, _in_common) | some member in found}
 }
 
-_in_common := {"subnet_id", "protocol_port", "monitor_port", "weight"}
+_in_common := {"subnet_id", "protocol_port", "monitor_port", "weight", "admin_state_up"}
 
 _by_kind(found, kinds) := {min(kinds): {member.address | some member in found}} if {
 	count(kinds) == 1
@@ -104,9 +105,7 @@ group_servers := {group: _servers_of(ports) | some group, ports in group_ports}
 _servers_of(ports) := {port_server[port] | some port in ports}
 
 # A set of servers in a message, such as "beta-1 and 2 more".
-label(ids) := _server_name(min(ids)) if {
-	count(ids) == 1
-} else := $"{_server_name(min(ids))} and {count(ids) - 1} more"
+label(ids) := lists.brief(sort([_server_name(id) | some id in ids]), 1)
 
 _server_name(id) := name if {
 	name := cloud.label(cloud.servers[id])
@@ -123,7 +122,7 @@ _direct := {id: port.device_id |
 }
 
 # Load balancers, Manila and other services also set a `device_id` on their ports.
-_of_a_server(port) if strings.any_prefix_match(port.device_owner, ["compute:", "baremetal:"])
+_of_a_server(port) if cloud.is_server_port(port)
 
 _of_a_server(port) if {
 	not startswith(port.device_owner, "trunk:")
@@ -151,15 +150,6 @@ _holders := {place: found |
 _holders_anywhere := {address: found |
 	some [_, address, _] in _held
 	found := {entry[2] | some entry in _held; entry[1] == address}
-}
-
-_node_server := object.union(_matched_by_name, nodes.server_id)
-
-_matched_by_name := {name: min(found) |
-	some name, addresses in nodes.internal_ips
-	not nodes.server_id[name]
-	found := {id | some address in addresses; some id in _holders_anywhere[address]; cloud.servers[id].name == name}
-	count(found) == 1
 }
 
 _network(member, lb) := subnet.network_id if {

@@ -29,3 +29,30 @@ annotation(service, name) := value if {
 # METADATA
 # description: A Service as a finding's subject or an action's target.
 ref(name) := {"kind": "Service", "namespace": split(name, "/")[0], "name": split(name, "/")[1]}
+
+# METADATA
+# description: The set of Services in `handled` that show no address and are not being deleted.
+pending := {name |
+	some name, service in handled
+	not service.metadata.deletionTimestamp
+	not has_address(service)
+}
+
+# METADATA
+# description: The set of Services in `pending` whose load balancer a controller has begun to build, and has not finished.
+unfinished := {name | some name in pending; "service.kubernetes.io/load-balancer-cleanup" in handled[name].metadata.finalizers}
+
+# METADATA
+# description: The status of a Service or an Ingress shows an IP address or a host name.
+has_address(resource) if {
+	some entry in resource.status.loadBalancer.ingress
+	concat("", [object.get(entry, "ip", ""), object.get(entry, "hostname", "")]) != ""
+}
+
+# METADATA
+# description: The Ingresses that the Octavia Ingress controller serves.
+ingresses := {key(ingress): ingress | some ingress in input.kubernetes.ingresses; _for_octavia(ingress)}
+
+_for_octavia(ingress) if ingress.metadata.annotations["kubernetes.io/ingress.class"] == "openstack"
+
+_for_octavia(ingress) if ingress.spec.ingressClassName == "openstack"

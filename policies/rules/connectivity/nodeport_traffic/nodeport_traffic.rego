@@ -5,6 +5,7 @@
 #   the ovn provider the source is the client.
 # custom:
 #   severity: error
+#   shown_in: [nodes, networks, routers, loadbalancers]
 #   requires: [kubernetes.services, openstack.loadbalancers]
 #   why: >-
 #     Connections to the Service time out, or its members are marked down, although its pods are healthy.
@@ -16,6 +17,8 @@ package rules.connectivity.nodeport_traffic
 import data.lib.admit
 import data.lib.cloud
 import data.lib.controller
+import data.lib.internal.requests
+import data.lib.internal.sync
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.loadbalancers
@@ -26,23 +29,52 @@ import data.lib.pods
 import data.lib.reach
 import data.lib.services
 
-findings contains loadbalancers.once_settled(id, finding) if {
+findings contains loadbalancers.once_settled(loadbalancers.of_service[key], _finding(key, blocked)) if {
 	some key, failures in _failures
 	blocked := [failure | some failure in failures; failure.verdict.verdict == "blocked"]
 	blocked != []
-	id := loadbalancers.of_service[key]
+}
+
+# leftovers/security-group removes the group of a deleted Service, so what replaces it has to be in the same plan.
+findings contains loadbalancers.once_settled(loadbalancers.of_service[key], finding) if {
+	some group in _stale_groups
+	some key, [] in _failures
+	blocked := [{"check": probe.check, "port": port, "verdict": verdict} |
+		some probe in _probes(key)
+		some port in ((probe.ports & members.group_ports[group]) - _covered(key, probe.check))
+		verdict := reach.admits_without(group, port, _need(probe.check))
+		verdict.verdict == "blocked"
+	]
+	blocked != []
+	traffic := $"{blocked[0].check.source} can reach {reach.describe(blocked[0].check.flow)}"
+
+	finding := object.union(_finding(key, blocked), {
+		"key": group,
+		"severity": "warning",
+		"cause": "Only the security group of a deleted Service opens the node port",
+		"message": $"{traffic} only through security group {cloud.label(cloud.groups[group])}, whose Service is gone",
+	})
+}
+
+_stale_groups := {id |
+	live := {service.metadata.uid | some service in services.by_key}
+	some id, group in members.groups
+	not group.uid in live
+	count(members.group_ports[id]) > 0
+}
+
+_finding(key, blocked) := object.union(_fix(key, blocked), {
+	"subject": services.ref(key),
+	"cause": "The load balancer cannot reach its members",
+	"message": $"{first.source} cannot reach {reach.describe(first.flow)} on {members.label(servers)}",
+	"evidence": {"load_balancer": loadbalancers.ref(loadbalancers.of_service[key]), "blocked": evidence},
+}) if {
 	first := blocked[0].check
 	servers := {members.port_server[failure.port] | some failure in blocked; failure.check == first}
-
-	finding := object.union(_fix(key, blocked), {
-		"subject": services.ref(key),
-		"cause": "The load balancer cannot reach its members",
-		"message": $"{first.source} cannot reach {reach.describe(first.flow)} on {members.label(servers)}",
-		"evidence": {"load_balancer": loadbalancers.ref(id), "blocked": [
-		{"port_id": failure.port, "traffic": reach.describe(failure.check.flow), "from": failure.check.from, "reason": failure.verdict.detail} |
-			some failure in blocked
-		]},
-	})
+	evidence := [
+	{"port_id": failure.port, "traffic": reach.describe(failure.check.flow), "from": failure.check.from, "reason": failure.verdict.detail} |
+		some failure in blocked
+	]
 }
 
 skipped contains $"the node port of Service {key} cannot be judged: {failure.verdict.detail}" if {
@@ -67,15 +99,24 @@ skipped contains reason if {
 _failures := {key: failures |
 	some key, _ in loadbalancers.of_service
 	not services.handled[key].metadata.deletionTimestamp
-	failures := [{"check": check, "port": port, "verdict": verdict} |
-		some backend in loadbalancers.backends[key]
-		some kind, addresses in members.addresses_by_kind[backend.pool.id]
-		ports := _node_ports(kind.subnet_id, addresses)
-		some check in _checks(key, backend, kind.subnet_id, kind.protocol_port, kind.monitor_port)
-		need := {"direction": "ingress", "peers": check.from, "traffic": [check.flow]}
-		some port, verdict in reach.failures(ports - _covered(key, check), need)
+
+	# The controller opens the node ports last. Until then loadbalancers/no-address speaks for the Service.
+	not key in services.unfinished
+	failures := [{"check": probe.check, "port": port, "verdict": verdict} |
+		some probe in _probes(key)
+		some port, verdict in reach.failures(probe.ports - _covered(key, probe.check), _need(probe.check))
 	]
 }
+
+# What has to pass for a Service, and on which ports.
+_probes(key) := [{"check": check, "ports": ports} |
+	some backend in loadbalancers.backends[key]
+	some kind, addresses in members.addresses_by_kind[backend.pool.id]
+	ports := _node_ports(kind.subnet_id, addresses)
+	some check in _checks(key, backend, kind.subnet_id, kind.protocol_port, kind.monitor_port)
+]
+
+_need(check) := {"direction": "ingress", "peers": check.from, "traffic": [check.flow]}
 
 _node_ports(subnet, addresses) := {_node_port(subnet, address) | some address in addresses}
 
@@ -112,11 +153,7 @@ _client(service, lb, subnet, own) := {"source": $"clients in {concat(", ", range
 } else := own
 
 _clients(service, lb, subnet) := ranges if {
-	ranges := [trim_space(range) | some range in service.spec.loadBalancerSourceRanges]
-	ranges != []
-} else := ranges if {
-	listed := service.metadata.annotations["service.beta.kubernetes.io/load-balancer-source-ranges"]
-	ranges := [trim_space(range) | some range in split(listed, ","); trim_space(range) != ""]
+	ranges := requests.source_ranges(service)
 	ranges != []
 } else := [cloud.subnets[lb.vip_subnet_id].cidr] if {
 	controller.is_internal(service)
@@ -160,14 +197,22 @@ _range(rule) := rule.remote_ip_prefix if {
 
 _fix(key, blocked) := {"advice": "See loadbalancers/contested first."} if {
 	ownership.verdict[loadbalancers.of_service[key]] == "contested"
-} else := {"advice": $"Enable the port: openstack port set --enable {down[0]}"} if {
+} else := {
+	"advice": $"Enable the port: openstack port set --enable {down[0]}",
+	"caused_by": [{"rule": "nodes/port-down", "subject": nodes.ref(name)} |
+		some port in array.slice(down, 0, 10)
+		some name in members.server_nodes[members.port_server[port]]
+	],
+} if {
 	down := [failure.port | some failure in blocked; failure.verdict.reason == "port-down"]
 	down != []
 } else := {"advice": "Attach the Service's lb-sg- group to the nodes that lack it.", "actions": actions} if {
+	not _unmanaged
 	actions := _attachments(_group(key), blocked)
 } else := {
 	"advice": "Have the cloud controller sync it, which restores its lb-sg- group.",
 	"actions": [{"verb": "service.request-sync", "target": services.ref(key)}],
+	"caused_by": sync.obstacles(key),
 } if {
 	_managed(key)
 	not _only_ovn_monitor(key, blocked)
@@ -198,7 +243,16 @@ _admissions(blocked) := [admit.fix(port, sort(wanted), "load balancer traffic") 
 	}
 ]
 
-_managed(key) if _group(key)
+# While manage-security-groups is false, a sync deletes the group.
+_managed(key) if {
+	_group(key)
+	not _unmanaged
+}
+
+_unmanaged if {
+	requests.config_read
+	not controller.option("manage-security-groups") == true
+}
 
 _managed(_) if controller.option("manage-security-groups") == true
 

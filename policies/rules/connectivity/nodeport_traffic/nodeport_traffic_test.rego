@@ -79,11 +79,35 @@ test_skipped_where_the_members_subnet_cannot_be_read if {
 }
 
 test_skipped_for_a_node_that_cannot_be_matched if {
-	snapshot := fixture.change(grouped, "kubernetes.nodes", "node-3", {"spec": {"providerID": ""}})
+	snapshot := fixture.change(grouped, "kubernetes.nodes", "node-3", {"spec": {"providerID": ""}, "status": {"addresses": []}})
 	count(rule.skipped) == 1 with input as snapshot
 }
 
 test_fires_for_a_port_that_is_down_with_the_services_group if {
 	found := rule.findings with input as fixture.change(grouped, "openstack.ports", "port-3", {"admin_state_up": false})
 	min(found).advice == "Enable the port: openstack port set --enable port-3"
+}
+
+test_quiet_while_the_controller_has_not_finished if {
+	rule.findings == set() with input as fixture.change(closed, "kubernetes.services", "web", fixture.unfinished)
+}
+
+test_fires_without_a_sync_that_would_delete_the_group if {
+	emptied := fixture.with_service_group(closed, "web", {"security_group_rules": []}, {"port-1", "port-2", "port-3"})
+	managed := rule.findings with input as fixture.with_cloud_conf(emptied, {"manage-security-groups": true})
+	fixture.planned(managed) == {"service.request-sync web"}
+	unmanaged := rule.findings with input as fixture.with_cloud_conf(emptied, {})
+	count(unmanaged) == 1
+	not "service.request-sync web" in fixture.planned(unmanaged)
+}
+
+test_fires_where_only_the_group_of_a_deleted_service_admits if {
+	recreated := fixture.change(grouped, "kubernetes.services", "web", {"metadata": {"uid": fixture.service_uid("new")}})
+	found := rule.findings with input as fixture.with_cloud_conf(recreated, {"manage-security-groups": true})
+	[finding.severity | some finding in found] == ["warning"]
+	fixture.planned(found) == {"service.request-sync web"}
+}
+
+test_quiet_where_the_group_of_a_deleted_service_is_not_needed if {
+	rule.findings == set() with input as fixture.with_service_group(fixture.balanced, "gone", {}, {"port-1"})
 }

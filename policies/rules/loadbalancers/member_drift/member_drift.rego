@@ -1,7 +1,7 @@
 # METADATA
 # title: Load balancers lead to the nodes that they should
 # description: >-
-#   Finds a pool whose members differ from the eligible nodes and the node port, or have weight 0. It also checks
+#   Finds a pool whose members differ from the eligible nodes and the node port, are disabled or have weight 0. It also checks
 #   the API server's pool against the control plane.
 # custom:
 #   severity: error
@@ -11,14 +11,16 @@
 #     Connections go to addresses that no longer answer, or miss nodes that have the pods. The controller repairs
 #     nothing until the Service or the set of nodes changes.
 #   fix: >-
-#     Have the controller sync the Service, by changing an annotation (disruptive). A contested load balancer is
-#     left alone.
+#     Have the controller sync the Service, by changing an annotation (disruptive). A sync changes neither a weight nor a
+#     disabled member, so such a member is enabled directly (disruptive). A contested load balancer is left alone.
 package rules.loadbalancers.member_drift
 
 import data.lib.cloud
-import data.lib.controller
 import data.lib.flows
 import data.lib.formats
+import data.lib.internal.backends
+import data.lib.internal.lists
+import data.lib.internal.sync
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.loadbalancers
@@ -35,11 +37,11 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	drifts := [drift |
 		some backend in loadbalancers.backends[key]
 		backend.port.nodePort > 0
-		drift := _drift(backend, _selector(service), object.get(service.spec, ["ipFamilies", 0], "IPv4"))
+		drift := _drift(backend, backends.selector(service), backends.family(service))
 	]
 	drifts != []
 
-	finding := object.union(_fix(key, id), {
+	finding := object.union(_fix(key, drifts), {
 		"subject": services.ref(key),
 		"cause": "The load balancer's members are not the Service's nodes",
 		"message": $"port {drifts[0].port} of its load balancer {drifts[0].summary}",
@@ -51,11 +53,11 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	count(flows.control_plane) > 0
 	some id in _api_servers
 	some pool in loadbalancers.pools[id]
-	found := loadbalancers.members[pool.id]
+	found := [members.in_subnet_of(loadbalancers.by_id[id], member) | some member in loadbalancers.members[pool.id]]
 	missing := {name | some name in flows.control_plane; _settled(name)} - {members.node(member) | some member in found}
 	extra := {member.address | some member in found; _not_control_plane(member)}
 	idle := {member.address | some member in found; member.weight == 0}
-	summary := _summary(count(missing), missing, extra, idle)
+	summary := _summary(count(missing), missing, extra, idle, set())
 
 	finding := {
 		"subject": loadbalancers.ref(id),
@@ -63,22 +65,33 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"cause": "The API server's load balancer does not match the control plane",
 		"message": $"pool {cloud.label(pool)} {summary}",
 		"evidence": {"pool_id": pool.id, "missing": missing, "extra": extra, "weight_0": idle},
-		"advice": "Cluster API keeps these members: look in its OpenStack provider's log, and correct them by hand.",
+		"advice": "Cluster API manages these members. Read the log of its OpenStack provider, and correct the members by hand.",
 	}
 }
 
-_fix(_, id) := {"advice": "See loadbalancers/contested first: a sync would only take it back from the other cluster."} if {
-	ownership.verdict[id] == "contested"
+# A sync compares only names, addresses and ports, and writes nothing if those match.
+_fix(key, drifts) := sync.fix(key) if {
+	ownership.verdict[loadbalancers.of_service[key]] == "contested"
+} else := sync.fix(key) if {
+	some drift in drifts
+	drift.needs_sync
+} else := {"advice": concat("\n", array.concat([_by_hand], array.slice(commands, 0, 5))), "actions": actions} if {
+	found := [member | some backend in loadbalancers.backends[key]; some member in loadbalancers.members[backend.pool.id]]
+	commands := [$"openstack loadbalancer member set {options} {member.pool_id} {member.id}" |
+		some member in found
+		options := _options(member)
+	]
+	actions := [{"verb": "member.enable", "target": cloud.ref("Member", member)} | some member in found; member.admin_state_up == false]
 }
 
-_fix(key, id) := {
-	"advice": "Have the cloud controller sync it. If it then stays so, see the Service's events.",
-	"actions": [{"verb": "service.request-sync", "target": services.ref(key)}],
-} if {
-	ownership.verdict[id] != "contested"
+_by_hand := "The cloud controller does not undo this. Unless someone drained these members on purpose, run for each:"
+
+_options(member) := concat(" ", options) if {
+	options := array.concat(["--enable" | member.admin_state_up == false], ["--weight 1" | member.weight == 0])
+	options != []
 }
 
-_drift(backend, _, _) := {"port": backend.port.port, "summary": "has no listener or no pool"} if backend.pool == null
+_drift(backend, _, _) := {"port": backend.port.port, "summary": "has no listener or no pool", "needs_sync": true} if backend.pool == null
 
 # The whole of what is missing is never built: with many pools and many nodes that is quadratic.
 _drift(backend, selector, family) := drift if {
@@ -93,10 +106,12 @@ _drift(backend, selector, family) := drift if {
 		some address in addresses
 	}
 	idle := union({addresses | some kind, addresses in found; kind.weight == 0})
+	disabled := union({addresses | some kind, addresses in found; kind.admin_state_up == false})
 
 	drift := {
-		"port": backend.port.port, "node_port": backend.port.nodePort, "summary": _summary(lacking, missing, extra, idle),
-		"missing_count": lacking, "missing": missing, "extra": extra, "weight_0": idle,
+		"port": backend.port.port, "node_port": backend.port.nodePort, "summary": _summary(lacking, missing, extra, idle, disabled),
+		"missing_count": lacking, "missing": missing, "extra": extra, "weight_0": idle, "disabled": disabled,
+		"needs_sync": (lacking + count(extra)) > 0,
 	}
 }
 
@@ -106,88 +121,36 @@ _spelling(address) := ip.address(address) if {
 	contains(address, ":")
 } else := address
 
-_summary(lacking, missing, extra, idle) := concat("; ", parts) if {
+_summary(lacking, missing, extra, idle, disabled) := concat("; ", parts) if {
 	parts := array.flatten([
-		[$"lacks {_some(missing)}" | count(missing) > 0],
+		[$"lacks {lists.brief(missing, 2)}" | count(missing) > 0],
 		[$"lacks {lacking} nodes" | lacking > count(missing)],
-		[$"wrongly has {_some(extra)}" | count(extra) > 0],
-		[$"gives weight 0 to {_some(idle)}" | count(idle) > 0],
+		[$"wrongly has {lists.brief(extra, 2)}" | count(extra) > 0],
+		[$"gives weight 0 to {lists.brief(idle, 2)}" | count(idle) > 0],
+		[$"has disabled {lists.brief(disabled, 2)}" | count(disabled) > 0],
 	])
 	parts != []
 }
 
-_some(items) := concat(" and ", items) if {
-	count(items) <= 2
-} else := $"{min(items)} and {count(items) - 1} more"
-
-_selector(service) := selector if {
-	selector := service.metadata.annotations["loadbalancer.openstack.org/node-selector"]
-} else := selector if {
-	selector := controller.option("node-selector")
-} else := ""
-
 # A node in transition may or may not be a member.
 _wanted(selector, family) := {
-	"settled": {_address(name, family) | some name in (selected - _unsettled)},
-	"allowed": ({_address(name, family) | some name in selected} | _unsettled_addresses(family)),
+	"settled": {backends.address(name, family) | some name in (selected - _unsettled)},
+	"allowed": ({backends.address(name, family) | some name in selected} | _unsettled_addresses(family)),
 } if {
-	selected := _selected([term | some text in split(selector, ","); term := trim_space(text); term != ""])
+	selected := backends.selected(selector)
 }
 
-_unsettled_addresses(family) := {_address(name, family) | some name in _unsettled}
-
-_selected([]) := _eligible
-
-_selected(terms) := intersection({object.get(_labelled, _term(term), set()) | some term in terms}) if terms != []
-
-# A key with no value asks only that the label be there.
-_term(text) := trim_suffix(regex.replace(text, `\s*=\s*`, "="), "=")
-
-_labels := [[term, name] |
-	some name in _eligible
-	labels := nodes.by_name[name].metadata.labels
-	is_object(labels)
-	some key in (object.keys(labels) & _selector_keys)
-	some term in {key, $"{key}={labels[key]}"}
-]
-
-_selector_keys := {trim_space(split(term, "=")[0]) |
-	some service in services.handled
-	some term in split(_selector(service), ",")
-}
-
-_labelled := {term: names |
-	some [term, _] in _labels
-	names := {entry[1] | some entry in _labels; entry[0] == term}
-}
-
-# Nodes that are cordoned or not ready stay members.
-_eligible := {name |
-	some name, node in nodes.by_name
-	not node.metadata.deletionTimestamp
-	exclude := object.get(node.metadata, ["labels", "node.kubernetes.io/exclude-from-external-load-balancers"], "false")
-	exclude in {"false", "False", "FALSE", "f", "F", "0"}
-}
+_unsettled_addresses(family) := {backends.address(name, family) | some name in _unsettled}
 
 # The controller drops a node that the autoscaler has tainted only at its next sync.
 _unsettled := object.keys(lifecycle.node_transition) | {name |
 	some name in lifecycle.leaving
-	name in _eligible
+	name in backends.eligible
 }
 
 _settled(name) if not name in _unsettled
 
-_address(name, family) := address if {
-	address := [text | some text in nodes.internal_ips[name]; ip.family(text) == _families[family]][0]
-} else := [ip.address(entry.address) |
-	some entry in nodes.by_name[name].status.addresses
-	entry.type == "ExternalIP"
-	ip.family(entry.address) == _families[family]
-][0]
-
-_families := {"IPv4": 4, "IPv6": 6}
-
-_node_addresses := [[_address(name, family), name] | some family, _ in _families; some name, _ in nodes.by_name]
+_node_addresses := [[backends.address(name, family), name] | some family in ["IPv4", "IPv6"]; some name, _ in nodes.by_name]
 
 _node_at := {address: min(names) |
 	some [address, _] in _node_addresses

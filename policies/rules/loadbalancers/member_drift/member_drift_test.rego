@@ -39,7 +39,35 @@ test_fires_for_weight_0 if {
 	snapshot := fixture.change(fixture.balanced, "openstack.members", "web-10.0.1.13", {"weight": 0})
 	found := rule.findings with input as snapshot
 	count(found) == 1
-	fixture.planned(found) == {"service.request-sync web"}
+	fixture.planned(found) == set()
+	contains(min(found).advice, "member set --weight 1 web-pool web-10.0.1.13")
+}
+
+test_fires_for_a_disabled_member_and_enables_it if {
+	found := rule.findings with input as fixture.change(fixture.balanced, "openstack.members", "web-10.0.1.13", {"admin_state_up": false})
+	fixture.planned(found) == {"member.enable web-10.0.1.13"}
+}
+
+test_quiet_when_the_last_value_of_a_repeated_selector_key_matches if {
+	labelled := [object.union(fixture.node(n), {"metadata": {"labels": {"pool": "b"}}}) | some n in [1, 2, 3]]
+	snapshot := fixture.annotated(fixture.replace_all(fixture.balanced, "kubernetes.nodes", labelled), {"node-selector": "pool=a,pool=b"})
+	rule.findings == set() with input as snapshot
+}
+
+test_quiet_with_serial_api_calls_whatever_the_family if {
+	snapshot := fixture.change(fixture.balanced, "kubernetes.services", "web", {"spec": {"ipFamilies": ["IPv6"]}})
+	count(rule.findings) == 1 with input as snapshot
+	rule.findings == set() with input as fixture.with_cloud_conf(snapshot, {"provider-requires-serial-api-calls": true})
+}
+
+test_fires_for_a_dead_api_member_whose_address_another_network_has if {
+	elsewhere := fixture.change(fixture.with_neighbour(masters), "openstack.ports", "port-9", {"fixed_ips": [{
+		"subnet_id": "other-4",
+		"ip_address": "10.0.1.99",
+	}]})
+	snapshot := fixture.with_load_balancer(elsewhere, "api", object.union(api, {"members": [[null, "10.0.1.13"], [null, "10.0.1.99"]]}))
+	some finding in rule.findings with input as snapshot
+	finding.message == "pool api-pool wrongly has 10.0.1.99"
 }
 
 test_fires_for_a_missing_listener if {
@@ -66,7 +94,7 @@ test_fires_for_members_that_the_selector_misses if {
 	found := rule.findings with input as snapshot
 	count(found) == 1
 	fixture.planned(found) == {"service.request-sync web"}
-	min(found).message == "port 80 of its load balancer wrongly has 10.0.1.11 and 10.0.1.12"
+	min(found).message == "port 80 of its load balancer wrongly has 10.0.1.11, 10.0.1.12"
 }
 
 test_no_sync_when_contested if {

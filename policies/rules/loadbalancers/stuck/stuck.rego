@@ -9,7 +9,7 @@
 #   why: >-
 #     Octavia takes no change to it, so the controller cannot follow the nodes or the Service.
 #   fix: >-
-#     Fail over one in ERROR, or have it recreated. Only the cloud's operator can reset one that is pending.
+#     Fail over one in ERROR, or create it again: the ovn provider has no failover. Only the cloud's operator can reset one that is pending.
 package rules.loadbalancers.stuck
 
 import data.lib.cloud
@@ -33,7 +33,7 @@ findings contains finding if {
 		{"kind": part.kind, "id": part.object.id, "provisioning_status": part.object.provisioning_status} |
 			some part in parts
 		]},
-		"advice": _advice(id, first.object.provisioning_status),
+		"advice": _advice(lb, first.object.provisioning_status),
 	}
 }
 
@@ -73,6 +73,8 @@ _what(part) := "it" if {
 	part.kind == "LoadBalancer"
 } else := $"its {trim_prefix(lower(part.kind), "health")} {cloud.label(part.object)}"
 
-_advice(id, "ERROR") := $"Ask the cloud's operator to run: openstack loadbalancer failover {id}"
-
-_advice(_, status) := "Waiting will not help. Ask the cloud's operator to reset its state." if status != "ERROR"
+_advice(lb, status) := "Waiting will not help. Ask the cloud's operator to reset its status." if {
+	status != "ERROR"
+} else := "Ask the cloud's operator to read the ovn provider's log. Or create the Service again, which can change its address." if {
+	lb.provider == "ovn"
+} else := $"Ask the cloud's operator to run: openstack loadbalancer failover {lb.id}"

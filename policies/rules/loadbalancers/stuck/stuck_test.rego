@@ -37,3 +37,9 @@ test_quiet_for_a_users_own if {
 	snapshot := fixture.with_load_balancer(fixture.balanced, "old", {"name": "mine", "description": "", "provisioning_status": "ERROR"})
 	rule.findings == set() with input as snapshot
 }
+
+test_fires_without_advising_a_failover_on_ovn if {
+	fields := {"provisioning_status": "ERROR", "provider": "ovn"}
+	some finding in rule.findings with input as fixture.change(fixture.balanced, "openstack.loadbalancers", "web", fields)
+	not contains(finding.advice, "failover")
+}

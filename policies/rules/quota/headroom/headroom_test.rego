@@ -34,3 +34,15 @@ test_quiet_below_the_threshold_unlimited_switched_off_or_irrelevant if {
 		quota("floatingip", 0, 0, 0), quota("router", 1, 0, 1),
 	])) == set()
 }
+
+test_fires_for_every_service[id] if {
+	some id, source in {
+		"ram": "compute", "cores": "compute", "gigabytes": "volume", "volumes_fast": "volume",
+		"load_balancer": "loadbalancer", "health_monitor": "loadbalancer",
+	}
+	flagged(fixture.add(fixture.healthy, $"openstack.{source}_quotas", [quota(id, 10, 0, 10)])) == {id}
+}
+
+test_quiet_with_a_notice_where_neutron_gives_no_details if {
+	count(rule.notices) == 1 with input as fixture.missing(fixture.healthy, "openstack.network_quotas", "absent")
+}

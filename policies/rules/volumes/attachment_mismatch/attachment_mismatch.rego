@@ -3,7 +3,7 @@
 # description: |
 #   Finds a PersistentVolume whose volume is in different places according to its VolumeAttachments,
 #   Nova's servers and Cinder's attachments. A multiattach or unbound volume may also be on servers outside the cluster.
-#   It also finds a VolumeAttachment that has failed to attach or detach for longer than the grace period.
+#   It also finds a VolumeAttachment that has waited to attach or detach for longer than the grace period, and quotes its error.
 # custom:
 #   severity: error
 #   requires: [kubernetes.persistentvolumes, kubernetes.nodes, openstack.servers]
@@ -15,6 +15,8 @@
 package rules.volumes.attachment_mismatch
 
 import data.lib.cloud
+import data.lib.internal.storage
+import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.sources
 import data.lib.volumes
@@ -23,9 +25,10 @@ not_applicable if count(volumes.persistent) == 0
 
 not_applicable if sources.state("openstack.volumes") == "absent"
 
-findings contains _unless_changing(id, finding) if {
+findings contains _unless_changing(id, symptom.quoting(quotes, finding)) if {
 	some id, places in _disputed
 	name := volumes.users[id][0]
+	quotes := [quote | some request in volumes.requests[id]; _pending_since(request); some quote in _errors(request)]
 	sides := {
 		"kubernetes": volumes.kubernetes_places(id),
 		"nova": volumes.nova_places(id),
@@ -41,20 +44,23 @@ findings contains _unless_changing(id, finding) if {
 }
 
 # The three sides agree on such a volume, and each retry renews its time, so it never looks stuck either.
-findings contains lifecycle.for_node(request.spec.nodeName, finding) if {
-	some id, _ in _places
-	not _disputed[id]
-	some request in volumes.requests[id]
-	step := _failing_step(request)
+findings contains lifecycle.for_node(request.spec.nodeName, symptom.quoting(_errors(request), finding)) if {
+	some id, requests in volumes.requests
+	some request in requests
 	since := _pending_since(request)
 	not lifecycle.recent(since)
+	not _disputed[id]
 	finding := {
 		"subject": volumes.ref(volumes.users[id][0]),
 		"key": request.metadata.name,
 		"cause": "Kubernetes cannot attach or detach the volume",
-		"message": $"Kubernetes asked to {step} node {request.spec.nodeName} at {since}, and that still fails",
-		"evidence": {"volume_id": id, "status": volumes.by_id[id].status, "volume_attachment": request.metadata.name},
-		"advice": $"Read the driver's error: kubectl describe volumeattachment {request.metadata.name}",
+		"message": $"Kubernetes asked to {_step(request)} node {request.spec.nodeName} at {since}, and {_outcome(request)}{_zones(id, request)}",
+		"evidence": {
+			"volume_id": id, "status": object.get(volumes.by_id, [id, "status"], null),
+			"volume_attachment": request.metadata.name,
+		},
+		"advice": $"Read the log of the CSI driver's controller plugin, and: kubectl describe volumeattachment {request.metadata.name}",
+		"caused_by": _causes(id, request.spec.nodeName),
 	}
 }
 
@@ -172,13 +178,35 @@ _overdue(id) if {
 	not lifecycle.recent(since)
 }
 
-_failing_step(attachment) := "detach it from" if {
+_step(attachment) := "detach it from" if {
 	attachment.metadata.deletionTimestamp
-	attachment.status.detachError
-} else := "attach it to" if {
+} else := "attach it to"
+
+_error(attachment) := attachment.status.detachError if {
+	attachment.metadata.deletionTimestamp
+} else := attachment.status.attachError if not attachment.metadata.deletionTimestamp
+
+_outcome(attachment) := "that still fails" if {
+	_error(attachment)
+} else := "the CSI driver has not answered"
+
+_errors(attachment) := [{"source": "The CSI driver", "text": text} | text := _error(attachment).message; text != ""]
+
+# Most clouds attach across zones, so the zones are named only beside a failure.
+_zones(id, attachment) := $"; the volume is in zone {zone} and the server in zone {server_zone}" if {
 	not attachment.metadata.deletionTimestamp
-	attachment.status.attachError
-}
+	zone := volumes.by_id[id].availability_zone
+	server_zone := cloud.servers[volumes.requested_place(attachment)]["OS-EXT-AZ:availability_zone"]
+	zone != server_zone
+} else := ""
+
+_causes(id, node) := array.flatten([
+	[{"rule": rule, "subject": {"kind": "Node", "name": node}} | some rule in ["addresses/server-gone", "volumes/disk-limit"]],
+	[{"rule": "nodes/server-not-running", "subject": {"kind": "Node", "name": request.spec.nodeName}} | some request in volumes.requests[id]],
+	[{"rule": "volumes/stuck", "subject": cloud.ref("Volume", volume)} | volume := volumes.by_id[id]],
+	{"rule": "volumes/missing", "subject": volumes.ref(volumes.users[id][0])},
+	storage.driver_links({"controller"}),
+])
 
 _pending_since(attachment) := since if {
 	since := attachment.metadata.deletionTimestamp
@@ -199,4 +227,4 @@ _advice(id, place) := $"Stop the pod, then: kubectl delete volumeattachment {min
 	place in volumes.nova_places(id)
 } else := $"Nova has no such attachment. Have an admin remove Cinder's record: openstack volume show {id}" if {
 	place in volumes.cinder_places(id)
-} else := "Stop the pod, so that Kubernetes attaches the volume afresh."
+} else := "Stop the pod, so that Kubernetes attaches the volume again."

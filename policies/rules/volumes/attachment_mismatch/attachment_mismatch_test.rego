@@ -80,7 +80,8 @@ test_quiet_for_an_in_tree_attachment if {
 test_quiet_but_skipped_when_a_side_is_unknown if {
 	outcome(fixture.missing(fixture.with_volume, "kubernetes.volumeattachments", "forbidden")) == [[], 1]
 	outcome(fixture.remove(fixture.with_volume, "openstack.servers", "server-1")) == [[], 1]
-	outcome(fixture.change(fixture.with_volume, "kubernetes.nodes", "node-1", {"spec": {"providerID": ""}})) == [[], 1]
+	unjoined := {"spec": {"providerID": ""}, "status": {"addresses": []}}
+	outcome(fixture.change(fixture.with_volume, "kubernetes.nodes", "node-1", unjoined)) == [[], 1]
 }
 
 refused := {"status": {"attached": false, "attachError": {"message": "Invalid volume"}}}
@@ -97,4 +98,14 @@ test_fires_once_when_a_failing_request_also_disagrees if outcome(request(fixture
 test_quiet_while_a_failing_request_is_young if {
 	outcome(request(request(placed([], []), refused), {"metadata": {"creationTimestamp": fixture.just_now}})) == [[], 0]
 	outcome(request(request(fixture.with_volume, held), {"metadata": {"deletionTimestamp": fixture.just_now}})) == [[], 0]
+}
+
+test_fires_with_the_drivers_error_while_cinder_is_unknown if {
+	some finding in rule.findings with input as fixture.missing(request(fixture.with_volume, refused), "openstack.volumes", "failed")
+	endswith(finding.message, `and that still fails. The CSI driver says: "Invalid volume"`)
+}
+
+test_fires_for_a_request_that_the_driver_never_answers if {
+	some finding in rule.findings with input as request(placed([], []), {"status": {"attached": false}})
+	endswith(finding.message, "the CSI driver has not answered")
 }

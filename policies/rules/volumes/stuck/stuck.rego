@@ -1,7 +1,8 @@
 # METADATA
 # title: No volume of the cluster is stuck
 # description: |
-#   Finds a volume that is `reserved`, `attaching`, `detaching` or in an error state past the grace period.
+#   Finds a volume that has been in an error state, or in any other status than `available` and `in-use`, past the grace period.
+#   Copying a large volume takes hours, so a backup, restore, upload, retype or migration is a warning, and an error only after a day.
 #   It judges those that a PersistentVolume uses, and those that `--csi-cluster-id` or `--claim` make this cluster's.
 # custom:
 #   severity: error
@@ -29,10 +30,11 @@ findings contains _unless_recent(since, finding) if {
 
 	finding := {
 		"subject": cloud.ref("Volume", volume),
+		"severity": _severity(volume.status, since),
 		"cause": "The volume is stuck in a state that blocks attaching and detaching",
 		"message": $"its status is {volume.status}, unchanged since {time.format(lifecycle.time_ns(since))}",
 		"evidence": {"status": volume.status, "since": since, "ours_because": owner},
-		"advice": $"Find out why, and have an admin reset its state: openstack volume show {id}",
+		"advice": _advice(volume),
 	}
 }
 
@@ -45,9 +47,7 @@ _may_own_volumes if count(volumes.persistent) + count(settings.claims) > 0
 
 _may_own_volumes if settings.cluster.csi_cluster_id
 
-_stuck(volume) if startswith(volume.status, "error")
-
-_stuck(volume) if volume.status in {"attaching", "detaching"}
+_stuck(volume) if not volume.status in {"available", "in-use", "reserved"}
 
 # The volume of a shelved server stays reserved until the server is unshelved.
 _stuck(volume) if {
@@ -55,9 +55,18 @@ _stuck(volume) if {
 	not "SHELVED_OFFLOADED" in {cloud.servers[place].status | some place in volumes.nova_places(volume.id)}
 }
 
+_severity(status, since) := "warning" if {
+	status in {"backing-up", "restoring-backup", "downloading", "uploading", "retyping", "maintenance"}
+	lifecycle.now_ns - lifecycle.time_ns(since) < 86400000000000
+} else := "error"
+
 _since(volume) := volume.updated_at if {
 	is_string(volume.updated_at)
 } else := volume.created_at
+
+_advice(volume) := "Someone has offered it to another project. To withdraw the offer, see: openstack volume transfer request list" if {
+	volume.status == "awaiting-transfer"
+} else := $"If Cinder no longer works on it, ask an admin to reset its status. To look at it: openstack volume show {volume.id}"
 
 _unless_recent(since, finding) := lifecycle.in_transition("the volume changed a moment ago", finding) if {
 	lifecycle.recent(since)

@@ -47,3 +47,15 @@ test_skipped_only_when_cinder_matters if {
 	count(rule.skipped) == 1 with input as fixture.missing(fixture.with_volume, "openstack.volumes", "forbidden")
 	count(rule.skipped) == 0 with input as fixture.missing(fixture.healthy, "openstack.volumes", "forbidden")
 }
+
+test_fires_in_every_status_that_refuses_an_attachment[status] if {
+	some status in ["extending", "retyping", "maintenance", "backing-up", "restoring-backup", "awaiting-transfer"]
+	some finding in rule.findings with input as fixture.change(fixture.with_volume, "openstack.volumes", "volume-1", {"status": status})
+	finding.severity == "error"
+}
+
+test_fires_as_a_warning_for_a_backup_of_some_hours if {
+	fields := {"status": "backing-up", "updated_at": "2026-01-02T09:00:00.000000"}
+	some finding in rule.findings with input as fixture.change(fixture.with_volume, "openstack.volumes", "volume-1", fields)
+	finding.severity == "warning"
+}

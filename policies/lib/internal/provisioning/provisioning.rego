@@ -1,0 +1,75 @@
+# What is known of a Machine that is being built or deleted: its provider's objects, its server, and what they say.
+
+# METADATA
+# custom:
+#   optional: [kubernetes.openstack*, openstack.*]
+package lib.internal.provisioning
+
+import data.lib.cloud
+import data.lib.events
+import data.lib.internal.symptom
+import data.lib.machines
+
+# The server of a Machine. One that fails as it is built never gets into the providerID.
+server(key) := found if {
+	found := cloud.servers[machines.by_key[key].server_id]
+} else := min(found) if {
+	found := {cloud.servers[part.object.status.instanceID] | some part in parts(key)}
+	count(found) > 0
+} else := found[0] if {
+	machines.by_key[key].server_id == ""
+	found := _named[parts(key)[0].object.metadata.name]
+	count(found) == 1
+}
+
+# The objects of a Machine as an array of {"kind", "object"}, the one nearest to the server first.
+parts(key) := array.flatten([
+	[{"kind": "OpenStackServer", "object": _openstack_servers[_key(machines.openstack_machine[key])]} | true],
+	[{"kind": "OpenStackMachine", "object": machines.openstack_machine[key]} | true],
+	{"kind": "Machine", "object": machines.by_key[key].object},
+])
+
+# What an array of such objects says of a failure, the most telling quote first.
+quotes(objects) := array.flatten([
+	[_quote(["The", part.kind], part.object.status[field]) |
+		some part in objects
+		some field in ["failureMessage", "errorMessage"]
+		is_string(part.object.status[field])
+	],
+	[quote | some part in objects; some quote in symptom.last_event(events.of(part.kind, part.object))],
+	[_quote(["The condition", condition.type, "of the", part.kind], condition.message) |
+		some part in objects
+		some condition in _conditions(part.object)
+		_telling(condition)
+	],
+])
+
+# The command that shows a Machine.
+describe(machine) := $"kubectl describe -n {machine.ref.namespace} {_resources[machine.api]} {machine.ref.name}"
+
+# The IDs of the servers of our Machines.
+servers := {server(key).id | some key, _ in machines.by_key}
+
+_quote(words, text) := {"source": concat(" ", words), "text": text}
+
+_resources := {"cluster-api": "machines.cluster.x-k8s.io", "openshift": "machines.machine.openshift.io"}
+
+_key(resource) := $"{resource.metadata.namespace}/{resource.metadata.name}"
+
+_openstack_servers := {_key(resource): resource | some resource in input.kubernetes.openstackservers}
+
+_named := {name: found |
+	some name in {each.name | some each in input.openstack.servers}
+	found := [each | some each in input.openstack.servers; each.name == name]
+}
+
+# Ready only sums up the other conditions.
+_conditions(resource) := array.concat(
+	[condition | some condition in resource.status.conditions; condition.type != "Ready"],
+	[condition | some condition in resource.status.conditions; condition.type == "Ready"],
+)
+
+_telling(condition) if {
+	condition.message != ""
+	condition.status == {true: "True", false: "False"}[condition.type == "Deleting"]
+}

@@ -1,0 +1,137 @@
+# What a Service asks of the cloud controller, through its annotations, its class and cloud.conf.
+
+# METADATA
+# custom:
+#   optional: [kubernetes.cloud_controllers]
+package lib.internal.requests
+
+import data.lib.controller
+import data.lib.events
+import data.lib.ip
+import data.lib.loadbalancers
+import data.lib.services
+
+# A setting as {"value", "origin"}, where origin is a phrase. Undefined if nothing in sight sets it.
+setting(service, key) := found if {
+	startswith(key, "floating-")
+	found := _from_class(service, key)
+} else := {"value": services.annotation(service, key), "origin": $"its annotation {key}"} if {
+	services.annotation(service, key)
+} else := found if {
+	found := _from_class(service, key)
+} else := {"value": controller.option(key), "origin": $"{key} in cloud.conf"} if {
+	not _class_unread(service)
+	controller.option(key) != ""
+}
+
+# The [LoadBalancerClass] sections of cloud.conf by name. Undefined unless the snapshot holds all of the file.
+classes := min(found) if {
+	found := {workload.config.loadbalancerclass | some workload in input.kubernetes.cloud_controllers}
+	count(found) == 1
+}
+
+config_read if input.kubernetes.cloud_controllers[_].config
+
+# A cloud controller is in sight, and nothing tells it to leave Services alone.
+controller_serves if {
+	count(input.kubernetes.cloud_controllers) > 0
+	not switched_off
+}
+
+# A phrase that says which setting makes the cloud controller leave Services alone.
+switched_off := "[LoadBalancer] enabled is false in cloud.conf" if {
+	controller.option("enabled") == false
+} else := "the cloud controller's flag --controllers leaves out the Service controller" if {
+	count(input.kubernetes.cloud_controllers) > 0
+	every workload in input.kubernetes.cloud_controllers {
+		_without_services({trim_space(name) | some name in split(workload.flags.controllers, ",")})
+	}
+}
+
+_without_services(names) if count(names & {"-service", "-service-lb-controller"}) > 0
+
+_without_services(names) if count(names & {"*", "service", "service-lb-controller"}) == 0
+
+# The Warning Events in which a controller gave up on a Service, oldest first. Other Events only say what it ignored.
+failures(service) := [event |
+	some event in events.of("Service", service)
+	regex.match(`Failed$|^UnAvailableLoadBalancer$`, event.reason)
+	event.reason != "LoadBalancerExternalNetworkSearchFailed"
+]
+
+# The Octavia provider that builds a Service's load balancer.
+provider(key) := name if {
+	name := loadbalancers.by_id[loadbalancers.of_service[key]].provider
+} else := _default_provider
+
+# "PROXY" or "PROXYV2". Undefined unless the Service asks for the PROXY protocol.
+proxy_protocol(service) := {"true": "PROXY", "v1": "PROXY", "v2": "PROXYV2"}[services.annotation(service, "proxy-protocol")]
+
+forwards_for(service) if services.annotation(service, "x-forwarded-for") == "true"
+
+listener_protocol(service, port) := "TERMINATED_HTTPS" if {
+	setting(service, "default-tls-container-ref")
+} else := "HTTP" if {
+	forwards_for(service)
+} else := object.get(port, "protocol", "TCP")
+
+# The source ranges as they are written. There are none where every client is allowed.
+source_ranges(service) := ranges if {
+	ranges := [trim_space(range) | some range in service.spec.loadBalancerSourceRanges]
+	ranges != []
+} else := [trim_space(range) |
+	some range in split(service.metadata.annotations["service.beta.kubernetes.io/load-balancer-source-ranges"], ",")
+	trim_space(range) != ""
+]
+
+# The set of ranges that narrow who may connect, in one spelling.
+restrictions(ranges) := set() if {
+	some range in ranges
+	ip.cidr(range) in {"0.0.0.0/0", "::/0"}
+} else := {ip.cidr(range) | some range in ranges}
+
+# The Service wants a floating IP.
+public(service) if {
+	not controller.is_internal(service)
+	object.get(service.spec, ["ipFamilies", 0], "IPv4") == "IPv4"
+}
+
+# The ID of the load balancer that a Service uses, or that the controller made for it and has not yet written down.
+load_balancer(key) := id if {
+	id := loadbalancers.of_service[key]
+} else := min(ids) if {
+	not services.annotation(services.handled[key], "load-balancer-id")
+	ids := {id |
+		some id in loadbalancers.made_for[key]
+		loadbalancers.origin[id].kind == "service"
+		loadbalancers.origin[id].cluster == controller.cluster_name.value
+	}
+}
+
+_from_class(service, key) := {"value": value, "origin": $"{key} of class {name} in cloud.conf"} if {
+	name := services.annotation(service, "class")
+	value := classes[name][key]
+	value != ""
+}
+
+_class_unread(service) if {
+	name := services.annotation(service, "class")
+	not classes[name]
+}
+
+_default_provider := name if {
+	name := controller.option("lb-provider")
+} else := "amphora" if {
+	config_read
+} else := min(names) if {
+	names := {loadbalancers.by_id[id].provider | some id in loadbalancers.of_service; loadbalancers.origin[id]}
+	count(names) == 1
+}
+
+# The Service asks for a health monitor.
+monitored(service) if services.annotation(service, "enable-health-monitor") == "true"
+
+monitored(service) if {
+	not services.annotation(service, "enable-health-monitor") == "false"
+	controller.option("create-monitor") == true
+}

@@ -1,0 +1,62 @@
+# What the rules for symptoms share: the grace period, and quoting what a controller or OpenStack said.
+# A quote is {"source", "text"}, and lists of quotes put the most telling one first.
+package lib.internal.symptom
+
+import data.lib.events
+import data.lib.lifecycle
+
+# The finding as it stands, or as info while the time lies within the grace period.
+after_grace(since, reason, finding) := lifecycle.in_transition(reason, finding) if {
+	lifecycle.recent(since)
+} else := finding
+
+# The finding with the reason from the first quote in its message, and every quote whole in its evidence.
+quoting(quotes, finding) := object.union(finding, {
+	"message": $`{finding.message}. {quotes[0].source} says: "{events.reason(quotes[0].text)}"`,
+	"evidence": {"quotes": [object.union(quote, {"text": events.redacted(quote.text)}) | some quote in quotes]},
+}) if {
+	quotes != []
+} else := finding
+
+# The last of an array of Events from `events.of`, as a list of at most one quote.
+last_event(found) := [{"source": "The last Event", "text": event.message, "reason": reason, "time": events.last_seen(event)} |
+	event := found[count(found) - 1]
+	reason := object.get(event, "reason", "")
+]
+
+# The fault of a server, as a list of at most one quote. Nova keeps an old fault on a server that works again.
+nova_fault(server) := [{"source": "Nova", "text": server.fault.message} | server.status == "ERROR"; server.fault.message != ""]
+
+# The condition of that type in an object's status.
+condition(resource, type) := [entry | some entry in resource.status.conditions; entry.type == type][0]
+
+# A condition's message, as a list of at most one quote.
+condition_quote(entry) := [{"source": $"Its condition {entry.type}", "text": entry.message} | entry.message != ""]
+
+# The words " since TIME", or nothing for a time that is not known.
+since(text) := $" since {time.format(seconds * 1000000000)}" if {
+	seconds := floor(lifecycle.time_ns(text) / 1000000000)
+} else := ""
+
+# The earliest of some times, of which any may be null. It is null if all are.
+earliest(times) := found[1] if {
+	found := min({[lifecycle.time_ns(text), text] | some text in times})
+} else := null
+
+# The latest of some times, as `earliest`.
+latest(times) := found[1] if {
+	found := max({[lifecycle.time_ns(text), text] | some text in times})
+} else := null
+
+# A Kubernetes object as a finding's subject.
+ref(kind, resource) := object.union({"kind": kind}, object.filter(resource.metadata, {"namespace", "name"}))
+
+# The state of a server that does not run, for a message. Undefined for one that runs, and for a deleted one.
+stopped_state(server) := server.status if {
+	not server.status in {"ACTIVE", "MIGRATING", "PASSWORD", "VERIFY_RESIZE", "SOFT_DELETED", "DELETED"}
+} else := $"{server.status} but {power}" if {
+	server.status == "ACTIVE"
+	power := _power_states[server["OS-EXT-STS:power_state"]]
+}
+
+_power_states := {3: "paused", 4: "shut down", 6: "crashed", 7: "suspended"}

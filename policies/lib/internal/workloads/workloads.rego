@@ -1,0 +1,66 @@
+# The DaemonSets and Deployments that connect the cluster to OpenStack, and those that give Services addresses without it.
+
+# METADATA
+# custom:
+#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments]
+package lib.internal.workloads
+
+import data.lib.internal.symptom
+
+# The set of these workloads, each as {"role", "ref", "object"}.
+controllers := {{"role": _role(kind, workload), "ref": symptom.ref(kind, workload), "object": workload} | some [kind, workload] in _all}
+
+# The links from a finding to the findings on the workloads with one of these roles.
+links(roles) := [{"rule": "controllers/not-ready", "subject": entry.ref} | some entry in controllers; entry.role in roles]
+
+# The name of a load balancer implementation other than OpenStack's that runs in the cluster.
+other_load_balancer := min({name |
+	some [_, workload] in _all
+	some container in workload.spec.template.spec.containers
+	some image, name in _other_load_balancers
+	contains(container.image, image)
+})
+
+_other_load_balancers := {
+	"metallb": "MetalLB", "kube-vip": "kube-vip", "klipper-lb": "ServiceLB", "purelb": "PureLB", "openelb": "OpenELB",
+	"loxilb": "LoxiLB", "yawol": "yawol",
+}
+
+_all := array.concat(
+	[["DaemonSet", workload] | some workload in input.kubernetes.daemonsets],
+	[["Deployment", workload] | some workload in input.kubernetes.deployments],
+)
+
+_role(kind, workload) := "cloud controller" if {
+	some known in input.kubernetes.cloud_controllers
+	known.metadata.namespace == workload.metadata.namespace
+	known.metadata.name == workload.metadata.name
+} else := "cloud controller" if {
+	_runs(workload, "openstack-cloud-controller-manager")
+} else := "Octavia Ingress controller" if {
+	_runs(workload, "octavia-ingress-controller")
+} else := "machine controller" if {
+	_runs(workload, "capi-openstack-controller")
+} else := $"{driver} CSI {_parts[kind]} plugin" if driver := _driver(workload)
+
+_runs(workload, image) if {
+	some container in workload.spec.template.spec.containers
+	contains(container.image, image)
+}
+
+# OpenShift's images are named by digest, so there the workload's name tells.
+_driver(workload) := name if {
+	some driver, name in {"cinder": "Cinder", "manila": "Manila"}
+	_is_driver(workload, driver)
+}
+
+_is_driver(workload, driver) if _runs(workload, $"{driver}-csi-plugin")
+
+_is_driver(workload, driver) if {
+	regex.match($`^openstack-{driver}-csi-(driver-)?(controller|node)(plugin)?$`, workload.metadata.name)
+}
+
+_parts := {"DaemonSet": "node", "Deployment": "controller"}
+
+# The command that shows the log of a workload, given its reference.
+log_command(ref) := $"kubectl logs -n {ref.namespace} {lower(ref.kind)}/{ref.name} --all-containers"

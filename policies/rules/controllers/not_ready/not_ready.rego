@@ -1,0 +1,103 @@
+# METADATA
+# title: The cloud controller and the CSI drivers run
+# description: >-
+#   Finds a DaemonSet or Deployment with no ready pod that runs the cloud controller, a part of the Cinder or Manila CSI driver, the
+#   Octavia Ingress controller or Cluster API's OpenStack provider. One that is new or has just begun a rollout is only noted.
+# custom:
+#   severity: error
+#   requires: []
+#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments]
+#   why: What already works goes on working, so nothing shows until a Node, a Service or a volume has to change.
+#   fix: Read the pods' logs. Expired credentials, a missing CA certificate and a node selector that matches no Node are common causes.
+package rules.controllers.not_ready
+
+import data.lib.internal.symptom
+import data.lib.internal.workloads
+import data.lib.lifecycle
+
+findings contains _unless_changing(entry, finding) if {
+	some entry in workloads.controllers
+	_observed(entry.object.status)
+	_ready(entry) == 0
+	not _spare(entry)
+	not entry.object.metadata.deletionTimestamp
+
+	finding := symptom.quoting(_quotes(entry.object), object.union(_fault(entry), {
+		"subject": entry.ref,
+		"cause": $"The {entry.role} has no ready pod",
+		"evidence": {"role": entry.role, "desired": _desired(entry)},
+	}))
+}
+
+# An older snapshot has no status, and a status of only zeros has not been written yet.
+_observed(status) if {
+	some field in ["observedGeneration", "desiredNumberScheduled", "replicas", "unavailableReplicas"]
+	status[field] > 0
+}
+
+# Kubernetes leaves out a count of zero.
+_ready(entry) := object.get(entry.object.status, {"DaemonSet": "numberReady", "Deployment": "readyReplicas"}[entry.ref.kind], 0)
+
+_desired(entry) := object.get(entry.object.status, "desiredNumberScheduled", 0) if {
+	entry.ref.kind == "DaemonSet"
+} else := object.get(entry.object, ["spec", "replicas"], object.get(entry.object.status, "replicas", 0))
+
+_updated(entry) := object.get(entry.object.status, "updatedNumberScheduled", 0)
+
+# It is meant to run nowhere, and another workload does its job.
+_spare(entry) if {
+	_desired(entry) == 0
+	some other in workloads.controllers
+	other.role == entry.role
+	_desired(other) > 0
+}
+
+_fault(entry) := {
+	"message": $"the {entry.role} has no ready pod (0 of {_desired(entry)}), so {_effect(entry.role)}",
+	"advice": $"Read its log: {workloads.log_command(entry.ref)}",
+} if {
+	_desired(entry) > 0
+} else := {
+	"message": $"the {entry.role} has no pod, because no Node fits its node selector and tolerations, so {_effect(entry.role)}",
+	"advice": $"Compare them with the Nodes' labels and taints: kubectl describe daemonset -n {entry.ref.namespace} {entry.ref.name}",
+} if {
+	entry.ref.kind == "DaemonSet"
+} else := {
+	"message": $"the {entry.role} is scaled to zero, so {_effect(entry.role)}",
+	"advice": $"Unless that is on purpose: kubectl scale deployment -n {entry.ref.namespace} {entry.ref.name} --replicas 1",
+}
+
+_effect(role) := "new Nodes are not initialized and load balancers are not updated" if {
+	role == "cloud controller"
+} else := "no volume is created or attached" if {
+	endswith(role, "CSI controller plugin")
+} else := "no volume is mounted" if {
+	endswith(role, "CSI node plugin")
+} else := "no server is created or deleted" if {
+	role == "machine controller"
+} else := "the load balancers of Ingresses are not updated"
+
+_quotes(workload) := [quote |
+	some condition in workload.status.conditions
+	[condition.type, condition.status] in {["ReplicaFailure", "True"], ["Progressing", "False"]}
+	some quote in symptom.condition_quote(condition)
+]
+
+_unless_changing(entry, finding) := lifecycle.in_transition("it was created a moment ago", finding) if {
+	lifecycle.recent(entry.object.metadata.creationTimestamp)
+} else := lifecycle.in_transition("its pods are being replaced", finding) if {
+	_desired(entry) > 0
+	_rolling(entry)
+} else := finding
+
+_rolling(entry) if lifecycle.recent(symptom.condition(entry.object, "Available").lastTransitionTime)
+
+_rolling(entry) if entry.object.status.observedGeneration < entry.object.metadata.generation
+
+# A DaemonSet records no time. Its only pod has been stopped, and the new one is not there yet.
+_rolling(entry) if {
+	entry.ref.kind == "DaemonSet"
+	entry.object.status.observedGeneration > 1
+	_desired(entry) == 1
+	_updated(entry) == 0
+}

@@ -1,0 +1,41 @@
+package rules.controllers.not_ready_test
+
+import data.lib.fixture
+import data.rules.controllers.not_ready as rule
+
+said(snapshot) := fixture.messages(found) if found := rule.findings with input as snapshot
+
+running(source, image, fields) := fixture.add(fixture.healthy, source, [object.union(
+	{
+		"metadata": {"namespace": "kube-system", "name": "one", "creationTimestamp": fixture.long_ago},
+		"spec": {"template": {"spec": {"containers": [{"image": image}]}}},
+	},
+	fields,
+)])
+
+controller(status) := running("kubernetes.daemonsets", "openstack-cloud-controller-manager:v1", {"status": status})
+
+driver(fields) := running("kubernetes.deployments", "cinder-csi-plugin:v1", fields)
+
+test_fires[want] if {
+	some want, snapshot in {
+		"the cloud controller has no ready pod (0 of 3)": controller({"desiredNumberScheduled": 3, "numberReady": 0}),
+		"no Node fits its node selector": controller({"observedGeneration": 1, "desiredNumberScheduled": 0, "numberReady": 0}),
+		"the Cinder CSI controller plugin has no ready pod": driver({"status": {"replicas": 1}}),
+		"is scaled to zero": driver({"spec": {"replicas": 0}, "status": {"observedGeneration": 2}}),
+	}
+	contains(min(said(snapshot)), want)
+}
+
+test_quiet[name] if {
+	some name, snapshot in {
+		"one is ready": controller({"desiredNumberScheduled": 3, "numberReady": 1}),
+		"its only pod is replaced": controller({"observedGeneration": 2, "desiredNumberScheduled": 1, "numberReady": 0}),
+		"no status yet": controller({"desiredNumberScheduled": 0, "numberReady": 0}),
+		"an older snapshot": driver({}),
+		"new": driver({"metadata": {"creationTimestamp": fixture.just_now}, "status": {"replicas": 1}}),
+		"a moment ago": driver({"status": {"replicas": 1, "conditions": [{"type": "Available", "lastTransitionTime": fixture.just_now}]}}),
+		"another workload": running("kubernetes.deployments", "nginx", {"status": {"replicas": 1}}),
+	}
+	said(snapshot) == set()
+}

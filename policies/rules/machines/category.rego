@@ -1,0 +1,6 @@
+# METADATA
+# scope: subpackages
+# title: Machines
+# custom:
+#   shown_in: [nodes]
+package rules.machines

@@ -1,0 +1,76 @@
+# METADATA
+# title: Every deletion of a Machine or cluster finishes
+# description: >-
+#   Finds a Machine, a Cluster or an OpenStackCluster whose deletion has lasted longer than the grace period. It says whether the
+#   server is still there, and quotes Nova's fault, the last Warning Event or the condition.
+# custom:
+#   severity: error
+#   requires: [kubernetes.nodes]
+#   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines, openstack.*]
+#   why: A rollout waits for the deletion, and the server, its ports and its volumes still count against the quotas.
+#   fix: >-
+#     Correct what the finding quotes, such as a pod that cannot be evicted or a locked server. Removing the finalizer leaves the
+#     server behind.
+package rules.machines.not_deleted
+
+import data.lib.cloud
+import data.lib.internal.provisioning
+import data.lib.internal.symptom
+import data.lib.internal.workloads
+import data.lib.lifecycle
+import data.lib.machines
+
+not_applicable if count(machines.by_key) == 0
+
+findings contains symptom.quoting(quotes, finding) if {
+	some key, _ in machines.deleted_at
+	machine := machines.by_key[key]
+	parts := provisioning.parts(key)
+	since := symptom.earliest([part.object.metadata.deletionTimestamp | some part in parts])
+	since != null
+	not lifecycle.recent(since)
+	servers := [provisioning.server(key) | true]
+	quotes := array.concat([quote | some server in servers; some quote in symptom.nova_fault(server)], provisioning.quotes(parts))
+
+	finding := {
+		"subject": machine.ref,
+		"cause": "The Machine's deletion does not finish",
+		"message": concat(", and ", array.concat([$"it has been in deletion{symptom.since(since)}"], _obstacles(key, servers))),
+		"evidence": {"since": since, "servers": [server.id | some server in servers]},
+		"advice": $"Do not remove the finalizer: that leaves the server behind. To see what it waits for: {provisioning.describe(machine)}",
+		"caused_by": workloads.links({"machine controller"}),
+	}
+}
+
+findings contains symptom.quoting(provisioning.quotes(parts), finding) if {
+	parts := array.flatten([
+		[{"kind": "OpenStackCluster", "object": machines.openstack_cluster} | true],
+		{"kind": "Cluster", "object": machines.cluster},
+	])
+	part := [each | some each in parts; each.object.metadata.deletionTimestamp][0]
+	since := part.object.metadata.deletionTimestamp
+	not lifecycle.recent(since)
+
+	finding := {
+		"subject": symptom.ref(part.kind, part.object),
+		"cause": "The cluster's deletion does not finish",
+		"message": $"it has been in deletion{symptom.since(since)}",
+		"evidence": {"since": since},
+		"advice": "Its Machines are deleted first. If load balancers or routes then block its network, see: kubectl openstack cleanup --help",
+		"caused_by": array.concat(
+			[{"rule": "machines/not-deleted", "subject": machine.ref} | some machine in machines.by_key],
+			workloads.links({"machine controller"}),
+		),
+	}
+}
+
+_obstacles(key, servers) := array.flatten([
+	["it or its cluster is paused" | key in machines.paused],
+	[$"its server {cloud.label(server)} is {_state(server)}" | some server in servers],
+])
+
+_state(server) := "locked" if {
+	server.locked == true
+} else := $"{server.status} with the task {server["OS-EXT-STS:task_state"]}" if {
+	is_string(server["OS-EXT-STS:task_state"])
+} else := $"still {server.status}"

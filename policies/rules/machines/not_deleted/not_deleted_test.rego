@@ -1,0 +1,29 @@
+package rules.machines.not_deleted_test
+
+import data.lib.fixture
+import data.rules.machines.not_deleted as rule
+
+said(snapshot) := fixture.messages(found) if found := rule.findings with input as snapshot
+
+cluster := fixture.cluster_api("v1beta2")
+
+deleted(time) := fixture.change(cluster, "kubernetes.machines", "machine-2", {
+	"metadata": {"deletionTimestamp": time},
+	"status": {"conditions": [{"type": "Deleting", "status": "True", "message": "Drain not completed yet"}]},
+})
+
+test_fires_with_the_condition if {
+	endswith(min(said(deleted(fixture.long_ago))), `node-2 is still ACTIVE. The condition Deleting of the Machine says: "Drain not completed yet"`)
+}
+
+test_fires_for_a_locked_server if {
+	contains(min(said(fixture.change(deleted(fixture.long_ago), "openstack.servers", "server-2", {"locked": true}))), "is locked")
+}
+
+test_fires_for_the_cluster if {
+	said(fixture.change(cluster, "kubernetes.clusters", "prod", {"metadata": {"deletionTimestamp": fixture.long_ago}})) == {
+		"it has been in deletion since 2026-01-01T12:00:00Z",
+	}
+}
+
+test_quiet_during_a_rollout if said(deleted(fixture.just_now)) == set()

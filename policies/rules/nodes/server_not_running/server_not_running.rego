@@ -1,0 +1,61 @@
+# METADATA
+# title: The server of every Node runs
+# description: >-
+#   Finds a Node whose server has been stopped, paused, suspended, shelved, in rescue, in ERROR or in the middle of a reboot,
+#   resize or rebuild for longer than the grace period. It quotes Nova's fault, and names the volumes that the server holds.
+# custom:
+#   severity: error
+#   requires: [kubernetes.nodes, openstack.servers]
+#   optional: [kubernetes.persistentvolumes, openstack.ports]
+#   why: The Node's pods do not run, and those with a volume cannot start on another Node while this server holds the volume.
+#   fix: Start the server, or replace the Node. The plugin never starts, stops or deletes a server.
+package rules.nodes.server_not_running
+
+import data.lib.cloud
+import data.lib.internal.lists
+import data.lib.internal.symptom
+import data.lib.lifecycle
+import data.lib.nodes
+import data.lib.volumes
+
+findings contains _unless_recent(name, since, symptom.quoting(symptom.nova_fault(server), finding)) if {
+	some name, server in nodes.server
+	state := symptom.stopped_state(server)
+	since := _since(nodes.by_name[name], server)
+	held := {pv | some volume in server["os-extended-volumes:volumes_attached"]; some pv in volumes.users[volume.id]}
+
+	finding := {
+		"subject": nodes.ref(name),
+		"cause": "The Node's server is not running",
+		"message": concat(", and ", array.concat(
+			[$"its server {cloud.label(server)} has been {state}{symptom.since(since)}"],
+			[$"holds the volume of PersistentVolume {lists.brief(held, 2)}" | count(held) > 0],
+		)),
+		"evidence": {"server_id": server.id, "status": server.status, "since": since, "persistent_volumes": held},
+		"advice": concat("\n", array.concat([_advice(server)], [_release(name) | count(held) > 0; server.status == "SHUTOFF"])),
+	}
+}
+
+# Nova renews a server's time at every change, so a Node that is not ready may know better.
+_since(node, server) := symptom.earliest(array.concat([object.get(server, "updated", null)], [ready.lastTransitionTime |
+	ready := symptom.condition(node, "Ready")
+	ready.status != "True"
+]))
+
+_unless_recent(name, since, finding) := lifecycle.for_node(name, finding) if {
+	lifecycle.node_transition[name]
+} else := symptom.after_grace(since, "the server changed its state a moment ago", finding)
+
+_advice(server) := $"To bring the Node back: openstack server {_commands[server.status]} {server.id}" if {
+	_commands[server.status]
+} else := $"Replace the Node, or ask the cloud's operator. To see what happened: openstack server event list {server.id}"
+
+_commands := {
+	"SHUTOFF": "start", "PAUSED": "unpause", "SUSPENDED": "resume", "RESCUE": "unrescue",
+	"SHELVED": "unshelve", "SHELVED_OFFLOADED": "unshelve",
+}
+
+_release(name) := concat("\n", [
+	"If the server stays off, let its pods and volumes move:",
+	$"kubectl taint node {name} node.kubernetes.io/out-of-service=nodeshutdown:NoExecute",
+])

@@ -1,0 +1,25 @@
+package rules.nodes.server_not_running_test
+
+import data.lib.fixture
+import data.rules.nodes.server_not_running as rule
+
+said(snapshot) := fixture.messages(found) if found := rule.findings with input as snapshot
+
+server(fields) := fixture.change(fixture.with_volume, "openstack.servers", "server-1", fields)
+
+test_fires_and_names_the_volume if {
+	said(server({"status": "SHUTOFF"})) == {"its server node-1 has been SHUTOFF since 2026-01-01T12:00:00Z, and holds the volume of PersistentVolume pv-1"}
+}
+
+test_fires_with_novas_fault if endswith(min(said(server({"status": "ERROR", "fault": {"message": "Disk full."}}))), `Nova says: "Disk full"`)
+
+test_fires_for_a_crashed_guest if contains(min(said(server({"OS-EXT-STS:power_state": 6}))), "ACTIVE but crashed")
+
+test_quiet[name] if {
+	some name, fields in {
+		"running": {"OS-EXT-STS:power_state": 1},
+		"live migration": {"status": "MIGRATING"},
+		"a reboot": {"status": "REBOOT", "updated": fixture.just_now},
+	}
+	said(server(fields)) == set()
+}

@@ -1,0 +1,54 @@
+package rules.volumes.claim_pending_test
+
+import data.lib.fixture
+import data.rules.volumes.claim_pending as rule
+
+said(snapshot) := fixture.messages(found) if found := rule.findings with input as snapshot
+
+claim := {
+	"metadata": {"namespace": "default", "name": "data", "uid": "uid", "creationTimestamp": fixture.long_ago},
+	"spec": {"storageClassName": "cinder", "resources": {"requests": {"storage": "50Gi"}}},
+	"status": {"phase": "Pending"},
+}
+
+pending(class) := fixture.add(fixture.add(fixture.healthy, "kubernetes.persistentvolumeclaims", [claim]), "kubernetes.storageclasses", [
+	object.union({"metadata": {"name": "cinder"}, "provisioner": "cinder.csi.openstack.org"}, class),
+])
+
+change(snapshot, fields) := fixture.change(snapshot, "kubernetes.persistentvolumeclaims", "data", fields)
+
+lazy := pending({"volumeBindingMode": "WaitForFirstConsumer"})
+
+scheduled := change(lazy, {"metadata": {"annotations": {"volume.kubernetes.io/selected-node": "node-1"}}})
+
+with_its_volume(fields) := fixture.add(scheduled, "openstack.volumes", [object.union_n([fixture.volume(1, []), {"name": "pvc-uid"}, fields])])
+
+test_fires[want] if {
+	some want, snapshot in {
+		"it has been Pending since 2026-01-01T12:00:00Z": scheduled,
+		`The last Event says: "no such type"`: fixture.with_event(
+			lazy, {"kind": "PersistentVolumeClaim", "namespace": "default", "name": "data"},
+			"ProvisioningFailed", "no such type",
+		),
+		"has room for 40 more GiB of volumes, and 50 are needed": fixture.with_quota(pending({}), "openstack.volume_quotas", "gigabytes", 40),
+		"volumes of type fast, and 1 is needed": fixture.with_quota(
+			pending({"parameters": {"type": "fast"}}),
+			"openstack.volume_quotas", "volumes_fast", 0,
+		),
+		"has the status error": with_its_volume({"status": "error"}),
+		"only zone b, where there is no Node": pending({"allowedTopologies": [{"matchLabelExpressions": [{"key": "zone", "values": ["b"]}]}]}),
+		"is not registered on node node-1": fixture.replace_all(scheduled, "kubernetes.csinodes", [{"metadata": {"name": "node-1"}}]),
+	}
+	endswith(min(said(snapshot)), want)
+}
+
+test_quiet[name] if {
+	some name, snapshot in {
+		"waits for a pod": lazy,
+		"other storage": pending({"provisioner": "nfs.csi.k8s.io"}),
+		"new": change(pending({}), {"metadata": {"creationTimestamp": fixture.just_now}}),
+		"just got its pod": with_its_volume({"status": "creating", "created_at": fixture.just_now}),
+		"bound": change(pending({}), {"status": {"phase": "Bound"}}),
+	}
+	said(snapshot) == set()
+}

@@ -1,0 +1,29 @@
+package rules.volumes.disk_limit_test
+
+import data.lib.fixture
+import data.rules.volumes.disk_limit as rule
+
+said(snapshot) := fixture.messages(found) if found := rule.findings with input as snapshot
+
+holding(number) := fixture.add(fixture.healthy, "kubernetes.volumeattachments", [fixture.volume_attachment(n, "node-1") |
+	some n in numbers.range(1, number)
+])
+
+allowing(snapshot, limit) := fixture.replace_all(snapshot, "kubernetes.csinodes", [{
+	"metadata": {"name": "node-1"},
+	"spec": {"drivers": [{"name": "cinder.csi.openstack.org", "allocatable": {"count": limit}}]},
+}])
+
+failing(number) := fixture.change(holding(number), "kubernetes.volumeattachments", "pv-1-on-node-1", {"status": {
+	"attached": false,
+	"attachError": {"message": "no slot"},
+}})
+
+test_fires_at_the_drivers_limit if said(allowing(holding(3), 3)) == {"it has 3 volumes, and the CSI driver allows 3"}
+
+test_fires_when_the_26th_fails if contains(min(said(allowing(failing(26), 256))), "virtio-blk")
+
+test_quiet_below_the_limit_and_on_another_bus if {
+	said(allowing(holding(25), 256)) == set()
+	said(failing(3)) == set()
+}

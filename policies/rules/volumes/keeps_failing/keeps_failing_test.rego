@@ -1,0 +1,37 @@
+package rules.volumes.keeps_failing_test
+
+import data.lib.fixture
+import data.rules.volumes.keeps_failing as rule
+
+said(snapshot) := fixture.messages(found) if found := rule.findings with input as snapshot
+
+pod := {"kind": "Pod", "namespace": "default", "name": "db"}
+
+mounting(volume) := fixture.with_event(fixture.with_volume, pod, "FailedMount", $`MountVolume.MountDevice failed for volume "{volume}" : no device`)
+
+resizing(size) := fixture.with_event(
+	fixture.add(fixture.with_volume, "kubernetes.persistentvolumeclaims", [{
+		"metadata": {"namespace": "default", "name": "data-1"},
+		"spec": {"volumeName": "pv-1", "resources": {"requests": {"storage": "2Gi"}}},
+		"status": {"capacity": {"storage": size}},
+	}]),
+	{"kind": "PersistentVolumeClaim", "namespace": "default", "name": "data-1"}, "VolumeResizeFailed", "over quota",
+)
+
+test_fires[want] if {
+	some want, snapshot in {
+		"pod default/db has had the Event FailedMount": mounting("pv-1"),
+		"its claim default/data-1 has had the Event VolumeResizeFailed": resizing("1Gi"),
+		"it has had the Event VolumeFailedDelete": fixture.with_event(
+			fixture.with_volume, {"kind": "PersistentVolume", "name": "pv-1"},
+			"VolumeFailedDelete", "it has snapshots",
+		),
+		"it is in the phase Failed": fixture.change(fixture.with_volume, "kubernetes.persistentvolumes", "pv-1", {"status": {"phase": "Failed"}}),
+	}
+	startswith(min(said(snapshot)), want)
+}
+
+test_quiet_for_other_volumes_and_once_a_claim_has_grown if {
+	said(mounting("config")) == set()
+	said(resizing("2Gi")) == set()
+}
