@@ -50,7 +50,7 @@ reason(text) := _ending(_unescaped(answers[count(answers) - 1][1])) if {
 	response := regex.replace(text, `(?s)^.*but got \d+ instead:?`, "")
 	answers := regex.find_all_string_submatch_n(_answer, replace(response, `\"`, "'"), -1)
 	answers != []
-} else := _ending(regex.replace(regex.replace(text, _preamble, ""), _request, ""))
+} else := _ending(regex.replace(regex.replace(text, _preamble, ""), _request, ":"))
 
 # METADATA
 # description: The text with passwords, tokens and keys replaced by `[redacted]`.
@@ -73,7 +73,7 @@ _preamble := concat("|", [
 	`failed to (?:ensure|delete) load balancer: `, `(?s)^.*rpc error: code = \w+ desc = `,
 ])
 
-_request := `(?s) \{".*\}\]?\}`
+_request := `(?s) \{".*\}:`
 
 _secret_shape := `(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*KEY-----|$)|gAAAA[\w=-]{20,}|eyJ[\w-]+\.[\w-]+\.[\w-]+`
 

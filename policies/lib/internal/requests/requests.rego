@@ -44,7 +44,7 @@ switched_off := "[LoadBalancer] enabled is false in cloud.conf" if {
 } else := "the cloud controller's flag --controllers leaves out the Service controller" if {
 	count(input.kubernetes.cloud_controllers) > 0
 	every workload in input.kubernetes.cloud_controllers {
-		_without_services({trim_space(name) | some name in split(workload.flags.controllers, ",")})
+		_without_services({trim_space(name) | some name in split(object.get(workload.flags, "controllers", "*"), ",")})
 	}
 }
 
@@ -129,9 +129,14 @@ _default_provider := name if {
 }
 
 # The Service asks for a health monitor.
-monitored(service) if services.annotation(service, "enable-health-monitor") == "true"
+monitored(service) := services.annotation(service, "enable-health-monitor") == "true" if {
+	services.annotation(service, "enable-health-monitor") in {"true", "false"}
+} else := controller.option("create-monitor")
 
-monitored(service) if {
-	not services.annotation(service, "enable-health-monitor") == "false"
-	controller.option("create-monitor") == true
+# cloud.conf is in sight, and does not switch manage-security-groups on.
+groups_unmanaged if {
+	config_read
+	not groups_managed
 }
+
+groups_managed if controller.option("manage-security-groups") == true

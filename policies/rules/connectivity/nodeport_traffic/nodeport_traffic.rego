@@ -207,7 +207,7 @@ _fix(key, blocked) := {"advice": "See loadbalancers/contested first."} if {
 	down := [failure.port | some failure in blocked; failure.verdict.reason == "port-down"]
 	down != []
 } else := {"advice": "Attach the Service's lb-sg- group to the nodes that lack it.", "actions": actions} if {
-	not _unmanaged
+	not requests.groups_unmanaged
 	actions := _attachments(_group(key), blocked)
 } else := {
 	"advice": "Have the cloud controller sync it, which restores its lb-sg- group.",
@@ -246,15 +246,10 @@ _admissions(blocked) := [admit.fix(port, sort(wanted), "load balancer traffic") 
 # While manage-security-groups is false, a sync deletes the group.
 _managed(key) if {
 	_group(key)
-	not _unmanaged
+	not requests.groups_unmanaged
 }
 
-_unmanaged if {
-	requests.config_read
-	not controller.option("manage-security-groups") == true
-}
-
-_managed(_) if controller.option("manage-security-groups") == true
+_managed(_) if requests.groups_managed
 
 # The controller writes no rule for the ovn provider's probes of a node port.
 _only_ovn_monitor(key, blocked) if {

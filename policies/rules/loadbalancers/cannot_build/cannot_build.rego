@@ -14,7 +14,6 @@
 #   fix: Change the setting that the finding names. The cloud controller then tries again by itself.
 package rules.loadbalancers.cannot_build
 
-import data.lib.controller
 import data.lib.internal.backends
 import data.lib.internal.lists
 import data.lib.internal.quotas
@@ -152,7 +151,7 @@ _faults contains _fault(key, "node-selector", "The Service's node selector match
 }
 
 _faults contains _fault(key, "provider-id", "The cloud controller cannot find the Nodes' servers", message, advice) if {
-	controller.option("manage-security-groups") == true
+	requests.groups_managed
 	count(_without_server_id) > 0
 	some key, service in _synced
 	names := backends.selected(backends.selector(service)) & _without_server_id
@@ -194,7 +193,7 @@ _octavia_needs(key) := needs if {
 _address_needs(key) := {"floatingip": 1 | _needs_floating_ip[key]; not services.handled[key].spec.loadBalancerIP}
 
 _group_needs(key) := {name: amount |
-	controller.option("manage-security-groups") == true
+	requests.groups_managed
 	service := services.handled[key]
 	not service.metadata.uid in {group.uid | some group in members.groups}
 	some name, amount in {"security_group": 1, "security_group_rule": count(service.spec.ports)}

@@ -34,6 +34,9 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	some key, id in loadbalancers.of_service
 	service := services.handled[key]
 	not service.metadata.deletionTimestamp
+
+	# With no Node in sight, the members cannot be judged, and a sync would remove them all.
+	count(nodes.by_name) > 0
 	drifts := [drift |
 		some backend in loadbalancers.backends[key]
 		backend.port.nodePort > 0

@@ -16,7 +16,6 @@
 package rules.loadbalancers.settings_drift
 
 import data.lib.cloud
-import data.lib.controller
 import data.lib.events
 import data.lib.internal.lists
 import data.lib.internal.requests
@@ -48,8 +47,7 @@ findings contains _warning(key, "source-ranges", "The Service's source ranges ar
 	some key, service in _built
 	count(requests.restrictions(requests.source_ranges(service))) > 0
 	requests.provider(key) == "ovn"
-	requests.config_read
-	not controller.option("manage-security-groups") == true
+	requests.groups_unmanaged
 	message := "its source ranges have no effect, because the ovn provider ignores them unless manage-security-groups is true"
 	advice := "Set manage-security-groups=true in cloud.conf, or limit the node port in the nodes' security group."
 }
