@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC logins in a kubeconfig
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/heap"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
@@ -51,7 +50,6 @@ type app struct {
 
 // Main runs the plugin and returns its exit code. The first argument is the program's name.
 func Main(args []string, in io.Reader, out, errOut io.Writer) int {
-	heap.Pace()
 	shared := &app{in: in, out: out, errOut: errOut}
 	if _, watching := terminal(errOut); watching {
 		shared.progress = progress{out: errOut, interval: time.Second}
