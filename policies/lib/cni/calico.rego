@@ -2,6 +2,15 @@ package lib.cni
 
 import data.lib.ip
 
+_built_in_signs contains {
+	"name": "calico",
+	"daemonsets": ["calico-node"],
+	"node_annotations": _calico_annotations,
+	"enabled": _calico_routes,
+}
+
+_built_in("calico") := _calico
+
 _calico := object.union(
 	{
 		"sources": array.concat(
@@ -9,12 +18,12 @@ _calico := object.union(
 				"kubernetes.calico_ippools", "kubernetes.calico_felixconfigurations",
 				"kubernetes.daemonsets", "kubernetes.cni_configmaps",
 			],
-			["kubernetes.calico_blockaffinities" | some family in _pool_families; _calico_path(family) != "overlay"],
+			["kubernetes.calico_blockaffinities" | some family in _calico_pool_families; _calico_path(family) != "overlay"],
 		),
-		"mode": concat(", ", {_pool_mode(pool) | some pool in _pools} | {"wireguard" | _calico_wireguard(4)}),
-		"path": {$"ipv{family}": _calico_path(family) | some family in _pool_families},
-		"families": _pool_families,
-		"cidrs": [pool.cidr | some pool in _pools],
+		"mode": concat(", ", {_calico_pool_mode(pool) | some pool in _calico_pools} | {"wireguard" | _calico_wireguard(4)}),
+		"path": {$"ipv{family}": _calico_path(family) | some family in _calico_pool_families},
+		"families": _calico_pool_families,
+		"cidrs": [pool.cidr | some pool in _calico_pools],
 		"tunnels": _calico_tunnels,
 		"traffic": _calico_bgp,
 		"mtus": _calico_mtus,
@@ -31,8 +40,8 @@ default _calico_ipam := {}
 _calico_ipam := {"pooled": true, "node_ranges": blocks} if {
 	not _calico_follows_nodes
 	blocks := {node: cidrs |
-		some node in {block.node | some block in _blocks}
-		cidrs := [block.cidr | some block in _blocks; block.node == node]
+		some node in {block.node | some block in _calico_blocks}
+		cidrs := [block.cidr | some block in _calico_blocks; block.node == node]
 	}
 }
 
@@ -40,14 +49,20 @@ _calico_follows_nodes if _calico_env.USE_POD_CIDR == "true"
 
 _calico_follows_nodes if contains(_calico_config.cni_network_config, "usePodCidr")
 
-_blocks := [affinity.spec |
+_calico_blocks := [affinity.spec |
 	some affinity in input.kubernetes.calico_blockaffinities
 	not object.get(affinity.spec, "deleted", false) in {true, "true"}
 	object.get(affinity.spec, "state", "confirmed") in {"confirmed", ""}
 ]
 
+# METADATA
+# custom:
+#   reads: {from: environment}
 _calico_env := _container_values("calico-node", "settings")
 
+# METADATA
+# custom:
+#   reads: {from: configmap, names: [calico-config]}
 _calico_config := _data(["calico-config"])
 
 _calico_backend := object.get(_calico_env, "CALICO_NETWORKING_BACKEND", object.get(_calico_config, "calico_backend", "bird"))
@@ -62,35 +77,35 @@ _felix := object.union_n([felix.spec |
 	felix.metadata.name == "default"
 ])
 
-_pools := [pool.spec |
+_calico_pools := [pool.spec |
 	some pool in input.kubernetes.calico_ippools
 	ip.valid(pool.spec.cidr)
 	"Workload" in object.get(pool.spec, "allowedUses", ["Workload"])
-	_in_use(pool.spec)
+	_calico_in_use(pool.spec)
 ]
 
-_in_use(pool) if not pool.disabled
+_calico_in_use(pool) if not pool.disabled
 
-_in_use(pool) if {
-	some block in _blocks
+_calico_in_use(pool) if {
+	some block in _calico_blocks
 	ip.covers(pool.cidr, block.cidr)
 }
 
-_pool_families := {ip.family(pool.cidr) | some pool in _pools}
+_calico_pool_families := {ip.family(pool.cidr) | some pool in _calico_pools}
 
-_pool_mode(pool) := $"{kind}{suffix}" if {
+_calico_pool_mode(pool) := $"{kind}{suffix}" if {
 	kind := ["ipip", "vxlan"][min({i | some i, key in ["ipipMode", "vxlanMode"]; pool[key] in {"Always", "CrossSubnet"}})]
 	suffix := {"Always": "", "CrossSubnet": " across subnets"}[pool[$"{kind}Mode"]]
 } else := "unencapsulated"
 
-_pool_modes(family) := {_pool_mode(pool) | some pool in _pools; ip.family(pool.cidr) == family}
+_calico_pool_modes(family) := {_calico_pool_mode(pool) | some pool in _calico_pools; ip.family(pool.cidr) == family}
 
 _calico_path(family) := "overlay" if {
 	_calico_wireguard(family)
 } else := "direct" if {
-	"unencapsulated" in _pool_modes(family)
+	"unencapsulated" in _calico_pool_modes(family)
 } else := "overlay" if {
-	_pool_modes(family) - {"ipip", "vxlan"} == set()
+	_calico_pool_modes(family) - {"ipip", "vxlan"} == set()
 } else := "hybrid"
 
 _calico_wireguard(4) if _felix.wireguardEnabled == true
@@ -102,7 +117,7 @@ _calico_wireguard(6) if _felix.wireguardEnabledV6 == true
 _calico_wireguard(6) if _calico_env.FELIX_WIREGUARDENABLEDV6 == "true"
 
 _calico_uses(kind, family) if {
-	some mode in _pool_modes(family)
+	some mode in _calico_pool_modes(family)
 	startswith(mode, kind)
 }
 
@@ -110,25 +125,25 @@ _calico_uses("wireguard", family) if _calico_wireguard(family)
 
 # What leaves the host itself takes the pool's tunnel even where pods use WireGuard.
 _calico_tunnels := [object.union(_for(family, flow), {"path": _calico_tunnel_path(kind, family)}) |
-	some family in _pool_families
+	some family in _calico_pool_families
 	some [kind, flow] in [
 		["wireguard", _udp("WireGuard", _calico_wireguard_ports[family])],
 		["ipip", _ipip],
 		["vxlan", _udp("VXLAN", _number(_calico_env, "FELIX_VXLANPORT", _number(_felix, "vxlanPort", 4789)))],
 	]
 	_calico_uses(kind, family)
-	not _stays_on_one_subnet(kind, family)
+	not _calico_stays_on_one_subnet(kind, family)
 ]
 
 # Each pool has its own mode, so a tunnel can be needed where other pools of the family have none.
 _calico_tunnel_path(kind, family) := "overlay" if {
-	kind in (_pool_modes(family) | {"wireguard"})
+	kind in (_calico_pool_modes(family) | {"wireguard"})
 } else := "hybrid"
 
-_stays_on_one_subnet(kind, family) if {
+_calico_stays_on_one_subnet(kind, family) if {
 	kind != "wireguard"
 	_calico_wireguard(family)
-	not kind in _pool_modes(family)
+	not kind in _calico_pool_modes(family)
 }
 
 _calico_wireguard_ports := {
@@ -136,15 +151,15 @@ _calico_wireguard_ports := {
 	6: _number(_calico_env, "FELIX_WIREGUARDLISTENINGPORTV6", _number(_felix, "wireguardListeningPortV6", 51821)),
 }
 
-_calico_bgp := [object.union(_for(family, _tcp("BGP", 179)), {"severity": _bgp_severity(family)}) |
+_calico_bgp := [object.union(_for(family, _tcp("BGP", 179)), {"severity": _calico_bgp_severity(family)}) |
 	_calico_backend == "bird"
-	some family in _pool_families
-	_pool_modes(family) - {"vxlan", "vxlan across subnets"} != set()
+	some family in _calico_pool_families
+	_calico_pool_modes(family) - {"vxlan", "vxlan across subnets"} != set()
 ]
 
 # From v3.33 Felix can program IP-in-IP routes itself.
-_bgp_severity(family) := "warning" if {
-	not "unencapsulated" in _pool_modes(family)
+_calico_bgp_severity(family) := "warning" if {
+	not "unencapsulated" in _calico_pool_modes(family)
 	some workload in _daemonsets("calico-node")
 	some container in workload.spec.template.spec.containers
 	regex.match(`node:v3\.(3[3-9]|[4-9]\d)\.`, container.image)
@@ -155,12 +170,13 @@ _with_typha(entry) := object.union(entry, {
 	"sources": array.concat(object.get(entry, "sources", []), ["kubernetes.deployments"]),
 	"traffic": array.concat(object.get(entry, "traffic", []), _calico_typha),
 }) if {
-	_runs_felix
+	runs_felix
 } else := entry
 
-_runs_felix if name in {"calico", "canal"}
+# Calico's agent runs on the nodes, whether or not Calico routes.
+runs_felix if name in {"calico", "canal"}
 
-_runs_felix if {
+runs_felix if {
 	_daemonsets("calico-node") != []
 	not _extensions.calico.enabled == false
 }
@@ -177,13 +193,16 @@ _calico_overheads := {"ipip": {4: 20}, "vxlan": {4: 50, 6: 70}, "wireguard": {4:
 
 _calico_mtus := array.flatten(array.concat(
 	[_mtu("veth_mtu in ConfigMap calico-config", object.get(_calico_config, "veth_mtu", 0), _calico_overhead)],
-	[_mtu(setting, values[key], _calico_overheads[kind][family]) |
-		some [kind, family, field] in [
-			["ipip", 4, "ipipMTU"], ["vxlan", 4, "vxlanMTU"], ["vxlan", 6, "vxlanMTUV6"],
-			["wireguard", 4, "wireguardMTU"], ["wireguard", 6, "wireguardMTUV6"],
-		]
-		_calico_uses(kind, family)
-		[values, key, setting] := _felix_setting(field)
+	[_mtu(setting.name, setting.value, _calico_overheads[entry.kind][entry.family]) |
+		some variable, entry in {
+			"FELIX_IPINIPMTU": {"kind": "ipip", "family": 4, "field": "ipipMTU"},
+			"FELIX_VXLANMTU": {"kind": "vxlan", "family": 4, "field": "vxlanMTU"},
+			"FELIX_VXLANMTUV6": {"kind": "vxlan", "family": 6, "field": "vxlanMTUV6"},
+			"FELIX_WIREGUARDMTU": {"kind": "wireguard", "family": 4, "field": "wireguardMTU"},
+			"FELIX_WIREGUARDMTUV6": {"kind": "wireguard", "family": 6, "field": "wireguardMTUV6"},
+		}
+		_calico_uses(entry.kind, entry.family)
+		setting := _felix_mtu(variable, object.get(_calico_env, variable, ""), entry.field)
 	],
 ))
 
@@ -194,7 +213,6 @@ _calico_overhead := max({0} | {bytes |
 })
 
 # Felix prefers its environment. The stock manifest fills that from veth_mtu, which is then the setting to change.
-_felix_setting(field) := [_calico_env, variable, $"{variable} in DaemonSet calico-node"] if {
-	variable := $"FELIX_{replace(upper(field), "IPIP", "IPINIP")}"
-	_calico_env[variable] != object.get(_calico_config, "veth_mtu", "")
-} else := [_felix, field, $"{field} in FelixConfiguration default"]
+_felix_mtu(variable, value, field) := {"name": $"{variable} in DaemonSet calico-node", "value": value} if {
+	not value in {"", object.get(_calico_config, "veth_mtu", "")}
+} else := {"name": $"{field} in FelixConfiguration default", "value": _felix[field]}

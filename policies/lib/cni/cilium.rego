@@ -1,11 +1,20 @@
 package lib.cni
 
+_built_in_signs contains {
+	"name": "cilium",
+	"daemonsets": ["cilium"],
+	"configmaps": ["cilium-config"],
+	"enabled": _cilium_routes,
+}
+
+_built_in("cilium") := _cilium
+
 _cilium := object.union(
 	{
 		"sources": array.concat(["kubernetes.cni_configmaps"], ["kubernetes.ciliumnodes" | _cilium_own_ipam]),
 		"mode": _cilium_mode,
 		"path": _cilium_path,
-		"families": [family | some family in [4, 6]; not _cilium_config[$"enable-ipv{family}"] == "false"],
+		"families": [family | some key, family in {"enable-ipv4": 4, "enable-ipv6": 6}; not _cilium_config[key] == "false"],
 		"tunnels": [_over_underlay(_udp(title, _number(_cilium_config, "tunnel-port", port))) |
 			[title, port] := {"vxlan": ["VXLAN", 8472], "geneve": ["Geneve", 6081]}[_cilium_mode]
 		],
@@ -19,6 +28,9 @@ _cilium := object.union(
 	_cilium_ipam,
 )
 
+# METADATA
+# custom:
+#   reads: {from: configmap, names: [cilium-config]}
 _cilium_config := _data(["cilium-config"])
 
 # Chained, Cilium enforces policy only, and another CNI routes. "portmap" chains the other way round.

@@ -12,6 +12,8 @@
 #   - kubernetes.ciliumnodes
 package lib.cni
 
+# Each CNI has one file, which adds to `_built_in_signs` and defines `_built_in(NAME)`. settings.rego has their helpers.
+
 import data.lib.nodes
 import data.lib.sources
 
@@ -20,10 +22,13 @@ import data.lib.sources
 name := min(_candidates) if count(_candidates) == 1
 
 # METADATA
-# description: The installed CNI's entry of the table.
-installed := object.union(_with_typha(_built_in(name)), object.get(_extensions, name, {}))
+# description: |
+#   The installed CNI's entry of the table, with the fields that docs/pod-network.md lists. For example, Flannel's is
+#   {"path": "overlay", "mode": "vxlan", "tunnels": [{"name": "VXLAN", "protocol": "udp", "port": 8472, "family": 4}], ...}.
+installed := object.union(_with_typha(_built_in_or_none(name)), object.get(_extensions, name, {}))
 
-# What gave the CNI away, such as "DaemonSet calico-node".
+# METADATA
+# description: The sign by which the CNI was recognised, such as "DaemonSet calico-node".
 origin := min(_signs[name]).text
 
 # METADATA
@@ -37,7 +42,8 @@ problem := $"several CNIs are installed ({concat(", ", _candidates)}); set cni.N
 	not _valid_path
 }
 
-# Why a CNI may be installed and not seen.
+# METADATA
+# description: Why a CNI may be installed and not seen. Undefined if DaemonSets and ConfigMaps could be read.
 hidden := sources.problem(min({source | some source in _detecting; sources.unknown(source)}))
 
 _detecting := {"kubernetes.daemonsets", "kubernetes.cni_configmaps"}
@@ -55,42 +61,10 @@ default _extensions := {}
 
 _extensions := data.cni
 
-_detection := object.union(
-	{
-		"antrea": {"daemonsets": ["antrea-agent"], "configmaps": ["antrea-config"]},
-		"calico": {
-			"daemonsets": ["calico-node"],
-			"node_annotations": _calico_annotations,
-			"enabled": _calico_routes,
-		},
-		"canal": {"daemonsets": ["canal", "rke2-canal"], "configmaps": _canal_configmaps},
-		"cilium": {"daemonsets": ["cilium"], "configmaps": ["cilium-config"], "enabled": _cilium_routes},
-		"flannel": {
-			"daemonsets": ["kube-flannel", "kube-flannel-ds"],
-			"configmaps": ["kube-flannel-cfg"],
-			"node_annotations": [_flannel_annotation],
-		},
-		"kube-router": {"daemonsets": ["kube-router"], "enabled": _kube_router_routes},
-		"kubenet": {"condition_reasons": ["RouteCreated", "NoRouteCreated"]},
-		"ovn-kubernetes": {"daemonsets": ["ovnkube-node"], "node_annotations": [_ovn_annotation]},
-	},
-	_extensions,
-)
+_detection := object.union({entry.name: entry | some entry in _built_in_signs}, _extensions)
 
-_built_in(cni) := _antrea if {
-	cni == "antrea"
-} else := _calico if {
-	cni == "calico"
-} else := _flannel if {
-	cni in {"canal", "flannel"}
-} else := _cilium if {
-	cni == "cilium"
-} else := _kube_router if {
-	cni == "kube-router"
-} else := {"path": "routed"} if {
-	cni == "kubenet"
-} else := _ovn if {
-	cni == "ovn-kubernetes"
+_built_in_or_none(cni) := entry if {
+	entry := _built_in(cni)
 } else := {}
 
 # A replaced CNI leaves its ConfigMap and annotations behind, so only the strongest kind of sign counts.
@@ -116,60 +90,4 @@ _has_reason(reason) if {
 	some node in nodes.by_name
 	some condition in node.status.conditions
 	condition.reason == reason
-}
-
-_daemonsets(key) := [workload | some workload in input.kubernetes.daemonsets; _called(workload, key)]
-
-_called(workload, key) if workload.metadata.name == key
-
-_called(workload, key) if workload.metadata.labels["k8s-app"] == key
-
-_configmaps(key) := [configmap | some configmap in input.kubernetes.cni_configmaps; configmap.metadata.name == key]
-
-# The data of the first of these ConfigMaps that exists, without empty values.
-_data(keys) := {key: value |
-	found := [configmap | some wanted in keys; some configmap in _configmaps(wanted)]
-	some key, value in found[0].data
-	value != ""
-}
-
-_container_values(daemonset, field) := object.union_n([values |
-	some workload in _daemonsets(daemonset)
-	some container in workload.spec.template.spec.containers
-	values := container[field]
-])
-
-# A port or an MTU, as a number or as text. Zero means "choose for me".
-_positive(value) := value if {
-	is_number(value)
-	value > 0
-} else := to_number(trim_space(value)) if {
-	is_string(value)
-	regex.match(`^\s*[1-9]\d*\s*$`, value)
-}
-
-_number(values, key, fallback) := number if {
-	number := _positive(object.get(values, key, 0))
-} else := fallback
-
-_udp(title, port) := {"name": title, "protocol": "udp", "port": port}
-
-_tcp(title, port) := {"name": title, "protocol": "tcp", "port": port}
-
-_ipip := {"name": "IP-in-IP", "protocol": "ipip"}
-
-_esp := {"name": "IPsec", "protocol": "esp"}
-
-_ipsec_with_ike := [_esp, _udp("IKE", 500), _udp("IKE", 4500)]
-
-_for(family, flow) := object.union(flow, {"family": family})
-
-_mtu(setting, value, overhead) := [{"setting": setting, "value": number, "overhead": overhead} |
-	number := _positive(value)
-]
-
-_document(text) := parsed if {
-	yaml.is_valid(text)
-	parsed := yaml.unmarshal(text)
-	is_object(parsed)
 }

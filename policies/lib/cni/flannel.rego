@@ -2,7 +2,24 @@ package lib.cni
 
 import data.lib.nodes
 
+_built_in_signs contains {
+	"name": "flannel",
+	"daemonsets": ["kube-flannel", "kube-flannel-ds"],
+	"configmaps": ["kube-flannel-cfg"],
+	"node_annotations": [_flannel_annotation],
+}
+
+_built_in("flannel") := _flannel
+
 # Canal is Flannel with Calico's policy: its Calico objects route nothing.
+_built_in_signs contains {
+	"name": "canal",
+	"daemonsets": ["canal", "rke2-canal"],
+	"configmaps": _canal_configmaps,
+}
+
+_built_in("canal") := _flannel
+
 _flannel := {
 	"sources": ["kubernetes.cni_configmaps"],
 	"mode": _flannel_type,
@@ -22,6 +39,9 @@ _flannel_annotation := "flannel.alpha.coreos.com/backend-type"
 
 _canal_configmaps := ["canal-config", "rke2-canal-config"]
 
+# METADATA
+# custom:
+#   reads: {from: configmap, names: [kube-flannel-cfg, canal-config, rke2-canal-config]}
 _flannel_data := _data(_canal_configmaps) if {
 	name == "canal"
 } else := _data(["kube-flannel-cfg"])
@@ -31,11 +51,17 @@ _lowered(fields) := object.union_n([{lower(key): value} | some key, value in fie
 
 default _flannel_config := {}
 
+# METADATA
+# custom:
+#   reads: {from: configmap, names: [kube-flannel-cfg], file: net-conf.json}
 _flannel_config := _lowered(json.unmarshal(text)) if {
 	text := _flannel_data["net-conf.json"]
 	json.is_valid(text)
 }
 
+# METADATA
+# custom:
+#   reads: {from: configmap, names: [kube-flannel-cfg], file: net-conf.json, under: backend}
 _flannel_backend := _lowered(object.get(_flannel_config, "backend", {}))
 
 # The annotation is what runs; k3s has nothing else.
