@@ -8,6 +8,8 @@
 package lib.admit
 
 import data.lib.cloud
+import data.lib.formats
+import data.lib.installers
 import data.lib.ip
 import data.lib.machines
 import data.lib.nodes
@@ -20,7 +22,8 @@ own_groups := {group.id | some group in input.openstack.security_groups; group.d
 # METADATA
 # description: |
 #   {"actions", "advice"} that admit traffic on a node's port. `wanted` is an array of
-#   {"direction", "traffic": a `reach.traffic` value, "range", optional "disruptive": true, optional "roles"}.
+#   {"direction", "traffic": a `reach.traffic` value, "range", optional "disruptive", optional "essential", optional "roles"}.
+#   `essential: true` marks what the CNI or the control plane needs between nodes; a narrower rule does not make that disruptive.
 #   `roles` names Cluster API's managed groups, where the range stands for their members.
 #   `purpose`, such as "pod traffic", describes the new rules.
 fix(port_id, wanted, purpose) := {"actions": [], "advice": $"{_by_hand(wanted)} {_no_uid}"} if {
@@ -30,39 +33,53 @@ fix(port_id, wanted, purpose) := {"actions": [], "advice": $"{_by_hand(wanted)} 
 	not cloud.groups[id]
 } else := {"actions": _actions(cloud.ports[port_id], wanted, purpose), "advice": _advice(wanted)}
 
-_no_uid := "The plugin can do it once it may read the kube-system namespace, whose UID marks its group."
+# METADATA
+# description: |
+#   The ID of a group on a port in which a person may add a rule. No controller reverts that group, and no server
+#   outside the cluster has it. The plugin's own group comes first. Undefined if the port has no such group.
+group_for_rule(port_id) := ids[0] if {
+	editable := [id | some id in cloud.ports[port_id].security_groups; _editable(id)]
+	ids := array.concat([id | some id in editable; id in own_groups], editable)
+}
 
-_unreadable := "The plugin leaves the port alone: a write would drop a group that it cannot read."
+_editable(id) if {
+	group := cloud.groups[id]
+	not id in _groups_of_other_servers
+	not id in _managed_groups
+	not formats.group_controller(group)
+	not installers.removes_added_rules(group)
+}
+
+_managed_groups := {id | some id in machines.managed_groups}
+
+_groups_of_other_servers := {id |
+	ours := {port.id | some attached in nodes.ports; some port in attached}
+	some port in input.openstack.ports
+	port.device_id != ""
+	not port.id in ours
+	some id in port.security_groups
+}
 
 _description := $"Made by kubectl-openstack for cluster {input.cluster.uid}"
 
-_actions(port, wanted, purpose) := array.flatten([create, _leftover_defaults(group), rules, attach]) if {
+_actions(port, wanted, purpose) := array.flatten([create, clear, rules, attach]) if {
 	stateful := _stateful(port)
-	group := _group(stateful)
+	group := _own_group(stateful)
+	leftovers := _leftovers(group.id, wanted, purpose)
 	create := [_action("security-group.create", group, params, false) |
 		startswith(group.id, "new:")
 		params := {"description": _description, "stateful": stateful}
 	]
-	rules := [_action("security-group.add-rule", group, _rule(entry, purpose), _undoes(port, entry)) |
+	clear := [_action("security-group.remove-rule", group, {"id": id, "unattached": true}, false) | some id in leftovers]
+	rules := [_action("security-group.add-rule", group, _rule(entry, purpose), _disruptive(port, entry)) |
 		some entry in wanted
-		not _has(group.id, _rule(entry, purpose))
+		not _meaning(_rule(entry, purpose)) in _meanings(group.id)
 	]
-	attach := [_action("port.add-security-group", cloud.ref("Port", port), {"id": group.id}, risky) |
+	attach := [_action("port.add-security-group", cloud.ref("Port", port), {"id": group.id}, disruptive) |
 		not group.id in port.security_groups
-		risky := true in {_undoes(port, entry) | some entry in array.concat(wanted, _brings(port, group.id))}
+		entries := array.concat(wanted, _also_admitted(port, group.id, leftovers))
+		disruptive := true in {_disruptive(port, entry) | some entry in entries}
 	]
-}
-
-# A run that died after creating our group left Neutron's default egress rules in it.
-_leftover_defaults(group) := [_action("security-group.remove-rule", group, {"id": rule.id, "unattached": true}, false) |
-	some rule in cloud.groups[group.id].security_group_rules
-	_leftover(group.id, rule)
-]
-
-_leftover(group_id, rule) if {
-	not reach.members[group_id]
-	object.get(rule, "description", "") in {"", null}
-	rule.remote_ip_prefix == null
 }
 
 _action(verb, target, params, disruptive) := {
@@ -74,9 +91,11 @@ _stateful(port) if {
 	reach.stateful(port)
 } else := false
 
-_group(stateful) := cloud.ref("SecurityGroup", cloud.groups[id]) if {
+# A group of ours that someone also put on another server is no longer used.
+_own_group(stateful) := cloud.ref("SecurityGroup", cloud.groups[id]) if {
 	id := min({id |
-		some id in (own_groups - _borrowed)
+		some id in own_groups
+		not id in _groups_of_other_servers
 		object.get(cloud.groups[id], "stateful", true) == stateful
 	})
 } else := {"kind": "SecurityGroup", "id": $"new:{name}", "name": name} if {
@@ -84,14 +103,26 @@ _group(stateful) := cloud.ref("SecurityGroup", cloud.groups[id]) if {
 	name := $"kubectl-openstack-{substring(input.cluster.uid, 0, 8)}{suffix}"
 }
 
-# Groups of ours that someone also put on a server that is not our node.
-_borrowed := {id |
-	own_groups != set()
-	ours := {port.id | some attached in nodes.ports; some port in attached}
-	some port in input.openstack.ports
-	port.device_id != ""
-	not port.id in ours
-	some id in port.security_groups
+# Neutron fills a new group from the cloud's template, whose rules can have any shape. A run that died
+# just after creating our group left them in it. These are their IDs, for removal before any port gets the group.
+_leftovers(group_id, wanted, purpose) := {rule.id |
+	not reach.members[group_id]
+	some rule in cloud.groups[group_id].security_group_rules
+	_from_template(cloud.groups[group_id], rule, purpose)
+	not _meaning(rule) in {_meaning(_rule(entry, purpose)) | some entry in wanted}
+}
+
+_from_template(_, rule, _) if not _made_by_us(rule)
+
+_from_template(group, rule, purpose) if {
+	rule.created_at == group.created_at
+	not rule.description in (_essential_purposes | {"pod traffic", purpose})
+}
+
+# Every rule that the plugin adds has a range and a description.
+_made_by_us(rule) if {
+	is_string(rule.remote_ip_prefix)
+	not rule.description in {"", null}
 }
 
 _rule(entry, purpose) := object.union_n([
@@ -101,137 +132,17 @@ _rule(entry, purpose) := object.union_n([
 	},
 	{"protocol": _protocol(entry.traffic.protocol) | entry.traffic.protocol >= 0},
 	{field: entry.traffic[bound] |
-		object.remove(entry.traffic, {"one_way"}) != reach.all_ports(entry.traffic.protocol)
+		not _on_every_port(entry.traffic)
 		some bound, field in {"min": "port_range_min", "max": "port_range_max"}
 	},
 ])
 
+_on_every_port(traffic) if object.remove(traffic, {"one_way"}) == reach.all_ports(traffic.protocol)
+
 _protocol(number) := object.get({6: "tcp", 17: "udp", 132: "sctp"}, number, $"{number}")
 
-_has(group_id, rule) if {
-	some present in cloud.groups[group_id].security_group_rules
-	_meaning(present) == _meaning(rule)
-}
+_meanings(group_id) := {_meaning(rule) | some rule in cloud.groups[group_id].security_group_rules}
 
 _meaning(rule) := [object.get(rule, field, null) |
 	some field in ["direction", "protocol", "port_range_min", "port_range_max", "remote_ip_prefix"]
 ]
-
-# Attaching our group also brings the rules that earlier repairs left in it.
-_brings(port, group_id) := [entry |
-	some rule in cloud.groups[group_id].security_group_rules
-	not _leftover(group_id, rule)
-	entry := _entry(rule)
-	reach.admits(port.id, {"direction": entry.direction, "peers": [entry.range], "traffic": [entry.traffic]}).reason
-]
-
-_entry(rule) := {
-	"direction": rule.direction,
-	"traffic": _traffic(rule),
-	"range": range,
-	"disruptive": ip.length(range) == 0,
-} if {
-	range := _range(rule)
-}
-
-_range(rule) := ip.cidr(rule.remote_ip_prefix) if {
-	is_string(rule.remote_ip_prefix)
-} else := ip.anywhere[{"IPv4": 4, "IPv6": 6}[rule.ethertype]]
-
-_traffic(rule) := reach.traffic(rule.protocol, rule.port_range_min, rule.port_range_max) if {
-	is_number(rule.port_range_min)
-	is_number(rule.port_range_max)
-} else := reach.all_ports(rule.protocol)
-
-# Adding a rule undoes a choice where someone has restricted the port on purpose.
-_undoes(port, entry) if {
-	true in {entry.direction == "egress", port.security_groups == [], object.get(entry, "disruptive", false)}
-} else if {
-	some group_id in port.security_groups
-	_narrowed(group_id, entry.traffic, entry.range)
-} else := false
-
-# A rule that names this source, or a part of it, and admits only some of the ports or protocols wanted.
-# One for a wider source, such as SSH from anywhere, says nothing about this one.
-_narrowed(group_id, flow, range) if {
-	not group_id in own_groups
-	not startswith(cloud.groups[group_id].name, "lb-sg-")
-	some rule in cloud.groups[group_id].security_group_rules
-	rule.direction == "ingress"
-	rule.protocol != null
-	rule.ethertype == $"IPv{ip.family(range)}"
-	_names(rule, range)
-	_limits(_traffic(rule), flow)
-} else := false
-
-_names(rule, range) if ip.covers(range, rule.remote_ip_prefix)
-
-_names(rule, range) if {
-	is_string(rule.remote_group_id)
-	rule.remote_group_id in _groups_of_nodes_in(range)
-}
-
-# The source that a rule names is often the cluster's whole range, of which we may know only a part.
-_names(rule, range) if {
-	ip.covers(rule.remote_ip_prefix, range)
-	ip.length(rule.remote_ip_prefix) >= {4: 12, 6: 48}[ip.family(range)]
-}
-
-_groups_of_nodes_in(range) := {id |
-	some attached in nodes.ports
-	some port in attached
-	some fixed in port.fixed_ips
-	ip.covers(range, fixed.ip_address)
-	some id in port.security_groups
-}
-
-_limits(_, flow) if flow.protocol < 0
-
-_limits(present, flow) if {
-	flow.protocol >= 0
-	[present.protocol, present.min <= flow.min, present.max >= flow.max] != [flow.protocol, true, true]
-}
-
-_by_hand(wanted) := $"Admit {_summary(wanted)} in a group on the port."
-
-_summary(wanted) := concat("; ", [$"{_what(kind[1])} {_side[kind[0]]} {_some(ranges)}" |
-	some kind in {[entry.direction, entry.traffic] | some entry in wanted}
-	ranges := sort({entry.range | some entry in wanted; [entry.direction, entry.traffic] == kind})
-])
-
-_some(ranges) := concat(", ", ranges) if {
-	count(ranges) <= 3
-} else := $"{ranges[0]} and {count(ranges) - 1} more"
-
-_side := {"ingress": "from", "egress": "to"}
-
-_what(flow) := "all protocols" if {
-	flow.protocol < 0
-} else := reach.describe(flow)
-
-_advice(wanted) := concat("\n", array.flatten([
-	$"Admit {_summary(wanted)}.",
-	$"For new machines, add to the OpenStackCluster's {machines.node_rules_field}:",
-	sort({_spec_rule(entry) | some entry in wanted}),
-])) if {
-	count(machines.managed_groups) > 0
-} else := $"Admit {_summary(wanted)}. New nodes will need it in a group that their template names."
-
-_spec_rule(entry) := concat("", ["- {", concat(", ", array.flatten([$"name: {name}", fields, remote.text])), "}"]) if {
-	rule := _rule(entry, "")
-	remote := _spec_remote(entry)
-	words := lower($"{entry.direction} {_what(entry.traffic)} {remote.name}")
-	name := trim(regex.replace(words, `[^a-z0-9]+`, "-"), "-")
-	fields := [$"{spelled}: {value}" |
-		some [field, spelled] in [
-			["direction", "direction"], ["ethertype", "etherType"], ["protocol", "protocol"],
-			["port_range_min", "portRangeMin"], ["port_range_max", "portRangeMax"],
-		]
-		value := json.marshal(rule[field])
-	]
-}
-
-_spec_remote(entry) := {"name": name, "text": $"remoteManagedGroups: {json.marshal(entry.roles)}"} if {
-	roles := concat(" ", entry.roles)
-	name := $"{roles} v{ip.family(entry.range)}"
-} else := {"name": entry.range, "text": $"remoteIPPrefix: {json.marshal(entry.range)}"}

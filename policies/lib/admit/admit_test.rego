@@ -43,20 +43,26 @@ test_undoing_a_choice_is_disruptive[name] if {
 }
 
 test_reuses_our_group_and_its_rule if {
-	snapshot := with_own_group(with_rules([]), [{"remote_ip_prefix": "10.244.0.0/16"}])
+	snapshot := with_own_group(with_rules([]), [{"remote_ip_prefix": "10.244.0.0/16", "description": "pod traffic"}])
 	steps(snapshot, [pods]) == [["port.add-security-group", "port-1", []]]
 }
 
 test_attaching_earlier_egress_is_disruptive if {
 	snapshot := with_own_group(with_rules([]), [
-		{"remote_ip_prefix": "10.244.0.0/16"},
-		{"remote_ip_prefix": "10.244.0.0/16", "direction": "egress"},
+		{"remote_ip_prefix": "10.244.0.0/16", "description": "pod traffic"},
+		{"remote_ip_prefix": "10.244.0.0/16", "description": "pod traffic", "direction": "egress"},
 	])
 	steps(snapshot, [pods]) == [["port.add-security-group", "port-1", ["disruptive"]]]
 }
 
-test_strips_the_defaults_that_an_interrupted_run_left if {
-	steps(with_own_group(with_rules([]), [{"direction": "egress"}]), [pods]) == [
+test_strips_the_template_rules_that_an_interrupted_run_left[name] if {
+	from_office := object.union(ssh, {"remote_ip_prefix": "198.51.100.0/24"})
+	some name, rule in {
+		"egress": {"direction": "egress"},
+		"with a range": from_office,
+		"with a description": object.union(from_office, {"description": "SSH", "created_at": fixture.long_ago}),
+	}
+	steps(with_own_group(with_rules([]), [rule]), [pods]) == [
 		["security-group.remove-rule", "own", []],
 		["security-group.add-rule", "own", []],
 		["port.add-security-group", "port-1", []],
@@ -90,4 +96,35 @@ test_prints_the_spec_change_under_cluster_api if {
 		"name": "ingress-udp-8472-10-244-0-0-16", "direction": "ingress", "etherType": "IPv4", "protocol": "udp",
 		"portRangeMin": 8472, "portRangeMax": 8472, "remoteIPPrefix": "10.244.0.0/16",
 	}]
+}
+
+test_a_foreign_rule_in_our_attached_group_does_not_spread_unasked if {
+	own := with_own_group(with_rules([]), [object.union(ssh, {"remote_ip_prefix": "198.51.100.0/24"})])
+	snapshot := fixture.change(own, "openstack.ports", "port-2", {"security_groups": ["nodes", "own"]})
+	steps(snapshot, [pods])[1] == ["port.add-security-group", "port-1", ["disruptive"]]
+}
+
+kubelet_only := with_rules([{"protocol": "tcp", "port_range_min": 10250, "port_range_max": 10250, "remote_group_id": "nodes"}])
+
+between_nodes(traffic) := {"direction": "ingress", "traffic": traffic, "range": "10.0.1.0/24", "essential": true}
+
+test_essential_traffic_is_safe_past_a_narrower_rule_only_if_it_is_specific[name] if {
+	some name, [traffic, gates] in {
+		"one port": [reach.traffic("udp", 8472, 8472), []],
+		"one protocol": [reach.all_ports("ipip"), []],
+		"all of TCP": [reach.all_ports("tcp"), ["disruptive"]],
+		"all protocols": [reach.all_ports("any"), ["disruptive"]],
+	}
+	[step[2] | some step in steps(kubelet_only, [between_nodes(traffic)])] == [[], gates, gates]
+}
+
+test_a_new_node_gets_our_group_with_its_essential_rules_safely if {
+	own := with_own_group(kubelet_only, [{"protocol": "4", "remote_ip_prefix": "10.0.1.0/24", "description": "CNI traffic"}])
+	steps(own, [between_nodes(reach.all_ports("ipip"))]) == [["port.add-security-group", "port-1", []]]
+}
+
+test_a_person_edits_only_a_group_that_is_the_clusters_alone if {
+	admit.group_for_rule("port-1") == "nodes" with input as fixture.healthy
+	not admit.group_for_rule("port-1") with input as fixture.add(fixture.healthy, "openstack.ports", [fixture.port(9)])
+	not admit.group_for_rule("port-1") with input as fixture.cluster_api("v1beta2")
 }

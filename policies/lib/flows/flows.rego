@@ -1,292 +1,120 @@
 # METADATA
 # title: The traffic that a cluster needs
 # description: |
-#   A flow is one `reach` need on many ports: {name, ports, need, admit, severity}. `ports` maps a port's ID to its
-#   Node's name, and `admit` holds what `admit.fix` should add where the flow is blocked.
-#   A node in transition is judged, but is nobody's peer.
+#   The traffic that must pass between the nodes, and the findings for the ports that block it.
+#   A rule passes one of `pod`, `node` and `cni_own` to `judge`. A node that joins or leaves is judged, but is no other node's peer.
+#
+#   A *flow* is one direction of one kind of traffic, on many ports. For example, the kubelet's port on three nodes is:
+#
+#       {"name": "kubelet", "peer": "the control plane", "severity": "error",
+#        "ports": {"port-1": "node-1", "port-2": "node-2", "port-3": "node-3"},
+#        "need": {"direction": "ingress", "peers": ["10.0.1.11/32"], "traffic": [reach.traffic("tcp", 10250, 10250)], ...},
+#        "admit": [{"direction": "ingress", "range": "10.0.1.11/32", "traffic": ..., "essential": true, ...}], ...}
+#
+#   `need` is what `reach.admits` takes, and `admit` is what `admit.fix` should add where the flow is blocked.
 # custom:
 #   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines]
 package lib.flows
 
-import data.lib.cloud
-import data.lib.cni
-import data.lib.internal.sharing
-import data.lib.ip
-import data.lib.lifecycle
-import data.lib.machines
+# This file and cni.rego list the flows. roles.rego says which nodes run what, and peers.rego which ranges stand for the other side.
+# judge.rego makes findings, in the words of messages.rego.
+
+import data.lib.installers
 import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
-import data.lib.settings
 
-# The flows between pods and nodes, where pod addresses cross the ports.
-pod := [_flow(peer.name, ends, {"direction": direction, "traffic": kind.traffic}, peer, kind.fix) |
+# METADATA
+# description: The array of flows between pods, and between pods and nodes, where pod addresses cross the ports.
+pod := [_flow(object.union(kind, {"name": peer.name, "direction": direction, "peer": peer, "addresses": addresses})) |
 	some family in pods.native
-	some names in _domains(family)
-	ends := {name: pods.links[family][name] | some name in names}
-	some peer in [_pod_peers(ends, family), _node_peers("other nodes", ends, _all_roles)]
+	some names in _untunnelled_sets(family)
+	addresses := {name: pods.links[family][name] | some name in names}
+	some peer in [_pod_peer(addresses, family), _node_peer("other nodes", addresses, _all_roles)]
 	some direction in ["ingress", "egress"]
-	some kind in _pod_kinds
+	some kind in _pod_traffic
 ]
 
-# The flows of the API server, the kubelets and etcd.
-node := array.flatten([
-	_between("API server", _everyone, control_plane, pods.primary[pods.node_family], _tcp(_api_server_port)),
-	_between("kubelet", control_plane, _everyone, pods.primary[pods.node_family], _tcp(10250)),
-	_between("etcd client", control_plane | etcd, _etcd_members, pods.primary[pods.node_family], _tcp(2379)),
-	_between("etcd peer", etcd, _etcd_members, pods.primary[pods.node_family], _tcp(2380)),
-])
-
-# The flows of the installed CNI.
-cni_own := array.flatten(array.concat(
-	[_tunnel_flows(entry) | not cni.problem; some entry in cni.installed.tunnels],
-	[_cni_flows(entry, _everyone, _everyone) | not cni.problem; some entry in cni.installed.traffic],
-))
-
-# Reasons why the CNI may need more than `cni_own`.
-cni_doubts contains cni.problem
-
-cni_doubts contains $"the CNI cannot be detected: {reason}" if {
-	reason := cni.hidden
-	not _recognised
-}
-
-cni_doubts contains "no CNI is recognised; describe it under cni.NAME in a data file, or pass --pod-network routed or direct" if {
-	not cni.name
-	not cni.problem
-	not cni.hidden
-	some family in pods.families
-	not _needs_no_tunnel(family)
-}
-
-# The names of the control plane's Nodes.
-control_plane := machines.control_plane_nodes | {name |
-	some role in ["control-plane", "controlplane", "master"]
-	some name in _with_role(role)
-}
-
-# The names of the Nodes that run etcd.
-etcd := _with_role("etcd") if {
-	_with_role("etcd") != set()
-} else := control_plane
-
-# Every flow is known, and surely passes on the port without the group, and on the ports whose rules name the group.
-# It says nothing of traffic from outside the cluster.
-survives_without(port_id, group_id) if {
-	count(pods.doubts | cni_doubts) == 0
-	not _fails_without(group_id, port_id)
-	not _relied_on(group_id)
-}
-
-_relied_on(group_id) if {
-	some namer in _namers[group_id]
-	some port in reach.members[namer]
-	_fails_without(group_id, port.id)
-} else := false
-
-_fails_without(group_id, port_id) if {
-	some flow in _all
-	flow.ports[port_id]
-	reach.admits_without(group_id, port_id, flow.need).reason
-	not _minor_and_failing(flow.severity, reach.admits(port_id, flow.need))
-}
-
-_minor_and_failing("info", verdict) if verdict.reason
-
-_all := array.flatten([pod, node, cni_own])
-
-_mentions := [{"named": rule.remote_group_id, "by": group.id} |
-	some group in cloud.groups
-	some rule in group.security_group_rules
-	is_string(rule.remote_group_id)
+# METADATA
+# description: The array of flows of the API server, the kubelets, etcd and the installer's own services.
+node := [flow |
+	some service in array.concat(_kubernetes_services, _installer_services)
+	some flow in _between(object.union(service, {"addresses": pods.primary[pods.node_family]}))
 ]
 
-_namers := {named: ids |
-	some {"named": named, "by": _} in _mentions
-	ids := {mention.by | some mention in _mentions; mention.named == named}
-}
-
-_recognised if cni.name != "kubenet"
-
-_recognised if cni.problem
-
-_needs_no_tunnel(family) if {
-	family in pods.native
-	not _crosses_subnets(family)
-}
-
-_crosses_subnets(family) if {
-	pods.mode[family] == "hybrid"
-	count(pods.subnet_nodes[family]) > 1
-}
-
-_everyone := object.keys(nodes.by_name)
-
-_all_roles := ["controlplane", "worker"]
-
-_with_role(role) := {name | some name, node in nodes.by_name; node.metadata.labels[label]} if {
-	label := $"node-role.kubernetes.io/{role}"
-}
-
-# Nothing on a Node shows that its API server uses an etcd or a database elsewhere, so the user says it.
-_etcd_members := _with_role("etcd") if {
-	data.user.params.connectivity.node_traffic.external_etcd == true
-} else := etcd
-
-# The parameter of connectivity/node-traffic.
-default _api_server_port := 6443
-
-_api_server_port := data.user.params.connectivity.node_traffic.api_server_port
-
-_tcp(port) := {"traffic": reach.traffic("tcp", port, port)}
-
-# Both directions are asked for, which covers the replies of a stateless group.
-_both_ways(protocol) := object.union(reach.all_ports(protocol), {"one_way": true})
-
-_pod_kinds := [
-	{"traffic": [_both_ways("tcp"), _both_ways("udp")], "fix": {"traffic": _both_ways("any")}},
-	{"traffic": [_both_ways("any")], "fix": {"traffic": _both_ways("any"), "severity": "info", "rest": true}},
+_kubernetes_services := [
+	{"name": "API server", "from": _everyone, "to": control_plane, "traffic": _tcp([api_server_port, api_server_port])},
+	{"name": "kubelet", "from": control_plane, "to": _everyone, "traffic": _tcp([10250, 10250])},
+	{"name": "etcd client", "from": (control_plane | etcd), "to": _etcd_members, "traffic": _tcp(installers.current.etcd_client_ports)},
+	{"name": "etcd peer", "from": etcd, "to": _etcd_members, "traffic": _tcp(installers.current.etcd_peer_ports)},
 ]
 
-# The sets of nodes whose pods exchange plain packets.
-_domains(family) := [names | some names in pods.subnet_nodes[family]] if {
+_installer_services := [service |
+	some entry in installers.traffic
+	service := {
+		"name": entry.name, "traffic": cni_traffic(entry), "severity": object.get(entry, "severity", "error"),
+		"from": _nodes_with_role(object.get(entry, "from", "nodes")), "to": _nodes_with_role(object.get(entry, "to", "nodes")),
+	}
+]
+
+_tcp([low, high]) := reach.traffic("tcp", low, high)
+
+# Pods need TCP and UDP. Other protocols, such as ICMP, are only worth a note. Either repair admits every protocol.
+_pod_traffic := [
+	{"traffic": [_without_replies("tcp"), _without_replies("udp")], "repair": _without_replies("any")},
+	{"traffic": [_without_replies("any")], "repair": _without_replies("any"), "severity": "info", "other_protocols": true},
+]
+
+# Pod flows are asked for in both directions, which already covers the replies of a stateless group.
+_without_replies(protocol) := object.union(reach.all_ports(protocol), {"one_way": true})
+
+# The sets of nodes whose pods exchange packets with no tunnel.
+_untunnelled_sets(family) := [names | some names in pods.subnet_nodes[family]] if {
 	pods.mode[family] == "hybrid"
 } else := [object.keys(pods.links[family])]
 
-_tunnel_flows(entry) := _cni_flows(entry, _everyone, _everyone) if {
-	"overlay" in _modes_of(entry)
-} else := [flow |
-	"hybrid" in _modes_of(entry)
-	some names in pods.subnet_nodes[pods.outer_family(entry)]
-	inside := {name | some name in names}
-	some flow in _cni_flows(entry, _everyone - inside, inside)
+# The ingress and the egress flow of a service, {name, from, to, traffic, addresses, optional severity}.
+# `from` and `to` are sets of Node names, and `addresses` has the address that each Node uses.
+_between(service) := [flow |
+	some side in [
+		{"direction": "ingress", "local": service.to, "remote": service.from},
+		{"direction": "egress", "local": service.from, "remote": service.to},
+	]
+	remote := {name: [service.addresses[name]] | some name in side.remote}
+	flow := _flow({
+		"name": service.name,
+		"direction": side.direction,
+		"addresses": {name: [service.addresses[name]] | some name in side.local},
+		"peer": _node_peer(_nodes_label(side.remote), remote, _cluster_api_roles(side.remote)),
+		"traffic": [service.traffic],
+		"repair": service.traffic,
+		"essential": true,
+		"severity": object.get(service, "severity", "error"),
+	})
 ]
 
-_modes_of(entry) := {entry.path} if {
-	entry.path
-	not settings.cluster.pod_network
-} else := {mode | some family, mode in pods.mode; object.get(entry, "family", family) == family}
-
-_cni_flows(entry, senders, receivers) := _between(title, senders, receivers, _addresses_for(entry)[family], fix) if {
-	title := $"{cni.name} {entry.name}"
-	family := pods.outer_family(entry)
-	fix := {
-		"traffic": cni_traffic(entry),
-		"severity": object.get(entry, "severity", "error"),
-	}
-}
-
-_addresses_for(entry) := pods.primary if {
-	entry.on_primary
-} else := pods.underlay
-
-# The `reach.traffic` value of an entry of the CNI's table, such as `pods.tunnel[family]`.
-cni_traffic(entry) := object.union(_cni_ports(entry), {"one_way": _one_way(entry)})
-
-_cni_ports(entry) := reach.traffic(entry.protocol, entry.port, object.get(entry, "last_port", entry.port)) if {
-	entry.port
-} else := reach.all_ports(entry.protocol)
-
-# Every node sends to the same UDP port of every other, so nothing answers to an ephemeral one.
-_one_way(entry) := lower($"{entry.protocol}") in {"udp", "17"}
-
-_between(title, senders, receivers, addresses, fix) := [flow |
-	some [direction, here, there] in [["ingress", receivers, senders], ["egress", senders, receivers]]
-	ends := {name: [addresses[name]] | some name in here}
-	others := {name: [addresses[name]] | some name in there}
-	peer := _node_peers(_who(there), others, _roles(there))
-	flow := _flow(title, ends, {"direction": direction, "traffic": [fix.traffic]}, peer, fix)
-]
-
-_who(names) := "the control plane" if {
-	names - (control_plane | etcd) == set()
-} else := "other nodes"
-
-_roles(names) := ["controlplane"] if {
-	names - control_plane == set()
-} else := _all_roles
-
-_flow(title, ends, question, peer, fix) := {
-	"name": title,
-	"peer": peer.name,
+# Builds a flow from {name, direction, addresses, peer, traffic, repair, optional severity, essential, other_protocols}.
+# `addresses` has the array of each local Node's addresses. `traffic` is what must pass, and `repair` what a new rule admits.
+# It is undefined where there is no peer, as in a cluster of one node.
+_flow(spec) := {
+	"name": spec.name,
+	"peer": spec.peer.name,
 	"ports": ports,
 	"port_ids": sort(object.keys(ports)),
-	"need": object.union(question, {"peers": peer.ranges, "own": peer.own}),
-	"admit": [object.union(source, {"direction": question.direction, "traffic": fix.traffic}) | some source in peer.admit],
-	"note": object.get(peer, "note", ""),
-	"severity": object.get(fix, "severity", "error"),
-	"rest": object.get(fix, "rest", false),
+	"need": {"direction": spec.direction, "traffic": spec.traffic, "peers": spec.peer.ranges, "own": spec.peer.own},
+	"admit": [object.union(source, wanted) | some source in spec.peer.sources],
+	"note": object.get(spec.peer, "note", ""),
+	"severity": object.get(spec, "severity", "error"),
+	"other_protocols": object.get(spec, "other_protocols", false),
 } if {
-	peer.ranges != []
-	ports := _ports(ends)
+	spec.peer.ranges != []
+	ports := _node_names_by_port(spec.addresses)
+	wanted := {"direction": spec.direction, "traffic": spec.repair, "essential": object.get(spec, "essential", false)}
 }
 
-# Two Nodes can name one server, so a port goes to the first.
-_ports(ends) := {address.port_id: name |
-	some name, addresses in ends
+# Two Nodes can be joined to one server, so a port goes to the first.
+_node_names_by_port(addresses) := {address.port_id: name |
+	some name, listed in addresses
 	nodes.of_server[nodes.server_id[name]][0] == name
-	some address in addresses
-}
-
-_settled(name) if not lifecycle.node_transition[name]
-
-_own(ends, by_name) := {port_id: by_name[name] | some port_id, name in _ports(ends)}
-
-# More new rules than this would eat the project's quota of 100.
-_most_rules := 16
-
-_pod_peers(ends, family) := object.union(_pod_sources(family), {
-	"name": "other nodes' pods",
-	"ranges": pooled,
-	"own": {},
-}) if {
-	pooled := sort([pool | some pool in pods.pools; ip.family(pool) == family])
-	pooled != []
-	count(ends) > 1
-} else := object.union(_pod_sources(family), {
-	"name": "other nodes' pods",
-	"ranges": [range | some name, _ in ends; _settled(name); some range in pods.ranges[name]; ip.family(range) == family],
-	"own": _own(ends, pods.ranges),
-})
-
-_pod_sources(family) := {"admit": [{"range": range, "disruptive": pods.overreaches(range)} | some range in ranges]} if {
-	whole := pods.cidrs[family].value
-	ranges := ip.merge(array.concat(whole, ip.outside(pods.family_ranges[family], whole, _most_rules)))
-} else := {"admit": [{"range": range} | some range in merged], "note": _note} if {
-	merged := ip.merge(pods.family_ranges[family])
-	count(merged) <= _most_rules
-} else := {"admit": [{"range": range, "disruptive": true} | some range in pods.guessed_cidrs[family]], "note": _note}
-
-_note := "Pass --cluster-cidr to admit the ranges of future nodes too."
-
-_node_peers(who, ends, roles) := {
-	"name": who,
-	"ranges": [range | some name, own in addresses; _settled(name); some range in own],
-	"own": _own(ends, addresses),
-	"admit": [object.union(source, {"roles": roles}) | some source in _node_sources(ends, roles)],
-} if {
-	addresses := {name: [_single(entry) | some entry in entries] | some name, entries in ends}
-}
-
-_single(entry) := $"{entry.address}/{ip.address_length[entry.family]}"
-
-# A subnet stands for its nodes only while no other server lives there.
-_node_sources(ends, roles) := [{"range": cloud.subnets[id].cidr} | some id in _subnets(ends)] if {
-	roles == _all_roles
-	_subnets(ends) - _private_subnets == set()
-} else := [{"range": range} | some range in merged] if {
-	merged := ip.merge([_single(entry) | some entries in ends; some entry in entries])
-	count(merged) <= _most_rules
-} else := [{"range": cloud.subnets[id].cidr, "disruptive": true} | some id in _subnets(ends)]
-
-_subnets(ends) := {entry.subnet_id | some entries in ends; some entry in entries}
-
-_private_subnets := {id |
-	some id, subnet in cloud.subnets
-	sharing.private(subnet.network_id)
-} - {fixed.subnet_id |
-	some id, _ in cloud.servers
-	not nodes.of_server[id]
-	some port in cloud.device_ports[id]
-	some fixed in port.fixed_ips
+	some address in listed
 }

@@ -94,7 +94,7 @@ _built_in := {
 		"removes_rules": true,
 		"reverts": "Cluster API deletes a rule that you add to its groups.",
 		"fixes": {
-			"rule": "Add the rule to the OpenStackCluster's spec.managedSecurityGroups. With --management-context, this finding prints the lines.",
+			"rule": "For new machines, add the rule to the OpenStackCluster's spec.managedSecurityGroups; --management-context prints the lines.",
 			"address_pair": "List the range in the OpenStackMachineTemplate, under spec.template.spec.ports[].allowedAddressPairs.",
 			"provider_id": "Set provider-id under kubeletExtraArgs in the KubeadmConfigTemplate, then replace the Machine.",
 		},

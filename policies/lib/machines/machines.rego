@@ -94,8 +94,13 @@ _votes := {key: count([1 | some match in _matches; match == key]) | some key in 
 
 _leaders := {key | most := max([votes | some votes in _votes]); some key, votes in _votes; votes == most}
 
-# A move or a restored backup leaves a paused copy.
-_claimants := running if {
+# The Cluster through which we reached the cluster counts where no Machine has joined yet.
+# Of Clusters with as many matches, a paused one loses: a move or a restored backup leaves such a copy.
+_claimants := {named} if {
+	named := input.cluster.capi_cluster
+	_clusters[named]
+	_votes == {}
+} else := running if {
 	running := {key | some key in _leaders; not _paused_copy(key)}
 	count(running) > 0
 } else := _leaders

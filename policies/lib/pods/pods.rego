@@ -3,6 +3,15 @@
 # description: |
 #   Which ranges the pods use, and how their packets travel between nodes. Each fact comes from the user,
 #   then from the settings of the CNI and the cloud controller, then from what the resources show.
+#
+#   A *family* is the number 4 or 6. A *range* is text as `ip.cidr` spells it. A node's *address* is
+#   {port_id, address, subnet_id, family}. For example, in `fixture.healthy` the router leads each pod range to its node:
+#
+#       pods.ranges["node-1"]         == ["10.244.1.0/24", "fd00:244:0:1::/64"]
+#       pods.owners["10.244.1.0/24"]  == ["node-1"]
+#       pods.mode                     == {4: "routed", 6: "routed"}
+#       pods.links[4]["node-1"]       == [{"port_id": "port-1", "address": "10.0.1.11", "subnet_id": "subnet-4", "family": 4}]
+#       pods.routers.value            == {"router"}
 # custom:
 #   optional:
 #   - kubernetes.cloud_controllers
@@ -12,21 +21,31 @@
 #   - kubernetes.openshift_machines
 package lib.pods
 
-import data.lib.cloud
+# Each file answers one question, and builds on the files before it:
+#
+#   pods.rego            Which ranges does each node have?
+#   cluster_ranges.rego  Which range holds all pods, now and later?
+#   addresses.rego       Which addresses does each node have?
+#   routes.rego          Which routes lead a node's range to it?
+#   mode.rego            How do pod packets travel? Routes are evidence for that.
+#   routers.rego         Which routers and ports carry the packets? That depends on the mode.
+#   skips.rego           What is not known?
+
 import data.lib.cni
 import data.lib.ip
-import data.lib.machines
 import data.lib.nodes
-import data.lib.settings
 
 # METADATA
 # description: The array of pod ranges that each Node really uses, by its name. The CNI's own IPAM wins over podCIDRs.
-ranges := {name: [ip.cidr(text) | some text in _listed(name); _carried(ip.family(text))] | some name, _ in nodes.by_name}
+ranges := {name: [ip.cidr(text) | some text in _assigned(name); ip.family(text) in _cni_families] |
+	some name, _ in nodes.by_name
+}
 
-# The array of names of the Nodes that have each pod range, by that range.
+# METADATA
+# description: The array of names of the Nodes that have each pod range, by that range. More than one name is a fault.
 owners := {range: names |
-	some {"range": range, "name": _} in _claims
-	names := [claim.name | some claim in _claims; claim.range == range]
+	some {"range": range, "name": _} in _assignments
+	names := [assignment.name | some assignment in _assignments; assignment.range == range]
 }
 
 # METADATA
@@ -36,52 +55,25 @@ families := found if {
 	found != set()
 } else := {node_family}
 
-# The sorted array of all Nodes' pod ranges, by family.
+# METADATA
+# description: The sorted array of all Nodes' pod ranges, by family.
 family_ranges := {family: sort([range | some range, _ in owners; ip.family(range) == family]) | some family in [4, 6]}
 
-# The CNI's pools, where any node may take addresses from them at any time.
+# METADATA
+# description: The set of the CNI's address pools, where any node may take addresses from them at any time. It is usually empty.
 pools := {ip.cidr(text) | cni.installed.pooled == true; some text in cni.installed.cidrs}
 
-# The cluster's whole pod ranges as {value, origin}, by family, where a setting gives them.
-cidrs := {family: found[0] |
-	some family in [4, 6]
-	found := [{"value": value, "origin": setting.origin} |
-		some setting in _cidr_settings
-		value := [ip.cidr(text) | some text in setting.value; ip.family(text) == family]
-		_believable(setting, value, family)
-	]
-}
-
-# The likely whole pod range, by family, where no setting gives it. It never justifies a removal.
-guessed_cidrs := {family: [guess] |
-	some family, listed in family_ranges
-	not cidrs[family]
-	merged := ip.merge(listed)
-	guess := [range |
-		some length in numbers.range({4: 16, 6: 56}[family], {4: 8, 6: 32}[family])
-		range := ip.mask(merged[0], length)
-		ip.outside(merged, [range], 1) == []
-	][0]
-}
-
-# A whole pod range holds more than pods. It is as wide as Cilium's default, 10.0.0.0/8, or has the nodes' subnet in it.
-overreaches(cidr) if {
-	ip.length(cidr) <= 8
-} else if {
-	some subnet_id, _ in subnet_nodes[ip.family(cidr)]
-	ip.overlaps(cidr, cloud.subnets[subnet_id].cidr)
-} else := false
-
-# The Nodes' pod ranges that hold all of a range.
+# METADATA
+# description: The set of the Nodes' pod ranges that hold all of an address or range.
 ranges_around(range) := {range} if {
 	owners[range]
-} else := ip.around(_index, range)
+} else := ip.around(_range_index, range)
 
-_index := ip.index(object.keys(owners))
+_range_index := ip.index(object.keys(owners))
 
-_claims := [{"range": range, "name": name} | some name, listed in ranges; some range in listed]
+_assignments := [{"range": range, "name": name} | some name, listed in ranges; some range in listed]
 
-_listed(name) := object.get(cni.installed.node_ranges, name, []) if {
+_assigned(name) := object.get(cni.installed.node_ranges, name, []) if {
 	cni.installed.node_ranges
 } else := [] if {
 	pools != set()
@@ -89,40 +81,6 @@ _listed(name) := object.get(cni.installed.node_ranges, name, []) if {
 	nodes.by_name[name].spec.podCIDRs
 } else := [nodes.by_name[name].spec.podCIDR]
 
-_carried(family) if family in object.get(_cni, "families", [4, 6])
+default _cni_families := [4, 6]
 
-default _cni := {}
-
-_cni := cni.installed
-
-_cidr_settings := array.flatten([
-	[object.union(setting, {"given": true}) | setting := settings.cluster.cidrs],
-	[_cni_cidrs | _cni.node_ranges],
-	[_controller_cidrs(controller) | some controller in input.kubernetes.cloud_controllers],
-	[_cni_cidrs | _cni.cidrs],
-	[{"value": blocks, "origin": "the Cluster API Cluster"} | blocks := machines.cluster.spec.clusterNetwork.pods.cidrBlocks],
-])
-
-_cni_cidrs := {"value": cni.installed.cidrs, "origin": $"{cni.name}'s settings"}
-
-_controller_cidrs(controller) := {
-	"value": regex.split(`[\s,]+`, controller.flags["cluster-cidr"]),
-	"origin": "the cloud controller's --cluster-cidr",
-}
-
-# A chart's default that holds no node's range is not the cluster's.
-_believable(setting, value, _) if {
-	value != []
-	setting.given
-}
-
-_believable(_, value, family) if {
-	value != []
-	family_ranges[family] == []
-}
-
-_believable(_, value, family) if {
-	some cidr in value
-	some range in family_ranges[family]
-	net.cidr_contains(cidr, range)
-}
+_cni_families := cni.installed.families

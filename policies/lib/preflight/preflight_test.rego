@@ -36,3 +36,28 @@ test_leaving_nodes_do_not_count if {
 	leaving := fixture.change(gone, "kubernetes.nodes", "node-3", {"metadata": {"deletionTimestamp": fixture.long_ago}})
 	preflight.stop == set() with input as leaving
 }
+
+stops(snapshot, facts) := messages if {
+	messages := preflight.stop with input as snapshot with data.user as fixture.flags(facts)
+}
+
+test_stops_on_a_pod_range_that_the_nodes_contradict[cidr] if {
+	some cidr in ["192.168.0.0/16", "10.244.1.0/25", "0.0.0.0/0", "0.0.0.0/1", "::/0", "fd00:999::/56"]
+	some message in stops(fixture.healthy, {"cidrs": [cidr]})
+	startswith(message, $"the pod range {cidr} from flag cannot be right")
+}
+
+test_goes_on_with_a_pod_range_that_may_be_right[name] if {
+	some name, [snapshot, cidrs] in {
+		"it holds the nodes": [fixture.healthy, ["10.244.0.0/16"]],
+		"a spare range beside it": [fixture.healthy, ["10.244.0.0/16", "192.168.0.0/16"]],
+		"the CNI may have its own": [fixture.missing(fixture.healthy, "kubernetes.daemonsets", "forbidden"), ["192.168.0.0/16"]],
+	}
+	stops(snapshot, {"cidrs": cidrs}) == set()
+}
+
+test_stops_on_an_installer_that_is_not_known if {
+	some message in stops(fixture.healthy, {"installer": "kubesprey"})
+	contains(message, "kubespray")
+	stops(fixture.healthy, {"installer": "none"}) == set()
+}

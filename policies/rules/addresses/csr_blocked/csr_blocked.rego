@@ -16,6 +16,7 @@ package rules.addresses.csr_blocked
 import data.lib.internal.addresses
 import data.lib.lifecycle
 import data.lib.machines
+import data.lib.nodes
 import data.lib.sources
 
 not_applicable if count(machines.by_key) + count(machines.doubts) == 0
@@ -42,6 +43,10 @@ findings contains lifecycle.for_node(name, finding) if {
 		"message": $"node {name} asks for {concat(" and ", parts)}, which Machine {machine.ref.name} lacks",
 		"evidence": evidence,
 		"advice": _advice(evidence),
+		"caused_by": array.concat(
+			[{"rule": "addresses/machine-incomplete", "subject": machine.ref} | count(evidence.on_server) > 0],
+			[{"rule": "addresses/node-stale", "subject": nodes.ref(name)} | count(evidence.not_on_server) > 0],
+		),
 	}
 }
 
@@ -57,8 +62,8 @@ _host_names(machine) := {trim_suffix(lower(entry.address), ".") |
 	entry.type in {"InternalDNS", "ExternalDNS", "Hostname"}
 }
 
-_advice(evidence) := "Do not approve it. Find out why the kubelet claims an address that its server does not have." if {
+_advice(evidence) := "Do not approve the request. Find out why the kubelet claims an address that its server does not have." if {
 	count(evidence.not_on_server) > 0
 } else := "Make the node's host name, and any hostname in the server's metadata, the same as the Machine's." if {
 	count(evidence.host_names) > 0
-} else := "Complete the Machine: reconcile --rule addresses/machine-incomplete --apply --allow disruptive"
+} else := "Add the address to the Machine: kubectl openstack reconcile --rule addresses/machine-incomplete --apply --allow disruptive"

@@ -83,7 +83,7 @@ _severity(machine, missing) := {"severity": "error"} if {
 # An access IP is free text on the server, which proves nothing.
 _advice(missing) := "No provider reports an access IP. Clear it on the server, so that the Node drops it." if {
 	{entry.kind | some entry in missing} == {"access"}
-} else := "Adding it lasts until the provider next writes. Upgrade the provider, or set kubelet's --node-ip."
+} else := "An added address stays until the provider next writes the status. Upgrade the provider, or set kubelet's --node-ip."
 
 _action(machine, entry) := {"verb": "machine.add-address", "target": machine.ref, "params": object.union(
 	{"address": entry.address, "type": object.get({"floating": "ExternalIP"}, entry.kind, "InternalIP")},

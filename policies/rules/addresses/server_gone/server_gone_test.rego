@@ -46,3 +46,10 @@ test_a_server_elsewhere_is_not_called_gone if {
 		["warning"] == [finding.severity | some finding in rule.findings] with input as snapshot
 	}
 }
+
+test_fires_without_a_provider_id_only_once_the_node_is_not_ready[ready] if {
+	some ready, outline in {"True": [], "Unknown": [["node-2", "", []]]}
+	deleted := fixture.remove(fixture.remove(fixture.healthy, "openstack.servers", "server-2"), "openstack.ports", "port-2")
+	node := {"spec": {"providerID": "k3s://node-2"}, "status": {"conditions": [{"type": "Ready", "status": ready}]}}
+	fixture.outline(rule.findings) == outline with input as fixture.change(deleted, "kubernetes.nodes", "node-2", node)
+}

@@ -6,7 +6,9 @@
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.ports, openstack.security_groups]
 #   why: Pods on different nodes cannot reach each other. Cluster API's managed groups admit no CNI's traffic.
-#   fix: As for connectivity/pod-traffic, with rules for just this traffic from the nodes.
+#   fix: |
+#     A rule for just this traffic from the nodes goes in a group of the plugin's, which is put on the port (safe).
+#     That is disruptive for egress, and for a port with no groups. The finding says where your installer keeps the rule.
 package rules.connectivity.cni_traffic
 
 import data.lib.cni

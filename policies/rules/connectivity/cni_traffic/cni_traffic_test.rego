@@ -272,8 +272,10 @@ test_skipped[name] if {
 
 test_skipped_when_no_node_is_matched[provider_id] if {
 	some provider_id in ["k3s://node", ""]
-	strangers := [object.union(node, {"spec": {"providerID": provider_id}}) | some node in ipv4_nodes]
-	count(rule.skipped) == 1 with input as fixture.replace_all(flannel({"Type": "vxlan"}), "kubernetes.nodes", strangers)
+	unnamed := [object.union(node, {"spec": {"providerID": provider_id}}) | some node in ipv4_nodes]
+	cluster := fixture.replace_all(flannel({"Type": "vxlan"}), "kubernetes.nodes", unnamed)
+	rule.skipped == set() with input as cluster
+	count(rule.skipped) == 1 with input as fixture.replace_all(cluster, "openstack.servers", [])
 }
 
 test_quiet_beside_one_node_of_another_provider if {

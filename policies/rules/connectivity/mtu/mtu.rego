@@ -12,6 +12,7 @@ package rules.connectivity.mtu
 
 import data.lib.cloud
 import data.lib.cni
+import data.lib.installers
 import data.lib.pods
 
 not_applicable if {
@@ -41,9 +42,12 @@ findings contains finding if {
 		"subject": cloud.ref("Network", cloud.networks[id]),
 		"key": setting.setting,
 		"cause": "The CNI's packets do not fit the network",
-		"message": $"{cni.name} sends packets of up to {setting.value + overhead} bytes and its MTU is {mtu}, so large ones are lost",
+		"message": $"{cni.name} sends packets of up to {setting.value + overhead} bytes, but the network's MTU is {mtu}, so large packets are lost",
 		"evidence": {"network_mtu": mtu, "cni_mtu": setting.value, "overhead": overhead},
-		"advice": $"Lower {setting.setting} from {setting.value} to {mtu - overhead}, then restart the CNI and the pods.",
+		"advice": concat(" ", [
+			$"Lower {setting.setting} from {setting.value} to {mtu - overhead}, then restart the CNI and the pods.",
+			installers.lasting_fix("mtu"),
+		]),
 	}
 }
 

@@ -59,3 +59,18 @@ test_quiet_with_an_external_etcd if {
 	blocked(open([6443, 10250])) == []
 		with data.user as {"params": {"connectivity": {"node_traffic": {"external_etcd": true}}}}
 }
+
+test_takes_the_api_servers_port_from_its_service if {
+	service := {"metadata": {"namespace": "default", "name": "kubernetes"}, "spec": {"ports": [{"port": 443, "targetPort": 8443}]}}
+	blocked(fixture.add(open([8443, 2379, 2380, 10250]), "kubernetes.services", [service])) == []
+	blocked(fixture.add(open([6443, 2379, 2380, 10250]), "kubernetes.services", [service])) == ["node-1", "node-2"]
+}
+
+test_follows_the_installers_ports[name] if {
+	some name, [ports, wanted] in {
+		"kops": [[443, 2380, 2381, 3988, 4001, 4002, 10250], []],
+		"k3s": [[6443, 10250], []],
+		"rke2": [[6443, 2379, 2380, 10250], ["node-1", "node-2"]],
+	}
+	blocked(open(ports)) == wanted with data.user as fixture.flags({"installer": name})
+}

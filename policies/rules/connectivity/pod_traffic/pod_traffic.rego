@@ -12,6 +12,7 @@
 #   fix: |
 #     Rules for the cluster's own ranges go in a group of the plugin's, which is put on the port (safe). That is
 #     disruptive for egress, for a source that a rule already narrows, and for a port with no groups.
+#     A router or port that is down is enabled (disruptive).
 package rules.connectivity.pod_traffic
 
 import data.lib.cloud
@@ -35,6 +36,7 @@ findings contains finding if {
 		"message": "it is administratively down, so no pod is reached from another node",
 		"evidence": {"admin_state_up": false},
 		"advice": $"If that is not intended: openstack router set --enable {id}",
+		"actions": [{"verb": "router.enable", "target": cloud.ref("Router", cloud.routers[id]), "params": {}}],
 	}
 }
 
@@ -48,6 +50,7 @@ findings contains finding if {
 		"message": $"its port {cloud.label(port)} is administratively down, so no pod behind it is reached from another node",
 		"evidence": {"port": port.id, "admin_state_up": false},
 		"advice": $"If that is not intended: openstack port set --enable {port.id}",
+		"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port), "params": {}}],
 	}
 }
 

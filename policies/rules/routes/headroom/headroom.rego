@@ -28,24 +28,19 @@ skipped contains reason if some reason in routing.doubts
 findings contains finding if {
 	some id in routing.routers
 	present := count(cloud.routers[id].routes)
-	present <= _limit
+	present <= routing.limit
 	needed := present + count(_lacking(id))
-	needed * 100 >= _limit * _params.percent
+	needed * 100 >= routing.limit * _params.percent
 	finding := {
 		"subject": cloud.ref("Router", cloud.routers[id]),
 		"cause": "The router is nearly out of routes",
-		"message": $"it needs {needed} routes and may hold {_limit}; the pods of nodes beyond that cannot be reached",
-		"evidence": {"routes": present, "needed": needed, "limit": _limit},
-		"advice": "Ask the cloud's operator to raise the limit. If it is higher already, set this rule's parameter limit.",
+		"message": $"it needs {needed} routes and may hold {routing.limit}; the pods of nodes beyond that cannot be reached",
+		"evidence": {"routes": present, "needed": needed, "limit": routing.limit},
+		"advice": "Ask the cloud's operator to raise the limit. If the limit is already higher, set this rule's parameter `limit`.",
 	}
 }
 
 _params := settings.params(rego.metadata.chain())
-
-_limit := min(limits) if {
-	limits := {quota.limit | some quota in input.openstack.network_quotas; quota.id == "router_route"}
-	limits != set()
-} else := _params.limit
 
 _lacking(id) := {range |
 	some range, names in pods.owners

@@ -2,7 +2,8 @@
 # title: Each node's port may use its pod range
 # description: |
 #   Finds a port with port security whose allowed address pairs do not cover its node's pod range.
-#   A wider pair covers it; one with host bits or another MAC does not.
+#   A wider pair covers the range. A pair with host bits or another MAC address does not.
+#   On an SR-IOV or bare-metal port the verdict is unknown. A cloud without address pairs gets a notice.
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.ports]
@@ -13,6 +14,8 @@
 package rules.routes.missing_address_pair
 
 import data.lib.cloud
+import data.lib.installers
+import data.lib.internal.lists
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
@@ -24,13 +27,20 @@ not_applicable if pods.tunnelled
 
 skipped contains reason if some reason in pods.doubts
 
-findings contains lifecycle.for_node(name, finding) if {
-	some family in pods.native
-	some name, addresses in pods.links[family]
-	some port_id in {address.port_id | some address in addresses}
-	some pair in {routing.pair_for(range) | some range in _used(name, family); not reach.may_use(port_id, range)}
-	not _always_tunnelled(family, addresses[0].subnet_id)
+skipped contains $"port {labels} has no address pair for its pods, but may not need one: it is an SR-IOV or bare-metal port" if {
+	found := {cloud.label(cloud.ports[entry.port_id]) | some entry in _missing; routing.may_bypass_firewall(cloud.ports[entry.port_id])}
+	found != set()
+	labels := lists.brief(found, 1)
+}
 
+notices contains "This cloud has no allowed address pairs. If its ports drop pod addresses, turn port security off or use an overlay." if {
+	some entry in _missing
+	not cloud.supports_address_pairs(cloud.ports[entry.port_id])
+}
+
+findings contains lifecycle.for_node(name, finding) if {
+	some {"name": name, "port_id": port_id, "pair": pair} in _missing
+	routing.pairs_apply(port_id)
 	port := cloud.ports[port_id]
 	finding := {
 		"subject": nodes.ref(name),
@@ -43,6 +53,14 @@ findings contains lifecycle.for_node(name, finding) if {
 	}
 }
 
+_missing := [{"name": name, "port_id": port_id, "pair": pair} |
+	some family in pods.native
+	some name, addresses in pods.links[family]
+	some port_id in {address.port_id | some address in addresses}
+	some pair in {routing.pair_for(range) | some range in _used(name, family); not reach.may_use(port_id, range)}
+	not _always_tunnelled(family, addresses[0].subnet_id)
+]
+
 # A node that has no block of a pool yet will get one with its first pod.
 _used(name, family) := own if {
 	own := [range | some range in pods.ranges[name]; ip.family(range) == family]
@@ -54,13 +72,14 @@ _always_tunnelled(family, subnet_id) if {
 	count(pods.subnet_nodes[family][subnet_id]) == 1
 }
 
-_advice(port_id, pair) := $"Ask the network's owner to add the pair {pair}: no other project may." if {
+_advice(port_id, pair) := $"Ask the network's owner to add the address pair {pair}. No other project may add one." if {
 	not routing.pairs_settable(port_id)
-} else := $"Add the pair {pair}." if {
+} else := $"Add the address pair {pair} to the port." if {
+	# The cloud controller gives a new node its pair together with its route.
 	pods.mode[ip.family(pair)] == "routed"
-} else := $"Add the pair {pair}. New nodes need one too: list the pod range in their ports' allowedAddressPairs."
+} else := $"Add the address pair {pair} to the port. {installers.lasting_fix("address_pair")}"
 
-_look_alikes(port, range) := [$"Its pair {pair.ip_address} does not count: it has host bits or another MAC." |
+_look_alikes(port, range) := [$"The port's pair {pair.ip_address} does not count, because it has host bits or another MAC address." |
 	some pair in port.allowed_address_pairs
 	ip.covers(pair.ip_address, range)
 ]

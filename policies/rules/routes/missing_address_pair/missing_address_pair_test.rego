@@ -42,3 +42,19 @@ test_quiet[name] if {
 	}
 	rule.findings == set() with input as snapshot
 }
+
+test_quiet_with_a_notice_on_a_cloud_without_pairs if {
+	snapshot := json.remove(fixture.healthy, [$"openstack/ports/{i}/allowed_address_pairs" | some i in [0, 1, 2]])
+	[rule.findings, rule.skipped, count(rule.notices)] == [set(), set(), 1] with input as snapshot
+}
+
+test_skipped_for_an_sriov_port if {
+	snapshot := fixture.change(fixture.set_pairs(fixture.healthy, 2, []), "openstack.ports", "port-2", {"binding:vnic_type": "direct"})
+	[rule.findings, count(rule.skipped)] == [set(), 1] with input as snapshot
+}
+
+test_fires_beside_a_node_that_cannot_be_joined if {
+	uncertain := fixture.change(fixture.reporting(fixture.healthy, 3, ["10.0.1.99"]), "kubernetes.nodes", "node-3", {"spec": {"providerID": ""}})
+	snapshot := fixture.set_pairs(uncertain, 2, ["10.244.2.0/24"])
+	fixture.outline(rule.findings) == [["node-2", "", ["port.add-address-pair"]]] with input as snapshot
+}

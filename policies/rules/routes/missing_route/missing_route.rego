@@ -13,6 +13,7 @@
 package rules.routes.missing_route
 
 import data.lib.cloud
+import data.lib.installers
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
@@ -28,7 +29,7 @@ findings contains lifecycle.for_node(name, finding) if {
 	some [name, range] in _wanted
 	some router_id in routing.routers_of(name, ip.family(range))
 
-	# A route for exactly this range that leads elsewhere is wrong-next-hop's.
+	# A route for exactly this range that leads elsewhere is reported by wrong-next-hop.
 	table := reach.route_tables[router_id]
 	not table[range]
 	not _reached(router_id, name, range)
@@ -40,7 +41,7 @@ findings contains lifecycle.for_node(name, finding) if {
 		"subject": nodes.ref(name),
 		"key": $"{router_id} {range}",
 		"cause": "No route leads to the node's pods",
-		"message": $"router {router} has no route to its pods ({range}), so other nodes cannot reach them",
+		"message": $"router {router} has no route to its pods ({range}), so {_consequence(range)}",
 		"evidence": {"router": router_id, "range": range, "nexthop": address, "wider_routes": reach.routes(router_id, range)},
 		"advice": _advice(actions, range, address),
 		"actions": actions,
@@ -170,6 +171,12 @@ _parts := {range: parts |
 	parts := [part | some part in _inner_routes; part.range == range]
 }
 
-_advice(actions, range, address) := $"Add the route {range} via {address}." if {
-	actions != []
-} else := "The cloud controller would delete this route: turn its routes off, or have the CNI use the Nodes' podCIDRs."
+_consequence(range) := "other nodes cannot reach them" if {
+	pods.mode[ip.family(range)] == "routed"
+} else := "traffic that goes through the router does not reach them"
+
+_advice(actions, range, address) := "The cloud controller would delete this route. Turn its routes off, or have the CNI use podCIDRs." if {
+	actions == []
+} else := $"Add the route {range} via {address}. {installers.lasting_fix("route")}" if {
+	installers.current.keeps_routes
+} else := $"Add the route {range} via {address}."

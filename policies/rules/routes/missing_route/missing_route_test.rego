@@ -100,7 +100,7 @@ test_info_while_the_node_waits_for_its_route if {
 }
 
 test_skipped_for_a_node_that_cannot_be_matched if {
-	snapshot := fixture.change(missing, "kubernetes.nodes", "node-2", {"spec": {"providerID": ""}})
+	snapshot := fixture.change(fixture.reporting(missing, 2, ["10.0.1.99"]), "kubernetes.nodes", "node-2", {"spec": {"providerID": ""}})
 	some reason in rule.skipped with input as snapshot
 	contains(reason, "node-2")
 }

@@ -13,6 +13,7 @@
 package rules.routes.shared_router
 
 import data.lib.cloud
+import data.lib.internal.lists
 import data.lib.routing
 
 not_applicable if routing.unneeded
@@ -23,14 +24,13 @@ findings contains finding if {
 	some router_id in routing.routers
 	entries := [entry | some entry in _foreign; entry.router_id == router_id]
 	routes := sort({entry.route | some entry in entries})
-	first := routes[0]
-	hop := routing.behind(router_id, first.nexthop)
-	more := concat("", [$" (and {count(routes) - 1} more)" | count(routes) > 1])
+	hop := routing.behind(router_id, routes[0].nexthop)
+	destinations := lists.brief([route.destination | some route in routes], 1)
 	finding := {
 		"subject": cloud.ref("Router", cloud.routers[router_id]),
 		"severity": _severity({object.get(entry, "guessed", false) | some entry in entries}),
 		"cause": "Another cluster routes our pod range",
-		"message": $"it leads {first.destination}, in our pod range, to {hop.label}, which is not our node{more}",
+		"message": $"it routes {destinations}, in our pod range, to a machine outside this cluster ({hop.label})",
 		"evidence": {"routes": routes},
 		"advice": "Give one cluster its own router or pod range. If the server is a former node, remove its route.",
 	}

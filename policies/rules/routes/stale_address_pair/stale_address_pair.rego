@@ -6,7 +6,7 @@
 # custom:
 #   severity: warning
 #   requires: [kubernetes.nodes, openstack.ports]
-#   why: The node can pose as the other's pods, and the pair uses one of the port's ten.
+#   why: The node can send packets as the other node's pods, and a port may have only ten pairs.
 #   fix: The pair is removed (disruptive).
 package rules.routes.stale_address_pair
 
@@ -38,7 +38,7 @@ findings contains lifecycle.for_node(name, lifecycle.for_node(owner, finding)) i
 		"cause": "The node's port holds another node's pod range",
 		"message": $"port {cloud.label(port)} has an address pair for {pair.ip_address}, the pod range of node {owner}",
 		"evidence": {"port": port.id, "pair": pair, "owner": owner},
-		"advice": "Remove the pair, unless this node forwards for the other's pods.",
+		"advice": "Remove the address pair, unless this node forwards traffic for the other node's pods.",
 		"actions": [{"verb": "port.remove-address-pair", "target": cloud.ref("Port", port), "params": pair} |
 			pods.ranges_proven
 			routing.pairs_settable(port.id)

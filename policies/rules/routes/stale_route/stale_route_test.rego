@@ -54,7 +54,24 @@ test_skipped_and_keeps_the_routes_of_nodes_whose_ranges_are_unknown[name] if {
 
 test_disruptive_where_the_range_holds_more_than_pods[cidr] if {
 	some cidr in ["10.0.0.0/8", "10.0.0.0/16"]
-	snapshot := fixture.add_route(fixture.healthy, "10.0.50.0/24", "10.0.1.11")
-	found := rule.findings with input as snapshot with data.user as fixture.flags({"cidrs": [cidr]})
+	inside := fixture.change(fixture.healthy, "kubernetes.nodes", "node-3", {"spec": {"podCIDRs": ["10.0.3.0/24"]}})
+	snapshot := fixture.add_route(fixture.remove_routes(inside, "10.244.3."), "10.0.50.0/24", "10.0.1.11")
+	found := rule.findings with input as fixture.remove_routes(snapshot, "fd00") with data.user as fixture.flags({"cidrs": [cidr]})
 	fixture.outline(found) == [["cluster", "", ["router.remove-route disruptive"]]]
+}
+
+test_keeps_a_route_in_a_range_that_holds_no_node[name] if {
+	vpn := fixture.add_route(fixture.healthy, "192.168.50.0/24", "10.0.1.11")
+	some name, [snapshot, cidrs] in {
+		"beside the right range": [vpn, ["10.244.0.0/16", "192.168.0.0/16"]],
+		"while the CNI cannot be read": [fixture.missing(vpn, "kubernetes.daemonsets", "forbidden"), ["192.168.0.0/16"]],
+	}
+	[found, notices] := [rule.findings, rule.notices] with input as snapshot with data.user as fixture.flags({"cidrs": cidrs})
+	found == set()
+	count(notices) == 1
+}
+
+test_disruptive_where_a_pair_covers_the_next_hop if {
+	snapshot := fixture.set_pairs(stale, 1, ["10.244.1.0/24", "10.0.1.16/29"])
+	fixture.outline(rule.findings) == [["cluster", "", ["router.remove-route disruptive"]]] with input as snapshot with data.user as known
 }

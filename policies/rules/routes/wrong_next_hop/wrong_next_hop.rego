@@ -8,7 +8,7 @@
 #   why: Traffic for the pods is lost; with two next hops, a share of the connections is.
 #   fix: |
 #     That exact route is removed if its next hop is dead or one of our nodes, and the right one is added (safe).
-#     The removal is disruptive for a dead next hop on a shared network, and for a live one while the CNI cannot be read.
+#     The removal is disruptive if something could still answer for the next hop, or while the CNI cannot be read.
 package rules.routes.wrong_next_hop
 
 import data.lib.cloud
@@ -23,7 +23,7 @@ not_applicable if routing.unneeded
 
 skipped contains reason if some reason in routing.doubts
 
-findings contains _unless_changing(entry.name, hop, finding) if {
+findings contains _for_both_ends(entry.name, hop, finding) if {
 	some entry in routing.astray
 	route := entry.route
 	hop := routing.behind(entry.router_id, route.nexthop)
@@ -34,14 +34,18 @@ findings contains _unless_changing(entry.name, hop, finding) if {
 		"cause": "A route for the node's pods leads elsewhere",
 		"message": $"router {router} sends its pods' traffic ({route.destination}) to {route.nexthop}, {hop.label}",
 		"evidence": {"router": entry.router_id, "route": route, "range": entry.range, "next_hop_is": hop.kind},
+		"caused_by": [{"rule": "routes/shared-router", "subject": cloud.ref("Router", cloud.routers[entry.router_id])} |
+			hop.kind == "server"
+		],
 	})
 }
 
-_unless_changing(name, hop, finding) := lifecycle.for_node(name, finding) if {
+# The finding waits while the node, or whatever is behind the next hop, joins or leaves.
+_for_both_ends(name, hop, finding) := lifecycle.for_node(name, finding) if {
 	lifecycle.node_transition[name]
 } else := lifecycle.for_node(name, routing.for_hop(hop, finding))
 
-_remedy(entry) := {"actions": actions, "advice": $"Replace it with the route {entry.range} via {address}."} if {
+_remedy(entry) := {"actions": actions, "advice": $"Replace that route with the route {entry.range} via {address}."} if {
 	routing.removable(entry.router_id, entry.route)
 	ip.cidr(entry.route.destination) == entry.range
 	not _also_right(entry)
@@ -52,7 +56,7 @@ _remedy(entry) := {"actions": actions, "advice": $"Replace it with the route {en
 	)
 } else := {"actions": [routing.removal(entry.router_id, entry.route)], "advice": "Remove that route."} if {
 	routing.removable(entry.router_id, entry.route)
-} else := {"advice": $"Find out who added it. If it is not wanted:\nopenstack router remove route --route {text} {entry.router_id}"} if {
+} else := {"advice": $"Find out who added the route. If it is not wanted:\nopenstack router remove route --route {text} {entry.router_id}"} if {
 	text := $"destination={entry.route.destination},gateway={entry.route.nexthop}"
 }
 

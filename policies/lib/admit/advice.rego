@@ -1,0 +1,54 @@
+# The advice for a missing rule: what to admit now, and where the change lasts.
+package lib.admit
+
+import data.lib.installers
+import data.lib.internal.lists
+import data.lib.ip
+import data.lib.machines
+import data.lib.reach
+
+_no_uid := "The plugin can add the rule once it may read the namespace kube-system, whose UID marks the plugin's group."
+
+_unreadable := "The plugin does not change this port, because a write would drop a security group that it cannot read."
+
+_by_hand(wanted) := $"Admit {_summary(wanted)} in a security group on the port."
+
+# Lines after the first are printed as they are, to paste.
+_advice(wanted) := concat("\n", array.flatten([
+	$"Admit {_summary(wanted)}.",
+	$"For new machines, add to the OpenStackCluster's {machines.node_rules_field}:",
+	sort({_spec_rule(entry) | some entry in wanted}),
+])) if {
+	count(machines.managed_groups) > 0
+	not installers.name == "magnum-cluster-api"
+} else := trim_space($"Admit {_summary(wanted)}. {installers.lasting_fix("rule")} {installers.current.reverts}")
+
+_summary(wanted) := concat("; ", [$"{_what(traffic)} {_side[direction]} {lists.brief(ranges, 3)}" |
+	some [direction, traffic] in {[entry.direction, entry.traffic] | some entry in wanted}
+	ranges := {entry.range | some entry in wanted; [entry.direction, entry.traffic] == [direction, traffic]}
+])
+
+_side := {"ingress": "from", "egress": "to"}
+
+_what(traffic) := "all protocols" if {
+	traffic.protocol < 0
+} else := reach.describe(traffic)
+
+_spec_rule(entry) := concat("", ["- {", concat(", ", array.flatten([$"name: {name}", fields, remote.text])), "}"]) if {
+	rule := _rule(entry, "")
+	remote := _spec_remote(entry)
+	words := lower($"{entry.direction} {_what(entry.traffic)} {remote.name}")
+	name := trim(regex.replace(words, `[^a-z0-9]+`, "-"), "-")
+	fields := [$"{spelled}: {value}" |
+		some [field, spelled] in [
+			["direction", "direction"], ["ethertype", "etherType"], ["protocol", "protocol"],
+			["port_range_min", "portRangeMin"], ["port_range_max", "portRangeMax"],
+		]
+		value := json.marshal(rule[field])
+	]
+}
+
+_spec_remote(entry) := {"name": name, "text": $"remoteManagedGroups: {json.marshal(entry.roles)}"} if {
+	roles := concat(" ", entry.roles)
+	name := $"{roles} v{ip.family(entry.range)}"
+} else := {"name": entry.range, "text": $"remoteIPPrefix: {json.marshal(entry.range)}"}
