@@ -1,13 +1,11 @@
 package snapshot
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	fastjson "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,6 +14,10 @@ import (
 )
 
 const retake = "take a new one with: kubectl openstack snapshot --out FILE"
+
+const maxObjects = 2_000_000
+
+var errTooManyObjects = fmt.Errorf("it holds more than the limit of %d objects", maxObjects)
 
 // Parse reads a snapshot from JSON or YAML text. It refuses one that is not whole.
 // The snapshot shares the text, which must not change afterwards.
@@ -26,7 +28,10 @@ func Parse(text []byte) (*Snapshot, error) {
 	}
 	s := &Snapshot{}
 	err = fastjson.Unmarshal(document, s, jsontext.AllowInvalidUTF8(true),
-		fastjson.WithUnmarshalers(fastjson.JoinUnmarshalers(objectsWithin(document), fastjson.UnmarshalFunc(readTime))))
+		fastjson.WithUnmarshalers(fastjson.JoinUnmarshalers(objectsWithin(document), textfile.TimeUnmarshaler)))
+	if errors.Is(err, errTooManyObjects) {
+		return nil, errTooManyObjects
+	}
 	if err != nil {
 		// Another kind or version explains a mismatch better than the mismatch does.
 		var header struct{ APIVersion, Kind string }
@@ -48,20 +53,19 @@ func Parse(text []byte) (*Snapshot, error) {
 
 // objectsWithin makes each object a part of the document, which saves a copy of nearly all of it.
 func objectsWithin(document []byte) *fastjson.Unmarshalers {
+	count := 0
 	return fastjson.UnmarshalFromFunc(func(decoder *jsontext.Decoder, object *json.RawMessage) error {
 		value, err := decoder.ReadValue()
 		if err != nil {
 			return err
 		}
+		if count++; count > maxObjects {
+			return errTooManyObjects
+		}
 		end := int(decoder.InputOffset())
 		*object = document[end-len(value) : end : end]
 		return nil
 	})
-}
-
-// readTime also takes a space before the hour, which is how YAML tools write back a bare time.
-func readTime(text []byte, when *time.Time) error {
-	return when.UnmarshalJSON(bytes.Replace(text, []byte(" "), []byte("T"), 1))
 }
 
 func checkHeader(apiVersion, foundKind string) error {

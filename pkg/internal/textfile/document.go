@@ -31,14 +31,20 @@ func (h Header) Check(apiVersion, kind string) error {
 	return nil
 }
 
-// AnyTime is a decoding option for times as other tools write them back: with a space for the T, or no colon in the offset.
-var AnyTime = fastjson.WithUnmarshalers(fastjson.UnmarshalFunc(func(value []byte, moment *time.Time) (err error) {
+// TimeUnmarshaler decodes times, also as other tools write them back: with a space for the T, or no colon in the offset.
+var TimeUnmarshaler = fastjson.UnmarshalFunc(func(value []byte, moment *time.Time) (err error) {
+	if string(value) == "null" {
+		return nil
+	}
 	text := strings.Replace(strings.Trim(string(value), `"`), " ", "T", 1)
 	if *moment, err = time.Parse(time.RFC3339, text); err != nil {
 		*moment, err = time.Parse("2006-01-02T15:04:05Z0700", text)
 	}
 	return err
-}))
+})
+
+// AnyTime is TimeUnmarshaler as a decoding option.
+var AnyTime = fastjson.WithUnmarshalers(TimeUnmarshaler)
 
 // Damage puts the error of decoding a document in a user's words.
 func Damage(err error, kind string) string {

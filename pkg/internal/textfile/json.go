@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"go.yaml.in/yaml/v2"
-	k8syaml "sigs.k8s.io/yaml"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxDepth is the deepest nesting that a document may have. API objects stay under 20.
@@ -16,76 +15,30 @@ const MaxDepth = 200
 // ErrEmpty is the error for a file with nothing but white space and comments.
 var ErrEmpty = errors.New("it is empty")
 
-// ToJSON returns a JSON document as it is, and a YAML one converted.
+// ToJSON returns a JSON document as it is, and any other text converted from YAML.
+// Damaged JSON is returned as it is too, so that the document's own decoder can say where the damage is.
 func ToJSON(text []byte) ([]byte, error) {
+	// Windows' `copy` ends a file with Ctrl-Z.
 	text = bytes.TrimRight(text, " \t\r\n\x1a")
-	body := bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(text), []byte("---")))
-	if !looksLikeJSON(body) {
+	document := bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(text), []byte("---")))
+	if !isJSONObject(document) {
 		var err error
-		if body, err = yamlToJSON(text); err != nil {
+		if document, err = yamlToJSON(text); err != nil {
 			return nil, err
 		}
 	}
-	return body, checkDepth(body)
+	return document, checkDepth(document)
 }
 
-// looksLikeJSON tells {"a": 1} from YAML's {a: 1}.
-func looksLikeJSON(body []byte) bool {
-	rest, isObject := bytes.CutPrefix(body, []byte("{"))
-	rest = bytes.TrimSpace(rest)
-	return isObject && (len(rest) == 0 || rest[0] == '"')
-}
-
-func yamlToJSON(text []byte) ([]byte, error) {
-	// A final newline belongs to a block scalar that ends the file.
-	text = append(bytes.Clone(text), '\n')
-	if err := checkOneDocument(text); err != nil {
-		return nil, err
+// isJSONObject reports whether the JSON parser accepts the first two tokens. That tells {"a": 1} from YAML's {a: 1}.
+func isJSONObject(document []byte) bool {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowInvalidUTF8(true))
+	opening, err := decoder.ReadToken()
+	if err != nil || opening.Kind() != '{' {
+		return false
 	}
-	converted, err := k8syaml.YAMLToJSONStrict(text)
-	switch {
-	case err != nil:
-		return nil, invalidYAML(text, err)
-	case string(converted) == "null":
-		return nil, ErrEmpty
-	}
-	return converted, nil
-}
-
-func invalidYAML(text []byte, err error) error {
-	return fmt.Errorf("it is not valid JSON or YAML (%w); %s", err, YAMLAdvice(text, "check its indentation and quotes"))
-}
-
-// YAMLAdvice names what copying from a web page leaves behind, which an editor does not show.
-func YAMLAdvice(text []byte, otherwise string) string {
-	switch {
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
-		return "remove the ``` lines"
-	case bytes.ContainsRune(text, '\u00a0'):
-		return "replace its no-break spaces (U+00A0) by plain ones"
-	case bytes.Contains(text, []byte("\n\t")):
-		return "indent it with spaces, not tabs"
-	}
-	return otherwise
-}
-
-// checkOneDocument guards against the converter, which silently drops every document but the first.
-func checkOneDocument(text []byte) error {
-	if !bytes.Contains(text, []byte("\n---")) {
-		return nil
-	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for count := 0; ; count++ {
-		var document any
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return invalidYAML(text, err)
-		case count > 0 && document != nil:
-			return errors.New("it holds more than one YAML document (remove the --- between them)")
-		}
-	}
+	_, err = decoder.ReadToken()
+	return err == nil || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func checkDepth(document []byte) error {

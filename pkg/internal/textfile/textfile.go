@@ -11,15 +11,16 @@ import (
 	"path/filepath"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Limits on size. A 5,000-node snapshot is about a tenth of MaxDocument.
+// Limits on size. docs/configuration.md states them.
 const (
-	MaxDocument = 2 << 30
+	MaxDocument = 512 << 20
 	MaxSettings = 16 << 20
 )
 
-// Read returns a file's text as UTF-8 without a byte-order mark.
+// Read returns a file's text as UTF-8. A byte-order mark says that the file is UTF-8 or UTF-16, and is removed.
 func Read(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -41,36 +42,31 @@ func Read(path string, limit int64) ([]byte, error) {
 // ReadFrom is Read for a stream.
 func ReadFrom(reader io.Reader, limit int64) ([]byte, error) { return readAll(reader, limit, 0) }
 
+// readAll joins the chunks of a stream only at its end, so that a stream that is refused never takes twice its size.
 func readAll(reader io.Reader, limit, expected int64) ([]byte, error) {
-	buffer := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(reader, limit+1)); err != nil {
-		return nil, withoutPath(err)
+	const chunkSize = 1 << 20
+	limited := &io.LimitedReader{R: reader, N: limit + 1}
+	text := transform.NewReader(limited, unicode.BOMOverride(transform.Nop))
+	var chunks [][]byte
+	for size := expected + bytes.MinRead; ; size = chunkSize {
+		chunk := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		length, err := chunk.ReadFrom(io.LimitReader(text, size))
+		switch chunks = append(chunks, chunk.Bytes()); {
+		case limited.N == 0:
+			return nil, tooLarge(limit)
+		case err != nil:
+			return nil, withoutPath(err)
+		case length < size && len(chunks) == 1:
+			return chunks[0], nil
+		case length < size:
+			return bytes.Join(chunks, nil), nil
+		}
 	}
-	if int64(buffer.Len()) > limit {
-		return nil, tooLarge(limit)
-	}
-	return Decode(buffer.Bytes())
 }
 
-// Decode turns UTF-8 or UTF-16, with or without a byte-order mark, into plain UTF-8.
+// Decode is Read for a file's content.
 func Decode(data []byte) ([]byte, error) {
-	if len(data) >= 2 {
-		var err error
-		// Without a mark, UTF-16 shows in the zero half of its first, ASCII, character.
-		switch first, second := data[0], data[1]; {
-		case first == 0xff && second == 0xfe, first != 0 && second == 0:
-			data, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data)
-		case first == 0xfe && second == 0xff, first == 0 && second != 0:
-			data, err = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Bytes(data)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("it is not valid UTF-16: %w", err)
-		}
-	}
-	if bytes.IndexByte(data[:min(len(data), 512)], 0) >= 0 {
-		return nil, errors.New("it is not UTF-8 or UTF-16 text (unpack it if it is compressed)")
-	}
-	return bytes.TrimLeft(data, "\ufeff"), nil
+	return readAll(bytes.NewReader(data), MaxDocument, int64(len(data)))
 }
 
 // Write replaces a file in one step, so that a failure leaves the old one whole.

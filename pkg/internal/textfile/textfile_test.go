@@ -27,8 +27,11 @@ func TestRefusals(t *testing.T) {
 		`{"a":` + strings.Repeat("[", 1000): "nested deeper",
 		"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300): "nested deeper",
 		"a: " + strings.Repeat("[", 100000):                         "depth",
-		bomb:                                                        "excessive aliasing",
-		strings.Repeat(" ", textfile.MaxSettings+1):                 "limit of 16 MiB",
+		bomb:                                                        "aliases",
+		"a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 5000) + "]": "aliases",
+		"a: [" + strings.Repeat("b,", 2<<20) + "]":                                             "Convert it to JSON",
+		"a\x00:\x00 \x001\x00":                      "save it as UTF-8",
+		strings.Repeat(" ", textfile.MaxSettings+1): "limit of 16 MiB",
 	} {
 		decoded, err := textfile.ReadFrom(strings.NewReader(text), textfile.MaxSettings)
 		if err == nil {
