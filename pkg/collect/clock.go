@@ -11,10 +11,10 @@ import (
 
 // stampTime sets takenAt on the clock of the services, which wrote the times that rules compare with it.
 // Where their clocks differ it takes the one that is furthest behind, so that no object looks older than it is.
-func (c *Connection) stampTime(s *snapshot.Snapshot, began time.Time) {
-	offsets := c.OpenStack.ClockOffsets()
-	for name, client := range map[string]*kube.Client{"kubernetes": c.Kube, "management": c.Management} {
-		if client != nil && (name == "kubernetes" || client != c.Kube) {
+func (r *run) stampTime(s *snapshot.Snapshot, began time.Time) {
+	offsets := r.cloud.ClockOffsets()
+	for name, client := range map[string]*kube.Client{"kubernetes": r.Kube, "management": r.Management} {
+		if client != nil && (name == "kubernetes" || client != r.Kube) {
 			if offset, known := client.ClockOffset(); known {
 				offsets[name] = offset
 			}

@@ -1,229 +1,117 @@
 package collect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
-	"strings"
-
-	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-// cluster is one API server. Its client is nil if it is not used.
+// ErrNoCluster matches the errors that say that no cluster is configured, or that the cluster cannot be reached.
+var ErrNoCluster = errors.New("no cluster")
+
+type noClusterError struct{ error }
+
+func (e noClusterError) Unwrap() []error { return []error{e.error, ErrNoCluster} }
+
+// cluster is one API server. It has a client, or the reason why it has none, unless it is not used.
 type cluster struct {
-	context string
-	client  *kube.Client
+	context  string
+	client   *kube.Client
+	unusable error
+}
+
+func (c cluster) isUsed() bool { return c.client != nil || c.unusable != nil }
+
+func (c cluster) server() string {
+	if c.client == nil {
+		return ""
+	}
+	return c.client.Server()
+}
+
+func (c cluster) String() string {
+	if c.context == "" {
+		return "the cluster at " + c.server()
+	}
+	return fmt.Sprintf("the cluster at %s (context %q)", c.server(), c.context)
 }
 
 type clusters struct {
 	own, management cluster
 	peers           []cluster
+	// capiCluster is set if the own cluster was found through this Cluster object.
+	capiCluster string
 }
 
-// ContextName returns the kubeconfig context that Connect will use. It is empty if there is none, or the kubeconfig cannot be read.
-func ContextName(flags *genericclioptions.ConfigFlags) string {
-	file, _ := flags.ToRawKubeConfigLoader().RawConfig()
-	return cmp.Or(flagValue(flags.Context), file.CurrentContext)
+// identity is who a cluster is. If down is set, the cluster did not answer.
+type identity struct {
+	snapshot.Cluster
+	down error
 }
 
-// findClusters reads kubeconfigs, and makes no request.
-func findClusters(options Options) (clusters, error) {
-	finder := clusterFinder{flags: options.Kube, limits: options.Limits}
-	if finder.flags == nil {
-		finder.flags = genericclioptions.NewConfigFlags(false)
+// fatal returns why no snapshot can be taken. A cluster that is down can still be judged by its Cluster API objects.
+func (i identity) fatal() error {
+	if i.CAPICluster != "" {
+		return nil
 	}
-	var all clusters
-	var err error
-	if !options.CloudOnly {
-		if all.own, err = finder.current(); err != nil {
-			return all, err
-		}
-	}
-	switch {
-	case options.CloudOnly && options.CAPICluster == "" && !options.FromCluster:
-	case options.ManagementContext != "" || options.ManagementKubeconfig != "":
-		if all.management, err = finder.named(options.ManagementKubeconfig, options.ManagementContext); err != nil {
-			return all, fmt.Errorf("management cluster: %w", err)
-		}
-	case options.CloudOnly:
-		if all.management, err = finder.current(); err != nil {
-			return all, err
-		}
-	default:
-		all.management = all.own
-	}
-	all.peers, err = finder.peers(options)
-	return all, err
+	return i.down
 }
 
-type clusterFinder struct {
-	flags  *genericclioptions.ConfigFlags
-	limits httpapi.Limits
-}
-
-func flagValue(flag *string) string {
-	if flag == nil {
-		return ""
+// identify fails if the management cluster does not answer.
+func (c clusters) identify(ctx context.Context) (identity, error) {
+	var found identity
+	if c.own.isUsed() {
+		found.Cluster, found.down = c.own.identify(ctx)
 	}
-	return *flag
-}
-
-func (f clusterFinder) kubeconfig(path string) (clientcmdapi.Config, error) {
-	loader := f.flags.ToRawKubeConfigLoader()
-	if path != "" {
-		loader = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
-			&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}, &clientcmd.ConfigOverrides{})
-	}
-	file, err := loader.RawConfig()
-	if err != nil {
-		return file, fmt.Errorf("cannot read the kubeconfig: %w; check the path and that kubectl can use it", err)
-	}
-	return file, nil
-}
-
-// current is the cluster that kubectl would use, or the one that this pod runs in.
-func (f clusterFinder) current() (cluster, error) {
-	file, err := f.kubeconfig("")
-	if err != nil {
-		return cluster{}, err
-	}
-	name := ContextName(f.flags)
-	if flagValue(f.flags.APIServer) == "" && flagValue(f.flags.ClusterName) == "" {
-		// Left alone, client-go falls back on localhost:8080.
-		if name == "" && len(file.Contexts) == 0 {
-			return f.inCluster()
-		}
-		if err := checkContext(file, name); err != nil {
-			return cluster{}, err
-		}
-	}
-	config, err := f.flags.ToRESTConfig()
-	return f.open(name, config, err)
-}
-
-func (f clusterFinder) inCluster() (cluster, error) {
-	config, err := rest.InClusterConfig()
-	if errors.Is(err, rest.ErrNotInCluster) {
-		return cluster{}, errors.New("no Kubernetes cluster is configured; set KUBECONFIG or pass --kubeconfig, or try the plugin with --demo")
-	}
-	if err != nil {
-		return cluster{}, fmt.Errorf("there is no kubeconfig, and the pod's service account cannot be used: %w; set automountServiceAccountToken", err)
-	}
-	config.Impersonate.UserName = flagValue(f.flags.Impersonate)
-	if f.flags.ImpersonateGroup != nil {
-		config.Impersonate.Groups = *f.flags.ImpersonateGroup
-	}
-	return f.open("", config, nil)
-}
-
-func (f clusterFinder) named(path, name string) (cluster, error) {
-	file, err := f.kubeconfig(path)
-	if err != nil {
-		return cluster{}, err
-	}
-	name = cmp.Or(name, file.CurrentContext)
-	if name == "" && len(file.Contexts) == 1 {
-		name = slices.Collect(maps.Keys(file.Contexts))[0]
-	}
-	if err := checkContext(file, name); err != nil {
-		return cluster{}, err
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(file, name, &clientcmd.ConfigOverrides{Timeout: flagValue(f.flags.Timeout)}, nil).ClientConfig()
-	return f.open(name, config, err)
-}
-
-func checkContext(file clientcmdapi.Config, name string) error {
-	known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(file.Contexts)), ", "), "it has none")
-	switch chosen := file.Contexts[name]; {
-	case name == "":
-		return fmt.Errorf("the kubeconfig has no current context; choose one of its contexts (%s)", known)
-	case chosen == nil:
-		return fmt.Errorf("the kubeconfig has no context %q; choose one of its contexts (%s)", name, known)
-	case file.Clusters[chosen.Cluster] == nil || file.Clusters[chosen.Cluster].Server == "":
-		return fmt.Errorf("context %q names no server; add one with kubectl config set-cluster", name)
-	}
-	return nil
-}
-
-func (f clusterFinder) open(name string, config *rest.Config, err error) (cluster, error) {
-	var client *kube.Client
-	if err == nil {
-		client, err = kube.New(config, f.limits)
-	}
-	if err != nil {
-		return cluster{}, fmt.Errorf("cannot use context %q: %w; check that kubectl can", name, err)
-	}
-	return cluster{context: name, client: client}, nil
-}
-
-func (f clusterFinder) peers(options Options) ([]cluster, error) {
-	var peers []cluster
-	for _, name := range options.PeerContexts {
-		peer, err := f.named("", name)
-		if err != nil {
-			return nil, fmt.Errorf("--peer-context: %w", err)
-		}
-		peers = append(peers, peer)
-	}
-	for _, path := range options.PeerKubeconfigs {
-		peer, err := f.named(path, "")
-		if err != nil {
-			return nil, fmt.Errorf("--peer-kubeconfig %s: %w", path, err)
-		}
-		peers = append(peers, peer)
-	}
-	return peers, nil
-}
-
-// identify proves that the cluster and its management cluster answer. A peer that does not is only unknown.
-func (c clusters) identify(ctx context.Context) (snapshot.Cluster, error) {
-	var identity snapshot.Cluster
-	var err error
-	if c.own.client != nil {
-		if identity, err = c.own.identify(ctx); err != nil {
-			return identity, err
-		}
-	}
-	if c.management.client != nil && c.management != c.own {
+	separate := c.management.client != nil && c.management.client != c.own.client
+	if separate && c.capiCluster == "" {
 		if _, err := c.management.identify(ctx); err != nil {
-			return identity, fmt.Errorf("management cluster: %w", err)
+			if found.down != nil {
+				return found, found.down
+			}
+			// Not wrapped: the user asked for this cluster by name, so there is no falling back on the project alone.
+			return found, errors.New("management cluster: " + err.Error())
 		}
 	}
-	return identity, nil
+	found.CAPICluster = c.capiCluster
+	if found.down != nil {
+		found.Unreachable = found.down.Error()
+		if separate && found.CAPICluster == "" {
+			found.CAPICluster = clusterAt(ctx, c.management.client, c.own.server())
+		}
+	}
+	return found, nil
 }
 
 // identify leaves the UID empty for a user who may not read kube-system.
 func (c cluster) identify(ctx context.Context) (snapshot.Cluster, error) {
-	identity := snapshot.Cluster{Context: c.context}
-	namespace, err := c.client.Get(ctx, kube.Namespaces, "", "kube-system")
-	where := "the cluster at " + c.client.Server()
-	if c.context != "" {
-		where += fmt.Sprintf(" (context %q)", c.context)
+	found := snapshot.Cluster{Context: c.context}
+	if c.unusable != nil {
+		return found, c.unusable
 	}
+	namespace, err := c.client.Get(ctx, kube.Namespaces, "", "kube-system")
 	refusal, refused := errors.AsType[*httpapi.StatusError](err)
 	switch {
 	case err == nil:
 		metadata := view[kubeObject](namespace).Metadata
-		identity.UID, identity.CreatedAt = metadata.UID, metadata.CreationTimestamp
-		return identity, nil
+		found.UID, found.CreatedAt = metadata.UID, metadata.CreationTimestamp
+		return found, nil
 	case refused && refusal.Status == http.StatusUnauthorized:
-		return identity, fmt.Errorf("%s rejected the credentials; log in again, or get a new kubeconfig", where)
+		return found, fmt.Errorf("%s rejected the credentials; log in again, or get a new kubeconfig", c)
 	case refused && refusal.FromService && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusNotFound):
-		return identity, nil
+		return found, nil
 	}
 	if lost, ok := errors.AsType[*httpapi.TransportError](err); ok {
 		err = lost.Err
 	}
-	return identity, fmt.Errorf("cannot reach %s: %w; check that `kubectl get nodes` works, or choose another context", where, err)
+	return found, noClusterError{fmt.Errorf("cannot reach %s: %w; check that `kubectl get nodes` works, or choose another context", c, err)}
+}
+
+func replacedError(c cluster, was, is string) error {
+	return fmt.Errorf("%s was replaced by another cluster: the UID of kube-system was %s, and is now %s; run the command again", c, was, is)
 }

@@ -37,6 +37,9 @@ var (
 		`FELIX_((IPINIP|VXLAN|WIREGUARD)(MTU|ENABLED|PORT|LISTENINGPORT)(V6)?|IPV6SUPPORT|TYPHAK8SSERVICENAME)|CNI_MTU|` +
 		`OVN_(MTU|ENCAP_PORT|NET_CIDR|ENABLE_INTERCONNECT))$`)
 
+	// kubeVIPVariables have names that other programs use too.
+	kubeVIPVariables = strings.Fields("address vip_address cp_enable svc_enable vip_arp bgp_enable port")
+
 	// cniConfigMaps may be in any namespace.
 	cniConfigMaps = []string{
 		"antrea-config", "calico-config", "canal-config", "cilium-config", "kube-flannel-cfg", "ovn-config", "ovnkube-config", "rke2-canal-config",
@@ -62,35 +65,38 @@ var (
 	}
 )
 
-func readWorkloads(resource kube.Resource, kind string) reader {
-	return func(_ context.Context, r *run) (objects, error) {
-		workloads, err := r.workloads[resource]()
-		if err != nil {
-			return nil, err
-		}
-		trimmed := make([]shapes.Workload, len(workloads))
-		for i, w := range workloads {
-			trimmed[i].APIVersion, trimmed[i].Kind, trimmed[i].Metadata = resource.Group+"/"+resource.Version, kind, identityOf(w.Metadata)
-			containers := []shapes.Container{}
-			for _, container := range w.Spec.Template.Spec.Containers {
-				containers = append(containers, trimContainer(container))
-			}
-			trimmed[i].Spec.Template.Spec.Containers = containers
-		}
-		return marshalAll(trimmed)
+func readWorkloads(_ context.Context, r *run, src source) (objects, error) {
+	workloads, err := r.workloads[src.resource()]()
+	if err != nil {
+		return nil, err
 	}
+	trimmed := make([]shapes.Workload, len(workloads))
+	for i, w := range workloads {
+		trimmed[i].APIVersion, trimmed[i].Kind, trimmed[i].Metadata = src.From.Group+"/"+src.From.Version, src.Kind, identityOf(w.Metadata)
+		trimmed[i].Spec.Replicas, trimmed[i].Status = w.Spec.Replicas, w.Status
+		containers := []shapes.Container{}
+		for _, container := range w.Spec.Template.Spec.Containers {
+			containers = append(containers, trimContainer(container))
+		}
+		trimmed[i].Spec.Template.Spec.Containers = containers
+	}
+	return marshalAll(trimmed)
+}
+
+func keepsVariable(image, name string) bool {
+	return cniVariables.MatchString(name) || strings.Contains(image, "kube-vip") && slices.Contains(kubeVIPVariables, name)
 }
 
 func trimContainer(container workload.Container) shapes.Container {
 	flags := workload.ParseFlags(slices.Concat(container.Commands()...), cniFlags).Values
 	maps.DeleteFunc(flags, func(_, value string) bool { return redact.SecretText(value) })
 	variables := container.Variables()
-	maps.DeleteFunc(variables, func(name, _ string) bool { return !cniVariables.MatchString(name) })
+	maps.DeleteFunc(variables, func(name, _ string) bool { return !keepsVariable(container.Image, name) })
 	return shapes.Container{Name: container.Name, Image: container.Image, Flags: flags, Settings: variables}
 }
 
 // readCNIConfigMaps asks for each by name, which a role can allow without opening every ConfigMap.
-func readCNIConfigMaps(ctx context.Context, r *run) (objects, error) {
+func readCNIConfigMaps(ctx context.Context, r *run, _ source) (objects, error) {
 	lists, errs := make([]objects, len(cniConfigMaps)), make([]error, len(cniConfigMaps))
 	inParallel(len(cniConfigMaps), func(i int) {
 		lists[i], errs[i] = r.Kube.List(ctx, kube.ConfigMaps, url.Values{"fieldSelector": {"metadata.name=" + cniConfigMaps[i]}})

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -150,5 +152,23 @@ func TestCredentialsFromTheCluster(t *testing.T) {
 			options.FromCluster = true
 			equal(t, "project", take(t, options, servers).Cloud.ProjectName, "lab")
 		})
+	}
+}
+
+func TestCredentialsAsArguments(t *testing.T) {
+	cloud := testcloud.Start(t, testcloud.Options{})
+	noKubeconfig(t)
+	t.Setenv("OS_CLOUD", "not-used")
+	config, err := clientcmd.BuildConfigFromFlags("", cloud.Kubeconfig)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, options := range map[string]Options{
+		"an environment": {Environ: cloud.Env()},
+		"a clouds.yaml":  {Environ: []string{}, CloudsYAML: []byte(readFile(t, cloud.CloudsYAML)), Cloud: "lab"},
+	} {
+		options.RESTConfig, options.Context = config, "mine"
+		s := take(t, options, servers)
+		equal(t, name, []any{s.Cluster.Context, s.Cloud.ProjectName, len(s.Items(nodes))}, "[mine lab 3]")
 	}
 }

@@ -30,24 +30,6 @@ func listWorkloads(ctx context.Context, client *kube.Client, resource kube.Resou
 	return workloads, nil
 }
 
-func readTrimmedWorkloads(_ context.Context, r *run, src source) (objects, error) {
-	workloads, err := r.workloads[src.resource()]()
-	if err != nil {
-		return nil, err
-	}
-	trimmed := make([]shapes.Workload, len(workloads))
-	for i, w := range workloads {
-		trimmed[i].APIVersion, trimmed[i].Kind, trimmed[i].Metadata = src.From.Group+"/"+src.From.Version, src.Kind, identityOf(w.Metadata)
-		trimmed[i].Spec.Replicas, trimmed[i].Status = w.Spec.Replicas, w.Status
-		containers := []shapes.Container{}
-		for _, container := range w.Spec.Template.Spec.Containers {
-			containers = append(containers, trimContainer(container))
-		}
-		trimmed[i].Spec.Template.Spec.Containers = containers
-	}
-	return marshalAll(trimmed)
-}
-
 // findControllers fails only if it finds none and could not look everywhere.
 func (r *run) findControllers() ([]occm.Controller, error) {
 	inBackground(r.workloads[deployments])

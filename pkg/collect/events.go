@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
@@ -20,6 +21,8 @@ const eventsPerObject = 5
 var warningsOnly = url.Values{"fieldSelector": {"type=Warning,reason!=BackOff,reason!=Unhealthy"}}
 
 var (
+	kubeEvents = kube.Resource{Version: "v1", Name: "events"}
+
 	kindsOnOpenStack = []string{
 		"Service", "Ingress", "Node", "PersistentVolume", "PersistentVolumeClaim", "VolumeAttachment",
 		"VolumeSnapshot", "VolumeSnapshotContent", "DaemonSet", "Deployment",
@@ -71,20 +74,25 @@ func (e eventView) ours() bool {
 }
 
 // readEvents takes the Events of Cluster API's objects from the management cluster.
-// Events only explain a failure, so those of the cluster still count if the management cluster refuses.
-func readEvents(ctx context.Context, r *run, src source) (objects, error) {
-	list, err := r.Kube.List(ctx, src.resource(), warningsOnly)
+// Events only explain a failure, so those of one cluster still count if the other cluster does not give its own.
+func readEvents(ctx context.Context, r *run, _ source) (objects, error) {
+	if r.down != nil {
+		return r.managementWarnings()
+	}
+	list, err := r.Kube.List(ctx, kubeEvents, warningsOnly)
 	if err != nil {
 		return nil, err
 	}
 	if r.Management == r.Kube {
 		return newestWarnings(list, eventView.dependsOnOpenStack), nil
 	}
-	list = newestWarnings(list, func(e eventView) bool { return e.dependsOnOpenStack() && !e.ofClusterAPI() })
-	if managed, err := r.Management.List(ctx, src.resource(), warningsOnly); err == nil {
-		list = append(list, newestWarnings(managed, eventView.ofClusterAPI)...)
-	}
-	return list, nil
+	managed, _ := r.managementWarnings()
+	return append(newestWarnings(list, func(e eventView) bool { return e.dependsOnOpenStack() && !e.ofClusterAPI() }), managed...), nil
+}
+
+func clusterAPIWarnings(ctx context.Context, management *kube.Client) (objects, error) {
+	list, err := management.List(ctx, kubeEvents, warningsOnly)
+	return newestWarnings(list, eventView.ofClusterAPI), err
 }
 
 func newestWarnings(list objects, wanted func(eventView) bool) objects {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/occm"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/workload"
@@ -104,19 +106,28 @@ func fromCloudConf(text []byte, origin string, variables map[string]string, moun
 	return identity, nil
 }
 
-// capiView has the fields that lead from a Cluster, through its OpenStackCluster and perhaps a cluster-wide identity, to a Secret.
-type capiView struct {
+// identityView has the fields that lead from an OpenStackCluster, perhaps through a cluster-wide identity, to a Secret.
+type identityView struct {
 	Spec struct {
-		InfrastructureRef kubeMetadata `json:"infrastructureRef"`
-		CloudName         string       `json:"cloudName"`
-		IdentityRef       struct {
+		CloudName   string `json:"cloudName"`
+		IdentityRef struct {
 			Type      string `json:"type"`
 			Name      string `json:"name"`
 			CloudName string `json:"cloudName"`
 			Region    string `json:"region"`
 		} `json:"identityRef"`
-		SecretRef kubeMetadata `json:"secretRef"`
+		SecretRef         kubeMetadata          `json:"secretRef"`
+		NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector"`
 	} `json:"spec"`
+}
+
+// identityCredentials serves --capi-clusters.
+func identityCredentials(ctx context.Context, management *kube.Client, capiCluster string, options credentials.Options) (openstack.Config, error) {
+	found, err := identityFinder{management: management, capiCluster: capiCluster}.ofClusterAPI(ctx)
+	if err != nil {
+		return openstack.Config{}, fmt.Errorf("cannot read the OpenStack credentials of %s (%s); pass your own with --os-cloud", capiCluster, stateOf(err).Detail)
+	}
+	return credentials.FromCluster(found, options)
 }
 
 func (f identityFinder) ofClusterAPI(ctx context.Context) (credentials.InCluster, error) {
@@ -131,18 +142,16 @@ func (f identityFinder) ofClusterAPI(ctx context.Context) (credentials.InCluster
 	if err != nil && !httpapi.IsGone(err) && !errors.Is(err, kube.ErrNotServed) {
 		return none, err
 	}
-	infrastructure, err := f.management.Get(ctx, openStackClusters, namespace, cmp.Or(view[capiView](owner).Spec.InfrastructureRef.Name, name))
+	infrastructure, err := f.management.Get(ctx, openStackClusters, namespace, cmp.Or(view[clusterView](owner).Spec.InfrastructureRef.Name, name))
 	if err != nil {
 		return none, err
 	}
-	spec := view[capiView](infrastructure).Spec
+	spec := view[identityView](infrastructure).Spec
 	secret := kubeMetadata{Namespace: namespace, Name: spec.IdentityRef.Name}
 	if spec.IdentityRef.Type == "ClusterIdentity" {
-		shared, err := f.management.Get(ctx, kube.Resource{Group: shapes.ProviderGroup, Name: "openstackclusteridentities"}, "", secret.Name)
-		if err != nil {
+		if secret, err = f.secretOfSharedIdentity(ctx, secret.Name, namespace); err != nil {
 			return none, err
 		}
-		secret = view[capiView](shared).Spec.SecretRef
 	}
 	if secret.Name == "" {
 		return none, fmt.Errorf("the OpenStackCluster of %s has no identityRef", chosen)
@@ -161,6 +170,25 @@ func (f identityFinder) ofClusterAPI(ctx context.Context) (credentials.InCluster
 	}, nil
 }
 
+// secretOfSharedIdentity honours the identity's namespace selector as the provider does.
+// Otherwise a Cluster in any namespace could have the plugin act in another team's project.
+func (f identityFinder) secretOfSharedIdentity(ctx context.Context, name, namespace string) (kubeMetadata, error) {
+	shared, err := f.management.Get(ctx, kube.Resource{Group: shapes.ProviderGroup, Name: "openstackclusteridentities"}, "", name)
+	spec := view[identityView](shared).Spec
+	if err != nil || spec.NamespaceSelector == nil {
+		return spec.SecretRef, err
+	}
+	object, err := f.management.Get(ctx, kube.Namespaces, "", namespace)
+	if err != nil {
+		return kubeMetadata{}, err
+	}
+	selector, err := metav1.LabelSelectorAsSelector(spec.NamespaceSelector)
+	if err != nil || !selector.Matches(labels.Set(view[kubeObject](object).Metadata.Labels)) {
+		return kubeMetadata{}, fmt.Errorf("the OpenStackClusterIdentity %s does not allow the namespace %s", name, namespace)
+	}
+	return spec.SecretRef, nil
+}
+
 // chooseCluster returns, as NAMESPACE/NAME, the one Cluster whose Machines are our Nodes.
 func (f identityFinder) chooseCluster(ctx context.Context) (string, error) {
 	if f.capiCluster != "" {
@@ -174,7 +202,9 @@ func (f identityFinder) chooseCluster(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	matching := slices.Collect(maps.Keys(clustersOf(views[machineView](all), serverIDs(ours))))
+	// Without the Clusters, a paused copy only counts as one more match.
+	owners, _ := f.management.List(ctx, capiClusters, nil)
+	matching := ourClusters(views[clusterView](owners), views[machineView](all), serverIDs(ours))
 	if len(matching) != 1 {
 		return "", fmt.Errorf("%d Cluster API clusters have these Nodes as Machines", len(matching))
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
@@ -16,8 +16,8 @@ import (
 const (
 	// maxLookups bounds the direct reads of one kind. An ID beyond it has no entry, and so is unknown.
 	maxLookups = 200
-	// maxStrangerLookups applies when the list holds none of the IDs, as in a wrong project.
-	maxStrangerLookups = 25
+	// maxLookupsWithNoMatch applies when the list holds none of the IDs, as in a wrong project.
+	maxLookupsWithNoMatch = 25
 )
 
 // The results of a lookup.
@@ -27,11 +27,9 @@ const (
 	otherProject = "other-project"
 )
 
-// lookupKind says how to read one kind of object by its ID.
+// lookupKind says which objects of a collection are read by their ID.
 type lookupKind struct {
-	kind, source string
-	service      openstack.Service
-	path, key    string
+	source string
 	// shareable objects serve us whichever project owns them.
 	shareable bool
 	// referred returns the IDs that the snapshot refers to, the most important first.
@@ -40,17 +38,17 @@ type lookupKind struct {
 
 // lookupRounds run in order, since what one round finds may refer to more.
 var lookupRounds = [][]lookupKind{{
-	{"Server", servers, openstack.Compute, "servers", "server", false, (*references).servers},
-	{"LoadBalancer", loadBalancers, openstack.LoadBalancer, "lbaas/loadbalancers", "loadbalancer", false, (*references).loadBalancers},
-	{"Volume", volumes, openstack.Volume, "volumes", "volume", false, (*references).volumes},
-	{"Router", routers, openstack.Network, "routers", "router", false, (*references).routers},
+	{servers, false, (*references).servers},
+	{loadBalancers, false, (*references).loadBalancers},
+	{volumes, false, (*references).volumes},
+	{routers, false, (*references).routers},
 }, {
-	{"Network", networks, openstack.Network, "networks", "network", true, (*references).networks},
-	{"Subnet", subnets, openstack.Network, "subnets", "subnet", true, (*references).subnets},
-	{"Port", ports, openstack.Network, "ports", "port", false, (*references).vipPorts},
-	{"SecurityGroup", securityGroups, openstack.Network, "security-groups", "security_group", true, (*references).groups},
+	{networks, true, (*references).networks},
+	{subnets, true, (*references).subnets},
+	{ports, false, (*references).vipPorts},
+	{securityGroups, true, (*references).groups},
 }, {
-	{"AddressGroup", addressGroups, openstack.Network, "address-groups", "address_group", true, (*references).addressGroups},
+	{addressGroups, true, (*references).addressGroups},
 }}
 
 type lookup struct {
@@ -65,7 +63,7 @@ func (r *run) lookUp(ctx context.Context, s *snapshot.Snapshot) {
 	began := time.Now()
 	refs := newReferences(s)
 	for round, kinds := range lookupRounds {
-		lookups := pendingLookups(refs, kinds)
+		lookups := r.pendingLookups(refs, kinds)
 		inParallel(len(lookups), func(i int) { r.fetch(ctx, lookups[i]) })
 		join(s, lookups)
 		if round == 0 {
@@ -78,7 +76,7 @@ func (r *run) lookUp(ctx context.Context, s *snapshot.Snapshot) {
 	}
 }
 
-func pendingLookups(refs *references, kinds []lookupKind) []*lookup {
+func (r *run) pendingLookups(refs *references, kinds []lookupKind) []*lookup {
 	var lookups []*lookup
 	for _, kind := range kinds {
 		if refs.s.Source(kind.source).State != snapshot.Complete {
@@ -86,13 +84,13 @@ func pendingLookups(refs *references, kinds []lookupKind) []*lookup {
 		}
 		listed, queued := setOf(idsOf(refs.s.Items(kind.source))), map[string]bool{"": true}
 		var missing []*lookup
-		limit := maxStrangerLookups
+		limit := maxLookupsWithNoMatch
 		for _, id := range kind.referred(refs) {
 			if listed[id] {
 				limit = maxLookups
 			} else if !queued[id] {
 				queued[id] = true
-				missing = append(missing, &lookup{Lookup: snapshot.Lookup{Kind: kind.kind, ID: id}, of: kind})
+				missing = append(missing, &lookup{Lookup: snapshot.Lookup{Kind: r.source(kind.source).Kind, ID: id}, of: kind})
 			}
 		}
 		lookups = append(lookups, missing[:min(len(missing), limit)]...)
@@ -101,17 +99,13 @@ func pendingLookups(refs *references, kinds []lookupKind) []*lookup {
 }
 
 func (r *run) fetch(ctx context.Context, l *lookup) {
-	get := func(header http.Header) (json.RawMessage, error) {
-		request := openstack.Request{Service: l.of.service, Method: http.MethodGet, Path: openstack.Path(l.of.path, l.ID), Header: header}
-		return r.OpenStack.Object(ctx, request, l.of.key)
-	}
-	var object json.RawMessage
-	var err error
-	if l.of.service == openstack.Compute {
-		object, err = inNovaVersion(get)
-	} else {
-		object, err = get(nil)
-	}
+	// The clusters of one project refer to many of the same IDs.
+	shared, _ := r.lookups.LoadOrStore(l.Kind+"/"+l.ID, tracked(ctx, r, func(ctx context.Context) (json.RawMessage, error) {
+		src := r.source(l.of.source)
+		path := openstack.Path(strings.TrimSuffix(src.From.Path, "/detail"), l.ID)
+		return r.cloud.Get(ctx, src.service(), path, strings.TrimSuffix(src.From.Key, "s"))
+	}))
+	object, err := shared.(func() (json.RawMessage, error))()
 	state := view[struct {
 		Status             string `json:"status"`
 		ProvisioningStatus string `json:"provisioning_status"`
@@ -169,11 +163,7 @@ func (r *run) catchUp(ctx context.Context, refs *references, lookups []*lookup) 
 		return slices.Contains([]string{listeners, pools, members, healthMonitors, floatingIPs}, src.Source) &&
 			s.Source(src.Source).State == snapshot.Complete
 	}
-	again := newRun(ctx, &Connection{OpenStack: r.OpenStack, sources: r.sources})
+	again := newRun(ctx, &Connection{OpenStack: r.cloud, sources: r.sources})
 	again.start(stale)
-	for _, src := range r.sources {
-		if stale(src) {
-			again.record(s, src.Source)
-		}
-	}
+	again.record(s, stale)
 }

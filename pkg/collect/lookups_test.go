@@ -71,7 +71,7 @@ func TestLookupsAreBounded(t *testing.T) {
 	for i := range maxLookups + 50 {
 		cloud.PutKubernetes("alpha", node(fmt.Sprint("n", i), fmt.Sprint("gone-", i)))
 	}
-	for login, want := range map[string]int{"lab": maxLookups, "admin": maxStrangerLookups} {
+	for login, want := range map[string]int{"lab": maxLookups, "admin": maxLookupsWithNoMatch} {
 		cloud.ResetLog()
 		equal(t, "lookups as "+login, len(take(t, Options{Cloud: login}, servers).Lookups), want)
 		equal(t, "requests to Nova", requestsTo(cloud, "GET compute"), want+1)

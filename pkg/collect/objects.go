@@ -3,6 +3,7 @@ package collect
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -156,4 +157,51 @@ func inBackground[T any](work func() (T, error)) func() (T, error) {
 	outcome := sync.OnceValues(work)
 	go func() { _, _ = outcome() }()
 	return outcome
+}
+
+// gather joins the lists of all inputs, or fails as a whole.
+func gather[T any](ctx context.Context, inputs []T, read func(context.Context, T) (objects, error)) (objects, error) {
+	lists := make([]objects, len(inputs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(fanOut)
+	for i, input := range inputs {
+		group.Go(func() (err error) {
+			lists[i], err = read(ctx, input)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(lists...), nil
+}
+
+func idsOf(list objects) []string {
+	ids := make([]string, len(list))
+	for i, object := range list {
+		ids[i] = shapes.ID(object)
+	}
+	return ids
+}
+
+func setOf(values []string) map[string]bool {
+	set := make(map[string]bool, len(values))
+	for _, value := range values {
+		set[value] = true
+	}
+	return set
+}
+
+// union returns list and those of more that it lacks.
+func union(list, more objects) objects {
+	if len(more) == 0 {
+		return list
+	}
+	have, all := setOf(idsOf(list)), slices.Clone(list)
+	for _, object := range more {
+		if id := shapes.ID(object); !have[id] {
+			have[id], all = true, append(all, object)
+		}
+	}
+	return all
 }

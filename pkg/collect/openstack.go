@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
@@ -24,46 +24,88 @@ const (
 	fanOut = 32
 )
 
-func (r *run) projectID() string { return r.OpenStack.Project().ID }
+func (r *run) projectID() string { return r.cloud.Project().ID }
 
 // readFromCloud wraps the reader of an OpenStack collection with what holds for all of them.
 func (r *run) readFromCloud(ctx context.Context, src source) (objects, error) {
-	if !r.OpenStack.Has(src.service()) {
-		return nil, absentError(fmt.Sprintf("the cloud's catalog has no %s service", src.service()))
+	service := src.service()
+	info, isKnown := service.Info()
+	switch {
+	case r.cloud.Has(service):
+	case isKnown:
+		return nil, stateError{snapshot.Absent, fmt.Sprintf("the cloud's catalog has no %s service", service)}
+	default:
+		// A misspelt service must not switch off the rules that read it.
+		return nil, fmt.Errorf("the cloud's catalog has no %s service in this region; correct the entry under collect: in the config file (the catalog has %s)",
+			service, httpapi.OneLine(strings.Join(r.cloud.ServiceTypes(), ", ")))
 	}
+	hidden := inBackground(func() (struct{}, error) { return struct{}{}, r.hidden[service]() })
 	list, err := src.read(ctx, r, src)
-	if src.Is(shapes.Extension) && httpapi.Status(err) == http.StatusNotFound {
-		return nil, absentError(fmt.Sprintf("the cloud's %s service lacks this extension", src.service()))
+	if _, err := hidden(); err != nil {
+		return nil, err
 	}
-	return list, withRoleNeeded(src.service(), err)
+	switch status := httpapi.Status(err); {
+	case status == http.StatusNotFound && src.Is(shapes.Extension):
+		return nil, stateError{snapshot.Absent, fmt.Sprintf("the cloud's %s service lacks this extension", service)}
+	case status == http.StatusForbidden && info.ReadRoles != "":
+		return nil, fmt.Errorf("%s: %w", r.rolesNeeded(service), err)
+	}
+	return list, err
 }
 
-// cloudList reads the project's own objects. Neutron and Octavia need the filter for two reasons: without it an
-// admin gets every project's, and Neutron may end a paged list early when its policy hides a row of a page.
+func (r *run) rolesNeeded(service openstack.Service) string {
+	info, _ := service.Info()
+	roles := httpapi.OneLine(strings.Join(r.cloud.Roles(), ", "))
+	return fmt.Sprintf("reading the %s service needs %s (these credentials have: %s)", service, info.ReadRoles, cmp.Or(roles, "no role"))
+}
+
+// checkListsAreShown fails if a service answers this token with empty lists in place of 403, as Neutron does under its secure policy.
+// The roles alone do not tell, because older and custom policies show the same lists to other roles.
+func (r *run) checkListsAreShown(ctx context.Context, service openstack.Service) error {
+	info, _ := service.Info()
+	if info.AlwaysListed == nil || slices.ContainsFunc(r.cloud.Roles(), func(role string) bool { return strings.EqualFold(role, "reader") }) {
+		return nil
+	}
+	list, err := r.cloud.List(ctx, service, info.AlwaysListed.Path, info.AlwaysListed.Key, url.Values{"project_id": {r.projectID()}, "fields": {"id"}})
+	switch {
+	case httpapi.Status(err) == http.StatusNotFound, err == nil && len(list) > 0:
+		return nil
+	case err != nil && httpapi.Status(err) != http.StatusForbidden:
+		return fmt.Errorf("cannot tell whether the %s service shows its lists to these credentials: %w", service, err)
+	}
+	return stateError{snapshot.Forbidden, fmt.Sprintf("%s; without that role the service hides the project's objects. "+
+		"Ask the cloud's operator to run: openstack role add --project %s --user USER reader", r.rolesNeeded(service), r.projectID())}
+}
+
 func (r *run) cloudList(ctx context.Context, src source, rule openstack.IDRule) (openstack.Listing, error) {
 	path, filters, _ := strings.Cut(src.From.Path, "?")
 	query, err := url.ParseQuery(filters)
 	if err != nil {
 		return openstack.Listing{}, err
 	}
-	service := src.service()
-	if (service == openstack.Network || service == openstack.LoadBalancer) && !src.Is(shapes.Public) {
+	if info, _ := src.service().Info(); info.FilterByProject && !src.Is(shapes.Public) {
 		query.Set("project_id", r.projectID())
 	}
-	list := func(header http.Header) (openstack.Listing, error) {
-		return r.OpenStack.Pages(ctx, openstack.Request{Service: service, Path: path, Query: query, Header: header}, src.From.Key, rule)
-	}
-	if service == openstack.Compute {
-		return inNovaVersion(list)
-	}
-	return list(nil)
+	return r.cloud.Pages(ctx, openstack.Request{Service: src.service(), Path: path, Query: query}, src.From.Key, rule)
 }
 
-func withRoleNeeded(service openstack.Service, err error) error {
-	if service != openstack.LoadBalancer || httpapi.Status(err) != http.StatusForbidden {
-		return err
+// readAddedList reads a list of the user's. Some lists refuse the filter by project, because their objects belong to no project.
+func readAddedList(ctx context.Context, r *run, src source) (objects, error) {
+	listing, err := r.cloudList(ctx, src, openstack.AnyObjects)
+	if httpapi.Status(err) == http.StatusBadRequest && !src.Is(shapes.Public) {
+		src.Traits |= shapes.Public
+		listing, err = r.cloudList(ctx, src, openstack.AnyObjects)
 	}
-	return fmt.Errorf("reading load balancers needs the role load-balancer_observer or load-balancer_member: %w", err)
+	if err != nil {
+		return nil, err
+	}
+	return mapObjects(listing.Objects, func(object json.RawMessage) (json.RawMessage, error) { return redact.Apply(object, redact.Unfamiliar) })
+}
+
+// readServerGroups asks for more by offset, because Nova cuts this list short with no link to a next page.
+func readServerGroups(ctx context.Context, r *run, src source) (objects, error) {
+	listing, err := r.cloudList(ctx, src, openstack.AnyObjects)
+	return listing.Objects, err
 }
 
 func readExtensions(ctx context.Context, r *run, src source) (objects, error) {
@@ -76,18 +118,6 @@ func readExtensions(ctx context.Context, r *run, src source) (objects, error) {
 		extensions[i].ID = extensions[i].Alias
 	}
 	return marshalAll(extensions)
-}
-
-// novaVersion has tags, and is the first that owns up to the servers of a cell that is down.
-var novaVersion = http.Header{"OpenStack-API-Version": {"compute 2.69"}, "X-OpenStack-Nova-API-Version": {"2.69"}}
-
-// inNovaVersion falls back on the base version for a Nova from before 2019.
-func inNovaVersion[T any](call func(http.Header) (T, error)) (T, error) {
-	answer, err := call(novaVersion)
-	if httpapi.Status(err) == http.StatusNotAcceptable {
-		return call(nil)
-	}
-	return answer, err
 }
 
 // isStub recognises what Nova gives for a server in a cell that is down.
@@ -136,55 +166,8 @@ func readPorts(ctx context.Context, r *run, src source) (objects, error) {
 // portsBy lists the ports whose field has one of the values.
 func (r *run) portsBy(ctx context.Context, field string, values []string, fields ...string) (objects, error) {
 	return gather(ctx, slices.Collect(slices.Chunk(values, idsPerRequest)), func(ctx context.Context, chunk []string) (objects, error) {
-		return r.OpenStack.List(ctx, openstack.Network, "ports", "ports", url.Values{field: chunk, "fields": fields})
+		return r.cloud.List(ctx, openstack.Network, "ports", "ports", url.Values{field: chunk, "fields": fields})
 	})
-}
-
-// gather joins the lists of all inputs, or fails as a whole.
-func gather[T any](ctx context.Context, inputs []T, read func(context.Context, T) (objects, error)) (objects, error) {
-	lists := make([]objects, len(inputs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(fanOut)
-	for i, input := range inputs {
-		group.Go(func() (err error) {
-			lists[i], err = read(ctx, input)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.Concat(lists...), nil
-}
-
-func idsOf(list objects) []string {
-	ids := make([]string, len(list))
-	for i, object := range list {
-		ids[i] = openstack.ID(object)
-	}
-	return ids
-}
-
-func setOf(values []string) map[string]bool {
-	set := make(map[string]bool, len(values))
-	for _, value := range values {
-		set[value] = true
-	}
-	return set
-}
-
-// union returns list and those of more that it lacks.
-func union(list, more objects) objects {
-	if len(more) == 0 {
-		return list
-	}
-	have, all := setOf(idsOf(list)), slices.Clone(list)
-	for _, object := range more {
-		if id := openstack.ID(object); !have[id] {
-			have[id], all = true, append(all, object)
-		}
-	}
-	return all
 }
 
 type poolView struct {
@@ -202,10 +185,10 @@ func readMembers(ctx context.Context, r *run, _ source) (objects, error) {
 }
 
 func (r *run) poolMembers(ctx context.Context, pool poolView) (objects, error) {
-	list, err := r.OpenStack.List(ctx, openstack.LoadBalancer, openstack.Path("lbaas/pools", pool.ID, "members"), "members", nil)
+	list, err := r.cloud.List(ctx, openstack.LoadBalancer, openstack.Path("lbaas/pools", pool.ID, "members"), "members", nil)
 	if httpapi.IsGone(err) {
 		// A pool that was deleted since it was listed has no members.
-		if _, err := r.OpenStack.Get(ctx, openstack.LoadBalancer, openstack.Path("lbaas/pools", pool.ID), "pool"); httpapi.IsGone(err) {
+		if _, err := r.cloud.Get(ctx, openstack.LoadBalancer, openstack.Path("lbaas/pools", pool.ID), "pool"); httpapi.IsGone(err) {
 			return nil, nil
 		}
 	}
@@ -231,13 +214,13 @@ var witnesses = map[openstack.Service]witness{
 // doubtMissingServices marks a service as failed, and not as absent, if the cluster uses it. It is then only hidden from this token.
 func (r *run) doubtMissingServices(s *snapshot.Snapshot) {
 	for service, witness := range witnesses {
-		if r.OpenStack.Has(service) || !slices.ContainsFunc(witness.referred(&references{s: s}), func(id string) bool { return id != "" }) {
+		if r.cloud.Has(service) || !slices.ContainsFunc(witness.referred(&references{s: s}), func(id string) bool { return id != "" }) {
 			continue
 		}
 		for _, src := range r.sources {
 			if src.service() == service && s.Source(src.Source).State == snapshot.Absent {
-				s.SetMissing(src.Source, snapshot.Failed, fmt.Sprintf("%s, yet the cloud's catalog has no %s service; check the region, or set %s_endpoint_override in clouds.yaml",
-					witness.proof, service, strings.ReplaceAll(string(service), "-", "_")))
+				s.SetMissing(src.Source, snapshot.Failed, fmt.Sprintf("%s, yet the cloud's catalog has no %s service; check the region, or set %s or %s in clouds.yaml",
+					witness.proof, service, service.Setting("region_name"), service.Setting("endpoint_override")))
 			}
 		}
 	}

@@ -3,48 +3,88 @@ package collect
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-// readPeers leaves out a peer that is the cluster itself, or is named twice, so that one list of peers serves a whole fleet.
-func (r *run) readPeers(ctx context.Context) []snapshot.Peer {
-	all := make([]snapshot.Peer, len(r.peers))
-	inParallel(len(r.peers), func(i int) { all[i] = r.readPeer(ctx, r.peers[i]) })
+// peer is what was read of another cluster, with the address that it was read from.
+type peer struct {
+	snapshot.Peer
+	server string
+}
 
-	// A restored copy of a cluster has the same UID, so the address must match too.
-	seen := map[[2]string]bool{}
-	if r.Kube != nil {
-		seen[[2]string{r.Kube.Server(), r.cluster.UID}] = true
+func ofPeers(src source) bool { return src.Is(shapes.OfPeers) }
+
+// PeerOf returns what the snapshot of another cluster in the same project holds about this snapshot's cluster.
+// The objects are copies, so the peer does not keep the snapshot's whole file in memory.
+func PeerOf(s *snapshot.Snapshot) snapshot.Peer {
+	p := peerWithin(s)
+	for key, list := range p.Kubernetes {
+		p.Kubernetes[key] = make(objects, len(list))
+		for i, object := range list {
+			p.Kubernetes[key][i] = slices.Clone(object)
+		}
 	}
+	return p
+}
+
+func peerWithin(s *snapshot.Snapshot) snapshot.Peer {
+	p := snapshot.Peer{Cluster: s.Cluster, Sources: map[string]snapshot.Source{}, Kubernetes: map[string][]json.RawMessage{}}
+	for _, collection := range shapes.Collections {
+		if name := collection.Source; collection.Is(shapes.OfPeers) {
+			if p.Sources[name] = s.Source(name); p.Sources[name].State == snapshot.Complete {
+				p.Kubernetes[strings.TrimPrefix(name, "kubernetes.")] = s.Items(name)
+			}
+		}
+	}
+	return p
+}
+
+func (r *run) readPeers(ctx context.Context, others []cluster) []peer {
+	peers := make([]peer, len(others))
+	inParallel(len(others), func(i int) {
+		began, other := time.Now(), others[i]
+		var who identity
+		if who.Cluster, who.down = other.identify(ctx); who.down == nil {
+			other.client.ForgetDiscovery()
+		}
+		peerRun := newRun(ctx, &Connection{Kube: other.client, Management: other.client, sources: r.sources})
+		peerRun.down = who.down
+		peerRun.start(ofPeers)
+		peers[i] = peerRun.asPeer(who, other.server())
+		r.report("peer "+other.context, who.down, began)
+	})
+	return peers
+}
+
+// asPeer waits for the sources that peers need.
+func (r *run) asPeer(who identity, server string) peer {
+	s := snapshot.New(time.Time{})
+	s.Cluster = who.Cluster
+	r.record(s, ofPeers)
+	if who.down != nil {
+		for name := range s.Sources {
+			s.SetMissing(name, snapshot.Failed, stateOf(who.down).Detail)
+		}
+	}
+	return peer{peerWithin(s), server}
+}
+
+// distinctPeers leaves out a peer that is the cluster itself, or is named twice, so that one list of peers serves a whole fleet.
+// A restored copy of a cluster has the same UID, so the address must match too.
+func distinctPeers(ownServer, ownUID string, all []peer) []snapshot.Peer {
+	seen := map[[2]string]bool{{ownServer, ownUID}: true}
 	peers := []snapshot.Peer{}
-	for i, peer := range all {
-		if key := [2]string{r.peers[i].client.Server(), peer.Cluster.UID}; !seen[key] {
-			seen[key], peers = true, append(peers, peer)
+	for _, p := range all {
+		if key := [2]string{p.server, p.Cluster.UID}; p.server == "" || !seen[key] {
+			seen[key], peers = true, append(peers, p.Peer)
 		}
 	}
 	slices.SortStableFunc(peers, func(a, b snapshot.Peer) int { return cmp.Compare(a.Cluster.Context, b.Cluster.Context) })
 	return peers
-}
-
-func (r *run) readPeer(ctx context.Context, peer cluster) snapshot.Peer {
-	began := time.Now()
-	identity, err := peer.identify(ctx)
-	own, s := newRun(ctx, &Connection{Kube: peer.client, sources: r.sources}), snapshot.New(began)
-	if err == nil {
-		own.start(func(src source) bool { return src.Is(shapes.OfPeers) })
-	}
-	for _, src := range r.sources {
-		if !src.Is(shapes.OfPeers) {
-			continue
-		}
-		if own.record(s, src.Source); err != nil {
-			store(s, src.Source, nil, err)
-		}
-	}
-	r.report("peer "+peer.context, err, began)
-	return snapshot.Peer{Cluster: identity, Sources: s.Sources, Kubernetes: s.Kubernetes}
 }

@@ -16,7 +16,7 @@ import (
 // quotaDocument reads the project's entry of a quota collection, or a path below that entry.
 func (r *run) quotaDocument(ctx context.Context, src source, query url.Values, below ...string) (json.RawMessage, error) {
 	path := openstack.Path(src.From.Path, append([]string{r.projectID()}, below...)...)
-	return r.OpenStack.Object(ctx, openstack.Request{Service: src.service(), Method: http.MethodGet, Path: path, Query: query}, src.From.Key)
+	return r.cloud.Object(ctx, openstack.Request{Service: src.service(), Method: http.MethodGet, Path: path, Query: query}, src.From.Key)
 }
 
 func readComputeQuotas(ctx context.Context, r *run, src source) (objects, error) {

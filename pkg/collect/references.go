@@ -2,7 +2,6 @@ package collect
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +26,13 @@ type portView struct {
 	SecurityGroups []string         `json:"security_groups"`
 }
 
+// ofServer and routerInterfaceOwners are is_server_port and is_router_interface of lib.cloud.
+func (p portView) ofServer() bool {
+	return strings.HasPrefix(p.DeviceOwner, "compute:") || strings.HasPrefix(p.DeviceOwner, "baremetal:")
+}
+
+var routerInterfaceOwners = []string{"network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface"}
+
 // machineView serves for Nodes too.
 type machineView struct {
 	Metadata struct {
@@ -38,14 +44,7 @@ type machineView struct {
 	} `json:"spec"`
 }
 
-var providerID = regexp.MustCompile(`^(?:openstack://[^/]*|openstack:///[^/]+)?/([^/]+)$`)
-
-func (m machineView) serverID() string {
-	if match := providerID.FindStringSubmatch(m.Spec.ProviderID); match != nil {
-		return strings.ToLower(match[1])
-	}
-	return ""
-}
+func (m machineView) serverID() string { return shapes.ServerID(m.Spec.ProviderID) }
 
 func (m machineView) cluster() string { return m.Metadata.Namespace + "/" + m.Spec.ClusterName }
 
@@ -59,17 +58,6 @@ func serverIDs(list objects) []string {
 	return ids
 }
 
-// clustersOf returns the Cluster API clusters, as NAMESPACE/NAME, that have a Machine on one of the servers.
-func clustersOf(all []machineView, serverIDs []string) map[string]bool {
-	wanted, clusters := setOf(serverIDs), map[string]bool{}
-	for _, machine := range all {
-		if wanted[machine.serverID()] {
-			clusters[machine.cluster()] = true
-		}
-	}
-	return clusters
-}
-
 func newReferences(s *snapshot.Snapshot) *references {
 	return &references{s: s, ports: views[portView](s.Items(ports)), nodeServers: serverIDs(s.Items(nodes))}
 }
@@ -78,7 +66,8 @@ func newReferences(s *snapshot.Snapshot) *references {
 func (r *references) clusterServers() []string {
 	ids := slices.Concat(r.nodeServers, serverIDs(r.s.Items(openShiftMachines)))
 	all := views[machineView](r.s.Items(machines))
-	ours := clustersOf(all, r.nodeServers)
+	ours := setOf(ourClusters(views[clusterView](r.s.Items(clusterObjects)), all, r.nodeServers))
+	ours[r.s.Cluster.CAPICluster] = true
 	for _, machine := range all {
 		if ours[machine.cluster()] {
 			ids = append(ids, machine.serverID())
@@ -90,7 +79,7 @@ func (r *references) clusterServers() []string {
 func (r *references) servers() []string {
 	ids := r.clusterServers()
 	for _, port := range r.ports {
-		if strings.HasPrefix(port.DeviceOwner, "compute:") && !port.foreign(r.s.Cloud.ProjectID) {
+		if port.ofServer() && !port.foreign(r.s.Cloud.ProjectID) {
 			ids = append(ids, port.DeviceID)
 		}
 	}
@@ -200,7 +189,7 @@ func (r *references) routers() []string {
 		}
 	}
 	for _, port := range r.ports {
-		if strings.HasPrefix(port.DeviceOwner, "network:") && strings.Contains(port.DeviceOwner, "_interface") && !port.foreign(r.s.Cloud.ProjectID) {
+		if slices.Contains(routerInterfaceOwners, port.DeviceOwner) && !port.foreign(r.s.Cloud.ProjectID) {
 			ids = append(ids, port.DeviceID)
 		}
 	}
@@ -252,7 +241,7 @@ func (r *references) groups() []string {
 	ours := setOf(r.nodeServers)
 	var ids []string
 	for _, port := range r.ports {
-		ofServer := strings.HasPrefix(port.DeviceOwner, "compute:") || port.DeviceOwner == "trunk:subport"
+		ofServer := port.ofServer() || port.DeviceOwner == "trunk:subport"
 		if ours[port.DeviceID] || ofServer && !port.foreign(r.s.Cloud.ProjectID) {
 			ids = append(ids, port.SecurityGroups...)
 		}

@@ -193,3 +193,75 @@ func TestTimeoutNamesTheSlowSource(t *testing.T) {
 	contains(t, "error", err, "openstack.routers")
 	equal(t, "is a deadline", errors.Is(err, context.DeadlineExceeded), true)
 }
+
+func TestListsThatNeutronHidesAreForbidden(t *testing.T) {
+	cloud := start(t, testcloud.Options{})
+	s := take(t, Options{Cloud: "lab-legacy"}, ports, subnets, routers, securityGroups)
+	equal(t, "forbidden", inState(s, snapshot.Forbidden), "networks ports routers security_groups subnets")
+	contains(t, "the reason", s.Source(ports).Detail, "needs the role reader (these credentials have: _member_)")
+
+	cloud.Intercept(testcloud.On("/security-groups", 0, reply(http.StatusOK, `{"security_groups": [{"id": "default"}]}`)))
+	equal(t, "under a policy that shows that role the project", take(t, Options{Cloud: "lab-legacy"}, routers).Source(routers).State, snapshot.Complete)
+}
+
+func TestNothingIsKeptFromAnEarlierSnapshot(t *testing.T) {
+	cloud := start(t, testcloud.Options{})
+	connection, err := connect(t, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stateOf := func(source string) any {
+		s, err := connection.Snapshot(t.Context(), func() ([]string, error) { return []string{source}, nil })
+		if err != nil {
+			return err
+		}
+		return s.Source(source).State
+	}
+	equal(t, "Machines before their kind is installed", stateOf(machines), snapshot.Absent)
+	put(t, cloud, "alpha", capiMachine)
+	equal(t, "Machines after that", stateOf(machines), snapshot.Complete)
+
+	cloud.ExpireTokens()
+	cloud.Intercept(testcloud.On("POST identity", 0, testcloud.ExpiredToken))
+	equal(t, "while Keystone refuses", stateOf(routers), snapshot.Failed)
+	cloud.Intercept(nil)
+	equal(t, "when Keystone accepts again", stateOf(routers), snapshot.Complete)
+
+	put(t, cloud, "alpha", `{apiVersion: v1, kind: Namespace, metadata: {name: kube-system, uid: rebuilt}}`)
+	contains(t, "after the cluster was rebuilt", stateOf(routers), "was replaced by another cluster")
+}
+
+func TestADeeplyNestedReplyIsRefused(t *testing.T) {
+	cloud := start(t, testcloud.Options{})
+	cloud.Intercept(testcloud.On("/routers", 0, reply(http.StatusOK, `{"routers": [{"id": "a", "b": `+strings.Repeat("[", 9000)+strings.Repeat("]", 9000)+`}]}`)))
+	contains(t, "routers", take(t, Options{}, routers).Source(routers), "{failed an object of the reply is nested deeper")
+}
+
+func TestListsThatTheUserAdds(t *testing.T) {
+	cloud := start(t, testcloud.Options{PageSize: 1})
+	for _, name := range []string{"a", "b"} {
+		cloud.Put("trunks", object{"name": name, "project_id": cloud.ProjectID(), "psk": "hunter2", "note": "password=hunter2"})
+	}
+	s := take(t, Options{Lists: []List{
+		{Service: "network", Path: "trunks", Key: "trunks"},
+		{Service: "sharev2", Path: "shares/detail", Key: "shares"},
+		{Service: "shaer", Path: "shares/detail", Key: "shares", Name: "misspelt"},
+		{Service: "compute", Path: "flavors/detail", Key: "flavours"},
+	}})
+	equal(t, "trunks", column(s, "openstack.trunks", "name"), "a b")
+	equal(t, "holds a secret", strings.Contains(encode(t, s), "hunter2"), false)
+	equal(t, "a service that the cloud lacks", s.Source("openstack.shares").State, snapshot.Absent)
+	contains(t, "a misspelt service", s.Source("openstack.misspelt"), "{failed the cloud's catalog has no shaer service")
+	contains(t, "a misspelt key", s.Source("openstack.flavours"), `the reply has no "flavours", only: flavors`)
+
+	for want, list := range map[string]List{
+		"never collects from the identity":    {Service: "identity", Path: "credentials", Key: "credentials"},
+		"never collects from the key-manager": {Service: "key-manager", Path: "secrets", Key: "secrets"},
+		"is not the path of a list":           {Service: "network", Path: "../identity/v3/users", Key: "users"},
+		"collected already":                   {Service: "network", Path: "ports", Key: "ports"},
+		"add `name:`":                         {Service: "compute", Path: "os-availability-zone", Key: "availabilityZoneInfo"},
+	} {
+		_, err := connect(t, Options{Lists: []List{list}})
+		contains(t, "error", err, want)
+	}
+}

@@ -18,11 +18,11 @@ type objects = []json.RawMessage
 // source is a collection with the function that reads it.
 type source struct {
 	shapes.Collection
-	read sourceReader
+	read reader
 }
 
-// sourceReader returns a whole list or an error.
-type sourceReader func(context.Context, *run, source) (objects, error)
+// reader returns a whole list or an error.
+type reader func(context.Context, *run, source) (objects, error)
 
 // The sources that the package refers to by name.
 const (
@@ -53,17 +53,18 @@ const (
 )
 
 // readers holds the collections that are more than the plain list that their row in shapes.Collections describes.
-var readers = map[string]sourceReader{
+var readers = map[string]reader{
 	"kubernetes.certificatesigningrequests": eachObject(readList, decodeRequest),
-	"kubernetes.daemonsets":                 readTrimmedWorkloads,
-	"kubernetes.deployments":                readTrimmedWorkloads,
-	"kubernetes.cni_configmaps":             func(ctx context.Context, r *run, _ source) (objects, error) { return readCNIConfigMaps(ctx, r) },
+	"kubernetes.daemonsets":                 readWorkloads,
+	"kubernetes.deployments":                readWorkloads,
+	"kubernetes.cni_configmaps":             readCNIConfigMaps,
 	cloudControllers:                        readCloudControllers,
 	events:                                  readEvents,
 
 	servers:                         readServers,
 	ports:                           readPorts,
 	members:                         readMembers,
+	"openstack.server_groups":       readServerGroups,
 	"openstack.network_extensions":  readExtensions,
 	"openstack.compute_quotas":      readComputeQuotas,
 	"openstack.network_quotas":      readNetworkQuotas,
@@ -80,7 +81,7 @@ var (
 	openStackClusters = kube.Resource{Group: shapes.ProviderGroup, Name: "openstackclusters"}
 )
 
-func (s source) service() openstack.Service { return openstack.Service(s.From.Service) }
+func (s source) service() openstack.Service { return openstack.Service(s.From.Service).Official() }
 
 func (s source) resource() kube.Resource {
 	return kube.Resource{Group: s.From.Group, Version: s.From.Version, Name: s.From.Resource}
@@ -101,7 +102,7 @@ func readList(ctx context.Context, r *run, src source) (objects, error) {
 }
 
 // eachObject passes every object that read returns through change.
-func eachObject(read sourceReader, change func(json.RawMessage) (json.RawMessage, error)) sourceReader {
+func eachObject(read reader, change func(json.RawMessage) (json.RawMessage, error)) reader {
 	return func(ctx context.Context, r *run, src source) (objects, error) {
 		list, err := read(ctx, r, src)
 		if err != nil {
@@ -138,7 +139,29 @@ func sourceTable(options Options) ([]source, error) {
 				added.resource(), added.Source, table[taken].resource())
 		}
 	}
+	for _, list := range options.Lists {
+		added, err := list.source()
+		if err == nil && slices.ContainsFunc(table, func(s source) bool { return s.Source == added.Source }) {
+			err = fmt.Errorf("%s is named twice; give one of the lists another name with `name:`", added.Source)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("collect: %w", err)
+		}
+		table = append(table, added)
+	}
 	return table, nil
+}
+
+func (l List) source() (source, error) {
+	added := source{
+		shapes.Collection{Source: shapes.ListSource(l.Key, l.Name), From: shapes.Origin{Service: l.Service, Path: l.Path, Key: l.Key}},
+		readAddedList,
+	}
+	// A path with its own filters is sent as it is.
+	if strings.Contains(l.Path, "?") {
+		added.Traits = shapes.Public
+	}
+	return added, shapes.CheckList(l.Service, l.Path, l.Key, l.Name)
 }
 
 func (k Kind) source() (source, error) {
@@ -154,5 +177,3 @@ func (k Kind) source() (source, error) {
 	}
 	return added, nil
 }
-
-type reader func(context.Context, *run) (objects, error)

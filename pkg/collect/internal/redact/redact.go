@@ -4,11 +4,15 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+// maxDepth keeps a snapshot within the depth that textfile reads back.
+const maxDepth = 100
 
 // Rule says whether to drop a member, or an element of an array.
 // The path holds the keys down to it; arrays add nothing, so an element has the path of its array.
@@ -43,6 +47,9 @@ func (f *filter) value(path []string) error {
 		f.out = append(f.out, scalar...)
 		return err
 	}
+	if f.decoder.StackDepth() == maxDepth {
+		return fmt.Errorf("an object of the reply is nested deeper than the limit of %d levels", maxDepth)
+	}
 	if _, err := f.decoder.ReadToken(); err != nil {
 		return err
 	}
@@ -73,7 +80,7 @@ func (f *filter) value(path []string) error {
 // isProse is true for the fields that rules read or quote, and in which people and programs write freely.
 func isProse(key string) bool {
 	switch key {
-	case "description", "message", "failureMessage", "errorMessage", "note", "config_detail", "volumeHandle", "snapshotHandle":
+	case "description", "message", "failureMessage", "errorMessage", "note", "tags", "opt_value", "status_reason", "config_detail", "volumeHandle", "snapshotHandle":
 		return true
 	}
 	return false

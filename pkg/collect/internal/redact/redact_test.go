@@ -44,8 +44,21 @@ func TestRules(t *testing.T) {
 			`{"data":{"mode":"auth: none"}}`},
 		"a name with dashes": {Kubernetes, `{"annotations": {"a": "secret-key=x"}}`, `{"annotations":{}}`},
 		"JSON inside JSON":   {Kubernetes, `{"annotations": {"a": "{\"init\": \"{\\\"password\\\": 1}\"}"}}`, `{"annotations":{}}`},
-		"health monitor":     {OpenStack, `{"id": "a", "url_path": "/health?token=x"}`, `{"id":"a"}`},
-		"allow-list":         {Keep("Backend", "Type"), `{"x": 1, "Backend": {"PSK": "x", "Type": "wireguard"}}`, `{"Backend":{"Type":"wireguard"}}`},
+		"free text": {OpenStack,
+			`{"description": "db password=x", "tags": ["token=x", "a"], "metadata": {"join": "kubeadm join h --token x", "url": "https://h/?sig=x",
+			  "script": "#!/bin/sh\necho", "kubernetes.io-cluster-secrets": "1", "groups": "etcd, kube_node"}}`,
+			`{"description":"db password=[redacted]","tags":["token=[redacted]","a"],"metadata":{"kubernetes.io-cluster-secrets":"1","groups":"etcd, kube_node"}}`},
+		"another driver's volume": {Kubernetes,
+			`{"csi": {"volumeHandle": "redis://:x@h", "volumeAttributes": {"storageAccountKey": "x", "c": "Name=a;Other=x", "share": "h:/a"}}}`,
+			`{"csi":{"volumeHandle":"redis://:[redacted]@h","volumeAttributes":{"share":"h:/a"}}}`},
+		"storage class": {Kubernetes,
+			`{"parameters": {"availability": "nova", "restuserkey": "x", "csi.storage.k8s.io/provisioner-secret-name": "n"}}`,
+			`{"parameters":{"availability":"nova","csi.storage.k8s.io/provisioner-secret-name":"n"}}`},
+		"annotations": {Kubernetes,
+			`{"annotations": {"a": "Basic dTp4", "b": "x\ny", "service.beta.kubernetes.io/load-balancer-source-ranges": "10.0.0.0/8,\n::/0"}}`,
+			`{"annotations":{"service.beta.kubernetes.io/load-balancer-source-ranges":"10.0.0.0/8,\n::/0"}}`},
+		"health monitor": {OpenStack, `{"id": "a", "url_path": "/health?token=x"}`, `{"id":"a"}`},
+		"allow-list":     {Keep("Backend", "Type"), `{"x": 1, "Backend": {"PSK": "x", "Type": "wireguard"}}`, `{"Backend":{"Type":"wireguard"}}`},
 	} {
 		if got, err := Apply([]byte(tt.object), tt.rule); string(got) != tt.want {
 			t.Errorf("%s: got %s, %v\nwant %s", name, got, err, tt.want)
@@ -59,7 +72,7 @@ func FuzzApply(f *testing.F) {
 	f.Fuzz(func(t *testing.T, value []byte) {
 		whole, err := Apply(value, func([]string, jsontext.Value) bool { return false })
 		var compact bytes.Buffer
-		if json.Compact(&compact, value) != nil {
+		if json.Compact(&compact, value) != nil || bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) > maxDepth {
 			return
 		}
 		if !bytes.Equal(whole, compact.Bytes()) && !bytes.Contains(whole, []byte(Hidden)) {

@@ -16,15 +16,41 @@ func split(path []string) (parent, key string) {
 	return parent, path[len(path)-1]
 }
 
-func secretEntry(key string, value jsontext.Value) bool {
-	return SecretName(key) || SecretText(text(value))
+// maxEntry is the longest metadata value or annotation that is kept. A longer text, or one of several lines,
+// is a script, a certificate or a configuration file. No rule reads those, and any of them could hold a secret.
+const maxEntry = 512
+
+// readInFull are parts of the annotation keys that rules read, whatever the length of their values.
+var readInFull = []string{
+	"k8s.ovn.org/", "cilium.io/", "io.cilium.", "projectcalico.org/", "flannel.alpha.coreos.com/", "kube-router.io/", "node.antrea.io/",
+	"openstack.org/", "octavia.ingress.kubernetes.io/", "load-balancer-source-ranges", "metallb.", "kube-vip.io/", "csi.volume.kubernetes.io/",
+}
+
+// unsafeEntry judges an entry of a map in which people write what they like.
+func unsafeEntry(key string, value jsontext.Value) bool {
+	content := text(value)
+	switch {
+	// Installers put a cluster's name in the key, and that name may have a word such as "secret".
+	case value.Kind() == '"' && slices.Contains([]string{"", "1", "true", "false", "owned", "shared"}, content):
+		return false
+	case len(content) > maxEntry || strings.Contains(strings.TrimSpace(content), "\n"):
+		if !slices.ContainsFunc(readInFull, func(part string) bool { return strings.Contains(key, part) }) {
+			return true
+		}
+	}
+	return SecretName(key) || SecretText(content)
+}
+
+// unsafeOption judges an option of a storage driver. Only a plain word or path is of use to a rule.
+func unsafeOption(key string, value jsontext.Value) bool {
+	return unsafeEntry(key, value) || strings.HasSuffix(strings.ToLower(key), "key") || strings.ContainsAny(text(value), " =;?@{")
 }
 
 // OpenStack is the rule for every OpenStack object.
 func OpenStack(path []string, value jsontext.Value) bool {
 	switch parent, key := split(path); parent {
 	case "metadata", "volume_image_metadata", "extra_specs":
-		return secretEntry(key, value)
+		return unsafeEntry(key, value)
 	case "fault":
 		return key == "details"
 	default:
@@ -46,14 +72,16 @@ func Kubernetes(path []string, value jsontext.Value) bool {
 	parent, key := split(path)
 	switch parent {
 	case "annotations":
-		return secretEntry(key, value) || slices.ContainsFunc(copies, func(end string) bool { return strings.HasSuffix(key, end) })
+		return unsafeEntry(key, value) || slices.ContainsFunc(copies, func(end string) bool { return strings.HasSuffix(key, end) })
 	case "parameters":
-		return SecretName(key) && !referenceName.MatchString(key) || SecretText(text(value))
+		// The name of a volume type may have spaces.
+		isSecret := SecretName(key) || strings.HasSuffix(strings.ToLower(key), "key")
+		return isSecret && !referenceName.MatchString(key) || SecretText(text(value))
 	case "volumeAttributes", "options", "attachmentMetadata":
-		return secretEntry(key, value)
+		return unsafeOption(key, value)
 	case "serverMetadata":
 		// It is a map in OpenShift, and a list of {key, value} in Cluster API, which is judged as a whole below.
-		return key != "key" && key != "value" && secretEntry(key, value)
+		return key != "key" && key != "value" && unsafeEntry(key, value)
 	}
 	switch key {
 	case "managedFields", "userData":

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Hidden takes the place of a secret in a text that is otherwise kept.
@@ -23,6 +22,8 @@ var (
 	passwordName = regexp.MustCompile(`(?i)` + passwordWords)
 	// referenceName is a key that says where a secret is, such as secretName or application_credential_id.
 	referenceName = regexp.MustCompile(`(?i)(name|namespace|ref|[-_]id|[-_]file|[-_]path)$`)
+
+	plainWord = regexp.MustCompile(`^(?:[A-Za-z]?[a-z]*|GET|PUT|POST|EOF)$`)
 
 	// clues is a quick test that spares most texts the patterns. Every pattern needs one of these words.
 	clues = strings.Fields(`pass pwd secret token credential auth psk data connection key :// bearer basic sig eyj`)
@@ -63,7 +64,8 @@ func Mask(text string) string {
 		return text
 	}
 	for _, form := range secretForms {
-		text = hide(text, form, func([]string) bool { return true })
+		// A plain word after a space is part of a sentence: "--token is required".
+		text = hide(text, form, func(groups []string) bool { return !isWord(groups[1]) || !strings.Contains(groups[0], " "+groups[1]) })
 	}
 	return hide(text, assignment, func(groups []string) bool {
 		key, separator, value := groups[1], groups[2], groups[3]
@@ -75,7 +77,7 @@ func Mask(text string) string {
 
 func isWord(text string) bool {
 	word := strings.TrimRight(text, ":.")
-	return len(word) < 16 && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+	return len(word) < 16 && plainWord.MatchString(word)
 }
 
 // hide replaces the last group of each match that isSecret confirms.

@@ -44,6 +44,7 @@ func TestMaskKeepsWhatRulesReadAndQuote(t *testing.T) {
 		"Unauthorized: The request you have made requires authentication.",
 		`{"type": "PolicyNotAuthorized", "message": "rule:create_port is disallowed by policy"}`,
 		`Get "http://127.0.0.1:9876/v2.0/lbaas/loadbalancers?name=a": context deadline exceeded`,
+		"Basic network", "the flag --token is required",
 		"secretName: cloud-config, bypass=yes, basic authentication is off",
 	} {
 		if got := Mask(text); got != text {

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 )
 
 // InCluster is a controller's credentials, as read from the cluster.
@@ -77,14 +76,11 @@ func (c InCluster) entry(region string) (settings, error) {
 	if c.CloudsYAML == nil {
 		return settings{}, nil
 	}
-	text, err := textfile.Decode(c.CloudsYAML)
-	files := cloudFiles{path: "its clouds.yaml"}
-	if err == nil {
-		files.clouds, err = parseSection(text, "clouds")
-	}
+	clouds, err := parseClouds(c.CloudsYAML)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read its clouds.yaml: %w", err)
 	}
+	files := cloudFiles{path: "its clouds.yaml", clouds: clouds}
 	name, err := files.choose(c.Cloud)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,8 @@ type Options struct {
 	Cloud, Region string
 	// Environ is as os.Environ returns it.
 	Environ []string
+	// CloudsYAML, if set, is used in place of clouds.yaml and its companions.
+	CloudsYAML []byte
 	// Folders are searched for clouds.yaml and its companions. Nil means the usual ones.
 	Folders []string
 	// AskPassword, if set, is called when only the password is missing.
@@ -36,7 +38,7 @@ func Load(options Options) (openstack.Config, error) {
 	variables := fromEnviron(options.Environ)
 	name := cmp.Or(options.Cloud, variables["cloud"])
 	// "envvars" is the openstack client's name for the cloud that the variables describe.
-	if variables["auth_url"] != "" && (name == "" || name == "envvars") {
+	if variables["auth_url"] != "" && options.CloudsYAML == nil && (name == "" || name == "envvars") {
 		variables.set("region_name", options.Region)
 		return login{settings: variables, origin: "the OS_* variables", readFile: localFiles(""), ask: options.AskPassword}.config()
 	}

@@ -39,6 +39,9 @@ func (n node) scalars() settings {
 	values := settings{}
 	for key, value := range n.fields {
 		values.set(key, value.first().text)
+		if strings.HasSuffix(key, "interface") && len(value.items) > 1 {
+			values.set(key, value.joined())
+		}
 	}
 	if auth, ok := n.fields["auth"]; ok {
 		values.override(auth.scalars())
@@ -51,6 +54,14 @@ func (n node) first() node {
 		return n.items[0]
 	}
 	return n
+}
+
+func (n node) joined() string {
+	var texts []string
+	for _, item := range n.items {
+		texts = append(texts, item.text)
+	}
+	return strings.Join(texts, ",")
 }
 
 // entry is one cloud's layers, the weakest first: its profile, clouds.yaml, secure.yaml.
@@ -99,7 +110,7 @@ func (f cloudFiles) choose(name string) (string, error) {
 	case f.path == "":
 		return "", fmt.Errorf("cloud %q is asked for, but there is no clouds.yaml; save it in ~/.config/openstack, or name it in OS_CLIENT_CONFIG_FILE", name)
 	case len(names) == 0:
-		return "", fmt.Errorf("%s has no entry under `clouds:`; download clouds.yaml from the cloud's dashboard, or pass --os-from-cluster", f.path)
+		return "", fmt.Errorf("%s has no entry under `clouds:`; download clouds.yaml from the cloud's dashboard, or pass --os-from-cluster%s", f.path, openrcHint)
 	case name != "":
 		return "", fmt.Errorf("%s has no cloud %q; choose one with --os-cloud: %s", f.path, name, strings.Join(names, ", "))
 	case len(f.clouds) == 1:
@@ -119,10 +130,17 @@ func (f cloudFiles) entry(name string) entry {
 func readFiles(options Options, variables settings) (cloudFiles, error) {
 	folders := options.Folders
 	if folders == nil {
-		folders = usualFolders()
+		folders = usualFolders(options.Environ)
 	}
 	var files cloudFiles
 	var err error
+	if options.CloudsYAML != nil {
+		files.path = "the given clouds.yaml"
+		if files.clouds, err = parseClouds(options.CloudsYAML); err != nil {
+			return files, fmt.Errorf("cannot read %s: %w", files.path, err)
+		}
+		return files, nil
+	}
 	files.path = cmp.Or(variables["client_config_file"], find(folders, "clouds"))
 	if files.clouds, err = readSection(files.path, "clouds"); err != nil {
 		return files, err
@@ -141,20 +159,23 @@ func readFiles(options Options, variables settings) (cloudFiles, error) {
 	return files, err
 }
 
-func usualFolders() []string {
+func usualFolders(environ []string) []string {
 	folders := []string{"."}
-	add := func(base string, below ...string) {
-		if base != "" {
-			folders = append(folders, filepath.Join(base, filepath.Join(below...)))
+	add := func(variable string, below ...string) {
+		for _, setting := range slices.Backward(environ) {
+			if name, base, _ := strings.Cut(setting, "="); strings.EqualFold(name, variable) && base != "" {
+				folders = append(folders, filepath.Join(base, filepath.Join(below...)))
+				return
+			}
 		}
 	}
-	// A home that is not known only means fewer places to look.
-	userConfig, _ := os.UserConfigDir()
-	home, _ := os.UserHomeDir()
-	add(os.Getenv("LOCALAPPDATA"), "OpenStack", "openstack")
-	add(userConfig, "openstack")
-	add(home, ".config", "openstack")
-	add(os.Getenv("ProgramData"), "OpenStack", "openstack")
+	add("LOCALAPPDATA", "OpenStack", "openstack")
+	add("APPDATA", "openstack")
+	add("XDG_CONFIG_HOME", "openstack")
+	add("HOME", "Library", "Application Support", "openstack")
+	add("HOME", ".config", "openstack")
+	add("USERPROFILE", ".config", "openstack")
+	add("ProgramData", "OpenStack", "openstack")
 	return append(folders, "/etc/xdg/openstack", "/etc/openstack")
 }
 
@@ -185,12 +206,22 @@ func readSection(path, section string) (map[string]node, error) {
 	return entries, nil
 }
 
+const openrcHint = ". If the file is an openrc script, run `source` on it instead"
+
 // quoted matches what the parser repeats from the file, which may be a password.
 var quoted = regexp.MustCompile("(?s) ?['`\"].*['`\"]")
 
+func parseClouds(content []byte) (map[string]node, error) {
+	text, err := textfile.Decode(content)
+	if err != nil {
+		return nil, err
+	}
+	return parseSection(text, "clouds")
+}
+
 func parseSection(text []byte, section string) (map[string]node, error) {
-	if bytes.Contains(text, []byte("export OS_AUTH_URL=")) && !bytes.Contains(text, []byte(section+":")) {
-		return nil, errors.New("it is an openrc script and not YAML; run `source` on it instead")
+	if err := textfile.CheckYAMLSize(text); err != nil {
+		return nil, err
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(bytes.TrimRight(text, "\x1a")))
 	var entries map[string]node
@@ -201,7 +232,7 @@ func parseSection(text []byte, section string) (map[string]node, error) {
 			return entries, nil
 		case err != nil:
 			return nil, fmt.Errorf("it is not valid YAML (%s); %s",
-				quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), ""), textfile.YAMLAdvice(text, "check its indentation, and put the password in quotes"))
+				quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), ""), textfile.YAMLAdvice(text, "check its indentation, and put the password in quotes"+openrcHint))
 		case document.fields[section].fields == nil:
 		case entries != nil:
 			return nil, errors.New("it holds more than one YAML document; put every cloud under one `" + section + ":`")

@@ -6,6 +6,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +15,9 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 )
+
+// YAML reads an unquoted value that starts with one of these characters as empty.
+const quotingHint = ". In a YAML file, put the value in quotes if it starts with !, & or #"
 
 // login turns settings, from whatever origin, into a client's configuration.
 type login struct {
@@ -23,15 +28,17 @@ type login struct {
 }
 
 func (l login) config() (openstack.Config, error) {
-	config := openstack.Config{Origin: l.origin, Region: l.settings["region_name"], Overrides: l.overrides()}
+	config := openstack.Config{Origin: l.origin, Region: l.settings["region_name"]}
 	var err error
-	if config.Interface, err = l.endpointInterface(); err == nil {
-		if config.TLS, err = l.tls(); err == nil {
-			config.Auth, err = l.auth()
+	for _, step := range []func(){
+		func() { config.Interfaces, err = l.interfaces("interface") },
+		func() { config.Endpoints, err = l.endpoints() },
+		func() { config.TLS, err = l.tls() },
+		func() { config.Auth, err = l.auth() },
+	} {
+		if step(); err != nil {
+			return openstack.Config{}, fmt.Errorf("%s: %w", l.origin, err)
 		}
-	}
-	if err != nil {
-		return openstack.Config{}, fmt.Errorf("%s: %w", l.origin, err)
 	}
 	return config, nil
 }
@@ -40,25 +47,48 @@ func (l login) address(key string) string {
 	return strings.ReplaceAll(l.settings[key], "{region_name}", l.settings["region_name"])
 }
 
-func (l login) overrides() map[openstack.Service]string {
-	overrides := map[openstack.Service]string{}
-	for _, service := range openstack.Services {
-		for _, name := range service.Types() {
-			prefix := strings.ReplaceAll(name, "-", "_")
-			if address := cmp.Or(overrides[service], l.address(prefix+"_endpoint_override"), l.address(prefix+"_endpoint")); address != "" {
-				overrides[service] = address
+var serviceSetting = regexp.MustCompile(`^(.+?)_(endpoint_override|endpoint_type|endpoint|region_name|interface)$`)
+
+// endpoints collects the settings that start with a service's type, such as block_storage_region_name.
+func (l login) endpoints() (map[openstack.Service]openstack.Endpoint, error) {
+	endpoints := map[openstack.Service]openstack.Endpoint{}
+	for _, key := range slices.Sorted(maps.Keys(l.settings)) {
+		match := serviceSetting.FindStringSubmatch(key)
+		if match == nil {
+			continue
+		}
+		service := openstack.Service(strings.ReplaceAll(match[1], "_", "-")).Official()
+		endpoint := endpoints[service]
+		switch match[2] {
+		case "endpoint_override", "endpoint":
+			endpoint.URL = l.address(key)
+		case "region_name":
+			endpoint.Region = l.settings[key]
+		default:
+			var err error
+			// Other programs have settings of this form too, such as OS_PUBLIC_INTERFACE=eth0.
+			if endpoint.Interfaces, err = l.interfaces(key); err != nil {
+				if _, known := service.Info(); known {
+					return nil, err
+				}
 			}
 		}
+		endpoints[service] = endpoint
 	}
-	return overrides
+	return endpoints, nil
 }
 
-func (l login) endpointInterface() (string, error) {
-	name := strings.TrimSuffix(strings.ToLower(cmp.Or(l.settings["interface"], "public")), "url")
-	if !slices.Contains([]string{"public", "internal", "admin"}, name) {
-		return "", fmt.Errorf("interface is %q; use public, internal or admin", l.settings["interface"])
+// interfaces reads a setting that holds one interface, or several in the order to try them.
+func (l login) interfaces(key string) ([]string, error) {
+	var names []string
+	for _, given := range strings.FieldsFunc(l.settings[key], func(r rune) bool { return r == ',' || r == ' ' }) {
+		name := strings.TrimSuffix(strings.ToLower(given), "url")
+		if !slices.Contains([]string{"public", "internal", "admin"}, name) {
+			return nil, fmt.Errorf("%s is %q; use public, internal or admin", key, given)
+		}
+		names = append(names, name)
 	}
-	return name, nil
+	return names, nil
 }
 
 func (l login) auth() (gophercloud.AuthOptions, error) {
@@ -113,7 +143,7 @@ func (l login) applicationCredential(auth *gophercloud.AuthOptions) error {
 	auth.ApplicationCredentialSecret = s["application_credential_secret"]
 	switch {
 	case auth.ApplicationCredentialSecret == "":
-		return errors.New("application_credential_secret is missing; set it, or OS_APPLICATION_CREDENTIAL_SECRET")
+		return errors.New("application_credential_secret is missing; set it, or OS_APPLICATION_CREDENTIAL_SECRET" + quotingHint)
 	case s["application_credential_id"] != "":
 		auth.ApplicationCredentialID = s["application_credential_id"]
 		return nil
@@ -136,7 +166,7 @@ func (l login) password(auth *gophercloud.AuthOptions) error {
 		}
 	}
 	if auth.Password == "" {
-		return errors.New("the password is missing; set OS_PASSWORD, or add it to clouds.yaml or secure.yaml")
+		return errors.New("the password is missing; set OS_PASSWORD, or add it to clouds.yaml or secure.yaml" + quotingHint)
 	}
 	return nil
 }

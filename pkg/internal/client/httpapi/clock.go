@@ -10,15 +10,15 @@ const clockTolerance = 3 * time.Second
 
 // ClockOffset returns how far the server's clock is ahead of this machine's, by the latest reply that had a Date.
 // It reports false until there is such a reply.
-func (s *Sender) ClockOffset() (time.Duration, bool) {
-	if offset := s.clockOffset.Load(); offset != nil {
+func (t *Transport) ClockOffset() (time.Duration, bool) {
+	if offset := t.clockOffset.Load(); offset != nil {
 		return *offset, true
 	}
 	return 0, false
 }
 
 // noteClock takes only replies that succeeded, because an error page may come from a proxy with a clock of its own.
-func (s *Sender) noteClock(response *http.Response, sent, received time.Time) {
+func (t *Transport) noteClock(response *http.Response, sent, received time.Time) {
 	date, err := http.ParseTime(response.Header.Get("Date"))
 	if err != nil || response.StatusCode/100 != 2 {
 		return
@@ -27,5 +27,5 @@ func (s *Sender) noteClock(response *http.Response, sent, received time.Time) {
 	if date.Before(sent.Add(-clockTolerance)) || date.After(received.Add(clockTolerance)) {
 		offset = date.Sub(received)
 	}
-	s.clockOffset.Store(&offset)
+	t.clockOffset.Store(&offset)
 }

@@ -88,19 +88,26 @@ func MayHaveApplied(err error) bool {
 	return Status(err) >= http.StatusInternalServerError
 }
 
-func newStatusError(request Request, response *http.Response, body []byte) *StatusError {
-	refusal := &StatusError{
-		Method:     request.Method,
-		URL:        withoutQuery(request.URL),
-		Status:     response.StatusCode,
-		RetryAfter: retryAfter(response.Header.Get("Retry-After")),
-	}
+// NewStatusError describes a response that is not a success. The header may be nil.
+func NewStatusError(method, address string, status int, header http.Header, body []byte) *StatusError {
+	refusal := &StatusError{Method: method, URL: withoutQuery(address), Status: status, RetryAfter: retryAfter(header)}
 	refusal.Type, refusal.Message, refusal.FromService = parseFault(body)
-	if location := response.Header.Get("Location"); response.StatusCode/100 == 3 && location != "" {
-		refusal.Message = "the redirect to " + withoutQuery(location) + " was not followed"
+	if status/100 == 3 {
+		refusal.Message = "the redirect was not followed"
+		if location := header.Get("Location"); location != "" {
+			refusal.Message = "the redirect to " + withoutQuery(location) + " was not followed"
+		}
 	}
-	refusal.Message = OneLine(refusal.Message)
+	refusal.Type, refusal.Message = OneLine(refusal.Type), OneLine(refusal.Message)
 	return refusal
+}
+
+// Unwrap returns the transport's own error from one that an http.Client wrapped, which repeats the address with its query.
+func Unwrap(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
 }
 
 // parseFault knows the error bodies of Kubernetes and Octavia, and the {"<key>": {"message"}} of the others.
@@ -152,7 +159,8 @@ func OneLine(text string) string {
 	return string(line)
 }
 
-func retryAfter(header string) time.Duration {
+func retryAfter(headers http.Header) time.Duration {
+	header := headers.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
 		return time.Duration(seconds) * time.Second
 	}

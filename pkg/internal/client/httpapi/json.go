@@ -10,20 +10,17 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
-// Decode is shapes.Decode.
-func Decode(data []byte, into any) error { return shapes.Decode(data, into) }
-
 // Fields splits a reply's top-level object. The error says what came instead.
-func (r *Reply) Fields() (map[string]jsontext.Value, error) {
-	if len(r.Body) == 0 {
-		return nil, fmt.Errorf("the reply (%d) is empty", r.Status)
+func Fields(body []byte) (map[string]jsontext.Value, error) {
+	if len(body) == 0 {
+		return nil, errors.New("the reply is empty")
 	}
 	var fields map[string]jsontext.Value
-	if err := Decode(r.Body, &fields); err != nil {
-		if r.Body[0] == '{' {
+	if err := shapes.Decode(body, &fields); err != nil {
+		if body[0] == '{' {
 			return nil, errors.New("the reply is cut short or is not valid JSON")
 		}
-		return nil, fmt.Errorf("the reply is not JSON: %.200s", Summarize(r.Body))
+		return nil, fmt.Errorf("the reply is not JSON: %.200s", Summarize(body))
 	}
 	return fields, nil
 }
@@ -31,7 +28,7 @@ func (r *Reply) Fields() (map[string]jsontext.Value, error) {
 // Objects splits an array of objects.
 func Objects(array jsontext.Value) ([]json.RawMessage, error) {
 	var values []jsontext.Value
-	if array.Kind() != '[' || Decode(array, &values) != nil {
+	if array.Kind() != '[' || shapes.Decode(array, &values) != nil {
 		return nil, errors.New("the reply holds no list")
 	}
 	objects := make([]json.RawMessage, len(values))
@@ -43,3 +40,6 @@ func Objects(array jsontext.Value) ([]json.RawMessage, error) {
 	}
 	return objects, nil
 }
+
+// Decode is shapes.Decode.
+func Decode(data []byte, into any) error { return shapes.Decode(data, into) }

@@ -1,4 +1,5 @@
-// Package kube is a thin Kubernetes client whose objects stay raw JSON. Errors are those of package httpapi.
+// Package kube reads and patches Kubernetes objects through client-go, and leaves them as raw JSON.
+// Its errors are those of package httpapi.
 package kube
 
 import (
@@ -6,13 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"net/url"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC in a kubeconfig
 	"k8s.io/client-go/rest"
 
@@ -35,12 +37,11 @@ var (
 
 // Client is safe for concurrent use. It is bounded by requests in flight, not by client-go's 5 a second.
 type Client struct {
-	// shown is server without a user and password.
-	server, shown string
-	sender        *httpapi.Sender
-
-	discoveryLock sync.Mutex
-	discovered    map[string]*discovery
+	// server is the address without a user and password.
+	server     string
+	rest       rest.Interface
+	transport  *httpapi.Transport
+	discovered atomic.Pointer[discovered]
 }
 
 // New makes no request.
@@ -49,41 +50,69 @@ func New(config *rest.Config, limits httpapi.Limits) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport, err := rest.TransportFor(config)
+	authenticating, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, err
 	}
 	if config.Timeout > 0 {
 		limits.RequestTimeout = config.Timeout
 	}
-	shown := *server
-	shown.User = nil
-	return &Client{
-		shown:      strings.TrimRight(shown.String(), "/"),
-		server:     strings.TrimRight(server.String(), "/"),
-		sender:     httpapi.NewSender(transport, limits),
-		discovered: map[string]*discovery{},
-	}, nil
+	c := &Client{transport: httpapi.NewTransport(authenticating, limits, nil)}
+	restClient, err := rest.UnversionedRESTClientForConfigAndClient(&rest.Config{
+		Host: server.String(), QPS: -1, WarningHandler: rest.NoWarnings{},
+		ContentConfig: rest.ContentConfig{ContentType: "application/json", NegotiatedSerializer: scheme.Codecs.WithoutConversion()},
+	}, httpapi.NewClient(repeatAfter401{c.transport}))
+	if err != nil {
+		return nil, err
+	}
+	server.User = nil
+	c.server, c.rest = strings.TrimRight(server.String(), "/"), withoutRetries{restClient}
+	c.ForgetDiscovery()
+	return c, nil
 }
 
-// Server returns the API server's address, fit for a message.
-func (c *Client) Server() string { return c.shown }
+// repeatAfter401 sends a refused request once more. A credential plugin renews its token after a 401, but does not repeat the request.
+type repeatAfter401 struct{ next http.RoundTripper }
 
-// ClockOffset returns how far the API server's clock is ahead of this machine's, once it has answered.
-func (c *Client) ClockOffset() (time.Duration, bool) { return c.sender.ClockOffset() }
+func (r repeatAfter401) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := r.next.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusUnauthorized {
+		return r.next.RoundTrip(request)
+	}
+	return response, err
+}
+
+// withoutRetries leaves retries to the transport. client-go would also repeat a write after a 5xx, which may have taken effect.
+type withoutRetries struct{ rest.Interface }
+
+func (w withoutRetries) Verb(verb string) *rest.Request { return w.Interface.Verb(verb).MaxRetries(0) }
+func (w withoutRetries) Get() *rest.Request             { return w.Verb(http.MethodGet) }
+
+// Server returns the API server's address, fit for a message.
+func (c *Client) Server() string { return c.server }
+
+// ClockOffset returns how far the API server's clock is ahead of this machine's, once the server has answered.
+func (c *Client) ClockOffset() (time.Duration, bool) { return c.transport.ClockOffset() }
+
+// CloseIdleConnections leaves the client usable.
+func (c *Client) CloseIdleConnections() { c.transport.CloseIdleConnections() }
 
 // Get reads one object. The namespace is empty for a kind that has none.
 func (c *Client) Get(ctx context.Context, resource Resource, namespace, name string) (json.RawMessage, error) {
-	return c.object(ctx, httpapi.Request{Method: http.MethodGet}, resource, namespace, name)
+	request, err := c.request(ctx, http.MethodGet, resource, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return request.object(ctx)
 }
 
 // PatchType is the media type of a patch.
-type PatchType string
+type PatchType types.PatchType
 
 // A MergePatch that holds metadata.resourceVersion, or a JSONPatch with a test, fails if the object has changed.
 const (
-	MergePatch PatchType = "application/merge-patch+json"
-	JSONPatch  PatchType = "application/json-patch+json"
+	MergePatch = PatchType(types.MergePatchType)
+	JSONPatch  = PatchType(types.JSONPatchType)
 )
 
 // Patch is a change to one object.
@@ -98,112 +127,36 @@ type Patch struct {
 
 // Patch returns the changed object. It is never repeated if the server may have taken it.
 func (c *Client) Patch(ctx context.Context, patch Patch) (json.RawMessage, error) {
-	body, err := json.Marshal(patch.Body)
-	if err != nil {
-		return nil, err
-	}
 	segments := []string{patch.Name}
 	if patch.Subresource != "" {
 		segments = append(segments, patch.Subresource)
 	}
-	request := httpapi.Request{Method: http.MethodPatch, Header: http.Header{"Content-Type": {string(patch.Type)}}, Body: body}
-	return c.object(ctx, request, patch.Resource, patch.Namespace, segments...)
-}
-
-func (c *Client) object(ctx context.Context, request httpapi.Request, resource Resource, namespace string, segments ...string) (json.RawMessage, error) {
-	var err error
-	if request.URL, err = c.address(ctx, resource, namespace, segments...); err != nil {
-		return nil, err
-	}
-	reply, err := c.send(ctx, request)
+	request, err := c.request(ctx, http.MethodPatch, patch.Resource, patch.Namespace, segments...)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := reply.Fields()
-	if err == nil && fields["metadata"].Kind() != '{' {
-		err = errors.New("the reply is not a Kubernetes object")
-	}
-	if err != nil {
-		return nil, &httpapi.TransportError{Method: request.Method, URL: request.URL, Sent: true, Err: err}
-	}
-	return reply.Body, nil
+	return request.write(ctx, string(patch.Type), patch.Body)
 }
 
-// send repeats a request that was refused for its token: a credential plugin renews the token then, but leaves the request to us.
-func (c *Client) send(ctx context.Context, request httpapi.Request) (*httpapi.Reply, error) {
-	reply, err := c.sender.Send(ctx, request)
-	if httpapi.Status(err) == http.StatusUnauthorized {
-		return c.sender.Send(ctx, request)
-	}
-	return reply, err
-}
-
-const pageSize = "500"
-
-// List returns a kind's objects in every namespace, or an error, and never a part. The query may hold selectors.
-func (c *Client) List(ctx context.Context, resource Resource, query url.Values) ([]json.RawMessage, error) {
-	address, err := c.address(ctx, resource, "")
+// Create makes an object, and returns it as the server stored it.
+func (c *Client) Create(ctx context.Context, resource Resource, namespace string, object any) (json.RawMessage, error) {
+	request, err := c.request(ctx, http.MethodPost, resource, namespace)
 	if err != nil {
 		return nil, err
 	}
-	paged := url.Values{"limit": {pageSize}}
-	maps.Copy(paged, query)
-	objects, err := c.walk(ctx, address, paged)
-	if httpapi.Status(err) == http.StatusGone {
-		// The version that the pages came from was compacted. One reply cannot expire.
-		paged.Del("limit")
-		paged.Del("continue")
-		return c.walk(ctx, address, paged)
-	}
-	return objects, err
+	return request.write(ctx, "application/json", object)
 }
 
-func (c *Client) walk(ctx context.Context, address string, query url.Values) ([]json.RawMessage, error) {
-	all, seen := []json.RawMessage{}, map[string]bool{}
-	for {
-		reply, err := c.send(ctx, httpapi.Request{Method: http.MethodGet, URL: address + "?" + query.Encode()})
-		if err != nil {
-			return nil, err
-		}
-		objects, next, err := parsePage(reply)
-		if err == nil && seen[next] {
-			err = errors.New("the token for the next page does not lead on")
-		}
-		if err != nil {
-			return nil, &httpapi.TransportError{Method: http.MethodGet, URL: address, Sent: true, Err: err}
-		}
-		all = append(all, objects...)
-		if next == "" {
-			return all, nil
-		}
-		seen[next] = true
-		query.Set("continue", next)
-	}
+// request is one of client-go's requests, with its method for messages.
+type request struct {
+	*rest.Request
+	method string
 }
 
-func parsePage(reply *httpapi.Reply) (objects []json.RawMessage, next string, err error) {
-	fields, err := reply.Fields()
-	if err != nil {
-		return nil, "", err
-	}
-	var metadata struct {
-		Continue string `json:"continue"`
-	}
-	if fields["metadata"] != nil && httpapi.Decode(fields["metadata"], &metadata) != nil {
-		return nil, "", errors.New("the reply's metadata cannot be read")
-	}
-	// Some aggregated servers write an empty list as null.
-	if fields["items"].Kind() == 'n' {
-		return nil, metadata.Continue, nil
-	}
-	objects, err = httpapi.Objects(fields["items"])
-	return objects, metadata.Continue, err
-}
-
-func (c *Client) address(ctx context.Context, resource Resource, namespace string, segments ...string) (string, error) {
+func (c *Client) request(ctx context.Context, method string, resource Resource, namespace string, segments ...string) (request, error) {
 	resource, err := c.Resolve(ctx, resource)
 	if err != nil {
-		return "", err
+		return request{}, err
 	}
 	parts := []string{"apis", resource.Group, resource.Version}
 	if resource.Group == "" {
@@ -213,11 +166,55 @@ func (c *Client) address(ctx context.Context, resource Resource, namespace strin
 		parts = append(parts, "namespaces", namespace)
 	}
 	parts = append(append(parts, resource.Name), segments...)
-	for i, part := range parts {
+	for _, part := range parts {
 		if part == "" || len(rest.IsValidPathSegmentName(part)) > 0 {
-			return "", fmt.Errorf("%q is not a valid name in Kubernetes", part)
+			return request{}, fmt.Errorf("%q is not a valid name in Kubernetes", part)
 		}
-		parts[i] = url.PathEscape(part)
 	}
-	return c.server + "/" + strings.Join(parts, "/"), nil
+	return request{c.rest.Verb(method).AbsPath("/"+strings.Join(parts, "/")).SetHeader("Accept", "application/json"), method}, nil
+}
+
+func (r request) write(ctx context.Context, contentType string, body any) (json.RawMessage, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	r.SetHeader("Content-Type", contentType).Body(encoded)
+	return r.object(ctx)
+}
+
+func (r request) object(ctx context.Context) (json.RawMessage, error) {
+	body, err := r.send(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := httpapi.Fields(body)
+	if err == nil && fields["metadata"].Kind() != '{' {
+		err = errors.New("the reply is not a Kubernetes object")
+	}
+	if err != nil {
+		return nil, r.badReply(err)
+	}
+	return body, nil
+}
+
+func (r request) send(ctx context.Context) ([]byte, error) {
+	body, err := r.DoRaw(ctx)
+	return body, translate(err, r.method, r.URL().String(), body)
+}
+
+// badReply is a lost reply: the server has acted, but what it said is unknown.
+func (r request) badReply(err error) error {
+	return &httpapi.TransportError{Method: r.method, URL: r.URL().String(), Sent: true, Err: err}
+}
+
+// translate turns an error of client-go into one of package httpapi.
+func translate(err error, method, address string, body []byte) error {
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		translated := httpapi.NewStatusError(method, address, int(refusal.Status().Code), nil, body)
+		seconds, _ := apierrors.SuggestsClientDelay(refusal)
+		translated.RetryAfter = time.Duration(seconds) * time.Second
+		return translated
+	}
+	return httpapi.Unwrap(err)
 }

@@ -24,7 +24,7 @@ func serve(t *testing.T, replies map[string]string) (*Client, *atomic.Int64) {
 		requests.Add(1)
 		body, _ := io.ReadAll(r.Body)
 		reply, ok := replies[strings.TrimSpace(r.URL.RequestURI()+" "+r.Header.Get("Content-Type")+" "+string(body))]
-		if !ok {
+		if w.Header().Set("Content-Type", "application/json"); !ok {
 			w.WriteHeader(http.StatusGone)
 		}
 		fmt.Fprint(w, reply)
@@ -46,7 +46,7 @@ func TestList(t *testing.T) {
 		want    string
 	}{
 		"pages":   {map[string]string{nodes + "limit=500": first, nodes + "continue=x&limit=500": `{"items": [{"b":2}]}`}, `[{"a":1} {"b":2}] <nil>`},
-		"expired": {map[string]string{nodes + "limit=500": first, nodes: `{"items": [{"c":3}]}`}, `[{"c":3}] <nil>`},
+		"expired": {map[string]string{nodes + "limit=500": first, root + "/api/v1/nodes": `{"items": [{"c":3}]}`}, `[{"c":3}] <nil>`},
 		"loop":    {map[string]string{nodes + "limit=500": first, nodes + "continue=x&limit=500": first}, "does not lead on"},
 		"no list": {map[string]string{nodes + "limit=500": `{"kind": "Status"}`}, "holds no list"},
 	} {
@@ -60,6 +60,7 @@ func TestList(t *testing.T) {
 
 func TestServedVersionIsChosenInFewRequests(t *testing.T) {
 	client, requests := serve(t, map[string]string{
+		root + "/api": `{"versions": ["v1"]}`,
 		root + "/apis": `{"groups": [{"name": "g", "preferredVersion": {"version": "v2"}, "versions": [{"version": "v1"}, {"version": "v2"}]},
 			{"name": "down", "versions": [{"version": "v1"}]}]}`,
 		root + "/apis/g/v2": `{"resources": [{"name": "machines"}]}`,
@@ -72,8 +73,8 @@ func TestServedVersionIsChosenInFewRequests(t *testing.T) {
 			t.Errorf("%s: got %q, %v; want %q", resource, got.Version, err, want)
 		}
 	}
-	if requests.Load() != 3 {
-		t.Errorf("%d requests, want 3", requests.Load())
+	if requests.Load() != 4 {
+		t.Errorf("%d requests, want 4", requests.Load())
 	}
 	if _, err := client.Resolve(t.Context(), Resource{Group: "down", Name: "x"}); err == nil || errors.Is(err, ErrNotServed) {
 		t.Errorf("a group that cannot be read gave %v", err)
@@ -125,16 +126,38 @@ func TestARefusedTokenIsTriedOnceMore(t *testing.T) {
 				if requests.Add(1) <= refusals {
 					w.WriteHeader(http.StatusUnauthorized)
 				}
-				fmt.Fprint(w, `{"metadata": {}, "items": [], "groups": []}`)
+				fmt.Fprint(w, `{"metadata": {}, "items": [], "groups": [{"name": "other"}]}`)
 			}))
 			t.Cleanup(server.Close)
 			client, err := New(&rest.Config{Host: server.URL}, httpapi.Limits{Pause: time.Microsecond})
 			if err != nil {
 				t.Fatal(err)
 			}
-			if err := call(client); (httpapi.Status(err) == http.StatusUnauthorized) != refused || requests.Load() != 2 {
+			want := int64(2)
+			if name == "discovery" && !refused {
+				// Discovery reads /api and then /apis.
+				want++
+			}
+			if err := call(client); (httpapi.Status(err) == http.StatusUnauthorized) != refused || requests.Load() != want {
 				t.Errorf("%s, refused %d times: %v after %d requests", name, refusals, err, requests.Load())
 			}
 		}
+	}
+}
+
+func TestAWriteIsNotRepeatedThoughTheServerAsksForIt(t *testing.T) {
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Retry-After", "0")
+		w.WriteHeader(http.StatusGatewayTimeout)
+	}))
+	t.Cleanup(server.Close)
+	client, err := New(&rest.Config{Host: server.URL}, httpapi.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := client.Patch(t.Context(), Patch{Resource: Nodes, Name: "a", Type: MergePatch}); !httpapi.MayHaveApplied(err) || requests.Load() != 1 {
+		t.Errorf("got %v after %d requests", err, requests.Load())
 	}
 }

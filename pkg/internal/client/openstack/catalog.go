@@ -3,39 +3,21 @@ package openstack
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// Service is an official service type.
-type Service string
-
-// The services that the plugin uses.
-const (
-	Network      Service = "network"
-	Compute      Service = "compute"
-	LoadBalancer Service = "load-balancer"
-	Volume       Service = "block-storage"
-)
-
-// Services lists every Service.
-var Services = []Service{Network, Compute, LoadBalancer, Volume}
-
-// Types returns the names that catalogs and clouds.yaml have for the service, best first.
-func (s Service) Types() []string {
-	if s == Volume {
-		return []string{"volumev3", string(Volume), "block-store", "volume", "volumev2"}
-	}
-	return []string{string(s)}
+// Endpoint is what the user's settings say about one service. An empty field takes the cloud's value.
+type Endpoint struct {
+	// URL replaces the address in the catalog.
+	URL    string
+	Region string
+	// Interfaces are tried in order.
+	Interfaces []string
 }
-
-// Each service has had one major version for years, so asking for it would only cost a request.
-var (
-	versions  = map[Service]string{Network: "v2.0", Compute: "v2.1", LoadBalancer: "v2", Volume: "v3"}
-	versioned = regexp.MustCompile(`/v\d+(\.\d+)?(/[^/]+)?$`)
-)
 
 type catalogEntry struct {
 	Type      string `json:"type"`
@@ -47,31 +29,43 @@ type catalogEntry struct {
 	} `json:"endpoints"`
 }
 
-type endpoint struct{ region, visibility, url string }
+type listedEndpoint struct{ region, visibility, url string }
 
-func (t *token) endpoints(service Service) []endpoint {
-	var found []endpoint
-	for _, name := range service.Types() {
+func (t *token) endpoints(service Service) []listedEndpoint {
+	var found []listedEndpoint
+	for _, name := range service.info().Types {
 		for _, entry := range t.Catalog {
 			if entry.Type != name {
 				continue
 			}
 			for _, e := range entry.Endpoints {
-				found = append(found, endpoint{cmp.Or(e.RegionID, e.Region), e.Interface, e.URL})
+				found = append(found, listedEndpoint{cmp.Or(e.RegionID, e.Region), e.Interface, e.URL})
 			}
 		}
 	}
 	return found
 }
 
+func (t *token) regions(services ...Service) []string {
+	regions := map[string]bool{}
+	for _, service := range services {
+		for _, e := range t.endpoints(service) {
+			regions[e.region] = true
+		}
+	}
+	delete(regions, "")
+	return slices.Sorted(maps.Keys(regions))
+}
+
+// locateServices returns the region, and the address of each wanted service that the cloud has.
 func locateServices(t *token, config Config) (string, map[Service]string, error) {
 	region, err := chooseRegion(t, config)
 	if err != nil {
 		return "", nil, err
 	}
 	roots := map[Service]string{}
-	for _, service := range Services {
-		address := config.Overrides[service]
+	for _, service := range config.services() {
+		address := config.Endpoints[service].URL
 		if address == "" {
 			if address, err = chooseEndpoint(t, service, region, config); err != nil {
 				return "", nil, err
@@ -84,26 +78,19 @@ func locateServices(t *token, config Config) (string, map[Service]string, error)
 			return "", nil, err
 		}
 	}
-	return region, roots, nil
+	return cmp.Or(config.Endpoints[Compute].Region, region), roots, nil
 }
 
-// chooseRegion never guesses among several: in the wrong one, everything looks deleted.
+// chooseRegion never guesses among several regions, because in the wrong one everything looks deleted.
 func chooseRegion(t *token, config Config) (string, error) {
-	var regions []string
-	for _, e := range slices.Concat(t.endpoints(Network), t.endpoints(Compute)) {
-		if e.region != "" {
-			regions = append(regions, e.region)
-		}
-	}
-	slices.Sort(regions)
-	regions = slices.Compact(regions)
-	overridden := config.Overrides[Network] != "" && config.Overrides[Compute] != ""
+	regions := t.regions(Network, Compute)
+	wanted := cmp.Or(config.Region, config.Endpoints[Compute].Region)
+	overridden := config.Endpoints[Network].URL != "" && config.Endpoints[Compute].URL != ""
 	switch {
-	case len(regions) == 0, slices.Contains(regions, config.Region), overridden && config.Region != "":
-		return config.Region, nil
-	case config.Region != "":
-		return "", fmt.Errorf("the cloud has no region %q; choose one of its regions with --os-region-name: %s",
-			config.Region, strings.Join(regions, ", "))
+	case len(regions) == 0, slices.Contains(regions, wanted), overridden && wanted != "":
+		return wanted, nil
+	case wanted != "":
+		return "", fmt.Errorf("the cloud has no region %q; choose one of its regions with --os-region-name: %s", wanted, strings.Join(regions, ", "))
 	case len(regions) > 1:
 		return "", fmt.Errorf("%s names no region and the cloud has several; choose one with --os-region-name: %s",
 			config.Origin, strings.Join(regions, ", "))
@@ -112,43 +99,54 @@ func chooseRegion(t *token, config Config) (string, error) {
 }
 
 // chooseEndpoint returns "" for an optional service that the region lacks, and an error for one that is only out of reach.
+// gophercloud's own choice takes the first region when none is named, and cannot tell those two cases apart.
 func chooseEndpoint(t *token, service Service, region string, config Config) (string, error) {
-	wanted := cmp.Or(config.Interface, "public")
-	var others []string
-	for _, e := range t.endpoints(service) {
-		switch {
-		case e.region != region && e.region != "" && region != "":
-		case e.visibility == wanted:
-			return e.url, nil
-		default:
-			others = append(others, e.visibility)
+	own := config.Endpoints[service]
+	region = cmp.Or(own.Region, region)
+	inRegion := slices.DeleteFunc(t.endpoints(service), func(e listedEndpoint) bool { return e.region != region && e.region != "" && region != "" })
+	wanted := []string{"public"}
+	for _, interfaces := range [][]string{config.Interfaces, own.Interfaces} {
+		if len(interfaces) > 0 {
+			wanted = interfaces
 		}
 	}
-	key := strings.ReplaceAll(string(service), "-", "_") + "_endpoint_override"
+	offered := map[string]bool{}
+	for _, visibility := range wanted {
+		for _, e := range inRegion {
+			if offered[e.visibility] = true; e.visibility == visibility {
+				return e.url, nil
+			}
+		}
+	}
 	switch {
-	case len(others) > 0:
-		slices.Sort(others)
-		return "", fmt.Errorf("the cloud's %s service has no %s endpoint, only %s; set interface or %s in clouds.yaml",
-			service, wanted, strings.Join(slices.Compact(others), " and "), key)
-	case service == Network || service == Compute:
+	case len(offered) > 0:
+		return "", fmt.Errorf("the cloud's %s service has no %s endpoint, only %s; set %s or %s in clouds.yaml",
+			service, strings.Join(wanted, " or "), strings.Join(slices.Sorted(maps.Keys(offered)), " and "),
+			service.Setting("interface"), service.Setting("endpoint_override"))
+	case own.Region != "":
+		return "", fmt.Errorf("the cloud's catalog has no %s service in region %q; correct %s in %s (the service's regions: %s)",
+			service, region, service.Setting("region_name"), config.Origin, cmp.Or(strings.Join(t.regions(service), ", "), "none"))
+	case service.info().Required:
 		return "", fmt.Errorf("the cloud's catalog has no %s service in region %q; choose another with --os-region-name, or set %s in clouds.yaml",
-			service, region, key)
+			service, region, service.Setting("endpoint_override"))
 	}
 	return "", nil
 }
+
+var versioned = regexp.MustCompile(`/v\d+(\.\d+)?(/[^/]+)?$`)
 
 func versionedRoot(service Service, address, projectID string) (string, error) {
 	root := strings.NewReplacer("%(project_id)s", projectID, "%(tenant_id)s", projectID,
 		"$(project_id)s", projectID, "$(tenant_id)s", projectID).Replace(strings.TrimRight(address, "/"))
 	parsed, err := parseHTTPURL(root)
 	if err != nil {
-		return "", fmt.Errorf("the endpoint of the %s service %w; correct it with an endpoint override in clouds.yaml", service, err)
+		return "", fmt.Errorf("the endpoint of the %s service %w; correct it with %s in clouds.yaml", service, err, service.Setting("endpoint_override"))
 	}
-	if !versioned.MatchString(parsed.Path) {
-		root += "/" + versions[service]
+	info := service.info()
+	if info.Version != "" && !versioned.MatchString(parsed.Path) {
+		root += "/" + info.Version
 	}
-	// Before Yoga, Cinder needs the project in the path.
-	if service == Volume && strings.HasSuffix(root, "/"+versions[Volume]) {
+	if info.ProjectInPath && strings.HasSuffix(root, "/"+info.Version) {
 		root += "/" + url.PathEscape(projectID)
 	}
 	return root, nil

@@ -15,18 +15,23 @@ func TestServicesAreLocated(t *testing.T) {
 		config  Config
 		want    string
 	}{
-		"only region":             {base, Config{}, "A map[compute:http://c/v2.1/p network:http://n/v2.0]"},
-		"Octavia in one region":   {two, Config{Region: "B"}, "B map[compute:http://cb/v2.1 network:http://nb/v2.0]"},
-		"several regions":         {two, Config{}, "choose one with --os-region-name: A, B"},
-		"wrong region":            {two, Config{Region: "a"}, `no region "a"; choose one of its regions with --os-region-name: A, B`},
-		"no Neutron":              {"compute A public http://c", Config{}, "no network service"},
-		"Octavia out of reach":    {base + "; load-balancer A internal http://l", Config{}, "load-balancer service has no public endpoint, only internal"},
-		"interface":               {base + "; network A internal http://i/; compute A internal http://j", Config{Interface: "internal"}, "network:http://i/v2.0"},
-		"override":                {base, Config{Overrides: map[Service]string{Network: "https://x/net/v2.0/"}}, "network:https://x/net/v2.0]"},
-		"override of the missing": {base, Config{Overrides: map[Service]string{LoadBalancer: "https://x"}}, "load-balancer:https://x/v2 "},
-		"override with no scheme": {base, Config{Overrides: map[Service]string{Network: "x:9696"}}, "not an http:// or https:// address"},
-		"template":                {base, Config{Overrides: map[Service]string{Volume: "http://v/v3/%(project_id)s"}}, "block-storage:http://v/v3/p "},
-		"newest Cinder":           {base + "; volumev2 A public http://v/v2/p; block-storage A public http://v/volume/v3", Config{}, "block-storage:http://v/volume/v3/p "},
+		"only region":                 {base, Config{}, "A map[compute:http://c/v2.1/p network:http://n/v2.0]"},
+		"Octavia in one region":       {two, Config{Region: "B"}, "B map[compute:http://cb/v2.1 network:http://nb/v2.0]"},
+		"several regions":             {two, Config{}, "choose one with --os-region-name: A, B"},
+		"wrong region":                {two, Config{Region: "a"}, `no region "a"; choose one of its regions with --os-region-name: A, B`},
+		"no Neutron":                  {"compute A public http://c", Config{}, "no network service"},
+		"Octavia out of reach":        {base + "; load-balancer A internal http://l", Config{}, "load-balancer service has no public endpoint, only internal"},
+		"interface":                   {base + "; network A internal http://i/; compute A internal http://j", Config{Interfaces: []string{"internal"}}, "network:http://i/v2.0"},
+		"interfaces in order":         {base + "; network A internal http://i", Config{Interfaces: []string{"internal", "public"}}, "compute:http://c/v2.1/p network:http://i/v2.0"},
+		"interface of one service":    {base + "; load-balancer A internal http://l", Config{Endpoints: map[Service]Endpoint{LoadBalancer: {Interfaces: []string{"internal"}}}}, "load-balancer:http://l/v2 "},
+		"region of one service":       {two + "; volumev3 A public http://va/v3/p; volumev3 B public http://vb/v3/p", Config{Region: "A", Endpoints: map[Service]Endpoint{Volume: {Region: "B"}}}, "A map[block-storage:http://vb/v3/p compute:http://c/"},
+		"wrong region of one service": {two, Config{Region: "A", Endpoints: map[Service]Endpoint{LoadBalancer: {Region: "B"}}}, "correct load_balancer_region_name"},
+		"more services":               {base + "; sharev2 A public http://s/v2; other A public http://o", Config{MoreServices: []Service{"sharev2", "other"}}, "other:http://o shared-file-system:http://s/v2/p]"},
+		"override":                    {base, Config{Endpoints: map[Service]Endpoint{Network: {URL: "https://x/net/v2.0/"}}}, "network:https://x/net/v2.0]"},
+		"override of the missing":     {base, Config{Endpoints: map[Service]Endpoint{LoadBalancer: {URL: "https://x"}}}, "load-balancer:https://x/v2 "},
+		"override with no scheme":     {base, Config{Endpoints: map[Service]Endpoint{Network: {URL: "x:9696"}}}, "not an http:// or https:// address"},
+		"template":                    {base, Config{Endpoints: map[Service]Endpoint{Volume: {URL: "http://v/v3/%(project_id)s"}}}, "block-storage:http://v/v3/p "},
+		"newest Cinder":               {base + "; volumev2 A public http://v/v2/p; block-storage A public http://v/volume/v3", Config{}, "block-storage:http://v/volume/v3/p "},
 	} {
 		issued := &token{Project: Project{ID: "p"}}
 		for line := range strings.SplitSeq(tt.catalog, ";") {

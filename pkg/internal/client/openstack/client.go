@@ -1,12 +1,14 @@
-// Package openstack is an authenticated client for the services that the plugin reads and writes.
-// Objects stay raw JSON, because typed structs lose the difference between null and zero.
-// Errors are those of package httpapi.
+// Package openstack reads and writes OpenStack objects through gophercloud, which logs in, renews the token and sends.
+// Objects stay raw JSON, because gophercloud's structs lose the difference between null and zero.
+// Its errors are those of package httpapi.
 package openstack
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -14,7 +16,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -28,11 +30,24 @@ type Config struct {
 	Origin string
 	Auth   gophercloud.AuthOptions
 	Region string
-	// Interface is public (the default), internal or admin.
-	Interface string
-	// Overrides replaces a service's address in the catalog.
-	Overrides map[Service]string
+	// Interfaces are tried in order. Each is public (the default), internal or admin.
+	Interfaces []string
+	// Endpoints holds the settings of single services, by official name.
+	Endpoints map[Service]Endpoint
 	TLS       *tls.Config
+
+	// MoreServices are located beside the four that the built-in rules use.
+	MoreServices []Service
+	// Gates, if set, makes all clients of one cloud share each service's bound on requests.
+	Gates *httpapi.Gates
+}
+
+func (c Config) services() []Service {
+	all := []Service{Network, Compute, LoadBalancer, Volume}
+	for _, service := range c.MoreServices {
+		all = append(all, service.Official())
+	}
+	return all
 }
 
 // Project is the scope of a token.
@@ -43,22 +58,20 @@ type Project struct {
 
 // Client is safe for concurrent use.
 type Client struct {
-	config    Config
-	identity  *httpapi.Sender
-	senders   map[Service]*httpapi.Sender
-	endpoints map[Service]string
-	project   Project
-	region    string
-
-	tokenLock sync.Mutex
-	token     string
-	// refusal is Keystone's last word on the credentials; asking again could lock the account.
-	refusal error
+	provider   gophercloud.ProviderClient
+	keystone   keystone
+	transports map[Service]*httpapi.Transport
+	endpoints  map[Service]string
+	region     string
+	// token is the latest token, for its project, roles and catalog.
+	token atomic.Pointer[token]
+	// refusal is set when Keystone has refused to renew the token. Asking again for each request could lock the account.
+	refusal atomic.Pointer[error]
 }
 
-// Connect authenticates and finds the services, in one request. Limits apply to each service apart.
+// Connect logs in and finds the services, in one request. Limits apply to each service apart.
 func Connect(ctx context.Context, config Config, limits httpapi.Limits) (*Client, error) {
-	transport := &http.Transport{
+	network := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
 		TLSClientConfig:     config.TLS.Clone(),
@@ -68,25 +81,89 @@ func Connect(ctx context.Context, config Config, limits httpapi.Limits) (*Client
 		// Under Apache's 5 s, so that a write seldom meets a connection that is being closed.
 		IdleConnTimeout: 4 * time.Second,
 	}
-	c := &Client{config: config, identity: httpapi.NewSender(transport, limits), senders: map[Service]*httpapi.Sender{}}
-	for _, service := range Services {
-		c.senders[service] = httpapi.NewSender(transport, limits)
-	}
-	token, err := c.authenticate(ctx)
+	c := &Client{keystone: newKeystone(config, network, limits), transports: map[Service]*httpapi.Transport{}}
+	token, err := c.keystone.logIn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.token, c.project = token.id, token.Project
 	if c.region, c.endpoints, err = locateServices(token, config); err != nil {
 		return nil, err
 	}
+	for service := range c.endpoints {
+		api := strings.Join([]string{c.keystone.root, c.region, string(service)}, " ")
+		c.transports[service] = httpapi.NewTransport(network, limits, config.Gates.For(api, limits))
+	}
+	c.provider.UseTokenLock()
+	c.provider.HTTPClient, c.provider.ReauthFunc = *httpapi.NewClient(byService(c.transports)), c.renewToken
+	c.use(token)
 	return c, nil
 }
 
-// Project returns the project that the token is for.
-func (c *Client) Project() Project { return c.project }
+// byService sends a request through the transport of the service that its context names.
+type byService map[Service]*httpapi.Transport
 
-// Region returns the region in use, which is the catalog's only one if none was named.
+type serviceKey struct{}
+
+func (b byService) RoundTrip(request *http.Request) (*http.Response, error) {
+	return b[request.Context().Value(serviceKey{}).(Service)].RoundTrip(request)
+}
+
+func (c *Client) use(t *token) {
+	c.token.Store(t)
+	c.provider.SetToken(t.id)
+}
+
+// renewToken is called by gophercloud after a 401, once for all the requests that the old token failed.
+func (c *Client) renewToken(ctx context.Context) error {
+	if refusal := c.refusal.Load(); refusal != nil {
+		return *refusal
+	}
+	renewed, err := c.keystone.requestToken(ctx, c.keystone.auth)
+	if err == nil && renewed.Project.ID != c.Project().ID {
+		err = errors.New("the new token is for another project")
+	}
+	if err == nil {
+		c.use(renewed)
+		return nil
+	}
+	// Not wrapped: Keystone's status would be taken for the service's.
+	failure := fmt.Errorf("the token was rejected and could not be renewed (%s); check the credentials of %s", err.Error(), c.keystone.origin)
+	if httpapi.Status(err)/100 == 4 {
+		c.refusal.Store(&failure)
+	}
+	return failure
+}
+
+// AllowRenewal lets the client ask Keystone for a token again after a refusal.
+func (c *Client) AllowRenewal() { c.refusal.Store(nil) }
+
+// CloseIdleConnections leaves the client usable. All services share Keystone's pool of connections.
+func (c *Client) CloseIdleConnections() { c.keystone.http.CloseIdleConnections() }
+
+// Project returns the project that the token is for.
+func (c *Client) Project() Project { return c.token.Load().Project }
+
+// Roles returns the names of the token's roles, sorted.
+func (c *Client) Roles() []string {
+	var names []string
+	for _, role := range c.token.Load().Roles {
+		names = append(names, role.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// ServiceTypes returns the types in the catalog, sorted.
+func (c *Client) ServiceTypes() []string {
+	var types []string
+	for _, entry := range c.token.Load().Catalog {
+		types = append(types, entry.Type)
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
+}
+
+// Region returns the region of the servers, which is the catalog's only region if none was named.
 func (c *Client) Region() string { return c.region }
 
 // Has reports whether the cloud offers a service.
@@ -95,8 +172,8 @@ func (c *Client) Has(service Service) bool { return c.endpoints[service] != "" }
 // ClockOffsets returns how far each service's clock is ahead of this machine's. A service that has not answered is left out.
 func (c *Client) ClockOffsets() map[string]time.Duration {
 	offsets := map[string]time.Duration{}
-	for service, sender := range c.senders {
-		if offset, known := sender.ClockOffset(); known {
+	for service, transport := range c.transports {
+		if offset, known := transport.ClockOffset(); known {
 			offsets[string(service)] = offset
 		}
 	}
@@ -136,11 +213,14 @@ func Path(collection string, segments ...string) string {
 // Do makes one call and returns the reply's body. A write is sent again only after a 401, which
 // changes nothing; after any other error, httpapi.MayHaveApplied says whether to look first.
 func (c *Client) Do(ctx context.Context, request Request) (json.RawMessage, error) {
-	reply, err := c.send(ctx, request)
-	if err != nil {
-		return nil, err
+	if version := request.Service.info().Microversion; version != nil && request.Method == http.MethodGet && request.Header == nil {
+		versioned := request
+		versioned.Header = version
+		if body, err := c.send(ctx, versioned); httpapi.Status(err) != http.StatusNotAcceptable {
+			return body, err
+		}
 	}
-	return reply.Body, nil
+	return c.send(ctx, request)
 }
 
 // Get reads one object, which the reply wraps in key: Get(ctx, Network, Path("ports", id), "port").
@@ -150,11 +230,11 @@ func (c *Client) Get(ctx context.Context, service Service, path, key string) (js
 
 // Object is Do for a reply that wraps one object in key.
 func (c *Client) Object(ctx context.Context, request Request, key string) (json.RawMessage, error) {
-	reply, err := c.send(ctx, request)
+	body, err := c.Do(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := reply.Fields()
+	fields, err := httpapi.Fields(body)
 	if err == nil && fields[key].Kind() != '{' {
 		err = fmt.Errorf("the reply has no %q", key)
 	}
@@ -169,45 +249,55 @@ func (c *Client) badReply(request Request, err error) error {
 	return &httpapi.TransportError{Method: request.Method, URL: c.endpoints[request.Service] + "/" + request.Path, Sent: true, Err: err}
 }
 
-func (c *Client) send(ctx context.Context, request Request) (*httpapi.Reply, error) {
-	outgoing, err := c.prepare(request)
+// successes replaces gophercloud's list for each method, by which a PUT that is answered with 200 has failed.
+var successes = []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNonAuthoritativeInfo, http.StatusNoContent}
+
+func (c *Client) send(ctx context.Context, request Request) ([]byte, error) {
+	address, err := c.address(request)
 	if err != nil {
 		return nil, err
 	}
-	rejected := ""
-	for {
-		token, err := c.tokenOtherThan(ctx, rejected)
-		if err != nil {
-			return nil, err
-		}
-		outgoing.Header.Set("X-Auth-Token", token)
-		reply, err := c.senders[request.Service].Send(ctx, outgoing)
-		if httpapi.Status(err) != http.StatusUnauthorized || rejected != "" {
-			return reply, err
-		}
-		rejected = token
+	options := &gophercloud.RequestOpts{JSONBody: request.Body, OkCodes: successes, KeepResponseBody: true, MoreHeaders: map[string]string{}}
+	for name, values := range request.Header {
+		options.MoreHeaders[name] = strings.Join(values, ", ")
 	}
+	response, err := c.provider.Request(context.WithValue(ctx, serviceKey{}, request.Service), request.Method, address, options)
+	if err != nil {
+		return nil, translate(err, func(body []byte) []byte {
+			return bytes.ReplaceAll(body, []byte(c.provider.Token()), []byte("[redacted]"))
+		})
+	}
+	defer func() { _ = response.Body.Close() }()
+	return httpapi.Body(response), nil
 }
 
-func (c *Client) prepare(request Request) (httpapi.Request, error) {
-	outgoing := httpapi.Request{Method: request.Method, Header: http.Header{}}
+func (c *Client) address(request Request) (string, error) {
 	if !c.Has(request.Service) {
-		return outgoing, fmt.Errorf("the cloud's catalog has no %s service in region %q", request.Service, c.region)
+		return "", fmt.Errorf("the cloud's catalog has no %s service in region %q", request.Service, c.region)
 	}
 	// An empty ID would address the whole collection, and some servers decode a slash before they route.
 	for segment := range strings.SplitSeq(request.Path, "/") {
 		if segment == "" || segment == "." || segment == ".." || strings.Contains(segment, "%2F") {
-			return outgoing, fmt.Errorf("%q is not the path of a resource", request.Path)
+			return "", fmt.Errorf("%q is not the path of a resource", request.Path)
 		}
 	}
-	outgoing.URL = c.endpoints[request.Service] + "/" + request.Path
-	if len(request.Query) > 0 {
-		outgoing.URL += "?" + request.Query.Encode()
+	address := c.endpoints[request.Service] + "/" + request.Path
+	if query := request.Query.Encode(); query != "" {
+		address += "?" + query
 	}
-	maps.Copy(outgoing.Header, request.Header)
-	var err error
-	if request.Body != nil {
-		outgoing.Body, err = json.Marshal(request.Body)
+	return address, nil
+}
+
+// translate turns an error of gophercloud into one of package httpapi. A server may echo the request, so its body passes withoutSecrets first.
+func translate(err error, withoutSecrets func(body []byte) []byte) error {
+	if failed, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
+		return failed.ErrReauth
 	}
-	return outgoing, err
+	if repeated, ok := errors.AsType[*gophercloud.ErrErrorAfterReauthentication](err); ok {
+		err = repeated.ErrOriginal
+	}
+	if refusal, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
+		return httpapi.NewStatusError(refusal.Method, refusal.URL, refusal.Actual, refusal.ResponseHeader, withoutSecrets(refusal.Body))
+	}
+	return httpapi.Unwrap(err)
 }

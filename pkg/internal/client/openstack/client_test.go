@@ -1,7 +1,10 @@
 package openstack
 
 import (
+	"errors"
 	"fmt"
+	"html"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -34,6 +37,7 @@ func connect(t *testing.T, service http.HandlerFunc) *stub {
 			w.WriteHeader(http.StatusUnauthorized)
 		case r.URL.Path == "/v3/auth/tokens":
 			w.Header().Set("X-Subject-Token", fmt.Sprint("token-", s.logins.Add(1)))
+			w.WriteHeader(http.StatusCreated)
 			fmt.Fprint(w, `{"token": {"project": {"id": "p"}}}`)
 		default:
 			service(w, r)
@@ -43,7 +47,7 @@ func connect(t *testing.T, service http.HandlerFunc) *stub {
 	var err error
 	s.Client, err = Connect(t.Context(), Config{
 		Auth:      gophercloud.AuthOptions{IdentityEndpoint: server.URL, UserID: "u", Password: "x"},
-		Overrides: map[Service]string{Network: server.URL, Compute: server.URL},
+		Endpoints: map[Service]Endpoint{Network: {URL: server.URL}, Compute: {URL: server.URL}},
 	}, httpapi.Limits{Pause: time.Microsecond})
 	if err != nil {
 		t.Fatal(err)
@@ -90,7 +94,7 @@ func TestListIsWholeOrAnError(t *testing.T) {
 				}
 				fmt.Fprint(w, body)
 			})
-			listing, err := cloud.Pages(t.Context(), Request{Service: Network, Path: "ports", Query: url.Values{"project_id": {"p"}}}, "ports")
+			listing, err := cloud.Pages(t.Context(), Request{Service: Network, Path: "ports", Query: url.Values{"project_id": {"p"}}}, "ports", WithIDs)
 			if got := strings.Join(listing.IDs, " "); got != tt.want || (err != nil) != (tt.err != "") || err != nil && !strings.Contains(err.Error(), tt.err) {
 				t.Errorf("got %q, %v; want %q, %q", got, err, tt.want, tt.err)
 			}
@@ -111,7 +115,7 @@ func TestListStartsOverWhenItsMarkerIsDeleted(t *testing.T) {
 		}
 		fmt.Fprint(w, reply)
 	})
-	listing, err := cloud.Pages(t.Context(), Request{Service: Network, Path: "ports"}, "ports")
+	listing, err := cloud.Pages(t.Context(), Request{Service: Network, Path: "ports"}, "ports", WithIDs)
 	if !slices.Equal(listing.IDs, []string{"a", "c", "d"}) {
 		t.Errorf("got %q, %v", listing.IDs, err)
 	}
@@ -153,8 +157,13 @@ func TestExpiredTokenIsRenewedOnce(t *testing.T) {
 	}
 }
 
-func TestRefusedPasswordIsNotTriedAgain(t *testing.T) {
-	cloud := connect(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+func TestRefusedPasswordIsTriedAgainOnlyWhenAllowed(t *testing.T) {
+	cloud := connect(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Auth-Token") == "token-1" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, `{"port": {}}`)
+	})
 	cloud.lockOut.Store(true)
 	for range 5 {
 		if _, err := cloud.Get(t.Context(), Network, "ports/a", "port"); err == nil || !strings.Contains(err.Error(), "could not be renewed") {
@@ -163,5 +172,66 @@ func TestRefusedPasswordIsNotTriedAgain(t *testing.T) {
 	}
 	if cloud.logins.Load() != 2 {
 		t.Errorf("%d logins, want 2", cloud.logins.Load())
+	}
+	cloud.lockOut.Store(false)
+	cloud.AllowRenewal()
+	if _, err := cloud.Get(t.Context(), Network, "ports/a", "port"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestEveryFormOfPagingIsFollowed(t *testing.T) {
+	full := make([]string, silentCap)
+	for i := range full {
+		full[i] = fmt.Sprintf(`{"name": "%d"}`, i)
+	}
+	for name, tt := range map[string]struct {
+		first, second string
+		want          int
+	}{
+		"Glance":    {`{"items": [{"id": "a"}], "next": "/v2/images?marker=a"}`, "marker=a", 2},
+		"Designate": {`{"items": [{"id": "a"}], "links": {"self": "x", "next": "http://proxy.invalid/?marker=a"}}`, "marker=a", 2},
+		"offsets":   {`{"items": [{"id": "a"}], "items_links": [{"rel": "next", "href": "/?offset=1"}]}`, "offset=1", 2},
+		"Manila":    {`{"items": [` + strings.Join(full, ",") + `]}`, "offset=1000", silentCap + 1},
+	} {
+		cloud := connect(t, func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(w, map[string]string{"": tt.first, tt.second: `{"items": [{"id": "b"}], "next": null}`}[r.URL.RawQuery])
+		})
+		if listing, err := cloud.Pages(t.Context(), Request{Service: Compute, Path: "items"}, "items", AnyObjects); len(listing.Objects) != tt.want {
+			t.Errorf("%s: got %d objects, %v", name, len(listing.Objects), err)
+		}
+	}
+}
+
+func TestAListWithNoEndIsRefused(t *testing.T) {
+	var pages atomic.Int64
+	cloud := connect(t, func(w http.ResponseWriter, _ *http.Request) {
+		id := fmt.Sprint(pages.Add(1))
+		fmt.Fprint(w, page(id, id))
+	})
+	if _, err := cloud.List(t.Context(), Network, "ports", "ports", nil); !errors.Is(err, httpapi.ErrOverLimit) {
+		t.Errorf("got %v after %d pages", err, pages.Load())
+	}
+}
+
+func TestAnEchoedLoginShowsNoSecret(t *testing.T) {
+	for name, echo := range map[string]func(request string) string{
+		"plain":        func(request string) string { return "Bad request: " + request },
+		"in HTML":      func(request string) string { return "<p>" + html.EscapeString(request) },
+		"in JSON":      func(request string) string { return fmt.Sprintf(`{"error": {"title": "Bad", "message": %q}}`, request) },
+		"secret alone": func(string) string { return `{"error": {"message": "'<Hunter2> é' is too short"}}` },
+	} {
+		for _, status := range []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusInternalServerError} {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				request, _ := io.ReadAll(r.Body)
+				w.WriteHeader(status)
+				fmt.Fprint(w, echo(string(request)))
+			}))
+			auth := gophercloud.AuthOptions{IdentityEndpoint: server.URL, UserID: "u", Password: "<Hunter2> é"}
+			_, err := Connect(t.Context(), Config{Auth: auth}, httpapi.Limits{Attempts: 1})
+			if server.Close(); httpapi.Status(err) != status || strings.Contains(err.Error(), "Hunter2") {
+				t.Errorf("%s, %d: %v", name, status, err)
+			}
+		}
 	}
 }

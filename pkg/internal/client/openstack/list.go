@@ -9,10 +9,14 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // listAttempts is how often a list starts over because the object that marks its next page was deleted.
@@ -43,7 +47,7 @@ const (
 	AnyObjects IDRule = false
 )
 
-// Pages is List for a caller that sets headers, or cares how the list came.
+// Pages is List for a caller that needs the IDs, or takes objects that have none.
 func (c *Client) Pages(ctx context.Context, request Request, key string, rule IDRule) (Listing, error) {
 	request.Method = http.MethodGet
 	for name, values := range request.Query {
@@ -69,90 +73,113 @@ func (c *Client) Pages(ctx context.Context, request Request, key string, rule ID
 	}
 }
 
-// walk takes only the marker from a next link. The link's host may be wrong behind a proxy, and Octavia's lacks the filters.
+// silentCap is where Manila's lists and Nova's server groups end with no link to a next page.
+const silentCap = 1000
+
+// walk takes only the position from a next link. gophercloud's pager would follow the link, with the token, to any host.
+// That host may be wrong behind a proxy, and Octavia's link lacks the filters.
 func (c *Client) walk(ctx context.Context, request Request, key string, rule IDRule) (Listing, error) {
 	listing := Listing{Objects: []json.RawMessage{}}
 	query := url.Values{}
 	maps.Copy(query, request.Query)
 	request.Query = query
-	seenIDs, seenMarkers := map[string]bool{}, map[string]bool{}
+	seenObjects, seenPositions := map[string]bool{}, map[string]bool{}
+	var size httpapi.ListSize
 	for {
-		reply, err := c.send(ctx, request)
+		body, err := c.Do(ctx, request)
 		if err != nil {
 			return listing, err
 		}
-		objects, next, err := parsePage(reply, key)
+		objects, next, err := parsePage(body, key)
+		if err == nil {
+			err = size.Add(ctx, len(objects), len(body))
+		}
 		if err != nil {
 			return listing, c.badReply(request, err)
 		}
+		before := len(listing.Objects)
 		for _, object := range objects {
-			id := ID(object)
+			id := shapes.ID(object)
 			if id == "" && rule == WithIDs {
 				return listing, c.badReply(request, errors.New("the reply holds an object with no ID"))
 			}
-			if identity := cmp.Or(id, string(object)); !seenIDs[identity] {
-				seenIDs[identity] = true
+			if identity := cmp.Or(id, string(object)); !seenObjects[identity] {
+				seenObjects[identity] = true
 				listing.Objects, listing.IDs = append(listing.Objects, object), append(listing.IDs, id)
 			}
+		}
+		if next == nil && rule == AnyObjects && len(listing.Objects)-before == silentCap && !request.Service.info().FilterByProject {
+			next = url.Values{"offset": {strconv.Itoa(len(listing.Objects))}}
 		}
 		if next == nil {
 			return listing, nil
 		}
-		marker := next.Get("marker")
-		if marker == "" || seenMarkers[marker] || len(seenMarkers) > len(seenIDs)+maxEmptyPages {
+		parameter := "marker"
+		if !next.Has(parameter) {
+			parameter = "offset"
+		}
+		position := next.Get(parameter)
+		if position == "" || seenPositions[position] || len(seenPositions) > len(seenObjects)+maxEmptyPages {
 			return listing, c.badReply(request, errors.New("the link to the next page does not lead on"))
 		}
-		seenMarkers[marker], listing.Paged = true, true
-		query.Set("marker", marker)
+		seenPositions[position], listing.Paged = true, true
+		query.Set(parameter, position)
 	}
 }
 
 const maxEmptyPages = 100
 
 // parsePage returns a page's objects, and the query of its next link if it has one.
-func parsePage(reply *httpapi.Reply, key string) ([]json.RawMessage, url.Values, error) {
-	fields, err := reply.Fields()
+func parsePage(body []byte, key string) ([]json.RawMessage, url.Values, error) {
+	fields, err := httpapi.Fields(body)
 	if err != nil {
 		return nil, nil, err
 	}
 	if fields[key] == nil {
-		return nil, nil, fmt.Errorf("the reply has no %q", key)
+		return nil, nil, fmt.Errorf("the reply has no %q, only: %.200s", key, httpapi.OneLine(strings.Join(slices.Sorted(maps.Keys(fields)), ", ")))
 	}
 	objects, err := httpapi.Objects(fields[key])
 	if err != nil {
 		return nil, nil, err
 	}
-	next, err := nextQuery(fields[key+"_links"])
-	return objects, next, err
+	link, err := nextLink(fields, key)
+	if link == "" || err != nil {
+		return objects, nil, err
+	}
+	address, err := url.Parse(link)
+	if err != nil {
+		return nil, nil, errors.New("the link to the next page is not a URL")
+	}
+	return objects, address.Query(), nil
 }
 
-func nextQuery(field jsontext.Value) (url.Values, error) {
+// nextLink knows three forms: a list of links under KEY_links (most services), links.next (Designate) and next (Glance, Ironic, Magnum).
+func nextLink(fields map[string]jsontext.Value, key string) (string, error) {
 	var links []struct {
 		Rel  string `json:"rel"`
 		Href string `json:"href"`
 	}
-	if field != nil && httpapi.Decode(field, &links) != nil {
-		return nil, errors.New("the reply's page links cannot be read")
+	var named struct {
+		Next string `json:"next"`
+	}
+	var err error
+	switch {
+	case fields[key+"_links"] != nil:
+		err = shapes.Decode(fields[key+"_links"], &links)
+	case fields["links"].Kind() == '[':
+		err = shapes.Decode(fields["links"], &links)
+	case fields["links"].Kind() == '{':
+		err = shapes.Decode(fields["links"], &named)
+	case fields["next"] != nil:
+		err = shapes.Decode(fields["next"], &named.Next)
+	}
+	if err != nil {
+		return "", errors.New("the reply's page links cannot be read")
 	}
 	for _, link := range links {
 		if link.Rel == "next" {
-			address, err := url.Parse(link.Href)
-			if err != nil {
-				return nil, errors.New("the link to the next page is not a URL")
-			}
-			return address.Query(), nil
+			return link.Href, nil
 		}
 	}
-	return nil, nil
-}
-
-// ID returns an object's ID, or "".
-func ID(object json.RawMessage) string {
-	var resource struct {
-		ID string `json:"id"`
-	}
-	if httpapi.Decode(object, &resource) != nil {
-		return ""
-	}
-	return resource.ID
+	return named.Next, nil
 }

@@ -13,6 +13,8 @@ var users = map[string]struct {
 }{
 	"lab":        {"lab", []string{"reader", "member", "load-balancer_member"}},
 	"lab-reader": {"lab", []string{"reader", "load-balancer_observer"}},
+	// Neutron's secure policy shows this legacy role nothing.
+	"lab-legacy": {"lab", []string{"_member_"}},
 	"admin":      {"admin", []string{"reader", "member", "admin"}},
 }
 
@@ -20,6 +22,7 @@ var users = map[string]struct {
 type caller struct{ user, project string }
 
 func (c caller) admin() bool  { return slices.Contains(users[c.user].roles, "admin") }
+func (c caller) reads() bool  { return slices.Contains(users[c.user].roles, "reader") }
 func (c caller) writes() bool { return slices.Contains(users[c.user].roles, "member") }
 
 func userID(name string) string { return strings.ReplaceAll(uuidOf(name), "-", "") }

@@ -128,7 +128,7 @@ func (f *fake) inScope(c call, plural string, o Object) bool {
 }
 
 func (f *fake) hidden(c call, plural string, o Object) bool {
-	return f.HideForeignPorts && plural == "ports" && !c.owns(o)
+	return f.HideForeignPorts && plural == "ports" && !c.owns(o) || !c.reads() && o["shared"] != true && o["router:external"] != true
 }
 
 func (f *fake) find(c call, plural, id string) Object {

@@ -23,10 +23,25 @@ func serve(t *testing.T, handler func(w http.ResponseWriter, r *http.Request, at
 	return server.URL, &attempts
 }
 
-func send(t *testing.T, method, address string) (*Reply, error) {
+func sendThrough(ctx context.Context, transport *Transport, method, address string) error {
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil {
+		return err
+	}
+	response, err := NewClient(transport).Do(request)
+	if err != nil {
+		return Unwrap(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return NewStatusError(method, address, response.StatusCode, response.Header, Body(response))
+	}
+	return nil
+}
+
+func send(t *testing.T, method, address string) error {
 	t.Helper()
-	sender := NewSender(&http.Transport{DisableKeepAlives: true}, Limits{Pause: time.Microsecond})
-	return sender.Send(t.Context(), Request{Method: method, URL: address, Header: http.Header{"X-Auth-Token": {"secret"}}})
+	return sendThrough(t.Context(), NewTransport(&http.Transport{DisableKeepAlives: true}, Limits{Pause: time.Microsecond}, nil), method, address)
 }
 
 func TestOnlyReadsAreRepeated(t *testing.T) {
@@ -41,7 +56,7 @@ func TestOnlyReadsAreRepeated(t *testing.T) {
 		{"PUT", 429, 1, false}, {"PUT", 412, 1, false}, {"POST", 504, 1, true}, {"DELETE", 500, 1, true},
 	} {
 		address, attempts := serve(t, func(w http.ResponseWriter, _ *http.Request, _ int64) { w.WriteHeader(tt.status) })
-		_, err := send(t, tt.method, address)
+		err := send(t, tt.method, address)
 		if Status(err) != tt.status || attempts.Load() != tt.attempts || MayHaveApplied(err) != tt.mayHaveActed {
 			t.Errorf("%+v: %v after %d attempts, may have applied: %t", tt, err, attempts.Load(), MayHaveApplied(err))
 		}
@@ -61,10 +76,10 @@ func TestLostReplyIsNotARefusal(t *testing.T) {
 				lose(w)
 			}
 		})
-		if _, err := send(t, "POST", address); !MayHaveApplied(err) || attempts.Load() != 1 {
+		if err := send(t, "POST", address); !MayHaveApplied(err) || attempts.Load() != 1 {
 			t.Errorf("%s: a write gave %v after %d attempts", name, err, attempts.Load())
 		}
-		if _, err := send(t, "GET", address); err != nil || attempts.Load() != 3 {
+		if err := send(t, "GET", address); err != nil || attempts.Load() != 3 {
 			t.Errorf("%s: a read gave %v after %d attempts", name, err, attempts.Load())
 		}
 	}
@@ -73,7 +88,7 @@ func TestLostReplyIsNotARefusal(t *testing.T) {
 func TestUnreachableServerCannotHaveActed(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()
-	if _, err := send(t, "PUT", server.URL); err == nil || MayHaveApplied(err) {
+	if err := send(t, "PUT", server.URL); err == nil || MayHaveApplied(err) {
 		t.Errorf("got %v, may have applied: %t", err, MayHaveApplied(err))
 	}
 }
@@ -86,7 +101,7 @@ func TestRedirectsStayOnTheOriginAndOffWrites(t *testing.T) {
 		}
 	})
 	for request, want := range map[[2]string]int{{"GET", "/away"}: 302, {"GET", "/moved"}: 0, {"GET", "/loop"}: 302, {"DELETE", "/moved"}: 302} {
-		if _, err := send(t, request[0], address+request[1]); Status(err) != want || want == 0 && err != nil {
+		if err := send(t, request[0], address+request[1]); Status(err) != want || want == 0 && err != nil {
 			t.Errorf("%v: got %v, want status %d", request, err, want)
 		}
 	}
@@ -114,7 +129,7 @@ func TestErrorBodies(t *testing.T) {
 			w.WriteHeader(http.StatusNotFound)
 			fmt.Fprint(w, body)
 		})
-		_, err := send(t, "GET", strings.Replace(address, "//", "//user:hunter2@", 1)+"/x?marker=1")
+		err := send(t, "GET", strings.Replace(address, "//", "//user:hunter2@", 1)+"/x?marker=1")
 		if err.Error() != "GET "+address+"/x: "+want.text || IsGone(err) != want.gone {
 			t.Errorf("%s: got %q, gone %t; want %+v", body, err, IsGone(err), want)
 		}
@@ -136,10 +151,10 @@ func TestRetryAfterIsHonouredOrEndsTheRead(t *testing.T) {
 	for header, want := range map[string]time.Duration{"7": 7 * time.Second, "3600": 0, "Sat, 01 Jan 2000 00:00:09 GMT": 9 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			sender := NewSender(transport(func(*http.Request) (int, http.Header, error) {
+			sender := NewTransport(transport(func(*http.Request) (int, http.Header, error) {
 				return http.StatusTooManyRequests, http.Header{"Retry-After": {header}}, nil
-			}), Limits{Attempts: 2})
-			_, err := sender.Send(t.Context(), Request{Method: "GET", URL: "http://api.invalid"})
+			}), Limits{Attempts: 2}, nil)
+			err := sendThrough(t.Context(), sender, "GET", "http://api.invalid")
 			if waited := time.Since(began); waited != want {
 				t.Errorf("Retry-After %s: waited %s (%v), want %s", header, waited, err, want)
 			}
@@ -150,15 +165,15 @@ func TestRetryAfterIsHonouredOrEndsTheRead(t *testing.T) {
 func TestRequestsAreBoundedAndTimeOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var started atomic.Int64
-		sender := NewSender(transport(func(r *http.Request) (int, http.Header, error) {
+		sender := NewTransport(transport(func(r *http.Request) (int, http.Header, error) {
 			started.Add(1)
 			<-r.Context().Done()
 			return 0, nil, context.Cause(r.Context())
-		}), Limits{Concurrency: 3, RequestTimeout: time.Second})
+		}), Limits{Concurrency: 3, RequestTimeout: time.Second}, nil)
 		var group sync.WaitGroup
 		for range 10 {
 			group.Go(func() {
-				_, err := sender.Send(t.Context(), Request{Method: "PUT", URL: "http://api.invalid"})
+				err := sendThrough(t.Context(), sender, "PUT", "http://api.invalid")
 				if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "no answer within 1s") {
 					t.Errorf("got %v", err)
 				}
@@ -175,7 +190,7 @@ func TestRateLimitSlowsEveryRequestAndFailsNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var lock sync.Mutex
 		perSecond := map[int64]int{}
-		sender := NewSender(transport(func(*http.Request) (int, http.Header, error) {
+		sender := NewTransport(transport(func(*http.Request) (int, http.Header, error) {
 			time.Sleep(time.Millisecond)
 			lock.Lock()
 			defer lock.Unlock()
@@ -183,11 +198,11 @@ func TestRateLimitSlowsEveryRequestAndFailsNone(t *testing.T) {
 				return http.StatusTooManyRequests, http.Header{"Retry-After": {"1"}}, nil
 			}
 			return http.StatusOK, nil, nil
-		}), Limits{Concurrency: 4})
+		}), Limits{Concurrency: 4}, nil)
 		var group sync.WaitGroup
 		for range 100 {
 			group.Go(func() {
-				if _, err := sender.Send(t.Context(), Request{Method: "GET", URL: "http://api.invalid"}); err != nil {
+				if err := sendThrough(t.Context(), sender, "GET", "http://api.invalid"); err != nil {
 					t.Error(err)
 				}
 			})
@@ -199,4 +214,43 @@ func TestRateLimitSlowsEveryRequestAndFailsNone(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTransportsThatShareAGateShareItsBound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var started atomic.Int64
+		var gates Gates
+		var group sync.WaitGroup
+		limits := Limits{Concurrency: 2}
+		for range 5 {
+			sender := NewTransport(transport(func(*http.Request) (int, http.Header, error) {
+				started.Add(1)
+				time.Sleep(time.Second)
+				return http.StatusOK, nil, nil
+			}), limits, gates.For("cloud", limits))
+			group.Go(func() { _ = sendThrough(t.Context(), sender, "GET", "http://api.invalid") })
+		}
+		if synctest.Wait(); started.Load() != 2 {
+			t.Errorf("%d requests in flight, want 2", started.Load())
+		}
+		group.Wait()
+	})
+}
+
+func TestAnEndlessReplyIsRefusedAndNotAskedForAgain(t *testing.T) {
+	address, attempts := serve(t, func(w http.ResponseWriter, _ *http.Request, _ int64) {
+		for chunk := make([]byte, 1<<16); ; {
+			if _, err := w.Write(chunk); err != nil {
+				return
+			}
+		}
+	})
+	budget := &Budget{}
+	// Earlier reads have left room for 1 MiB.
+	budget.held.Store(maxHeld - 1<<20)
+	ctx, _ := budget.Track(t.Context())
+	err := sendThrough(ctx, NewTransport(&http.Transport{}, Limits{}, nil), "GET", address)
+	if !errors.Is(err, ErrOverLimit) || budget.Err() == nil || attempts.Load() != 1 {
+		t.Errorf("got %v and %v after %d attempts", err, budget.Err(), attempts.Load())
+	}
 }
