@@ -3,6 +3,7 @@
 package apply_test
 
 import (
+	"os/signal"
 	"bytes"
 	"os"
 	"path/filepath"
@@ -35,6 +36,10 @@ func (w *watcher) Write(data []byte) (int, error) {
 }
 
 func TestASignalDuringAWriteLeavesAJournalThatUndoesAndARerunThatConverges(t *testing.T) {
+	// A child inherits an ignored SIGINT, as under nohup. It does not inherit a handler.
+	handled := make(chan os.Signal, 1)
+	signal.Notify(handled, os.Interrupt)
+	defer signal.Stop(handled)
 	for signal, wantCode := range map[syscall.Signal]int{syscall.SIGINT: 1, syscall.SIGKILL: -1} {
 		t.Run(signal.String(), func(t *testing.T) {
 			world := scenario.Fake(t, testcloud.Options{})

@@ -1,6 +1,7 @@
 package apply_test
 
 import (
+	"strings"
 	"maps"
 	"net/http"
 	"regexp"
@@ -30,6 +31,10 @@ func TestAnyOneSourceFailingNeverAddsAnActionOrPassesForClean(t *testing.T) {
 	}
 	for i, read := range slices.Sorted(maps.Keys(reads)) {
 		fault := []testcloud.Fault{testcloud.Forbidden, testcloud.ServerError}[i%2]
+		// Quotas are an extension, and a cloud that refuses them counts as one that has none.
+		if strings.Contains(read, "quota") {
+			fault = testcloud.ServerError
+		}
 		r.Intercept(testcloud.On("^"+regexp.QuoteMeta(read)+`(\?|$)`, 0, fault))
 		r.connection = nil
 		if err := r.tryPlan(t.Context()); err != nil {

@@ -25,6 +25,8 @@ type Options struct {
 	Quarantine time.Duration
 	// QuarantineOwner tells this cluster's marks from those of other clusters where the snapshot has no cluster, as in a cleanup.
 	QuarantineOwner string
+	// OtherDeletes counts what the same run deletes in other clusters. It counts towards MaxDeletes.
+	OtherDeletes int
 	// Hold, if set, gives the reason why a finding must not be repaired now, or "".
 	Hold func(policy.Finding) string
 	// Reviewed, if set, is an earlier plan: no action runs that it does not have.
@@ -108,11 +110,15 @@ func (p *planner) excessDeletions(outcome *simulation) string {
 			deletions++
 		}
 	}
-	if deletions <= p.options.MaxDeletes {
+	total, what := deletions+p.options.OtherDeletes, "the plan deletes"
+	if deletions == 0 || total <= p.options.MaxDeletes {
 		return ""
 	}
-	return fmt.Sprintf("the plan deletes %d and --max-deletes is %d, so nothing is deleted; review it, then give --max-deletes %d",
-		deletions, p.options.MaxDeletes, deletions)
+	if total > deletions {
+		what = "the plans of all clusters delete"
+	}
+	return fmt.Sprintf("%s %d and --max-deletes is %d, so nothing is deleted; review it, then give --max-deletes %d",
+		what, total, p.options.MaxDeletes, total)
 }
 
 // count fills in what the plan fixes and leaves. A finding is not fixed by its rule losing sight of it.
