@@ -2,26 +2,37 @@ package lib.reach
 
 import data.lib.cloud
 
-# Ports are judged by class, never one against another. A class holds the keys of its groups' rules, by content,
-# so a thousand groups that say the same count as one. Rules that few ports have are kept apart as rare:
-# one rule of its own on each node must not make a thousand classes of the work that all share.
+# This file is for speed. Ports are judged by class, never one by one. A class is
+#
+#   {"state": "rules", "common": [KEY, ...], "rare": [KEY, ...], "unreadable": [GROUP ID, ...], "stateless": false}
+#
+# A KEY is the hash of a set of rules, so a thousand groups that say the same count as one. Each group is split
+# into the rules that many ports have (common) and the rest (rare). Ports are first judged by their common rules
+# alone, so one rule of its own on each node does not make a thousand classes.
 
 _classes := {port.id: _class(_state(port), object.get(port, "security_groups", [])) |
 	some port in input.openstack.ports
 }
 
+# A cloud without the security-group extension leaves the key out. Neutron never filters its own ports.
 _state(port) := "down" if {
 	port.admin_state_up == false
-} else := "rules" if {
-	filtered(port)
-} else := "unfiltered"
+} else := "unfiltered" if {
+	not filtered(port)
+} else := "unfiltered" if {
+	not port.security_groups
+} else := "unfiltered" if {
+	startswith(port.device_owner, "network:")
+} else := "may-bypass" if {
+	may_bypass_firewall(port)
+} else := "rules"
 
 _class(state, group_ids) := {
 	"state": _state_with(state, count(group_ids)),
-	"common": sort({_parts[id].common.key | some id in group_ids} - {""}),
-	"rare": sort({_parts[id].rare.key | some id in group_ids} - {""}),
+	"common": sort({_parts[id].common.key | some id in group_ids} - {_no_rules}),
+	"rare": sort({_parts[id].rare.key | some id in group_ids} - {_no_rules}),
 	"unreadable": sort(ids - _readable),
-	"stateless": _needs_reply_rules(ids),
+	"stateless": count(ids & _stateless_groups) > 0,
 } if {
 	ids := {id | some id in group_ids}
 }
@@ -36,29 +47,18 @@ _shared_part(class) := object.union(class, {"rare": []})
 
 _shared_classes(port_ids) := {_shared_part(_classes[id]) | some id in port_ids}
 
-_stateless_groups := {id | some id, group in cloud.groups; group.stateful == false}
-
-# The OVS firewall tracks connections whatever the group says.
-_needs_reply_rules(group_ids) if {
-	count(group_ids & _stateless_groups) > 0
-	_firewall != "ovs"
-} else := false
-
-# The array of ports in each group that has any, by the group's ID.
-members := {id: ports |
-	some id in {group | some port in input.openstack.ports; some group in port.security_groups}
-	ports := [port | some port in input.openstack.ports; port.security_groups[_] == id]
-}
-
-_group_rules := {id: {_normal(rule) | some rule in cloud.groups[id].security_group_rules} | some id, _ in members}
+_group_rules := {id: {_normal(rule) | some rule in group.security_group_rules} | some id, group in cloud.groups}
 
 _uses := [{"rule": rule, "ports": count(members[id])} | some id, rules in _group_rules; some rule in rules]
+
+# A rule is common if at least one port in this many has it. Any number gives the same verdicts.
+_common_share := 8
 
 _common_rules := {rule |
 	grouped := count([port | some port in input.openstack.ports; port.security_groups[0]])
 	some rule in {use.rule | some use in _uses}
 	ports := [use.ports | some use in _uses; use.rule == rule]
-	sum(ports) * 8 >= grouped
+	sum(ports) * _common_share >= grouped
 }
 
 _parts := {id: {"common": _part(rules - rare), "rare": _part(rare)} |
@@ -66,7 +66,9 @@ _parts := {id: {"common": _part(rules - rare), "rare": _part(rare)} |
 	rare := {rule | some rule in rules; not rule in _common_rules}
 }
 
-_part(rules) := {"key": "", "rules": rules} if {
+_no_rules := ""
+
+_part(rules) := {"key": _no_rules, "rules": rules} if {
 	count(rules) == 0
 } else := {"key": crypto.sha256(json.marshal(sort(rules))), "rules": rules}
 

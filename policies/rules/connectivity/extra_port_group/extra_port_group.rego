@@ -15,6 +15,7 @@ package rules.connectivity.extra_port_group
 import data.lib.admit
 import data.lib.cloud
 import data.lib.flows
+import data.lib.formats
 import data.lib.internal.port_groups
 import data.lib.machines
 
@@ -44,7 +45,7 @@ _beyond(attached, named) := {id |
 _made_by_people := {id |
 	some id, group in cloud.groups
 	not id in admit.own_groups
-	not strings.any_prefix_match(group.name, ["lb-sg-", "kube_ingress_"])
+	not formats.load_balancer_group(group)
 }
 
 # Neutron gives its default group to a port that asks for none.

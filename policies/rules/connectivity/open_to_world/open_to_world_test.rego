@@ -34,3 +34,25 @@ test_quiet[name] if {
 	}
 	rule.findings == set() with input as snapshot
 }
+
+forwarding(snapshot, port) := fixture.add(snapshot, "openstack.floatingips", [{
+	"id": "shared", "floating_ip_address": "203.0.113.77", "router_id": "router", "port_id": null,
+	"port_forwardings": [{"protocol": "tcp", "internal_ip_address": "10.0.1.11", "internal_port": port, "external_port": 1}],
+}])
+
+test_a_port_forwarding_exposes_its_own_port if {
+	count(rule.findings) == 1 with input as forwarding(unfiltered, 10250)
+	count(rule.findings) == 0 with input as forwarding(unfiltered, 22)
+}
+
+test_an_sr_iov_port_may_be_open_where_it_is_public if {
+	direct := fixture.change(fixture.healthy, "openstack.ports", "port-1", {"binding:vnic_type": "direct"})
+	count(rule.findings) == 0 with input as direct
+	some finding in rule.findings with input as fixture.add(direct, "openstack.floatingips", [fixture.floating_ip("node", "port-1")])
+	contains(finding.message, "may admit")
+}
+
+test_the_advice_names_every_open_rule if {
+	some finding in rule.findings with input as fixture.set_ingress(fixture.healthy, [tcp(2379, 2380), tcp(10250, 10250)])
+	strings.count(finding.advice, "security group rule delete") == 2
+}

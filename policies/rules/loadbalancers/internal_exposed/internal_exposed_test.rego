@@ -55,3 +55,14 @@ test_no_action_where_the_only_listener_is_not_the_services if {
 	count(found) == 1
 	fixture.planned(found) == set()
 }
+
+forwarding(port) := fixture.change(exposed, "openstack.floatingips", "ip-web", {"port_id": null, "port_forwardings": [{
+	"id": "forwarding", "protocol": "tcp", "internal_port_id": "web-vip", "internal_ip_address": "10.0.1.200",
+	"internal_port": port, "external_port": 8080,
+}]})
+
+test_a_port_forwarding_to_one_of_its_ports if {
+	some finding in rule.findings with input as forwarding(80)
+	finding.message == "it is internal, but floating IP 203.0.113.7 forwards TCP 8080 to it"
+	count(rule.findings) == 0 with input as forwarding(81)
+}
