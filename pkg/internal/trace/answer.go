@@ -60,8 +60,8 @@ type Hop struct {
 	Spec []string `json:"spec,omitempty"`
 }
 
-const outsideTheModel = "This is configuration, not packets. NetworkPolicy, host firewalls and " +
-	"whether anything listens are outside the model."
+const notChecked = "No packet was sent. NetworkPolicy, host firewalls and " +
+	"whether a program listens on the port were not checked."
 
 // Ask answers a question from a snapshot. Its error for a bad or ambiguous end lists the candidates.
 func Ask(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot, question *Question) (*Answer, error) {
@@ -79,7 +79,7 @@ func Ask(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot, q
 		return nil, result.Refusal
 	}
 	result.From.End, result.To.End = question.From.String(), question.To.String()
-	result.Notes = append(result.Notes, outsideTheModel)
+	result.Notes = append(result.Notes, notChecked)
 	return &result.Answer, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 var pods = kube.Resource{Version: "v1", Name: "pods"}
@@ -27,7 +28,7 @@ func (e *End) LookUpPod(ctx context.Context, cluster *kube.Client) error {
 	}
 	var pod corev1.Pod
 	if err == nil {
-		err = httpapi.Decode(raw, &pod)
+		err = shapes.Decode(raw, &pod)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w; give its IP address in place of its name", e, err)
@@ -40,7 +41,7 @@ func (e *End) LookUpPod(ctx context.Context, cluster *kube.Client) error {
 	}
 	switch {
 	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
-		return fmt.Errorf("%s has ended, and its address may be another's; choose a running pod", e)
+		return fmt.Errorf("%s has ended, and another pod may have its address now; choose a running pod", e)
 	case e.Node == "" || len(e.Addresses) == 0 && !e.HostNetwork:
 		return fmt.Errorf("%s has no address yet; see why with: kubectl describe pod -n %s %s", e, namespace, name)
 	}
@@ -59,7 +60,7 @@ func missingPod(ctx context.Context, cluster *kube.Client, problem, namespace, n
 		found, _ := cluster.List(ctx, pods, url.Values{"fieldSelector": {selector}})
 		for _, raw := range found {
 			var pod corev1.Pod
-			if httpapi.Decode(raw, &pod) == nil {
+			if shapes.Decode(raw, &pod) == nil {
 				refused.Candidates = append(refused.Candidates, "pod/"+pod.Namespace+"/"+pod.Name)
 			}
 		}

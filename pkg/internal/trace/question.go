@@ -11,7 +11,7 @@ import (
 )
 
 // Forms tells the user what an end can be.
-const Forms = "an end is an IP address, node/NAME, pod/NAMESPACE/NAME, service/NAMESPACE/NAME or internet"
+const Forms = "write FROM and TO as an IP address, node/NAME, pod/NAMESPACE/NAME, service/NAMESPACE/NAME or internet"
 
 // Kind is the form of an end.
 type Kind string
@@ -79,9 +79,9 @@ func Parse(from, to, protocol, port string) (*Question, error) {
 	}
 	switch {
 	case question.From.Kind == Service:
-		return nil, errors.New("a Service sends nothing; give one of its pods as FROM, or swap the ends")
+		return nil, errors.New("a Service sends nothing; give one of its pods as FROM, or swap FROM and TO")
 	case question.From.Kind == Internet && question.To.Kind == Internet:
-		return nil, errors.New("both ends are the internet; one must be in the project")
+		return nil, errors.New("FROM and TO are both the internet; one must be in the project")
 	case port == "":
 		return &question, nil
 	case !slices.Contains([]string{"", "tcp", "udp", "sctp"}, question.Protocol):
@@ -120,7 +120,7 @@ func parseEnd(text string) (End, error) {
 		return End{Kind: Address, Name: address.String()}, nil
 	}
 	if withPort, err := netip.ParseAddrPort(text); err == nil {
-		return End{}, fmt.Errorf("%q holds a port; give %s and --port %d", text, withPort.Addr(), withPort.Port())
+		return End{}, fmt.Errorf("%q includes a port; give %s and --port %d", text, withPort.Addr(), withPort.Port())
 	}
 	if strings.EqualFold(text, string(Internet)) {
 		return End{Kind: Internet}, nil
@@ -132,7 +132,7 @@ func parseEnd(text string) (End, error) {
 	case !known && text != "" && !strings.Contains(text, "/"):
 		return End{Kind: bareName, Name: text}, nil
 	case !known || slices.Contains(parts, "") || len(parts) > 2 || kind == Node && len(parts) > 1:
-		return End{}, fmt.Errorf("%q is not an end; %s", text, Forms)
+		return End{}, fmt.Errorf("cannot trace from or to %q; %s", text, Forms)
 	}
 	return End{Kind: kind, Name: name}, nil
 }

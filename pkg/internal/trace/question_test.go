@@ -32,7 +32,7 @@ func TestBadQuestionsNameTheNextStep(t *testing.T) {
 		{"10.0.0.0/24", "node/a", "", "", Forms},
 		{"127.0.0.1", "node/a", "", "", "not an address that is routed"},
 		{"node/a", "10.0.1.11:80", "", "", "give 10.0.1.11 and --port 80"},
-		{"service/ns/a", "node/a", "", "", "swap the ends"},
+		{"service/ns/a", "node/a", "", "", "swap FROM and TO"},
 		{"internet", "internet", "", "", "one must be in the project"},
 		{"node/a", "node/b", "", "0", "from 1 to 65535"},
 		{"node/a", "node/b", "", "http", "from 1 to 65535"},

@@ -1,0 +1,48 @@
+package lib.internal.paths
+
+import data.lib.cloud
+import data.lib.ip
+import data.lib.reach
+
+# The hop at which a router that has no route for the target sends the packet to its external gateway.
+_exit(router, source, target) := _no_gateway(router) if {
+	not router.external_gateway_info.network_id
+} else := _unknown("gateway", cloud.ref("Router", router), detail) if {
+	is_private(target.address)
+	target.port_id == ""
+	not reach.floating_by_address[target.address]
+	detail := $"the router has no route to {target.address}, so the packet leaves by the external gateway and cannot be followed"
+} else := _pass("floating IP", _floating_ref(floating), $"stands for {source.address} outside") if {
+	floating := _floating_ip(source)
+} else := _pass("gateway", cloud.ref("Router", router), "translates the source and sends it to the external network") if {
+	ip.family(source.address) == 4
+	object.get(router.external_gateway_info, "enable_snat", true) != false
+} else := _pass("gateway", cloud.ref("Router", router), "links the subnet to the external network") if {
+	not is_private(source.address)
+} else := _unknown("gateway", cloud.ref("Router", router), detail) if {
+	ip.family(source.address) == 4
+	is_private(_gateway_address(router))
+	detail := $"the router does not translate {source.address}, and whether the private external network routes it cannot be seen"
+} else := _blocked("gateway", "no-snat", cloud.ref("Router", router), detail, _translation_fix(router, source)) if {
+	detail := $"{source.address} is a private address, and the router does not translate it"
+}
+
+_no_gateway(router) := _with_commands(hop, [$"openstack router set --external-gateway {_external_network} {router.id}"]) if {
+	detail := "the router has no external gateway"
+	hop := _blocked("gateway", "no-gateway", cloud.ref("Router", router), detail, "Give the router an external gateway.")
+}
+
+# The one external network that the project's other routers and floating IPs use, or else a placeholder.
+default _external_network := "EXTERNAL-NETWORK"
+
+_external_network := min(ids) if {
+	ids := {router.external_gateway_info.network_id | some router in cloud.routers} | {floating.floating_network_id |
+		some floating in input.openstack.floatingips
+	}
+	count(ids) == 1
+}
+
+_translation_fix(router, source) := $"Ask an administrator to run: openstack router set --enable-snat {gateway} {router.id}" if {
+	ip.family(source.address) == 4
+	gateway := $"--external-gateway {router.external_gateway_info.network_id}"
+} else := _exposure(source)
