@@ -6,6 +6,7 @@
 package lib.machines
 
 import data.lib.nodes
+import data.lib.sources
 
 # METADATA
 # description: |
@@ -66,9 +67,16 @@ cluster_paused if _paused(openstack_cluster)
 deleted_at := {key: _deleted_at(machine) | some key, machine in by_key}
 
 # METADATA
-# description: A reason to skip a rule, where several Clusters have an equal claim to our Nodes.
+# scope: document
+# description: Reasons to skip a rule, where it is not known which Cluster is ours.
 doubts contains $"the Clusters {concat(" and ", _claimants)} have Machines for the same nodes; pause or remove the copy" if {
 	count(_claimants) > 1
+}
+
+doubts contains $"it is not known which Cluster is ours: {sources.problem("kubernetes.nodes")}" if {
+	sources.unknown("kubernetes.nodes")
+	count(_clusters) > 0
+	count(_claimants) == 0
 }
 
 _key(resource) := $"{resource.metadata.namespace}/{resource.metadata.name}"
@@ -83,6 +91,11 @@ _openstack_clusters := {_key(resource): resource | some resource in input.kubern
 
 _openstack_machines := {_key(resource): resource | some resource in input.kubernetes.openstackmachines}
 
+# The Machines of a cluster that does not answer are still judged, if the cluster was reached through its Cluster.
+
+# METADATA
+# custom:
+#   optional: [kubernetes.nodes]
 _node_servers := {id | some id in nodes.server_id}
 
 _matches := [_owner_key(machine) |
@@ -94,7 +107,7 @@ _votes := {key: count([1 | some match in _matches; match == key]) | some key in 
 
 _leaders := {key | most := max([votes | some votes in _votes]); some key, votes in _votes; votes == most}
 
-# The Cluster through which we reached the cluster counts where no Machine has joined yet.
+# The Cluster through which we reached the cluster counts where no Node tells.
 # Of Clusters with as many matches, a paused one loses: a move or a restored backup leaves such a copy.
 _claimants := {named} if {
 	named := input.cluster.capi_cluster

@@ -77,3 +77,9 @@ test_deleting_is_info_within_the_grace_period_and_never_has_actions if {
 		[held.actions, object.get(held, "severity", "")] == [[], ""]
 	}
 }
+
+test_the_named_cluster_is_ours_while_its_nodes_cannot_be_read if {
+	silent := fixture.missing(fixture.cluster_api("v1beta2"), "kubernetes.nodes", "failed")
+	[count(machines.by_key), count(machines.doubts)] == [0, 1] with input as silent
+	[count(machines.by_key), count(machines.doubts)] == [3, 0] with input as object.union(silent, {"cluster": {"capi_cluster": "fleet/prod"}})
+}
