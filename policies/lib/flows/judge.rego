@@ -86,7 +86,8 @@ _body(port, found, _) := {
 	"cause": "The node's port is administratively down",
 	"message": $"port {cloud.label(port)} is administratively down, so it passes nothing",
 	"advice": $"If that is not intended: openstack port set --enable {port.id}",
-	"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port), "params": {}}],
+	"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port)}],
+	"caused_by": [{"rule": "nodes/port-down", "subject": nodes.ref(found[0].node)}],
 } if {
 	found[0].outcome == "down"
 }
@@ -106,12 +107,18 @@ _body(port, found, purpose) := {
 	"message": $"port {cloud.label(port)} {_blocks(found[0].verdict.reason)} {_blocked_traffic(found)}",
 	"advice": concat("\n", array.concat([repair.advice], notes)),
 	"actions": repair.actions,
+	"explains": [effect | some failure in found; failure.flow.name == "API server"; effect := _cut_off(failure)],
 } if {
 	found[0].outcome in {"error", "warning", "info"}
 	wanted := {_for_gap(entry, gap) | some failure in found; some entry in failure.flow.admit; some gap in failure.verdict.gaps}
 	notes := sort({failure.flow.note | some failure in found} - {""})
 	repair := _repair(port.id, sort(wanted), purpose)
 }
+
+# A kubelet that cannot reach the API server stops reporting.
+_cut_off(failure) := {"rule": "nodes/not-ready", "subject": nodes.ref(failure.node)} if {
+	failure.flow.direction == "egress"
+} else := {"rule": "nodes/not-ready"}
 
 _repair(port_id, wanted, purpose) := admit.fix(port_id, wanted, purpose) if {
 	wanted != []

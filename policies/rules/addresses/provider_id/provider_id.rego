@@ -76,7 +76,7 @@ findings contains object.union(finding, {"explains": effects}) if {
 	# Where the server has the Node's name and no other server fits, the addresses are at fault. That is node-stale's.
 	[why.likely_server_id, object.get(cloud.servers, [nodes.named_server_id[name], "name"], "")] != ["", name]
 	finding := _wrong(name, "contradicted", "names another machine's server", $"cannot be right: {why.reason}{_likely(why)}")
-	effects := [{"rule": rule, "subject": nodes.ref(name)} | some rule in ["addresses/node-stale", "volumes/attachment-mismatch"]]
+	effects := [{"rule": rule, "subject": nodes.ref(name)} | some rule in ["addresses/node-stale", "nodes/uninitialized"]]
 }
 
 findings contains _wrong(name, "shared", "is shared with another Node", $"is also that of node {other}") if {

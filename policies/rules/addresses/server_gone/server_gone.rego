@@ -66,7 +66,7 @@ skipped contains $"the servers of Machines were not checked: {sources.problem(so
 
 skipped contains reason if some reason in machines.doubts
 
-_effects(name) := [{"rule": rule, "subject": nodes.ref(name)} | some rule in ["addresses/provider-id", "nodes/*"]]
+_effects(name) := [{"rule": rule, "subject": nodes.ref(name)} | some rule in ["addresses/provider-id", "nodes/not-ready"]]
 
 _ready(node) if {
 	some condition in node.status.conditions

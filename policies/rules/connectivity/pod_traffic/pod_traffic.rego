@@ -36,7 +36,7 @@ findings contains finding if {
 		"message": "it is administratively down, so no pod is reached from another node",
 		"evidence": {"admin_state_up": false},
 		"advice": $"If that is not intended: openstack router set --enable {id}",
-		"actions": [{"verb": "router.enable", "target": cloud.ref("Router", cloud.routers[id]), "params": {}}],
+		"actions": [{"verb": "router.enable", "target": cloud.ref("Router", cloud.routers[id])}],
 	}
 }
 
@@ -50,7 +50,7 @@ findings contains finding if {
 		"message": $"its port {cloud.label(port)} is administratively down, so no pod behind it is reached from another node",
 		"evidence": {"port": port.id, "admin_state_up": false},
 		"advice": $"If that is not intended: openstack port set --enable {port.id}",
-		"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port), "params": {}}],
+		"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port)}],
 	}
 }
 
