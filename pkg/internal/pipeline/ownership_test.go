@@ -1,11 +1,15 @@
 package pipeline_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
@@ -13,36 +17,42 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 )
 
-var randomProjects = flag.Uint64("projects", 25, "how many random projects to try")
+var (
+	randomProjects = flag.Uint64("projects", 30, "how many random projects to try")
+	firstSeed      = flag.Uint64("first-seed", 0, "the seed of the first random project")
+)
 
 // Every cluster of every project runs reconcile if it is alive, and has cleanup run on it whether it is or not.
+// Then its operator makes one mistake. Every gate is open throughout.
 func TestRandomProjectsLoseOnlyTheirLeftovers(t *testing.T) {
-	// Leaving out the rules that neither delete nor tag keeps the test quick.
+	// Leaving out the rules that neither remove nor tag keeps the test quick.
 	on := config.Rule{Enabled: new(true), Fix: new(true)}
 	runner := pipeline.NewRunner(pipeline.Options{Config: &config.Config{Rules: map[string]config.Rule{
-		"*/*": {Enabled: new(false)}, "loadbalancers/orphaned": on, "loadbalancers/untagged": on, "loadbalancers/contested": on,
-		"leftovers/floating-ip": on, "leftovers/security-group": on, "leftovers/port": on,
+		"*/*": {Enabled: new(false)}, "loadbalancers/orphaned": on, "loadbalancers/untagged": on, "loadbalancers/dangling-id": on,
+		"leftovers/floating-ip": on, "leftovers/security-group": on, "leftovers/port": on, "leftovers/volume": on, "routes/stale-route": on,
 	}}})
 	done := map[string]int{}
-	for seed := range *randomProjects {
-		p := newProject(seed)
+	for n := range *randomProjects {
+		p := newProject(*firstSeed + n)
 		for i, cluster := range p.tenants {
-			run := trial{T: t, project: p, runner: runner, cluster: cluster, done: done, label: fmt.Sprintf("seed %d, cluster %d", seed, i)}
-			if p.chance(30) {
-				run.peers = slices.DeleteFunc(slices.Clone(p.tenants), func(other *tenant) bool { return other == cluster || !other.alive })
-			}
+			run := trial{T: t, project: p, runner: runner, cluster: cluster, done: done, label: fmt.Sprintf("seed %d, cluster %d", *firstSeed+n, i)}
+			run.namesPeers = p.chance(30)
 			if cluster.alive {
 				run.reconcile()
 			}
 			run.cleanup()
+			run.makeMistake()
 		}
 	}
 	t.Log(done)
-	for _, what := range []string{
-		"reconcile loadbalancer.add-tag", "reconcile loadbalancer.delete", "reconcile floating-ip.delete", "reconcile security-group.delete",
-		"cleanup loadbalancer.delete", "cleanup floating-ip.delete", "cleanup security-group.delete", "cleanup refused",
+	// The fewest of each in 100 projects.
+	for what, least := range map[string]uint64{
+		"reconcile loadbalancer.add-tag": 30, "reconcile loadbalancer.delete": 15, "reconcile floating-ip.delete": 5,
+		"reconcile security-group.delete": 5, "reconcile volume.delete": 5, "reconcile router.remove-route": 30,
+		"cleanup loadbalancer.delete": 30, "cleanup floating-ip.delete": 15, "cleanup security-group.delete": 15,
+		"cleanup volume.delete": 5, "cleanup router.remove-route": 30, "cleanup refused": 30, "held after a mistake": 15,
 	} {
-		if done[what] < 5 {
+		if uint64(done[what])*100 < least**randomProjects { //nolint:gosec // a count is not negative
 			t.Errorf("%q happened %d times, which proves little", what, done[what])
 		}
 	}
@@ -51,25 +61,52 @@ func TestRandomProjectsLoseOnlyTheirLeftovers(t *testing.T) {
 type trial struct {
 	*testing.T
 	*project
-	runner  *pipeline.Runner
-	cluster *tenant
-	peers   []*tenant
-	done    map[string]int
-	label   string
+	runner     *pipeline.Runner
+	cluster    *tenant
+	namesPeers bool
+	done       map[string]int
+	label      string
+	// mistake is empty in a run that is made correctly.
+	mistake string
 }
 
 var everyGate = pipeline.RepairOptions{Plan: plan.Options{Allow: verbs.Gates, MaxDeletes: 1000}}
 
-func (r trial) target(seenBy *tenant) pipeline.Target {
-	return pipeline.Target{Snapshot: r.seenFrom(seenBy, r.peers), Grace: 15 * time.Minute, Facts: config.Cluster{Name: r.cluster.name}}
+// peers always has a hibernated cluster of the given name. Nothing in OpenStack tells it from a deleted one.
+func (r trial) peers(name string, self *tenant) []*tenant {
+	return slices.DeleteFunc(slices.Clone(r.tenants), func(other *tenant) bool {
+		needed := other.hibernated && other.name == name
+		return other == self || !other.alive || !needed && (!r.namesPeers || other == r.cluster)
+	})
+}
+
+func (t *tenant) facts() config.Cluster {
+	return config.Cluster{Name: t.name, CSIClusterID: t.csiID, CIDRs: []string{t.podRange}}
+}
+
+func (r trial) liveTarget() pipeline.Target {
+	return pipeline.Target{Snapshot: r.seenFrom(r.cluster, r.peers(r.cluster.name, r.cluster)), Grace: 15 * time.Minute, Facts: r.cluster.facts()}
 }
 
 func (r trial) reconcile() {
-	repair, err := r.runner.Reconcile(r.Context(), r.target(r.cluster), everyGate)
+	repair, err := r.runner.Reconcile(r.Context(), r.liveTarget(), everyGate)
 	if err != nil {
-		r.Fatal(err)
+		r.Fatal(r.label, err)
 	}
-	r.judge(repair.Plan, true)
+	r.judge(repair.Plan, r.cluster.running() && r.cluster.controller)
+}
+
+// clean runs cleanup. A hibernated cluster is named with --context.
+func (r trial) clean(facts config.Cluster, deleted pipeline.DeletedCluster) *pipeline.Repair {
+	target := pipeline.Target{Snapshot: r.seenFrom(nil, r.peers(facts.Name, nil)), Grace: 15 * time.Minute, Facts: facts}
+	if r.cluster.hibernated && facts.Name == r.cluster.name {
+		target.Connect.Kube = &genericclioptions.ConfigFlags{Context: &r.cluster.uid}
+	}
+	repair, err := r.runner.Cleanup(r.Context(), target, deleted, everyGate)
+	if err != nil {
+		r.Fatal(r.label, err)
+	}
+	return repair
 }
 
 func (r trial) cleanup() {
@@ -77,17 +114,15 @@ func (r trial) cleanup() {
 	if r.chance(60) {
 		deleted.UID = r.cluster.uid
 	}
-	repair, err := r.runner.Cleanup(r.Context(), r.target(nil), deleted, everyGate)
-	if err != nil {
-		r.Fatal(err)
-	}
+	repair := r.clean(r.cluster.facts(), deleted)
 	if repair.Refusal == "" {
 		r.judge(repair.Plan, !r.cluster.alive && (deleted.UID != "" || !r.cluster.tags))
 		return
 	}
 	r.done["cleanup refused"]++
-	if !r.cluster.alive && r.alone() {
-		r.Errorf("%s: a deleted cluster with a network of its own is refused: %s", r.label, repair.Refusal)
+	hasRivalName := slices.ContainsFunc(r.tenants, func(other *tenant) bool { return other.alive && other.name == r.cluster.name })
+	if !r.cluster.alive && r.alone() && !hasRivalName {
+		r.Errorf("%s: a deleted cluster with a name and a network of its own is refused: %s", r.label, repair.Refusal)
 	}
 }
 
@@ -101,38 +136,59 @@ func (r trial) alone() bool {
 	return !slices.ContainsFunc(r.tenants, func(other *tenant) bool { return other != r.cluster && other.network == r.cluster.network })
 }
 
-// judge holds a plan with every gate open against the truth. If thorough, what is plainly garbage must be in it.
+// judge holds a plan against the truth. If thorough, what is plainly garbage must be in it.
 func (r trial) judge(built *plan.Plan, thorough bool) {
-	command := built.Command
 	planned := map[string]bool{}
 	for _, step := range built.Actions {
-		known := r.truths[step.Target.ID]
-		r.done[command+" "+step.Verb]++
-		switch step.Verb {
-		case "port.remove-security-group":
-			if !slices.Contains(r.cluster.nodePorts, step.Target.ID) {
-				r.Errorf("%s: %s changes another's port: %s", r.label, command, step.Why)
-			}
-		case "loadbalancer.add-tag":
-			if !slices.Contains(known.owners, r.cluster) || slices.ContainsFunc(known.owners, func(owner *tenant) bool { return owner != r.cluster && owner.alive }) {
-				r.Errorf("%s: wrong tag on %q: %s", r.label, known.story, step.Why)
-			}
-		default:
-			if planned[step.Target.ID] = true; known == nil || !known.garbage || !r.inherits(known) {
-				r.Errorf("%s: %s wrongly plans %s of %+v: %s", r.label, command, step.Verb, known, step.Why)
-			}
+		if problem := r.harm(step); problem != "" {
+			r.Errorf("%s %s: %s plans %s, which %s: %s", r.label, r.mistake, built.Command, step.Verb, problem, step.Why)
 		}
+		if r.mistake == "" {
+			r.done[built.Command+" "+step.Verb]++
+		}
+		planned[step.Target.ID] = planned[step.Target.ID] || strings.HasSuffix(step.Verb, ".delete")
+	}
+	if r.mistake != "" && len(built.Held) > 0 {
+		r.done["held after a mistake"]++
 	}
 	// A peer's Service that has no annotation yet may be about to use anything of its name.
-	thorough = thorough && r.alone() && !slices.ContainsFunc(r.peers, func(peer *tenant) bool { return peer.searching })
+	thorough = thorough && r.alone() && !slices.ContainsFunc(r.peers(r.cluster.name, r.cluster), func(peer *tenant) bool { return peer.searching })
 	for id, known := range r.truths {
 		if thorough && known.garbage && known.plain && known.owners[0] == r.cluster && !planned[id] {
-			r.Errorf("%s: %s misses %s, which is %+v; skipped: %v", r.label, command, id, known, built.Skipped)
+			r.Errorf("%s: %s misses %s, which is %+v; skipped: %v; held: %v", r.label, built.Command, id, known, built.Skipped, built.Held)
 		}
 	}
 }
 
-// A cluster is its name and its network, so a namesake's unused and unmarked leftover there is as good as its own.
+// harm says what is wrong with a step, and is empty for a harmless one.
+func (r trial) harm(step plan.Step) string {
+	var params struct{ ID, Destination string }
+	_ = json.Unmarshal(step.Params, &params)
+	known := r.truths[step.Target.ID+params.Destination]
+	switch step.Verb {
+	case "service.remove-annotation":
+		return "cuts a Service from a load balancer that exists"
+	case "loadbalancer.add-tag":
+		if !slices.Contains(known.owners, r.cluster) || slices.ContainsFunc(known.owners, func(owner *tenant) bool { return owner != r.cluster && owner.alive }) {
+			return "tags another cluster's, " + known.story
+		}
+		return ""
+	case "port.remove-security-group":
+		if !slices.Contains(r.cluster.nodePorts, step.Target.ID) {
+			return "changes another cluster's port"
+		}
+		known = r.truths[params.ID]
+	}
+	switch {
+	case known == nil || !known.garbage:
+		return fmt.Sprintf("is in use: %+v", known)
+	case r.mistake == "" && params.Destination == "" && !r.inherits(known):
+		return fmt.Sprintf("is another cluster's leftover: %+v", known)
+	}
+	return ""
+}
+
+// A cluster is its name and its network, so an unused and unmarked leftover with both is as good as its own.
 func (r trial) inherits(known *truth) bool {
 	return slices.ContainsFunc(known.owners, func(owner *tenant) bool {
 		return owner == r.cluster || known.anonymous && owner.name == r.cluster.name && owner.network == r.cluster.network

@@ -52,6 +52,8 @@ _mark_doubt(id) := "it does not have this cluster's CSI cluster ID" if {
 	not _has_our_mark(volumes.by_id[id])
 } else := $"servers that are not our nodes ({members.label(leftovers.other_csi_users)}) may use the same CSI cluster ID" if {
 	count(leftovers.other_csi_users) > 0
+} else := "load balancers on another network have the cluster's name too, so a second cluster may use the same CSI cluster ID" if {
+	count(teardown.load_balancers_elsewhere) > 0
 } else := $"nothing on the cluster's network shows that the cluster had the CSI cluster ID {_csi_cluster}" if {
 	teardown.active
 	not _network_confirms_csi_cluster

@@ -60,6 +60,12 @@ named_load_balancers := {id | active; some id, origin in loadbalancers.origin; o
 # Those of them whose members were on the network and are all gone.
 abandoned_load_balancers := {id | some id in named_load_balancers; network in members.dead_on[id]}
 
+# Those of them that were made for a cluster on another network.
+load_balancers_elsewhere := {id |
+	some id in (named_load_balancers - abandoned_load_balancers)
+	not loadbalancers.by_id[id].vip_network_id == network
+}
+
 # The network shows that a cluster of this name was on it, so more than the user's flags links the two.
 network_confirms_name if count(abandoned_load_balancers) > 0
 
