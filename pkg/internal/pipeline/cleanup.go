@@ -88,13 +88,9 @@ func (r *Runner) Cleanup(ctx context.Context, target Target, deleted DeletedClus
 	if err := deleted.Validate(target.Facts.Name, target.Claims); err != nil {
 		return nil, err
 	}
-	target.Connect.CloudOnly, target.Connect.CAPICluster = true, deleted.CAPICluster
+	target.Connect.CAPICluster = deleted.CAPICluster
 	c := &cleanup{DeletedCluster: deleted, rules: options.rules(), settings: cleanupSettings{AllOnNetwork: deleted.AllOnNetwork}}
-	// A cluster that the user names may be hibernated, and not deleted. As a peer, it keeps what it uses.
-	if kube := target.Connect.Kube; kube != nil && kube.Context != nil && *kube.Context != "" && !slices.Contains(target.Connect.PeerContexts, *kube.Context) {
-		c.settings.Context = *kube.Context
-		target.Connect.PeerContexts = append(slices.Clone(target.Connect.PeerContexts), *kube.Context)
-	}
+	c.settings.Context = readContextAsPeer(&target)
 	s, err := r.Open(ctx, target, Request{
 		Rules: policy.Options{Rules: c.rules, Cleanup: c.settings},
 		Sources: func(engine *policy.Engine) []string {
@@ -106,6 +102,18 @@ func (r *Runner) Cleanup(ctx context.Context, target Target, deleted DeletedClus
 	}
 	options.Plan.Command, options.Plan.Allow = "cleanup", append(slices.Clone(options.Plan.Allow), verbs.Delete)
 	return s.repair(ctx, options, c)
+}
+
+// readContextAsPeer makes the target the project alone. A cluster that the user named may be hibernated, and not deleted,
+// so it becomes a peer and keeps what it uses. Its context is returned, unless it was named as a peer too.
+func readContextAsPeer(target *Target) (kubeContext string) {
+	target.Connect.CloudOnly = true
+	kube := target.Connect.Kube
+	if kube == nil || kube.Context == nil || *kube.Context == "" || slices.Contains(target.Connect.PeerContexts, *kube.Context) {
+		return ""
+	}
+	target.Connect.PeerContexts = append(slices.Clone(target.Connect.PeerContexts), *kube.Context)
+	return *kube.Context
 }
 
 // NetworkToDelete returns the deleted cluster's network, and the router interfaces that must be removed before it.
