@@ -54,7 +54,7 @@ _mark_doubt(id) := "it does not have this cluster's CSI cluster ID" if {
 	count(leftovers.other_csi_users) > 0
 } else := "load balancers on another network have the cluster's name too, so a second cluster may use the same CSI cluster ID" if {
 	count(teardown.load_balancers_elsewhere) > 0
-} else := $"nothing on the cluster's network shows that the cluster had the CSI cluster ID {_csi_cluster}" if {
+} else := $"only --csi-cluster-id says that the cluster had the CSI cluster ID {_csi_cluster}" if {
 	teardown.active
 	not _network_confirms_csi_cluster
 } else := $"no PersistentVolume or CSI driver of this cluster has the CSI cluster ID {_csi_cluster}, so check --context" if {

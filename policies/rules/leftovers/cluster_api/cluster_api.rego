@@ -98,7 +98,9 @@ _group_fix(group) := {"advice": "Delete it.", "actions": array.concat(removals, 
 		rule.remote_group_id == group.id
 	]
 	deletion := {"verb": "security-group.delete", "target": cloud.ref("SecurityGroup", group)}
-} else := {"severity": "info", "advice": $"Only its name links it to the cluster. To delete it, pass --claim {group.id}."}
+} else := {"severity": "info", "advice": $"Only the names link these groups to the cluster. To delete them, pass --claim {_unproven}."}
+
+_unproven := concat(",", object.keys(_groups) - _deletable)
 
 _rule_removal(group, rule) := {
 	"verb": "security-group.remove-rule", "target": cloud.ref("SecurityGroup", group),
