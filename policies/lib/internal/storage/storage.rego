@@ -5,6 +5,7 @@
 #   optional: [kubernetes.csinodes, kubernetes.volumeattachments, openstack.*]
 package lib.internal.storage
 
+import data.lib.events
 import data.lib.internal.workloads
 import data.lib.nodes
 import data.lib.sources
@@ -28,6 +29,16 @@ lacks_driver(name) if {
 	sources.complete("kubernetes.csinodes")
 	name in {entry.metadata.name | some entry in input.kubernetes.csinodes}
 	not _drivers[name]
+}
+
+# The pods that the scheduler keeps failing to place for a reason that matches a pattern, as {"namespace", "name"}.
+unscheduled(pattern) := {pod |
+	some pod in events.involved.Pod
+	events.failing_since([event |
+		some event in events.of("Pod", {"metadata": pod})
+		event.reason == "FailedScheduling"
+		regex.match(pattern, event.message)
+	])
 }
 
 _drivers := {entry.metadata.name: driver |

@@ -14,6 +14,7 @@ package rules.controllers.not_ready
 import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
+import data.lib.sources
 
 findings contains _unless_changing(entry, finding) if {
 	some entry in workloads.controllers
@@ -27,6 +28,11 @@ findings contains _unless_changing(entry, finding) if {
 		"cause": $"The {entry.role} has no ready pod",
 		"evidence": {"role": entry.role, "desired": _desired(entry)},
 	}))
+}
+
+notices contains $"It was not checked whether the cloud controller and the CSI drivers run: {sources.problem(source)}." if {
+	some source in ["kubernetes.daemonsets", "kubernetes.deployments"]
+	sources.unknown(source)
 }
 
 # An older snapshot has no status, and a status of only zeros has not been written yet.

@@ -90,3 +90,9 @@ test_quiet[name] if {
 	}
 	keys(snapshot) == set()
 }
+
+test_fires_where_the_controller_chose_another_external_network if {
+	subject := {"kind": "Service", "namespace": "default", "name": "web"}
+	snapshot := fixture.with_event(conf({}), subject, "SyncLoadBalancerFailed", "External network ext-2 is not reachable from subnet subnet-4")
+	contains(min(said(snapshot)), "ext-2, which the cloud controller chose because floating-network-id is not set")
+}

@@ -5,6 +5,7 @@ import data.lib.cloud
 import data.lib.internal.backends
 import data.lib.internal.quotas
 import data.lib.internal.requests
+import data.lib.internal.routers
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.nodes
@@ -190,7 +191,7 @@ _external := {network.id | some network in input.openstack.external_networks}
 _faults contains _fault(key, "no-router", "No router connects the load balancer's subnet to the floating network", message, advice) if {
 	some key, _ in _needs_floating_ip
 	subnet := _vip_subnet(key)
-	unreached := _unreached(key, _gateways(subnet))
+	unreached := _unreached(key, subnet)
 	message := $"no router connects subnet {cloud.label(subnet)} to {unreached}, so Neutron cannot attach a floating IP"
 	advice := concat(" ", [
 		"Set floating-network-id to the network of the router's gateway, or give the router a gateway. If the Service needs no",
@@ -199,24 +200,24 @@ _faults contains _fault(key, "no-router", "No router connects the load balancer'
 }
 
 # The external networks of a subnet's routers. Undefined if a router may be out of sight.
-_gateways(subnet) := {router.external_gateway_info.network_id | some id in ids; router := cloud.routers[id]} if {
-	subnet.project_id == input.cloud.project_id
-	sources.complete("openstack.ports")
-	ids := {port.device_id |
-		some port in cloud.ports
-		cloud.is_router_interface(port)
-		some fixed in port.fixed_ips
-		fixed.subnet_id == subnet.id
-	}
-	count(ids - object.keys(cloud.routers)) == 0
-}
+_gateways(subnet) := {router.external_gateway_info.network_id | some router in found} if found := routers.of_subnet(subnet)
 
-_unreached(_, gateways) := "an external network" if count(gateways) == 0
-
-_unreached(key, gateways) := $"the floating network {network}" if {
-	count(gateways) > 0
+_unreached(key, subnet) := "an external network" if {
+	count(_gateways(subnet)) == 0
+} else := $"the floating network {network}" if {
+	gateways := _gateways(subnet)
 	network := _floating_network(key)
 	not network in gateways
+} else := $"the floating network {network}, which the cloud controller chose because floating-network-id is not set" if {
+	not requests.setting(services.handled[key], "floating-network-id")
+	requests.classes
+	network := _refused_network(key)
+} else := $"the floating network {network}" if network := _refused_network(key)
+
+# Where the routers or the controller's choice are out of sight, Neutron's refusal shows them.
+_refused_network(key) := regex.find_all_string_submatch_n(`External network (\S+) is not reachable from subnet`, last.message, 1)[0][1] if {
+	failures := requests.failures(services.handled[key])
+	last := failures[count(failures) - 1]
 }
 
 _floating_network(key) := network if {

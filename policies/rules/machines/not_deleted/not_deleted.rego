@@ -5,8 +5,8 @@
 #   server is still there, and quotes Nova's fault, the last Warning Event or the condition.
 # custom:
 #   severity: error
-#   requires: [kubernetes.nodes]
-#   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines, openstack.*]
+#   requires: []
+#   optional: [kubernetes.*, openstack.*]
 #   why: A rollout waits for the deletion, and the server, its ports and its volumes still count against the quotas.
 #   fix: >-
 #     Correct what the finding quotes, such as a pod that cannot be evicted or a locked server. Removing the finalizer leaves the
@@ -20,7 +20,10 @@ import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.machines
 
-not_applicable if count(machines.by_key) == 0
+not_applicable if {
+	count(machines.by_key) == 0
+	not machines.cluster
+}
 
 findings contains symptom.quoting(quotes, finding) if {
 	some key, _ in machines.deleted_at

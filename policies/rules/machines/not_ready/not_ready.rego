@@ -6,8 +6,8 @@
 #   server group that explains it.
 # custom:
 #   severity: error
-#   requires: [kubernetes.nodes]
-#   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines, openstack.*]
+#   requires: []
+#   optional: [kubernetes.*, openstack.*]
 #   why: The cluster does not grow, and a rollout or the replacement of a failed node stalls.
 #   fix: Correct what the finding quotes. Then delete a Machine that has failed, so that its controller makes a new one.
 package rules.machines.not_ready
@@ -20,7 +20,10 @@ import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
 
-not_applicable if count(machines.by_key) == 0
+not_applicable if {
+	count(machines.by_key) == 0
+	not machines.cluster
+}
 
 findings contains _unless_new(machine, symptom.quoting(quotes, finding)) if {
 	some key, machine in machines.by_key

@@ -49,3 +49,11 @@ test_quiet[name] if {
 	}
 	said(snapshot) == set()
 }
+
+test_fires_for_a_cluster_that_never_had_a_machine if {
+	empty := fixture.replace_all(fixture.replace_all(cluster, "kubernetes.machines", []), "kubernetes.nodes", [])
+	unready := fixture.change(empty, "kubernetes.openstackclusters", "prod", {"status": {"ready": false}})
+	snapshot := object.union(unready, {"cluster": {"capi_cluster": "fleet/prod"}})
+	not rule.not_applicable with input as snapshot
+	count(said(snapshot)) == 1
+}

@@ -51,12 +51,14 @@ findings contains _unless_recent(name, unavailable, symptom.quoting(quotes, find
 		"message": $"it has had the condition NetworkUnavailable{symptom.since(_changed_at(unavailable))}",
 		"evidence": {"reason": object.get(unavailable, "reason", "")},
 		"advice": "The cloud controller sets this condition until it has made the Node's route, and some CNIs until they run. Read their logs.",
-		"caused_by": array.concat(
-			[{"rule": "routes/*", "subject": nodes.ref(name)}, {"rule": "routes/headroom"}],
-			[link | unavailable.reason == "NoRouteCreated"; some link in workloads.links({"cloud controller"})],
-		),
+		"caused_by": [link | unavailable.reason == "NoRouteCreated"; some link in _route_causes(name)],
 	}
 }
+
+_route_causes(name) := array.concat(
+	[{"rule": "routes/*", "subject": nodes.ref(name)}, {"rule": "routes/headroom"}],
+	workloads.links({"cloud controller"}),
+)
 
 _outside_openstack(name) if nodes.unjoined[name].kind == "outside"
 

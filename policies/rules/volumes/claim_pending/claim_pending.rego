@@ -68,7 +68,12 @@ _waits_for_a_pod(claim, failures) if {
 }
 
 # The driver names a volume after its claim's UID.
-_volumes(claim) := [volume | some volume in input.openstack.volumes; volume.name == name] if name := $"pvc-{claim.metadata.uid}"
+_volumes(claim) := object.get(_volumes_named, $"pvc-{claim.metadata.uid}", [])
+
+_volumes_named := {name: found |
+	some name in {volume.name | some volume in input.openstack.volumes}
+	found := [volume | some volume in input.openstack.volumes; volume.name == name]
+}
 
 # An old claim may only now have got its first pod.
 _unless_new(claim, failures, finding) := lifecycle.in_transition("the claim was created a moment ago", finding) if {

@@ -2,7 +2,7 @@
 # title: Every Node can take another volume
 # description: >-
 #   Finds a Node that has as many Cinder volumes as the CSI driver allows, or that fails to attach one more at about 25, which is the
-#   limit of the virtio-blk bus.
+#   limit of the virtio-blk bus. It is an error once a pod stays Pending for that reason.
 # custom:
 #   severity: warning
 #   shown_in: [nodes]
@@ -20,5 +20,9 @@ import data.lib.nodes
 findings contains finding if {
 	some name, text in storage.full
 	nodes.by_name[name]
-	finding := {"subject": nodes.ref(name), "cause": "The Node takes no more volumes", "message": text}
+	finding := {"subject": nodes.ref(name), "severity": _severity, "cause": "The Node takes no more volumes", "message": text}
 }
+
+_severity := "error" if {
+	count(storage.unscheduled("exceed max volume count")) > 0
+} else := "warning"

@@ -27,3 +27,10 @@ test_quiet_below_the_limit_and_on_another_bus if {
 	said(allowing(holding(25), 256)) == set()
 	said(failing(3)) == set()
 }
+
+test_fires_as_an_error_once_a_pod_waits if {
+	pod := {"kind": "Pod", "namespace": "default", "name": "db"}
+	snapshot := fixture.with_event(allowing(holding(3), 3), pod, "FailedScheduling", "3 node(s) exceed max volume count")
+	some finding in rule.findings with input as snapshot
+	finding.severity == "error"
+}

@@ -2,7 +2,7 @@
 # title: Every volume has a Node in its zone
 # description: >-
 #   Finds a claimed Cinder PersistentVolume whose node affinity fits no Node. It is a warning, because an autoscaler may add a Node
-#   in that zone when a pod needs the volume.
+#   in that zone when a pod needs the volume. It is an error once a pod of the claim's namespace stays Pending for that reason.
 # custom:
 #   severity: warning
 #   requires: [kubernetes.persistentvolumes, kubernetes.nodes]
@@ -29,11 +29,17 @@ findings contains symptom.after_grace(_newest_node, "a Node joined a moment ago"
 
 	finding := {
 		"subject": volumes.ref(name),
+		"severity": _severity(pv.spec.claimRef),
 		"cause": "No Node is in the volume's zone",
 		"message": $"it needs a Node with {wanted.key}={concat(" or ", wanted.values)}, and {_node_zones(wanted.key)}",
 		"evidence": {"claim": volumes.claim(name), "node_selector_terms": terms},
 	}
 }
+
+_severity(claim) := "error" if {
+	some pod in storage.unscheduled(`volume node affinity conflict|PersistentVolume's node affinity`)
+	pod.namespace == claim.namespace
+} else := "warning"
 
 # Volumes share a few affinities, so each is judged once.
 _fits_a_node(terms) if {

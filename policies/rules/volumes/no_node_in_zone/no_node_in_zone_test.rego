@@ -20,3 +20,10 @@ test_quiet_with_a_node_there_or_without_a_claim if {
 	said(in_zone("a", "Bound")) == set()
 	said(in_zone("nova", "Released")) == set()
 }
+
+test_fires_as_an_error_once_a_pod_waits if {
+	pod := {"kind": "Pod", "namespace": "default", "name": "db"}
+	snapshot := fixture.with_event(in_zone("nova", "Bound"), pod, "FailedScheduling", "3 node(s) had volume node affinity conflict")
+	some finding in rule.findings with input as snapshot
+	finding.severity == "error"
+}
