@@ -35,34 +35,6 @@ findings contains loadbalancers.once_settled(loadbalancers.of_service[key], _fin
 	blocked != []
 }
 
-# leftovers/security-group removes the group of a deleted Service, so what replaces it has to be in the same plan.
-findings contains loadbalancers.once_settled(loadbalancers.of_service[key], finding) if {
-	some group in _stale_groups
-	some key, [] in _failures
-	blocked := [{"check": probe.check, "port": port, "verdict": verdict} |
-		some probe in _probes(key)
-		some port in ((probe.ports & members.group_ports[group]) - _covered(key, probe.check))
-		verdict := reach.admits_without(group, port, _need(probe.check))
-		verdict.verdict == "blocked"
-	]
-	blocked != []
-	traffic := $"{blocked[0].check.source} can reach {reach.describe(blocked[0].check.flow)}"
-
-	finding := object.union(_finding(key, blocked), {
-		"key": group,
-		"severity": "warning",
-		"cause": "Only the security group of a deleted Service opens the node port",
-		"message": $"{traffic} only through security group {cloud.label(cloud.groups[group])}, whose Service is gone",
-	})
-}
-
-_stale_groups := {id |
-	live := {service.metadata.uid | some service in services.by_key}
-	some id, group in members.groups
-	not group.uid in live
-	count(members.group_ports[id]) > 0
-}
-
 _finding(key, blocked) := object.union(_fix(key, blocked), {
 	"subject": services.ref(key),
 	"cause": "The load balancer cannot reach its members",
@@ -195,7 +167,7 @@ _range(rule) := rule.remote_ip_prefix if {
 	not is_string(rule.remote_group_id)
 }
 
-_fix(key, blocked) := {"advice": "See loadbalancers/contested first."} if {
+_fix(key, blocked) := {"advice": "Another cluster also uses this load balancer. See loadbalancers/contested first."} if {
 	ownership.verdict[loadbalancers.of_service[key]] == "contested"
 } else := {
 	"advice": $"Enable the port: openstack port set --enable {down[0]}",
@@ -210,7 +182,7 @@ _fix(key, blocked) := {"advice": "See loadbalancers/contested first."} if {
 	not requests.groups_unmanaged
 	actions := _attachments(_group(key), blocked)
 } else := {
-	"advice": "Have the cloud controller sync it, which restores its lb-sg- group.",
+	"advice": "Have the cloud controller sync the Service, which restores its lb-sg- group.",
 	"actions": [{"verb": "service.request-sync", "target": services.ref(key)}],
 	"caused_by": sync.obstacles(key),
 } if {

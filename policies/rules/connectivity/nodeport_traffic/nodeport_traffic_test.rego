@@ -100,14 +100,3 @@ test_fires_without_a_sync_that_would_delete_the_group if {
 	count(unmanaged) == 1
 	not "service.request-sync web" in fixture.planned(unmanaged)
 }
-
-test_fires_where_only_the_group_of_a_deleted_service_admits if {
-	recreated := fixture.change(grouped, "kubernetes.services", "web", {"metadata": {"uid": fixture.service_uid("new")}})
-	found := rule.findings with input as fixture.with_cloud_conf(recreated, {"manage-security-groups": true})
-	[finding.severity | some finding in found] == ["warning"]
-	fixture.planned(found) == {"service.request-sync web"}
-}
-
-test_quiet_where_the_group_of_a_deleted_service_is_not_needed if {
-	rule.findings == set() with input as fixture.with_service_group(fixture.balanced, "gone", {}, {"port-1"})
-}

@@ -37,7 +37,7 @@ skipped contains sources.problem("openstack.volumes") if {
 	sources.unknown("openstack.volumes")
 }
 
-skipped contains $"Cinder neither lists nor denies the volume of {name}; check again" if {
+skipped contains $"Cinder did not say whether the volume of {name} exists; check again" if {
 	some name, id in _unlisted
 	not sources.gone("Volume", id)
 	sources.lookup("Volume", id) != "found"
@@ -55,7 +55,7 @@ _unlisted := {name: id |
 	not volumes.by_id[id]
 }
 
-# One region's Cinder denies the volumes of every other.
+# Cinder answers 404 for a volume of another region.
 _other_region(name) := min(regions) if {
 	pv := volumes.persistent[name]
 	keys := {"topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"}
