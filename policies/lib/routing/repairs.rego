@@ -40,10 +40,9 @@ addition(router_id, name, range) := [] if {
 }
 
 # METADATA
-# description: The array of actions that let a port use a pod range. It is empty if the port may already, or if no pair can or need be set.
+# description: The array of actions that let a port use a pod range. It is empty if the port may already, or if this project may not set pairs.
 pairing(port_id, range) := [action |
 	not reach.may_use(port_id, range)
-	pairs_apply(port_id)
 	pairs_settable(port_id)
 	action := {
 		"verb": "port.add-address-pair",
@@ -60,13 +59,6 @@ pair_for(range) := min(around) if {
 } else := range
 
 # METADATA
-# description: Address pairs are known to take effect on a port. They are not on a cloud without them, or on an SR-IOV or bare-metal port.
-pairs_apply(port_id) if {
-	cloud.supports_address_pairs(cloud.ports[port_id])
-	not may_bypass_firewall(cloud.ports[port_id])
-}
-
-# METADATA
 # description: This project may set address pairs on a port, because it owns the port's network.
 pairs_settable(port_id) if cloud.networks[cloud.ports[port_id].network_id].project_id == input.cloud.project_id
 
@@ -77,5 +69,3 @@ _removal_gates(kind) := [] if {
 	kind == "node"
 	pods.cni_known
 } else := ["disruptive"]
-
-may_bypass_firewall(port) if port["binding:vnic_type"] == "direct"

@@ -2,7 +2,7 @@
 # title: Each node's port may use its pod range
 # description: |
 #   Finds a port with port security whose allowed address pairs do not cover its node's pod range.
-#   A wider pair covers the range. A pair with host bits or another MAC address does not.
+#   A wider pair covers the range. A pair with another MAC address does not, nor on OVN one with host bits.
 #   On an SR-IOV or bare-metal port the verdict is unknown. A cloud without address pairs gets a notice.
 # custom:
 #   severity: error
@@ -27,39 +27,54 @@ not_applicable if pods.tunnelled
 
 skipped contains reason if some reason in pods.doubts
 
-skipped contains $"port {labels} has no address pair for its pods, but may not need one: it is an SR-IOV or bare-metal port" if {
-	found := {cloud.label(cloud.ports[entry.port_id]) | some entry in _missing; routing.may_bypass_firewall(cloud.ports[entry.port_id])}
-	found != set()
-	labels := lists.brief(found, 1)
+skipped contains $"port {lists.brief(labels, 1)} has no address pair for its pods, but an SR-IOV or bare-metal port may need none" if {
+	labels := {cloud.label(cloud.ports[entry.port_id]) | some entry in _without_pair; entry.by == "vnic-type"}
+	labels != set()
 }
 
 notices contains "This cloud has no allowed address pairs. If its ports drop pod addresses, turn port security off or use an overlay." if {
-	some entry in _missing
-	not cloud.supports_address_pairs(cloud.ports[entry.port_id])
+	some entry in _without_pair
+	entry.by == "no-address-pairs"
 }
 
-findings contains lifecycle.for_node(name, finding) if {
-	some {"name": name, "port_id": port_id, "pair": pair} in _missing
-	routing.pairs_apply(port_id)
-	port := cloud.ports[port_id]
+findings contains lifecycle.for_node(entry.name, object.union(finding, _verdict(port, entry.pair))) if {
+	some entry in _without_pair
+	entry.by == "nothing"
+	port := cloud.ports[entry.port_id]
 	finding := {
-		"subject": nodes.ref(name),
-		"key": $"{port_id} {pair}",
-		"cause": "The node's port drops its pods' traffic",
-		"message": $"port {cloud.label(port)} has no address pair for {pair}, so it drops its pods' traffic",
-		"evidence": {"port": port_id, "range": pair, "allowed_address_pairs": object.get(port, "allowed_address_pairs", [])},
-		"advice": concat(" ", array.concat([_advice(port_id, pair)], _look_alikes(port, pair))),
-		"actions": routing.pairing(port_id, pair),
+		"subject": nodes.ref(entry.name),
+		"key": $"{port.id} {entry.pair}",
+		"evidence": {"port": port.id, "range": entry.pair, "allowed_address_pairs": port.allowed_address_pairs},
+		"advice": concat(" ", array.concat([_advice(port.id, entry.pair)], _look_alikes(port, entry.pair))),
+		"actions": routing.pairing(port.id, entry.pair),
 	}
 }
 
-_missing := [{"name": name, "port_id": port_id, "pair": pair} |
+_verdict(port, pair) := {
+	"severity": "warning",
+	"cause": "The node's port may drop its pods' traffic",
+	"message": $"port {cloud.label(port)} may drop its pods' traffic: {doubt}",
+} if {
+	doubt := reach.use_doubt(port.id, pair)
+} else := {
+	"cause": "The node's port drops its pods' traffic",
+	"message": $"port {cloud.label(port)} has no address pair for {pair}, so it drops its pods' traffic",
+}
+
+# Each {name, port_id, pair, by}, where `by` is what may let the pods' traffic pass in place of the pair.
+_without_pair := {{"name": name, "port_id": address.port_id, "pair": routing.pair_for(range), "by": by} |
 	some family in pods.native
 	some name, addresses in pods.links[family]
-	some port_id in {address.port_id | some address in addresses}
-	some pair in {routing.pair_for(range) | some range in _used(name, family); not reach.may_use(port_id, range)}
+	some address in addresses
+	some range in _used(name, family)
+	by := _passes_by(address.port_id, range)
+	by in {"nothing", "vnic-type", "no-address-pairs"}
 	not _always_tunnelled(family, addresses[0].subnet_id)
-]
+}
+
+_passes_by(port_id, range) := by if {
+	by := reach.may_use(port_id, range).by
+} else := "nothing"
 
 # A node that has no block of a pool yet will get one with its first pod.
 _used(name, family) := own if {
@@ -82,4 +97,5 @@ _advice(port_id, pair) := $"Ask the network's owner to add the address pair {pai
 _look_alikes(port, range) := [$"The port's pair {pair.ip_address} does not count, because it has host bits or another MAC address." |
 	some pair in port.allowed_address_pairs
 	ip.covers(pair.ip_address, range)
+	not reach.use_doubt(port.id, range)
 ]

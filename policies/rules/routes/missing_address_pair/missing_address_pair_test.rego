@@ -58,3 +58,9 @@ test_fires_beside_a_node_that_cannot_be_joined if {
 	snapshot := fixture.set_pairs(uncertain, 2, ["10.244.2.0/24"])
 	fixture.outline(rule.findings) == [["node-2", "", ["port.add-address-pair"]]] with input as snapshot
 }
+
+test_host_bits_are_a_warning_while_the_firewall_is_unknown if {
+	unknown := fixture.remove(fixture.healthy, "openstack.ports", "metadata-port")
+	snapshot := fixture.set_pairs(unknown, 2, ["10.244.2.7/24", "fd00:244:0:2::/64"])
+	fixture.outline(rule.findings) == [["node-2", "warning", ["port.add-address-pair"]]] with input as snapshot
+}
