@@ -98,6 +98,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		newCheckCommand(app),
 		newReconcileCommand(app),
 		newCleanupCommand(app),
+		newAuditCommand(app),
 		newUndoCommand(app),
 		newGetCommand(app),
 		newDescribeCommand(app),
