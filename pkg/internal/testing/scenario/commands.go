@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"os"
 	"regexp"
@@ -22,6 +23,8 @@ var scriptCommands = map[string]command{
 	"json":    {usage: "[-file=FILE] QUERY [WANT...]", run: (*script).json, offline: true, negatable: true},
 	"capture": {usage: "[-file=FILE] VARIABLE QUERY", run: (*script).capture, offline: true},
 	"render":  {usage: "FILE...", run: (*script).render, offline: true},
+
+	"closed-port": {usage: "VARIABLE", run: (*script).closedPort, offline: true},
 
 	"api":       {usage: "[-as=USER] [-status=CODE] [-header=NAME:VALUE] METHOD PATH [BODY]", run: (*script).api},
 	"await":     {usage: "PATH QUERY|gone [WANT...]", run: (*script).await},
@@ -253,4 +256,12 @@ func (s *script) put(args []string) {
 func (s *script) edit(args []string) {
 	fields := s.fields(args[2:])
 	s.Edit(args[0], args[1], func(o object) { maps.Copy(o, fields) })
+}
+
+// closedPort sets a variable to a loopback HOST:PORT that was ours a moment ago, and on which nothing listens now.
+func (s *script) closedPort(args []string) {
+	listener, err := new(net.ListenConfig).Listen(s.t.Context(), "tcp", "127.0.0.1:0")
+	s.Check(err)
+	s.Setenv(args[0], listener.Addr().String())
+	s.Check(listener.Close())
 }
