@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -18,15 +19,22 @@ func newCheckCommand(app *app) *cobra.Command {
 		Example: `  kubectl openstack check
   kubectl openstack check --rule 'routes/*' --fail-on warning
   kubectl openstack check --snapshot prod.json -o json
+  kubectl openstack check --all-contexts
   kubectl openstack check -o html > report.html`,
 		Args: cobra.NoArgs,
 	}
-	rules, whatIf := addRuleFlags(cmd), addWhatIfFlags(app, cmd)
+	rules, whatIf, fleet := addRuleFlags(cmd), addWhatIfFlags(app, cmd), addFleetFlags(app, cmd)
 	output := addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		needs, request := rulesOnly, pipeline.Request{Rules: policy.Options{Rules: rules.rules}}
 		if output.String() == "html" {
 			needs, request.Sources = withViews, pipeline.TopologySources
+		}
+		if fleet.given() && whatIf.given() {
+			return errors.New("--baseline, --terraform-plan and --add-nodes work on one cluster at a time; give --context or a snapshot file in place of a fleet")
+		}
+		if fleet.given() {
+			return fleet.check(cmd.Context(), needs, request, output.String(), rules)
 		}
 		if err := whatIf.load(&request); err != nil {
 			return err

@@ -35,7 +35,11 @@ The exit code is that of check, for the findings of this thing.`,
 		if err != nil {
 			return err
 		}
-		s, err := app.read(cmd.Context(), withViews, pipeline.Request{Rules: policy.Options{Rules: rules.rules}, Sources: pipeline.Everything})
+		runner, target, err := app.prepare(withViews)
+		if err != nil {
+			return err
+		}
+		s, err := runner.OpenOrProject(cmd.Context(), target, pipeline.Request{Rules: policy.Options{Rules: rules.rules}, Sources: pipeline.Everything})
 		if err != nil {
 			return err
 		}

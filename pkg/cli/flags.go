@@ -32,18 +32,19 @@ type sharedFlags struct {
 	peerKubeconfigs      []string
 	managementContext    string
 	managementKubeconfig string
+	capiCluster          string
 	claims               []string
 }
 
 func (f *sharedFlags) register(flags *pflag.FlagSet) {
-	f.kube = genericclioptions.NewConfigFlags(true)
+	f.kube = genericclioptions.NewConfigFlags(false)
 	f.kube.Namespace = nil
 	f.kube.AddFlags(flags)
 
 	flags.StringVar(&f.cluster.Cloud, "os-cloud", "", "the `NAME` of a cloud in clouds.yaml (default: $OS_CLOUD, or the OS_* variables)")
 	flags.StringVar(&f.cluster.Region, "os-region-name", "", "the OpenStack `REGION`")
 	flags.BoolVar(&f.fromCluster, "os-from-cluster", false, "use the OpenStack credentials that the cluster's own controllers use")
-	flags.StringVar(&f.snapshot, "snapshot", "", "read a snapshot `FILE` (- is standard input) in place of the APIs")
+	flags.StringVar(&f.snapshot, "snapshot", "", "read a snapshot `FILE` (- is standard input), or a directory of them as a fleet, in place of the APIs")
 	flags.BoolVar(&f.demo, "demo", false, "read the built-in snapshot of a broken cluster in place of the APIs")
 	flags.StringVar(&f.config, "config", "", "the config `FILE` (default: $KUBECTL_OPENSTACK_CONFIG, or kubectl-openstack/config.yaml in your config directory)")
 	flags.StringArrayVar(&f.policies, "policy", nil, "also load the policies in this directory or bundle `PATH`; can be repeated")
@@ -53,6 +54,7 @@ func (f *sharedFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.peerKubeconfigs, "peer-kubeconfig", nil, "the kubeconfig `FILE` of another cluster in the project; can be repeated")
 	flags.StringVar(&f.managementContext, "management-context", "", "the context `NAME` of the cluster that holds the Cluster API objects (default: the cluster itself)")
 	flags.StringVar(&f.managementKubeconfig, "management-kubeconfig", "", "the kubeconfig `FILE` of the cluster that holds the Cluster API objects")
+	flags.StringVar(&f.capiCluster, "capi-cluster", "", "run for the Cluster API cluster `NAMESPACE/NAME`; this reads its kubeconfig and identity Secrets")
 	flags.DurationVar(&f.grace, "grace", 15*time.Minute, "how long something may be in transition, and how old a leftover must be")
 	flags.StringVar(&f.cluster.Name, "cluster-name", "", "the cloud controller's --cluster-name `NAME` (default: discovered)")
 	flags.StringSliceVar(&f.cluster.CIDRs, "cluster-cidr", nil, "the cluster's pod ranges, as `CIDR`,... (default: discovered)")
@@ -70,6 +72,8 @@ func (f *sharedFlags) validate() error {
 		return errors.New("--demo and --snapshot each name what to read; give one of them")
 	case f.fromCluster && f.cluster.Cloud != "" && !f.offline():
 		return errors.New("--os-cloud and --os-from-cluster each name credentials; give one of them")
+	case f.capiCluster != "" && (f.offline() || strings.ContainsAny(f.capiCluster, "*?")):
+		return errors.New("--capi-cluster names one live cluster; for several, give --capi-clusters, and for a file, give only --snapshot")
 	case f.grace < 0 || f.timeout < 0:
 		return errors.New("--grace and --timeout cannot be negative; give a duration such as 0s or 15m")
 	}
@@ -78,7 +82,7 @@ func (f *sharedFlags) validate() error {
 
 // neverEmpty are the flags whose absence widens what a command does, or changes what it acts on.
 var neverEmpty = []string{
-	"config", "journal", "management-context", "management-kubeconfig", "os-cloud", "out",
+	"capi-cluster", "capi-clusters", "config", "contexts", "journal", "management-context", "management-kubeconfig", "os-cloud", "out",
 	"peer-context", "peer-kubeconfig", "plan", "router", "rule", "snapshot",
 }
 

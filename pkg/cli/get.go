@@ -113,6 +113,10 @@ func (l listing[Row]) print(app *app, list *views.List[Row], format string, noHe
 	if err != nil || len(list.Unknown)+len(list.Skipped) == 0 {
 		return err
 	}
+	if reason := list.Cluster.Unreachable; reason != "" {
+		app.note("warning: only OpenStack's side is shown: %s", reason)
+		return exitUnproven
+	}
 	for _, reason := range list.Unknown {
 		app.note("warning: %s", reason)
 	}

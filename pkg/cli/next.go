@@ -12,8 +12,8 @@ func (a *app) sameFlags(except ...string) []string {
 	except = append(except, "token", "server", "proxy-url", "verbose")
 	var words []string
 	a.command.Flags().Visit(func(flag *pflag.Flag) {
-		isShared := a.command.Root().PersistentFlags().Lookup(flag.Name) != nil
-		if slices.Contains(except, flag.Name) || (!isShared && flag.Name != "rule") {
+		isShared := a.command.Root().PersistentFlags().Lookup(flag.Name) == flag
+		if slices.Contains(except, flag.Name) || (!isShared && flag.Name != "rule" && !slices.Contains(fleetFlagNames, flag.Name)) {
 			return
 		}
 		list, isList := flag.Value.(pflag.SliceValue)

@@ -25,15 +25,19 @@ Secrets are never collected, and text that looks like a secret is removed. That 
 If a source cannot be read, the document is still written, and the exit code is 4.`,
 		Example: `  kubectl openstack snapshot --out prod.json
   kubectl openstack snapshot -o table
+  kubectl openstack snapshot --all-contexts --out fleet
   kubectl openstack snapshot --snapshot prod.json --anonymize --out ticket.json`,
 		Args: cobra.NoArgs,
 	}
-	path := cmd.Flags().String("out", "", "write to `FILE` in place of standard output")
-	anonymous := addAnonymizeFlags(cmd)
+	path := cmd.Flags().String("out", "", "write to `FILE` in place of standard output; for a fleet, a directory")
+	anonymous, fleet := addAnonymizeFlags(cmd), addFleetFlags(app, cmd)
 	output := addOutput(cmd, "json", "yaml", "table")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := anonymous.validate(*path); err != nil {
 			return err
+		}
+		if fleet.given() {
+			return fleet.snapshot(cmd.Context(), *path, output, anonymous)
 		}
 		s, err := app.read(cmd.Context(), rulesOnly, pipeline.Request{Sources: pipeline.Everything})
 		if err != nil {
@@ -51,7 +55,7 @@ If a source cannot be read, the document is still written, and the exit code is 
 		if err := app.writeSnapshot(state, *path, output); err != nil {
 			return err
 		}
-		return app.noteUnknownSources(s.State)
+		return exitWith(app.noteUnknownSources(s.State, ""))
 	}
 	return cmd
 }
@@ -83,15 +87,15 @@ func formatOfFile(path string) string {
 	return "json"
 }
 
-func (a *app) noteUnknownSources(state *snapshot.Snapshot) error {
-	var outcome error
+func (a *app) noteUnknownSources(state *snapshot.Snapshot, where string) pipeline.Verdict {
+	outcome := pipeline.Clean
 	check := func(prefix string, sources map[string]snapshot.Source) {
 		for _, name := range slices.Sorted(maps.Keys(sources)) {
 			if source := sources[name]; !source.State.Known() {
-				a.note("warning: %s%s is %s: %s", prefix, name, source.State, source.Detail)
+				a.note("warning: %s%s%s is %s: %s", where, prefix, name, source.State, source.Detail)
 				// A role from the first release may not read the optional sources.
 				if !shapes.IsOptional(name) && (prefix == "" || name != "kubernetes.volumesnapshotcontents") {
-					outcome = exitWith(pipeline.Unproven)
+					outcome = pipeline.Unproven
 				}
 			}
 		}

@@ -61,8 +61,15 @@ func (a *app) liveTarget() pipeline.Target {
 func (a *app) prepare(needs compilation) (*pipeline.Runner, pipeline.Target, error) {
 	target := a.liveTarget()
 	runner, err := a.runner(needs)
-	if err == nil && a.flags.offline() {
+	switch {
+	case err != nil:
+	case a.flags.offline():
 		target.Snapshot, err = a.readSnapshot()
+	case a.flags.capiCluster != "":
+		var members []pipeline.Member
+		if members, err = runner.Members(a.command.Context(), pipeline.Fleet{Base: target, CAPIClusters: []string{a.flags.capiCluster}}); err == nil {
+			target = members[0].Target
+		}
 	}
 	return runner, target, err
 }
@@ -78,26 +85,29 @@ func (a *app) read(ctx context.Context, needs compilation, request pipeline.Requ
 
 func (a *app) timed(what, name string, took time.Duration) {
 	a.progress.count(what)
+	a.noteTime(what, name, took)
+}
+
+func (a *app) noteTime(what, name string, took time.Duration) {
 	if a.flags.verbosity > 0 {
 		a.note("%-6s %-42s %8.1f ms", what, name, took.Seconds()*1000)
 	}
 }
 
 func (a *app) readSnapshot() (*snapshot.Snapshot, error) {
-	name, text, err := a.flags.snapshot, demo, error(nil)
 	switch {
-	case name == "-":
-		name = "on standard input"
-		text, err = textfile.ReadFrom(a.in, textfile.MaxDocument)
-	case !a.flags.demo:
-		text, err = textfile.Read(name, textfile.MaxDocument)
+	case a.flags.demo:
+		return snapshot.Parse(demo)
+	case a.flags.snapshot != "-":
+		return pipeline.ReadSnapshot(a.flags.snapshot)
 	}
+	text, err := textfile.ReadFrom(a.in, textfile.MaxDocument)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the snapshot %s: %w; give --snapshot a file written by: %s snapshot --out FILE", name, err, commandName)
+		return nil, fmt.Errorf("cannot read the snapshot on standard input: %w; give --snapshot a file written by: %s snapshot --out FILE", err, commandName)
 	}
 	state, err := snapshot.Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the snapshot %s: %w", name, err)
+		return nil, fmt.Errorf("cannot read the snapshot on standard input: %w", err)
 	}
 	return state, nil
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -62,14 +63,28 @@ type Signature struct {
 	Scope     string `json:"scope"`
 }
 
-// Resource is one more Kubernetes kind to collect, as input.kubernetes.<resource>.
+// Resource is one more list to collect. It is either a Kubernetes kind, which becomes input.kubernetes.<resource>,
+// or a list of an OpenStack service, which becomes input.openstack.<name or key>.
 type Resource struct {
 	Group    string `json:"group"`
 	Resource string `json:"resource"`
+
+	// Service is a type of the catalog, Path starts below the service's version, and Key holds the list in the reply.
+	Service string `json:"service"`
+	Path    string `json:"path"`
+	Key     string `json:"key"`
+	Name    string `json:"name"`
 }
 
 // Source is the resource's name in a snapshot.
-func (r Resource) Source() string { return "kubernetes." + r.Resource }
+func (r Resource) Source() string {
+	if r.inOpenStack() {
+		return shapes.ListSource(r.Key, r.Name)
+	}
+	return "kubernetes." + r.Resource
+}
+
+func (r Resource) inOpenStack() bool { return r.Service+r.Path+r.Key+r.Name != "" }
 
 // Rule tunes the rules that its key matches.
 type Rule struct {

@@ -72,14 +72,19 @@ func oneOf(what, value string, allowed ...string) error {
 
 func (r Resource) validate(earlier []Resource) error {
 	switch {
+	case slices.ContainsFunc(earlier, func(e Resource) bool { return e.Source() == r.Source() }):
+		return fmt.Errorf("%s is collected already; remove the entry", r.Source())
+	case r.inOpenStack() && r.Group+r.Resource != "":
+		return errors.New("an entry names a Kubernetes kind (group, resource) or an OpenStack list (service, path, key), and not both; make it two entries")
+	case r.inOpenStack():
+		return shapes.CheckList(r.Service, r.Path, r.Key, r.Name)
 	case !regexp.MustCompile(`^[a-z][a-z0-9-]*$`).MatchString(r.Resource):
 		return fmt.Errorf("%q is not a resource; give the lower-case plural that `kubectl api-resources` shows", r.Resource)
 	case !regexp.MustCompile(`^([a-z0-9][a-z0-9.-]*)?$`).MatchString(r.Group):
 		return fmt.Errorf("%q is not an API group; give it without a version, or leave it out for the core group", r.Group)
 	case r.Resource == "secrets":
 		return errors.New("the plugin never collects Secrets, since snapshots and policies must hold none; remove the entry")
-	case slices.ContainsFunc(shapes.Collections, func(c shapes.Collection) bool { return c.Source == r.Source() && !c.Is(shapes.Optional) }),
-		slices.ContainsFunc(earlier, func(e Resource) bool { return e.Resource == r.Resource }):
+	case slices.ContainsFunc(shapes.Collections, func(c shapes.Collection) bool { return c.Source == r.Source() && !c.Is(shapes.Optional) }):
 		return fmt.Errorf("%s is collected already; remove the entry", r.Source())
 	}
 	return nil

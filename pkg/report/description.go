@@ -19,6 +19,7 @@ func Description(out io.Writer, d *views.Description, style Style, fixes func(po
 	p := newPage(out, style)
 	p.line(bold, d.Subject.String())
 	p.line(dim, datedHeading(d.Cluster, d.Cloud, d.TakenAt))
+	p.unreachable(d.Cluster)
 	details := d.Details
 	if d.Subject.ID != "" {
 		details = append([]views.Detail{{Name: "ID", Values: []string{d.Subject.ID}}}, details...)
@@ -58,16 +59,11 @@ func andMore(n int) string {
 	return fmt.Sprintf(" and %d more (-o wide lists all)", n)
 }
 
-func (p *page) title(text string) {
-	p.blank()
-	p.line(bold, text)
-}
-
 func (p *page) joined(all []views.Joined) {
 	if len(all) == 0 {
 		return
 	}
-	p.title("joined to")
+	p.section("joined to")
 	for _, ofKind := range groupBy(all, func(j views.Joined) string { return j.Subject.Kind }) {
 		shown, hidden := fold(p.Style, ofKind)
 		for _, joined := range shown {
@@ -93,7 +89,7 @@ func (p *page) joined(all []views.Joined) {
 func (p *page) comparisons(all []views.Comparison) {
 	all = slices.DeleteFunc(slices.Clone(all), func(c views.Comparison) bool { return c.Siblings == 0 })
 	if len(all) > 0 {
-		p.title("compared with its siblings")
+		p.section("compared with its siblings")
 	}
 	for _, c := range all {
 		if len(c.Differences) == 0 {
@@ -108,7 +104,7 @@ func (p *page) comparisons(all []views.Comparison) {
 }
 
 func (p *page) events(d *views.Description) {
-	p.title("Warning Events")
+	p.section("Warning Events")
 	switch {
 	case slices.ContainsFunc(d.Unknown, func(reason string) bool { return strings.HasPrefix(reason, views.EventsSource+" ") }):
 		p.item(plain, "  ", dim, "The Events are not known: they could not be read, or the snapshot has none.")

@@ -19,10 +19,15 @@ type Export struct {
 	// Rules are those that were chosen to run.
 	Rules   []*policy.Rule
 	Version string
+
+	// name is the cluster's name in a fleet.
+	name string
 }
 
 // clusterName tells this report from another cluster's. Inside a cluster there is no context.
-func (e Export) clusterName() string { return cmp.Or(e.Cluster.Context, e.Cluster.UID, "cluster") }
+func (e Export) clusterName() string {
+	return cmp.Or(e.name, e.Cluster.Context, e.Cluster.UID, "cluster")
+}
 
 func (e Export) findingsByRule() map[string][]policy.Finding {
 	byRule := map[string][]policy.Finding{}
@@ -45,6 +50,10 @@ func headline(finding policy.Finding) string {
 }
 
 func waiverText(waiver *policy.Waiver) string {
+	// A finding that a baseline has too is known for good.
+	if waiver.Expires == "" {
+		return Escape(waiver.Reason)
+	}
 	return Escape(fmt.Sprintf("Waived until %s: %s", waiver.Expires, waiver.Reason))
 }
 

@@ -9,8 +9,12 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
-// shownOfGroup is how many findings of one cause, or causes of one rule, are spelled out.
-const shownOfGroup = 3
+const (
+	// shownOfGroup is how many findings of one cause, or causes of one rule, are spelled out.
+	shownOfGroup = 3
+	// shownCausesOfErrors is higher, since each cause of an outage needs a repair of its own.
+	shownCausesOfErrors = 12
+)
 
 const labelWidth = len("  warning  ")
 
@@ -18,7 +22,7 @@ const labelWidth = len("  warning  ")
 func (p *page) findings(findings []policy.Finding) {
 	links := linkCauses(findings)
 	for _, category := range groupBy(links.roots, func(f policy.Finding) string { return categoryOf(f.Rule) }) {
-		p.title(categoryOf(category[0].Rule))
+		p.section(categoryOf(category[0].Rule))
 		for _, ofRule := range groupBy(category, ruleAndStatus) {
 			p.rule(ofRule, links)
 		}
@@ -36,12 +40,15 @@ func (p *page) rule(findings []policy.Finding, links causeLinks) {
 		return f.Cause + "\x00" + f.Transition
 	})
 	shown, hidden := fold(p.Style, causes)
+	if status(findings[0]) == string(policy.Error) {
+		shown, hidden = foldAt(p.Style, causes, shownCausesOfErrors)
+	}
 	for _, ofCause := range shown {
 		p.cause(ofCause)
 		p.effects(links.effectsOf(ofCause))
 	}
 	if rest := slices.Concat(hidden...); len(rest) > 0 {
-		p.detail(dim, fmt.Sprintf("and %d more of %s (-o wide lists all)", len(rest), findings[0].Rule))
+		p.detail(dim, fmt.Sprintf("and %d more of %s%s (-o wide lists all)", len(rest), findings[0].Rule, p.inClusters(rest...)))
 		p.effects(links.effectsOf(rest))
 	}
 }
@@ -57,7 +64,7 @@ func (p *page) effects(findings []policy.Finding) {
 		shown, hidden := fold(p.Style, ofRule)
 		for _, finding := range shown {
 			label := indent + statusLabel(finding)
-			p.item(statusColor(finding), label, plain, fmt.Sprintf("%s: %s [%s]", finding.Subject, finding.Message, finding.Rule))
+			p.item(statusColor(finding), label, plain, fmt.Sprintf("%s: %s [%s]", p.subject(finding), finding.Message, finding.Rule))
 			if p.Wide {
 				p.advice(finding, len(label), "")
 			}
@@ -83,14 +90,14 @@ func (p *page) cause(findings []policy.Finding) {
 	first := findings[0]
 	label, look := statusLabel(first), statusColor(first)
 	if len(findings) == 1 {
-		p.item(look, label, plain, fmt.Sprintf("%s: %s [%s]", first.Subject, first.Message, first.Rule))
+		p.item(look, label, plain, fmt.Sprintf("%s: %s [%s]", p.subject(first), first.Message, first.Rule))
 		p.advice(first, labelWidth, "")
 		return
 	}
-	p.item(look, label, plain, fmt.Sprintf("%s (%s) [%s]", strings.TrimSuffix(first.Cause, "."), subjects(findings), first.Rule))
+	p.item(look, label, plain, fmt.Sprintf("%s (%s) [%s]", strings.TrimSuffix(first.Cause, "."), p.subjects(findings), first.Rule))
 	shown, hidden := fold(p.Style, findings)
 	for _, finding := range shown {
-		text := finding.Subject.String()
+		text := p.subject(finding)
 		if finding.Message != finding.Cause {
 			text += ": " + finding.Message
 		}
@@ -100,7 +107,7 @@ func (p *page) cause(findings []policy.Finding) {
 		p.detail(dim, fmt.Sprintf("- and %d more (-o wide lists all)", len(hidden)))
 	}
 	if slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Advice != first.Advice }) {
-		p.advice(first, labelWidth, "For "+first.Subject.String()+": ")
+		p.advice(first, labelWidth, "For "+p.subject(first)+": ")
 		p.detail(dim, "  The others need different changes (-o wide lists all).")
 	} else {
 		p.advice(first, labelWidth, "")
@@ -110,7 +117,7 @@ func (p *page) cause(findings []policy.Finding) {
 func (p *page) advice(finding policy.Finding, indent int, lead string) {
 	label := strings.Repeat(" ", indent) + "> "
 	if finding.Waiver != nil {
-		p.item(dim, label, dim, fmt.Sprintf("Waived until %s: %s", finding.Waiver.Expires, finding.Waiver.Reason))
+		p.item(dim, label, dim, waiverText(finding.Waiver))
 		return
 	}
 	lines := adviceLines(finding)
@@ -134,12 +141,16 @@ func (p *page) detail(look color, text string) {
 	p.item(plain, strings.Repeat(" ", labelWidth), look, text)
 }
 
-// fold never hides a single item, since saying so would take the same line.
 func fold[T any](style Style, items []T) (shown, hidden []T) {
-	if style.Wide || len(items) <= shownOfGroup+1 {
+	return foldAt(style, items, shownOfGroup)
+}
+
+// foldAt never hides a single item, since saying so would take the same line.
+func foldAt[T any](style Style, items []T, most int) (shown, hidden []T) {
+	if style.Wide || len(items) <= most+1 {
 		return items, nil
 	}
-	return items[:shownOfGroup], items[shownOfGroup:]
+	return items[:most], items[most:]
 }
 
 // groupBy keeps the order of the groups' first members.
@@ -158,12 +169,33 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 	return groups
 }
 
-func subjects(findings []policy.Finding) string {
-	distinct := groupBy(findings, func(f policy.Finding) string { return f.Subject.Key() })
+func (p *page) subject(finding policy.Finding) string {
+	return finding.Subject.String() + p.inClusters(finding)
+}
+
+// subjects is "3 Nodes", or in a fleet "3 Nodes in alpha, beta".
+func (p *page) subjects(findings []policy.Finding) string {
+	distinct, kind := groupBy(findings, func(f policy.Finding) string { return f.Subject.Key() }), findings[0].Subject.Kind
 	if len(groupBy(findings, func(f policy.Finding) string { return f.Subject.Kind })) > 1 {
-		return count(len(distinct), "object")
+		kind = "object"
 	}
-	return count(len(distinct), findings[0].Subject.Kind)
+	return count(len(distinct), kind) + p.inClusters(findings...)
+}
+
+// inClusters is empty unless the page is a fleet's.
+func (p *page) inClusters(findings ...policy.Finding) string {
+	var names []string
+	for _, finding := range findings {
+		names = append(names, p.clustersOf[finding.Fingerprint]...)
+	}
+	if slices.Sort(names); len(names) == 0 {
+		return ""
+	}
+	shown, hidden := fold(p.Style, slices.Compact(names))
+	if len(hidden) > 0 {
+		return fmt.Sprintf(" in %s and %s", strings.Join(shown, ", "), count(len(hidden), "other cluster"))
+	}
+	return " in " + strings.Join(shown, ", ")
 }
 
 func categoryOf(rule string) string {
@@ -172,7 +204,10 @@ func categoryOf(rule string) string {
 }
 
 func status(finding policy.Finding) string {
-	if finding.Waiver != nil {
+	switch {
+	case finding.Known:
+		return "known"
+	case finding.Waiver != nil:
 		return "waived"
 	}
 	return string(finding.Severity)

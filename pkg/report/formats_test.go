@@ -85,6 +85,16 @@ func topologyNamed(name string) *views.Topology {
 	}
 }
 
+func descriptionOf(name string) *views.Description {
+	names, ref := []string{name}, snapshot.Ref{Kind: "Port", ID: name, Name: name}
+	details := []views.Detail{{Name: "status", Values: names}}
+	return &views.Description{
+		Subject: ref, Details: details, Joined: []views.Joined{{Subject: ref, Details: details}}, Unknown: names,
+		Comparisons: []views.Comparison{{Subject: ref, Role: name, Siblings: 1, Differences: []views.Difference{{Name: name, Here: names}}}},
+		Events:      []views.Event{{Subject: ref, Reason: name, Summary: name}}, Findings: exported(name).Findings,
+	}
+}
+
 // readBack parses a format as its consumers do. It returns the text found, and the structure without the text.
 type readBack func(t *testing.T, document string) (text string, structure []string)
 
@@ -181,16 +191,23 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 		read  readBack
 		want  string
 	}{
-		"table":      {table(report.Style{}), readLines, escaped},
-		"wide":       {table(report.Style{Wide: true}), readLines, escaped},
-		"json":       {document("json", ofReport), readYAML, oddName},
-		"yaml":       {document("yaml", ofReport), readYAML, oddName},
-		"sarif":      {func(out io.Writer, name string) error { return exported(name).SARIF(out) }, readSARIF, escaped},
-		"junit":      {func(out io.Writer, name string) error { return exported(name).JUnit(out, policy.Error) }, readJUnit, escaped},
-		"prometheus": {func(out io.Writer, name string) error { return exported(name).Prometheus(out) }, readPrometheus, escaped},
-		"html":       {func(out io.Writer, name string) error { return exported(name).HTML(out, topologyNamed(name)) }, readHTML, escaped},
-		"get yaml":   {document("yaml", func(name string) any { return topologyNamed(name).Nodes }), readYAML, oddName},
-		"get nodes":  {grid(func(name string) []report.Cell { return report.NodeCells(topologyNamed(name).Nodes[0]) }), readLines, escaped},
+		"table":            {table(report.Style{}), readLines, escaped},
+		"wide":             {table(report.Style{Wide: true}), readLines, escaped},
+		"json":             {document("json", ofReport), readYAML, oddName},
+		"yaml":             {document("yaml", ofReport), readYAML, oddName},
+		"sarif":            {func(out io.Writer, name string) error { return exported(name).SARIF(out) }, readSARIF, escaped},
+		"junit":            {func(out io.Writer, name string) error { return exported(name).JUnit(out, policy.Error) }, readJUnit, escaped},
+		"prometheus":       {func(out io.Writer, name string) error { return exported(name).Prometheus(out) }, readPrometheus, escaped},
+		"html":             {func(out io.Writer, name string) error { return exported(name).HTML(out, topologyNamed(name)) }, readHTML, escaped},
+		"fleet table":      {func(out io.Writer, name string) error { return fleetOf(name).Table(out, report.Style{}) }, readLines, escaped},
+		"fleet sarif":      {func(out io.Writer, name string) error { return fleetOf(name).SARIF(out) }, readSARIF, escaped},
+		"fleet prometheus": {func(out io.Writer, name string) error { return fleetOf(name).Prometheus(out) }, readPrometheus, escaped},
+		"fleet html":       {func(out io.Writer, name string) error { return fleetOf(name).HTML(out) }, readHTML, escaped},
+		"describe": {func(out io.Writer, name string) error {
+			return report.Description(out, descriptionOf(name), report.Style{}, func(policy.Finding) bool { return true })
+		}, readLines, escaped},
+		"get yaml":  {document("yaml", func(name string) any { return topologyNamed(name).Nodes }), readYAML, oddName},
+		"get nodes": {grid(func(name string) []report.Cell { return report.NodeCells(topologyNamed(name).Nodes[0]) }), readLines, escaped},
 		"get loadbalancers": {grid(func(name string) []report.Cell {
 			return report.LoadBalancerCells(topologyNamed(name).LoadBalancers[0])
 		}), readLines, escaped},

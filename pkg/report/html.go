@@ -22,6 +22,7 @@ var htmlFiles embed.FS
 
 type htmlPage struct {
 	Export
+	htmlAssets
 	Title, Taken, State, Verdict string
 	Tiles                        []htmlTile
 	FactRows                     [][3]string
@@ -30,9 +31,13 @@ type htmlPage struct {
 	Categories                   []string
 	Groups                       []htmlGroup
 	Skips                        [][]policy.Skip
-	Policy                       string
-	Style                        template.CSS
-	Script                       template.JS
+}
+
+// htmlAssets are the style and the script of a page, and a content security policy that allows these two and nothing else.
+type htmlAssets struct {
+	Policy string
+	Style  template.CSS
+	Script template.JS
 }
 
 type htmlTile struct {
@@ -49,16 +54,33 @@ type htmlGroup struct {
 // HTML writes one page that needs no other file and can load none.
 func (e Export) HTML(out io.Writer, topology *views.Topology) error {
 	links := linkCauses(e.Findings)
-	layout, err := template.New("page.html").Funcs(template.FuncMap{
+	p := e.htmlPage(topology, links)
+	var err error
+	if p.htmlAssets, err = inlineAssets(); err != nil {
+		return err
+	}
+	return writeHTML(out, "page.html", links, p)
+}
+
+func writeHTML(out io.Writer, name string, links causeLinks, data any) error {
+	layout, err := template.New(name).Funcs(template.FuncMap{
 		"text": Escape, "evidence": evidenceText, "action": actionText, "waiver": waiverText, "count": count,
+		"advice":  func(finding policy.Finding) string { return escapeLines(adviceLines(finding)) },
 		"causes":  links.causesOf,
 		"effects": func(finding policy.Finding) []policy.Finding { return links.effectsOf([]policy.Finding{finding}) },
-		"advice":  func(finding policy.Finding) string { return escapeLines(adviceLines(finding)) },
-	}).ParseFS(htmlFiles, "html/page.html")
+	}).ParseFS(htmlFiles, "html/"+name, "html/parts.html")
 	if err != nil {
 		return err
 	}
-	p := htmlPage{
+	buffered := bufio.NewWriter(out)
+	if err := layout.Execute(buffered, data); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func (e Export) htmlPage(topology *views.Topology, links causeLinks) *htmlPage {
+	p := &htmlPage{
 		Export: e, Title: heading(e.Cluster, e.Cloud), Taken: e.TakenAt.UTC().Format(time.DateTime),
 		Drawings: draw(topology), Undrawn: topology.Unknown, Groups: e.htmlGroups(links),
 		Skips: groupBy(e.Skipped, func(skip policy.Skip) string { return skip.Rule }),
@@ -66,6 +88,9 @@ func (e Export) HTML(out io.Writer, topology *views.Topology) error {
 			{"error", "Errors", e.Summary.Errors}, {"warning", "Warnings", e.Summary.Warnings},
 			{"info", "Info", e.Summary.Info}, {"waived", "Waived", e.Summary.Waived},
 		},
+	}
+	if e.Summary.Known > 0 {
+		p.Tiles = append(p.Tiles, htmlTile{"known", "Known", e.Summary.Known})
 	}
 	p.State, p.Verdict = e.verdict()
 	for _, ofCategory := range groupBy(p.Groups, func(g htmlGroup) string { return g.Category }) {
@@ -75,25 +100,17 @@ func (e Export) HTML(out io.Writer, topology *views.Topology) error {
 		fact := e.Facts[name]
 		p.FactRows = append(p.FactRows, [3]string{strings.ReplaceAll(name, "_", " "), (&page{}).spell(fact.Value), fact.Origin})
 	}
-	if err := p.inlineAssets(); err != nil {
-		return err
-	}
-	buffered := bufio.NewWriter(out)
-	if err := layout.Execute(buffered, p); err != nil {
-		return err
-	}
-	return buffered.Flush()
+	return p
 }
 
-// inlineAssets also sets a content security policy that allows these two and nothing else.
-func (p *htmlPage) inlineAssets() error {
+func inlineAssets() (assets htmlAssets, err error) {
 	style, err := htmlFiles.ReadFile("html/page.css")
 	if err != nil {
-		return err
+		return assets, err
 	}
 	script, err := htmlFiles.ReadFile("html/page.js")
 	if err != nil {
-		return err
+		return assets, err
 	}
 	// A browser hashes the text with plain line ends, whatever a checkout has made of them.
 	css, js := strings.ReplaceAll(string(style), "\r", ""), strings.ReplaceAll(string(script), "\r", "")
@@ -101,9 +118,9 @@ func (p *htmlPage) inlineAssets() error {
 		sum := sha256.Sum256([]byte(text))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	p.Style, p.Script = template.CSS(css), template.JS(js)
-	p.Policy = fmt.Sprintf("default-src 'none'; base-uri 'none'; style-src %s; script-src %s", hash(css), hash(js))
-	return nil
+	assets.Style, assets.Script = template.CSS(css), template.JS(js)
+	assets.Policy = fmt.Sprintf("default-src 'none'; base-uri 'none'; style-src %s; script-src %s", hash(css), hash(js))
+	return assets, nil
 }
 
 func (e Export) verdict() (state, text string) {

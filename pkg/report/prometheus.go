@@ -11,34 +11,55 @@ import (
 
 // Prometheus writes gauges for the node exporter's textfile collector. No label names a resource.
 func (e Export) Prometheus(out io.Writer) error {
-	g := &gauges{Writer: bufio.NewWriter(out), cluster: e.clusterName()}
-	counts, skips := map[string]int64{}, e.skipsByRule()
-	for _, finding := range e.Findings {
-		counts[finding.Rule+" "+status(finding)]++
-	}
+	g := &gauges{Writer: bufio.NewWriter(out)}
+	g.reports([]Export{e})
+	return g.Flush()
+}
 
-	g.begin("findings", "Findings that are not waived. A skipped rule has no zeros, since it is not known to be clean.")
-	for _, rule := range e.Rules {
-		for _, severity := range []policy.Severity{policy.Error, policy.Warning, policy.Info} {
-			if n := counts[rule.Name+" "+string(severity)]; n > 0 || skips[rule.Name] == nil {
-				g.sample(n, label("rule", rule.Name), label("severity", string(severity)))
-			}
+// reports writes each family once, since an exposition may not repeat one.
+func (g *gauges) reports(exports []Export) {
+	family := func(name, help string, samples func(Export)) {
+		g.begin(name, help)
+		for _, e := range exports {
+			g.cluster = e.clusterName()
+			samples(e)
 		}
 	}
-	g.begin("waived_findings", "Findings that a waiver covers.")
-	for _, rule := range e.Rules {
-		g.sample(counts[rule.Name+" waived"], label("rule", rule.Name))
+	family("findings", "Findings that are not waived. A skipped rule has no zeros, since it is not known to be clean.", func(e Export) {
+		counts, skips := e.countFindings(), e.skipsByRule()
+		for _, rule := range e.Rules {
+			for _, severity := range []policy.Severity{policy.Error, policy.Warning, policy.Info} {
+				if n := counts[rule.Name+" "+string(severity)]; n > 0 || skips[rule.Name] == nil {
+					g.sample(n, label("rule", rule.Name), label("severity", string(severity)))
+				}
+			}
+		}
+	})
+	family("waived_findings", "Findings that a waiver covers.", func(e Export) {
+		counts := e.countFindings()
+		for _, rule := range e.Rules {
+			g.sample(counts[rule.Name+" waived"]+counts[rule.Name+" known"], label("rule", rule.Name))
+		}
+	})
+	family("rule_skipped", "1 if the rule could not judge some or all of its subjects.", func(e Export) {
+		skips := e.skipsByRule()
+		for _, rule := range e.Rules {
+			g.sample(int64(min(len(skips[rule.Name]), 1)), label("rule", rule.Name))
+		}
+	})
+	family("last_run_timestamp_seconds", "When the snapshot was taken.", func(e Export) { g.sample(e.TakenAt.Unix()) })
+	family("info", "What was checked, and by which version.", func(e Export) {
+		g.sample(1, label("cluster_uid", e.Cluster.UID), label("project_id", e.Cloud.ProjectID),
+			label("region", e.Cloud.Region), label("version", e.Version))
+	})
+}
+
+func (e Export) countFindings() map[string]int64 {
+	counts := map[string]int64{}
+	for _, finding := range e.Findings {
+		counts[ruleAndStatus(finding)]++
 	}
-	g.begin("rule_skipped", "1 if the rule could not judge some or all of its subjects.")
-	for _, rule := range e.Rules {
-		g.sample(int64(min(len(skips[rule.Name]), 1)), label("rule", rule.Name))
-	}
-	g.begin("last_run_timestamp_seconds", "When the snapshot was taken.")
-	g.sample(e.TakenAt.Unix())
-	g.begin("info", "What was checked, and by which version.")
-	g.sample(1, label("cluster_uid", e.Cluster.UID), label("project_id", e.Cloud.ProjectID),
-		label("region", e.Cloud.Region), label("version", e.Version))
-	return g.Flush()
+	return counts
 }
 
 // gauges writes one family after another. Flush returns the first error.

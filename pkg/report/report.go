@@ -33,6 +33,8 @@ type Summary struct {
 	Warnings int `json:"warnings"`
 	Info     int `json:"info"`
 	Waived   int `json:"waived"`
+	// Known counts the findings that a baseline has too, or that a Terraform plan does not cause.
+	Known int `json:"known,omitempty"`
 	// Skipped counts rules.
 	Skipped       int      `json:"skipped"`
 	Nodes         int      `json:"nodes"`
@@ -55,6 +57,8 @@ func New(state *snapshot.Snapshot, result *policy.Result) *Report {
 func summarize(findings []policy.Finding, skips []policy.Skip) (s Summary) {
 	for _, finding := range findings {
 		switch {
+		case finding.Known:
+			s.Known++
 		case finding.Waiver != nil:
 			s.Waived++
 		case finding.Severity == policy.Error:

@@ -28,7 +28,7 @@ type (
 		} `json:"tool"`
 		AutomationDetails sarifID           `json:"automationDetails"`
 		Invocations       []sarifInvocation `json:"invocations"`
-		Results           []sarifResult     `json:"results"`
+		Results           []sarifResult     `json:"results,omitzero"`
 	}
 	sarifID struct {
 		ID string `json:"id"`

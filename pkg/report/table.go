@@ -18,6 +18,7 @@ import (
 func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bool, flags ...string) error {
 	p := newPage(out, style)
 	p.line(bold, datedHeading(r.Cluster, r.Cloud, r.TakenAt))
+	p.unreachable(r.Cluster)
 	p.facts(r.Facts)
 	p.findings(r.Findings)
 	p.skipped(r.Skipped)
@@ -26,6 +27,12 @@ func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bo
 	p.summary(r.Summary)
 	p.repairs(r.Findings, fixes, flags)
 	return p.Flush()
+}
+
+func (p *page) unreachable(cluster snapshot.Cluster) {
+	if cluster.Unreachable != "" {
+		p.line(red, "The cluster was not read, so everything inside it is unknown: "+cluster.Unreachable)
+	}
 }
 
 func (p *page) notices(notices []string) {
@@ -100,7 +107,7 @@ func (p *page) skipped(skips []policy.Skip) {
 	if len(skips) == 0 {
 		return
 	}
-	p.title("not checked")
+	p.section("not checked")
 	var kept []policy.Skip
 	more := 0
 	for _, ofRule := range groupBy(skips, func(skip policy.Skip) string { return skip.Rule }) {
@@ -127,12 +134,15 @@ func (p *page) tally(s Summary, ifNothing string) {
 	if s.Waived > 0 {
 		tally += fmt.Sprintf(", %d waived", s.Waived)
 	}
+	if s.Known > 0 {
+		tally += fmt.Sprintf(", %d known", s.Known)
+	}
 	switch {
 	case s.Skipped > 0:
 		p.line(bold, fmt.Sprintf("%s. %s skipped, so there may be more.", tally, count(s.Skipped, "rule")))
 	case !s.isClean():
 		p.line(bold, tally+".")
-	case s.Info+s.Waived > 0:
+	case s.Info+s.Waived+s.Known > 0:
 		p.line(green, tally+".")
 	default:
 		p.line(green, ifNothing)
@@ -165,7 +175,7 @@ func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) boo
 		if len(finding.Actions) == 0 || len(finding.CausedBy) > 0 || !fixes(finding) {
 			continue
 		}
-		repairable++
+		repairable += max(1, len(p.clustersOf[finding.Fingerprint]))
 		for _, action := range finding.Actions {
 			for _, gate := range action.Needs {
 				gates[gate] = true

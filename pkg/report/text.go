@@ -83,6 +83,8 @@ func (s Style) paint(look color, text string) string {
 type page struct {
 	*bufio.Writer
 	Style
+	// clustersOf is set for a fleet, and names the clusters that have each finding, by its fingerprint.
+	clustersOf map[string][]string
 }
 
 func newPage(out io.Writer, style Style) *page {

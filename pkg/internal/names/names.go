@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -32,9 +33,9 @@ func Nearest(typed string, known []string) (nearest string, edits int) {
 func Suggest(typed string, known []string, fallback string) string {
 	switch nearest, edits := Nearest(typed, known); {
 	case edits <= max(2, len(typed)/3):
-		return `did you mean "` + nearest + `"?`
+		return "did you mean " + strconv.Quote(nearest) + "?"
 	case len(known) > 0 && len(known) <= 12:
-		return "use one of: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", ")
+		return "use one of: " + strings.ReplaceAll(strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "), "\n", `\n`)
 	}
 	return fallback
 }

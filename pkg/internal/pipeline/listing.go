@@ -2,14 +2,36 @@ package pipeline
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
+
+// OpenOrProject is Open, but reads the project alone if there is no cluster to reach. Every Kubernetes source is then
+// unknown, and the snapshot's Cluster.Unreachable says why.
+func (r *Runner) OpenOrProject(ctx context.Context, target Target, request Request) (*Session, error) {
+	s, noCluster := r.Open(ctx, target, request)
+	if !errors.Is(noCluster, collect.ErrNoCluster) || target.Connect.FromCluster {
+		return s, noCluster
+	}
+	kubeContext := target.Context()
+	target.Connect = r.ConnectOptions(target, kubeContext)
+	target.Connect.CloudOnly = true
+	s, err := r.Open(ctx, target, request)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nOpenStack alone cannot be read either: %w", noCluster, err)
+	}
+	s.State.Cluster = snapshot.Cluster{Context: kubeContext, Unreachable: noCluster.Error()}
+	return s, nil
+}
 
 // List reads the target, and returns the rows of one view with the problems of each row.
 func List[Row any](ctx context.Context, r *Runner, target Target, view views.View[Row]) (list *views.List[Row], err error) {
-	s, err := r.Open(ctx, target, Request{
+	s, err := r.OpenOrProject(ctx, target, Request{
 		Rules:   policy.Options{Keep: view.Judges},
 		Sources: func(engine *policy.Engine) []string { return engine.Sources(view.Queries()...) },
 	})

@@ -63,9 +63,13 @@ func (r *Runner) Limit(ctx context.Context, step func(context.Context) error) er
 	defer cancel()
 	err := step(ctx)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-		return fmt.Errorf("gave up after %s (%w); raise --timeout", r.timeout, err)
+		return r.timedOut(err)
 	}
 	return err
+}
+
+func (r *Runner) timedOut(err error) error {
+	return fmt.Errorf("gave up after %s (%w); raise --timeout", r.timeout, err)
 }
 
 // Request is what a caller needs of a session.
@@ -74,6 +78,13 @@ type Request struct {
 	Rules policy.Options
 	// Sources picks what to collect. Left out, it is what the chosen rules read. A nil result means everything.
 	Sources func(*policy.Engine) []string
+}
+
+func (r Request) sources(engine *policy.Engine) []string {
+	if r.Sources == nil {
+		return engine.Sources()
+	}
+	return r.Sources(engine)
 }
 
 // Everything is the Request.Sources of a whole snapshot.
@@ -85,13 +96,10 @@ func (r *Runner) Open(ctx context.Context, target Target, request Request) (*Ses
 	engine := sync.OnceValues(func() (*policy.Engine, error) { return r.Engine(target, request.Rules) })
 	s.wanted = sync.OnceValues(func() ([]string, error) {
 		compiled, err := engine()
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case request.Sources != nil:
-			return request.Sources(compiled), nil
 		}
-		return compiled.Sources(), nil
+		return request.sources(compiled), nil
 	})
 	var readErr, err error
 	if target.Snapshot == nil {
@@ -131,9 +139,13 @@ func (r *Runner) ConnectOptions(target Target, kubeContext string) collect.Optio
 	}
 	// A flag adds to the config's peers, since a peer that is left out could lose a resource.
 	options.PeerContexts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(options.PeerContexts, configured.Peers))))
-	options.Kinds = nil
-	for _, kind := range r.config.Collect {
-		options.Kinds = append(options.Kinds, collect.Kind{Group: kind.Group, Resource: kind.Resource})
+	options.Kinds, options.Lists = nil, nil
+	for _, extra := range r.config.Collect {
+		if extra.Service != "" {
+			options.Lists = append(options.Lists, collect.List{Service: extra.Service, Path: extra.Path, Key: extra.Key, Name: extra.Name})
+		} else {
+			options.Kinds = append(options.Kinds, collect.Kind{Group: extra.Group, Resource: extra.Resource})
+		}
 	}
 	options.OnSource = target.Progress.source
 	return options

@@ -82,6 +82,10 @@ func (s *Session) Check(ctx context.Context) (result *policy.Result, err error) 
 		result, err = s.Engine.Evaluate(ctx, s.State)
 		return err
 	})
+	// Rules that read only OpenStack can all pass, but a cluster that was not read is never clean.
+	if err == nil && s.State.Cluster.Unreachable != "" && len(result.Skipped) == 0 {
+		result.Skipped = append(result.Skipped, policy.Skip{Rule: "*", Reason: "the cluster was not read"})
+	}
 	return result, err
 }
 

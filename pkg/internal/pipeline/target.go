@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -69,6 +70,8 @@ func (t Target) Context() string {
 		return t.Snapshot.Cluster.Context
 	case t.Connection != nil:
 		return t.Connection.Cluster().Context
+	case !t.Connect.CloudOnly && t.Connect.Context+t.Connect.CAPICluster != "":
+		return cmp.Or(t.Connect.CAPICluster, t.Connect.Context)
 	case t.Connect.CloudOnly || t.Connect.Kube == nil:
 		return ""
 	}
