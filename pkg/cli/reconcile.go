@@ -24,8 +24,11 @@ An action that needs a gate runs only if --allow names it:
   kubectl openstack reconcile --allow disruptive --apply --plan plan.json`,
 		Args: cobra.NoArgs,
 	}
-	flags := addRepairFlags(cmd)
+	flags, fleet := addRepairFlags(cmd), addFleetFlags(app, cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if fleet.given() {
+			return fleet.reconcile(cmd.Context(), flags)
+		}
 		return app.repair(cmd.Context(), flags, rulesOnly, func(runner *pipeline.Runner, target pipeline.Target, options pipeline.RepairOptions) (*pipeline.Repair, error) {
 			return runner.Reconcile(cmd.Context(), target, options)
 		})

@@ -26,6 +26,7 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"loadbalancer-table": schemagen.Document("LoadBalancerTable", views.List[views.LoadBalancer]{}),
 		"volume-table":       schemagen.Document("VolumeTable", views.List[views.Volume]{}),
 		"floatingip-table":   schemagen.Document("FloatingIPTable", views.List[views.FloatingIP]{}),
+		"fleet-report":       schemagen.Document("FleetReport", report.Fleet{}),
 		"description":        schemagen.Document("Description", views.Description{}),
 		"diff":               schemagen.Document("Diff", diff.Diff{}),
 		"trace":              schemagen.Document("Trace", report.Trace{}),
