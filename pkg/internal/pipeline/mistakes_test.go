@@ -53,11 +53,12 @@ var reconcileMistakes = map[string]func(r trial, target *pipeline.Target, other 
 	},
 }
 
-// cleanupMistakes each spoil the flags of a cleanup.
+// cleanupMistakes each spoil the flags of a cleanup. For a cluster that is alive, running cleanup at all is a mistake.
 var cleanupMistakes = map[string]func(facts *config.Cluster, deleted *pipeline.DeletedCluster, other *tenant){
 	"wrong network": func(_ *config.Cluster, deleted *pipeline.DeletedCluster, other *tenant) {
 		deleted.Network = other.network
 	},
+	"no flag is wrong": func(*config.Cluster, *pipeline.DeletedCluster, *tenant) {},
 	"no network": func(_ *config.Cluster, deleted *pipeline.DeletedCluster, _ *tenant) {
 		*deleted = pipeline.DeletedCluster{NetworkGone: true}
 	},
@@ -103,5 +104,7 @@ func (r trial) makeMistake() {
 	r.done["cleanup "+r.mistake]++
 	if repair := r.clean(facts, deleted); repair.Refusal == "" {
 		r.judge(repair.Plan, false)
+	} else {
+		r.done["refused after a mistake"]++
 	}
 }

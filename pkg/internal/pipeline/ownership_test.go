@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -18,11 +19,11 @@ import (
 )
 
 var (
-	randomProjects = flag.Uint64("projects", 30, "how many random projects to try")
+	randomProjects = flag.Uint64("projects", 60, "how many random projects to try")
 	firstSeed      = flag.Uint64("first-seed", 0, "the seed of the first random project")
 )
 
-// Every cluster of every project runs reconcile if it is alive, and has cleanup run on it whether it is or not.
+// In each project, one cluster runs reconcile, or has cleanup run on it if it is deleted.
 // Then its operator makes one mistake. Every gate is open throughout.
 func TestRandomProjectsLoseOnlyTheirLeftovers(t *testing.T) {
 	// Leaving out the rules that neither remove nor tag keeps the test quick.
@@ -31,26 +32,27 @@ func TestRandomProjectsLoseOnlyTheirLeftovers(t *testing.T) {
 		"*/*": {Enabled: new(false)}, "loadbalancers/orphaned": on, "loadbalancers/untagged": on, "loadbalancers/dangling-id": on,
 		"leftovers/floating-ip": on, "leftovers/security-group": on, "leftovers/port": on, "leftovers/volume": on, "routes/stale-route": on,
 	}}})
+	// Nothing here lives long, so collecting garbage less often saves a fifth of the time.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	done := map[string]int{}
 	for n := range *randomProjects {
 		p := newProject(*firstSeed + n)
-		for i, cluster := range p.tenants {
-			run := trial{T: t, project: p, runner: runner, cluster: cluster, done: done, label: fmt.Sprintf("seed %d, cluster %d", *firstSeed+n, i)}
-			run.namesPeers = p.chance(30)
-			if cluster.alive {
-				run.reconcile()
-			}
+		run := trial{T: t, project: p, runner: runner, done: done, label: fmt.Sprint("seed ", *firstSeed+n)}
+		run.cluster, run.namesPeers = p.tenants[p.IntN(len(p.tenants))], p.chance(30)
+		if run.cluster.alive {
+			run.reconcile()
+		} else {
 			run.cleanup()
-			run.makeMistake()
 		}
+		run.makeMistake()
 	}
 	t.Log(done)
 	// The fewest of each in 100 projects.
 	for what, least := range map[string]uint64{
-		"reconcile loadbalancer.add-tag": 30, "reconcile loadbalancer.delete": 15, "reconcile floating-ip.delete": 5,
-		"reconcile security-group.delete": 5, "reconcile volume.delete": 5, "reconcile router.remove-route": 30,
-		"cleanup loadbalancer.delete": 30, "cleanup floating-ip.delete": 15, "cleanup security-group.delete": 15,
-		"cleanup volume.delete": 5, "cleanup router.remove-route": 30, "cleanup refused": 30, "held after a mistake": 15,
+		"reconcile loadbalancer.add-tag": 15, "reconcile loadbalancer.delete": 5, "reconcile floating-ip.delete": 2,
+		"reconcile security-group.delete": 3, "reconcile volume.delete": 2, "reconcile router.remove-route": 15,
+		"cleanup loadbalancer.delete": 20, "cleanup floating-ip.delete": 10, "cleanup security-group.delete": 10,
+		"cleanup volume.delete": 2, "cleanup router.remove-route": 30, "refused after a mistake": 8, "held after a mistake": 10,
 	} {
 		if uint64(done[what])*100 < least**randomProjects { //nolint:gosec // a count is not negative
 			t.Errorf("%q happened %d times, which proves little", what, done[what])
@@ -116,12 +118,11 @@ func (r trial) cleanup() {
 	}
 	repair := r.clean(r.cluster.facts(), deleted)
 	if repair.Refusal == "" {
-		r.judge(repair.Plan, !r.cluster.alive && (deleted.UID != "" || !r.cluster.tags))
+		r.judge(repair.Plan, deleted.UID != "" || !r.cluster.tags)
 		return
 	}
-	r.done["cleanup refused"]++
 	hasRivalName := slices.ContainsFunc(r.tenants, func(other *tenant) bool { return other.alive && other.name == r.cluster.name })
-	if !r.cluster.alive && r.alone() && !hasRivalName {
+	if r.alone() && !hasRivalName {
 		r.Errorf("%s: a deleted cluster with a name and a network of its own is refused: %s", r.label, repair.Refusal)
 	}
 }

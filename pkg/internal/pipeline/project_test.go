@@ -271,7 +271,7 @@ func (p *project) serve(t *tenant, name string, annotations object, age time.Dur
 		"security_group_rules": []object{{"direction": "ingress", "port_range_min": nodePort, "remote_ip_prefix": t.prefix + "0/24"}},
 	})["id"].(string)
 	garbage := !t.alive || gone
-	p.truths[id] = &truth{story: "group", owners: []*tenant{t}, garbage: garbage, plain: garbage && t.running(), anonymous: !t.alive}
+	p.truths[id] = &truth{story: "group", owners: []*tenant{t}, garbage: garbage, plain: garbage && t.running(), anonymous: !t.running()}
 	for _, portID := range t.nodePorts {
 		port := p.find("ports", portID)
 		port["security_groups"] = append(port["security_groups"].([]string), id)
@@ -296,7 +296,7 @@ func (p *project) addService(t *tenant, name string) {
 	story := []string{"in use", "in use", "in use", "orphan", "orphan of replaced nodes", "shared", "young", "pending", "unannotated", "ingress"}[p.IntN(10)]
 	gone := strings.HasPrefix(story, "orphan")
 	known := &truth{story: story, owners: []*tenant{t}, garbage: (!t.alive || gone) && story != "young" && story != "pending"}
-	known.plain, known.anonymous = true, !t.tags && (!t.alive || story == "orphan of replaced nodes")
+	known.plain, known.anonymous = true, !t.tags && (!t.running() || story == "orphan of replaced nodes")
 	description := "Kubernetes external service default/" + name + " from cluster " + t.name
 	fields, tags, members := object{"name": full, "description": description}, []string{full}, t.addresses
 	switch story {

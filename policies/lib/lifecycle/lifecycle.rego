@@ -47,8 +47,8 @@ leaving := {name | some name, node in nodes.by_name; _leaving(name, node)}
 #   and with no actions where its Machine is paused or stuck in deletion.
 for_node(name, finding) := in_transition(node_transition[name], finding) if {
 	node_transition[name]
-} else := _left_alone(_hands_off[machines.of_node[name].key], finding) if {
-	_hands_off[machines.of_node[name].key]
+} else := _without_actions(_not_to_change[machines.of_node[name].key], finding) if {
+	_not_to_change[machines.of_node[name].key]
 } else := finding
 
 # METADATA
@@ -57,17 +57,17 @@ for_machine(key, finding) := in_transition(_machine_transition[key], finding) if
 	_machine_transition[key]
 } else := for_node(machines.by_key[key].node_ref, finding) if {
 	node_transition[machines.by_key[key].node_ref]
-} else := _left_alone(_hands_off[key], finding) if {
-	_hands_off[key]
+} else := _without_actions(_not_to_change[key], finding) if {
+	_not_to_change[key]
 } else := finding
 
 # METADATA
 # description: As for_node, for what belongs to our Cluster and to no Machine, such as its bastion.
 for_cluster(finding) := in_transition("the cluster is being deleted", finding) if {
 	recent(machines.cluster.metadata.deletionTimestamp)
-} else := _left_alone("the cluster is being deleted", finding) if {
+} else := _without_actions("the cluster is being deleted", finding) if {
 	machines.cluster.metadata.deletionTimestamp
-} else := _left_alone("the cluster is paused", finding) if {
+} else := _without_actions("the cluster is paused", finding) if {
 	machines.cluster_paused
 } else := finding
 
@@ -77,7 +77,7 @@ in_transition(reason, finding) := object.union(finding, {
 	"severity": "info",
 	"actions": [],
 	"transition": reason,
-	"advice": $"Wait and check again: {reason}.",
+	"advice": $"Wait and check again, because {reason}.",
 })
 
 _transition(name) := "the node is being deleted" if {
@@ -107,12 +107,12 @@ _building(phase, _) if phase in {"Pending", "Provisioning", "Provisioned"}
 
 _building("", "")
 
-_hands_off := object.union(
+_not_to_change := object.union(
 	{key: "the machine is being deleted" | some key, _ in machines.deleted_at},
 	{key: "the machine or its cluster is paused" | some key in machines.paused},
 )
 
-_left_alone(reason, finding) := object.union(finding, {
+_without_actions(reason, finding) := object.union(finding, {
 	"actions": [],
 	"advice": $"Nothing is changed while {reason}. {object.get(finding, "advice", "")}",
 }) if {

@@ -1,6 +1,6 @@
 # METADATA
 # title: Load balancers joined to their parts and Services
-# description: These are plain joins. Whose a load balancer is, `lib.ownership` says.
+# description: These are plain joins. `lib.ownership` says which cluster a load balancer belongs to.
 package lib.loadbalancers
 
 import data.lib.formats
@@ -91,7 +91,7 @@ changed_at(resource) := resource.updated_at if {
 
 # METADATA
 # description: The finding as it stands, or as info with no actions while Octavia is at work within the grace period.
-once_settled(id, finding) := lifecycle.in_transition("Octavia is at work on the load balancer", finding) if {
+once_settled(id, finding) := lifecycle.in_transition("Octavia is still working on the load balancer", finding) if {
 	startswith(by_id[id].provisioning_status, "PENDING_")
 	lifecycle.recent(changed_at(by_id[id]))
 } else := finding

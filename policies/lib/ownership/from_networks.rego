@@ -43,8 +43,8 @@ _observations contains _observation(id, side, "vip", text) if {
 	some id, _ in loadbalancers.origin
 	lb := loadbalancers.by_id[id]
 	not lb.vip_network_id in networks
-	others := _other_servers[lb.vip_network_id]
 	not _vip_is_requested(lb)
+	others := _other_servers[lb.vip_network_id]
 	some side in _sides_of_vip_among(others)
 	text := $"its VIP is on network {network_label(lb.vip_network_id)}, which has only other servers ({members.label(others)})"
 }

@@ -19,9 +19,10 @@ _alive := $"the cluster with that UID still answers, as context {peer.cluster.co
 	peer := [peer | some peer in input.peers; peer.cluster.uid == settings.cluster.uid.value][0]
 } else := $"the cluster looks alive: {_describe(teardown.signs_of_life, "its network")}. {_remedy}" if {
 	count(teardown.signs_of_life) > 0
-} else := $"the cluster looks alive, and may be hibernated: Service {entry.key} of context {entry.peer} uses its load balancer. {_delete_it}" if {
+} else := $"the cluster looks alive, and may be hibernated: {use}. Delete that Service, or the cluster, first" if {
 	count(teardown.hibernated) > 0
 	entry := min(teardown.hibernated)
+	use := $"Service {entry.key} of context {entry.peer} uses its load balancer"
 } else := $"the cluster looks alive: {_describe(teardown.signs_elsewhere, _other_network)}. {_remedy_elsewhere}" if {
 	count(teardown.signs_elsewhere) > 0
 	not _a_cluster_was_here
@@ -41,10 +42,12 @@ _servers_are(ids) := $"server {members.label(ids)} is" if {
 	count(ids) == 1
 } else := $"servers {members.label(ids)} are"
 
+default _other_network := "another network"
+
 _other_network := $"network {ownership.network_label(min(networks))}" if {
 	networks := {id | some id, found in members.residents; min(teardown.signs_elsewhere).server in found}
 	count(networks) > 0
-} else := "another network"
+}
 
 _remedy := concat(" ", array.concat(
 	["The plan treats them as deleted." | count(teardown.preview_servers) > 0],
@@ -52,8 +55,6 @@ _remedy := concat(" ", array.concat(
 ))
 
 _remedy_elsewhere := "Check --network. If these servers belong to a second cluster of that name, name it with --peer-context"
-
-_delete_it := "Delete the Service there, or delete the cluster first"
 
 _preview := array.concat(
 	[{"kind": "Server", "id": id} | some id in teardown.preview_servers],

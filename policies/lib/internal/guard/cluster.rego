@@ -29,8 +29,8 @@ _cluster_reason(id, created_at) := _too_young if {
 	_no_settled_nodes
 } else := reason if {
 	reason := _unless_claimed(_partly_elsewhere, id)
-} else := reason if {
-	reason := _contradicted_node
+} else := _contradicted_node if {
+	_contradicted_node
 } else := reason if {
 	reason := _unless_claimed(_being_restored, id)
 } else := _unless_claimed("it is older than this cluster, which may be a restored copy that does not have all its objects yet", id) if {
@@ -46,12 +46,14 @@ _no_servers := $"{_why_no_servers}, so this may be the wrong cluster or cloud; c
 	count(_nodes_here) == 0
 }
 
+default _why_no_servers := "no Node of this cluster is a server in this project and region"
+
 _why_no_servers := sources.problem(min(unknown)) if {
 	unknown := {name | some name in ["kubernetes.nodes", "openstack.servers"]; sources.unknown(name)}
 	count(unknown) > 0
 } else := "this cluster has no Nodes" if {
 	count(nodes.by_name) == 0
-} else := "no Node of this cluster is a server in this project and region"
+}
 
 # An old snapshot does not have the cluster's own age.
 _no_settled_nodes := "every Node is younger than --grace, so the cluster may be new or just restored; wait, or give a shorter --grace" if {

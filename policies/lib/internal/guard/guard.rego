@@ -19,6 +19,11 @@
 # for a claimed resource, so the chain goes on to the next check.
 #
 # This package is under `lib` so that an organisation's policy cannot replace it.
+
+# METADATA
+# description: The guard itself holds an action when a list that it needs is unknown.
+# custom:
+#   optional: [kubernetes.*, openstack.*]
 package lib.internal.guard
 
 import data.lib.settings
@@ -59,3 +64,5 @@ _unread(names) := $"it cannot be shown to be unused, because {sources.problem(mi
 	unknown := {name | some name in names; sources.unknown(name)}
 	count(unknown) > 0
 }
+
+_created_at(resource) := object.get(resource, "created_at", null)

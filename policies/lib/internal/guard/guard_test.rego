@@ -127,12 +127,13 @@ test_a_claim_that_the_volume_needs_does_not_cover_such_a_snapshot if {
 test_a_peers_snapshot_stays_and_so_does_one_that_a_peer_may_have if {
 	unread := fixture.peer([], [])
 	read := object.union(unread, {"sources": {"kubernetes.volumesnapshotcontents": {"state": "complete"}}})
+	held(object.union(leftovers, {"peers": [read]}), []) == set()
+	held(object.union(leftovers, {"peers": [unread]}), ["volume-2", "copy"]) == {"volume", "snapshot"}
+
 	using := object.union(read, {"kubernetes": {"volumesnapshotcontents": [{
 		"metadata": {"name": "backup"},
 		"status": {"snapshotHandle": "copy"},
 	}]}})
-	held(object.union(leftovers, {"peers": [read]}), []) == set()
-	held(object.union(leftovers, {"peers": [unread]}), ["volume-2", "copy"]) == {"volume", "snapshot"}
 	held(object.union(leftovers, {"peers": [using]}), ["volume-2", "copy"]) == {"volume", "snapshot"}
 }
 

@@ -14,7 +14,7 @@ import data.lib.ownership
 _load_balancer_reason(id) := reason if {
 	reason := _unread(["kubernetes.services", "openstack.loadbalancers", "openstack.listeners", "openstack.members", "openstack.ports"])
 } else := reason if {
-	reason := _cluster_reason(id, loadbalancers.by_id[id].created_at)
+	reason := _cluster_reason(id, _created_at(loadbalancers.by_id[id]))
 } else := _load_balancer_doubt(id) if {
 	not id in leftovers.taken_with_network
 }
@@ -93,7 +93,7 @@ _tag_reason(id, tag) := _vip_among_others(id) if {
 _floating_ip_reason(id) := reason if {
 	reason := _unread(["kubernetes.services", "openstack.floatingips"])
 } else := reason if {
-	reason := _cluster_reason(id, object.get(_floating_ips[id], "created_at", null))
+	reason := _cluster_reason(id, _created_at(_floating_ips[id]))
 } else := $"a peer may ask for the address, but {min(peers.problems("kubernetes.services"))}" if {
 	count(peers.problems("kubernetes.services")) > 0
 } else := "a Service or Ingress asks for the address or shows it; change that object first" if {

@@ -87,5 +87,3 @@ _ownerless_route_reason(router_id) := reason if {
 }
 
 _our_routers := {port.device_id | some port in input.openstack.ports; port.network_id in ownership.networks}
-
-_created_at(resource) := object.get(resource, "created_at", null)

@@ -2,6 +2,7 @@ package lib.internal.teardown
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.marks
 import data.lib.internal.peers
 import data.lib.ip
 import data.lib.loadbalancers
@@ -70,6 +71,16 @@ _signs contains {"server": server, "reason": "on ports that Cluster API made for
 	some id, server in members.port_server
 	formats.cluster_api(cloud.ports[id].description) in cluster_api_names
 	not server in named_peers_servers
+}
+
+_signs contains {"server": server, "reason": "in the security groups that its installer made"} if {
+	active
+	some id, group in cloud.groups
+	not formats.load_balancer_group(group)
+	marks.of("SecurityGroup", group).cluster in cluster_api_names
+	some port in reach.members[id]
+	server := members.port_server[port.id]
+	not server in _other_clusters_servers
 }
 
 _signs contains {"server": id, "reason": "its Machines"} if {

@@ -69,7 +69,10 @@ load_balancers_elsewhere := {id |
 # The network shows that a cluster of this name was on it, so more than the user's flags links the two.
 network_confirms_name if count(abandoned_load_balancers) > 0
 
-network_confirms_name if loadbalancers.by_id[named_load_balancers[_]].vip_network_id == network
+network_confirms_name if {
+	some id in named_load_balancers
+	loadbalancers.by_id[id].vip_network_id == network
+}
 
 network_confirms_name if cloud.networks[network].name == name
 
@@ -79,9 +82,9 @@ network_confirms_name if formats.cluster_api(ports[_].description) in cluster_ap
 
 # With --capi-cluster, the cluster's own objects gave the network.
 network_confirms_name if {
+	data.user.cleanup.cluster_api_names
 	some resource in input.kubernetes.openstackclusters
 	resource.status.network.id == network
-	data.user.cleanup.cluster_api_names
 }
 
 _on_network(address) if {

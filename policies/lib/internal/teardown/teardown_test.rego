@@ -61,3 +61,9 @@ test_a_peer_with_a_service_and_no_servers_is_hibernated if {
 	snapshot := object.union(gone, {"peers": [fixture.peer([], [fixture.service("web")])]})
 	teardown.hibernated == {{"peer": "other", "key": "default/web"}} with input as snapshot with data.user as fixture.cleaning
 }
+
+test_a_server_in_its_installers_group_is_a_sign if {
+	group := object.union(fixture.group("masters", []), {"name": "prod-k8s-master"})
+	snapshot := fixture.add(with_server("host-8", {"security_groups": ["masters"]}), "openstack.security_groups", [group])
+	reasons(snapshot) == {"in the security groups that its installer made"}
+}

@@ -15,6 +15,7 @@ package rules.leftovers.network_blocker
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.installers
 import data.lib.internal.leftovers
 import data.lib.internal.peers
 import data.lib.internal.teardown
@@ -89,12 +90,14 @@ _has_port_on_network(id) if {
 	cloud.subnets[kind.subnet_id].network_id == teardown.network
 }
 
-_whose(id) := $"Octavia is still at work on it ({loadbalancers.by_id[id].provisioning_status})" if {
+_whose(id) := $"Octavia is still working on it ({loadbalancers.by_id[id].provisioning_status})" if {
 	startswith(loadbalancers.by_id[id].provisioning_status, "PENDING_")
 } else := "it is younger than --grace" if {
 	id in leftovers.orphans
 } else := "it is an API server's, which Cluster API deletes with its cluster" if {
 	formats.api_server(loadbalancers.by_id[id])
+} else := made if {
+	made := _made_by_installer(loadbalancers.by_id[id])
 } else := "it is a user's own" if {
 	not loadbalancers.origin[id]
 	count(ownership.grounds(id, "against")) == 0
@@ -146,7 +149,13 @@ _server_owner(server, port) := "is a peer's node" if {
 	server in _signs
 } else := $"belongs to project {port.project_id}" if {
 	port.project_id != input.cloud.project_id
+} else := $"has the mark of {title}" if {
+	title := installers.table[installers.maker(cloud.servers[server])].title
 } else := "is not known to be any cluster's node"
+
+_made_by_installer(resource) := $"it has the mark of {title}, whose own command to delete a cluster should remove it" if {
+	title := installers.table[installers.maker(resource)].title
+}
 
 _attached := [[members.port_server[port.id], port] | some port in _ports]
 
@@ -167,4 +176,6 @@ _port_owner(port) := $"it belongs to project {port.project_id}" if {
 	count(leftovers.covering_pairs(port)) > 0
 } else := $"Cluster API made it for cluster {cluster}, and it is young, in use or another cluster's" if {
 	cluster := formats.cluster_api(port.description)
+} else := made if {
+	made := _made_by_installer(port)
 } else := "it is bound to nothing, and no controller of this cluster made it"

@@ -50,3 +50,19 @@ test_fires_for_an_amphora_whose_port_is_hidden if {
 	portless := fixture.with_load_balancer(gone, "old", object.union(elsewhere, {"provider": "ovn"}))
 	rule.findings == set() with input as portless with data.user as fixture.cleaning
 }
+
+test_quiet_for_ports_that_go_with_a_router_or_a_load_balancer if {
+	ports := [object.union(vip, fields) | some fields in [
+		{"id": "snat", "name": "", "device_owner": "network:router_centralized_snat", "device_id": "router", "project_id": ""},
+		{"name": "loadbalancer-web", "device_owner": "network:f5listener", "device_id": "web"},
+		{"id": "self", "name": "local-bigip", "device_owner": "network:f5selfip", "device_id": "subnet-4"},
+		{"id": "second-vip", "name": "ovn-lb-vip-additional-1-web"},
+	]]
+	rule.findings == set() with input as fixture.add(gone, "openstack.ports", ports) with data.user as fixture.cleaning
+}
+
+test_names_the_installer_that_made_a_port if {
+	port := object.union(vip, {"id": "api", "name": "api-port", "tags": ["openshiftClusterID=prod"]})
+	found := rule.findings with input as fixture.add(gone, "openstack.ports", [port]) with data.user as fixture.cleaning
+	contains(min(found).message, "OpenShift")
+}

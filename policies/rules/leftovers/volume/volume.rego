@@ -9,7 +9,7 @@
 #   cleanup: also
 #   shown_in: [volumes]
 #   optional: [kubernetes.persistentvolumes, kubernetes.volumesnapshotcontents, kubernetes.machines,
-#     openstack.security_groups, openstack.volume*, openstack.servers,
+#     openstack.security_groups, openstack.routers, openstack.volume*, openstack.servers,
 #     openstack.loadbalancers, openstack.pools, openstack.members]
 #   why: >-
 #     It costs money and quota. A volume that was retained on purpose looks exactly the same.

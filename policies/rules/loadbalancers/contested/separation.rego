@@ -63,9 +63,9 @@ _this_is_first(id, why) := {"first": _this, "second": _other(id), "reason": $"Th
 
 _this_is_second(id, why) := {"first": _other(id), "second": _this, "reason": $"This cluster came second, because {why}.{_hint(id)}"}
 
-_this := input.cluster.context if {
-	input.cluster.context != ""
-} else := "THIS"
+default _this := "THIS"
+
+_this := input.cluster.context if input.cluster.context != ""
 
 _other(id) := context if {
 	context := _peer_service(id).peer

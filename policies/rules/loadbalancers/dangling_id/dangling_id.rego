@@ -21,9 +21,9 @@ import data.lib.services
 import data.lib.sources
 
 findings contains finding if {
+	not _may_be_wrong_cloud
 	some key, id in _unlisted
 	sources.gone("LoadBalancer", id)
-	not guard.wrong_cloud
 
 	finding := object.union(_fix(key), {
 		"subject": services.ref(key),
@@ -34,9 +34,9 @@ findings contains finding if {
 }
 
 findings contains finding if {
+	not _may_be_wrong_cloud
 	some key, id in _unlisted
 	sources.lookup("LoadBalancer", id) == "other-project"
-	not guard.wrong_cloud
 
 	finding := {
 		"subject": services.ref(key),
@@ -63,6 +63,11 @@ skipped contains $"load balancer {id} of Service {key} is not listed, and readin
 	remedy := "check again with the credentials of its project"
 }
 
+_may_be_wrong_cloud if {
+	count(_unlisted) > 0
+	guard.wrong_cloud
+}
+
 _annotations := ["loadbalancer.openstack.org/load-balancer-id", "loadbalancer.openstack.org/load-balancer-address"]
 
 _unlisted := {key: id |
@@ -72,7 +77,9 @@ _unlisted := {key: id |
 	not loadbalancers.by_id[id]
 }
 
-_fix(key) := {"advice": $"First give the cloud controller another --cluster-name. Without its annotations, the Service would take load balancer {min(others)}."} if {
+_fix(key) := {
+	"advice": $"First change the cloud controller's --cluster-name. Without its annotations, the Service would take {min(others)}.",
+} if {
 	others := {id | some id in loadbalancers.made_for[key]; _would_adopt(id)}
 	count(others) > 0
 } else := {

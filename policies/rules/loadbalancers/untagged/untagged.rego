@@ -48,7 +48,10 @@ _fix(lb) := {"advice": $"Octavia cannot add a tag while the load balancer is {lb
 	lb.provisioning_status != "ACTIVE"
 }
 
-_fix(lb) := {"advice": "Add the tag, so that later checks know whose it is. The tag does not stop another cluster from using the load balancer.", "actions": [action]} if {
+_fix(lb) := {
+	"advice": "Add the tag, so that later checks know whose it is. The tag does not stop another cluster from using the load balancer.",
+	"actions": [action],
+} if {
 	lb.provisioning_status == "ACTIVE"
 	action := {"verb": "loadbalancer.add-tag", "target": loadbalancers.ref(lb.id), "params": {"tag": ownership.tag}}
 }
