@@ -29,6 +29,7 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"fleet-report":       schemagen.Document("FleetReport", report.Fleet{}),
 		"description":        schemagen.Document("Description", views.Description{}),
 		"diff":               schemagen.Document("Diff", diff.Diff{}),
+		"audit":              schemagen.Document("Audit", views.Audit{}),
 		"trace":              schemagen.Document("Trace", report.Trace{}),
 		"plan":               schemagen.Document("Plan", plan.Plan{}),
 		"outcome":            schemagen.Document("Outcome", report.Outcome{}),
