@@ -224,8 +224,16 @@ func (r *run) failedWith(causes ...error) string {
 			}
 		}
 		if len(names) > 0 {
-			return strings.Join(names, ", ")
+			return listed(names)
 		}
 	}
 	return "the snapshot"
+}
+
+func listed(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

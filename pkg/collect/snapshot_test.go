@@ -189,7 +189,7 @@ func TestTimeoutNamesTheSlowSource(t *testing.T) {
 	cloud.Intercept(testcloud.On("/routers", 0, testcloud.Hang))
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	_, err = connection.Snapshot(ctx, nil)
+	_, err = connection.Snapshot(ctx, func() ([]string, error) { return []string{routers}, nil })
 	contains(t, "error", err, "openstack.routers")
 	equal(t, "is a deadline", errors.Is(err, context.DeadlineExceeded), true)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/scenario"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
@@ -30,8 +31,8 @@ const faults = `
 func TestLabUnattended(t *testing.T) {
 	lab := scenario.Lab(t)
 	kinds := map[string]string{"machines": "Machine", "openstackmachines": "OpenStackMachine"}
-	for _, src := range builtIn {
-		if r := src.resource; r.Name != "" && r.Version == "" {
+	for _, collection := range shapes.Collections {
+		if r := (source{Collection: collection}).resource(); r.Name != "" && r.Version == "" {
 			kind, known := kinds[r.Name]
 			if !known {
 				kind = "Some" + strings.TrimSuffix(r.Name, "s")

@@ -19,8 +19,9 @@ const (
 	maxHeld = 512 << 20
 	// maxErrorBytes is how much of an error page is read.
 	maxErrorBytes = 1 << 20
-	// bytesPerObject is about what the bookkeeping of one object takes.
-	bytesPerObject = 256
+	// Each object and each further page counts as this many bytes too, so that lists of tiny pages also reach maxHeld soon.
+	bytesPerObject = 512
+	bytesPerPage   = 128 << 10
 )
 
 // ErrOverLimit is in the chain of every error about these limits.
@@ -49,7 +50,8 @@ func (b *Budget) Track(ctx context.Context) (tracked context.Context, release fu
 // Err is not nil once the budget has been exceeded. Every later read then fails too.
 func (b *Budget) Err() error {
 	if b.exhausted.Load() {
-		return fmt.Errorf("the APIs' replies together are %w of %d MiB", ErrOverLimit, maxHeld>>20)
+		return fmt.Errorf("the APIs' replies together are %w of %d MiB, %d pages or %d objects",
+			ErrOverLimit, maxHeld>>20, maxHeld/bytesPerPage, maxHeld/bytesPerObject)
 	}
 	return nil
 }
@@ -80,7 +82,7 @@ func (l *ListSize) Add(ctx context.Context, objects, bytes int) error {
 	case l.bytes > maxListBytes:
 		return fmt.Errorf("the list is %w of %d MiB", ErrOverLimit, maxListBytes>>20)
 	}
-	return spend(ctx, objects*bytesPerObject)
+	return spend(ctx, objects*bytesPerObject+min(l.pages-1, 1)*bytesPerPage)
 }
 
 type bodyInMemory struct {
@@ -114,7 +116,10 @@ func readWithinLimits(ctx context.Context, stream io.Reader) ([]byte, error) {
 	const chunkSize = 1 << 20
 	var chunks [][]byte
 	for len(chunks) <= maxListBytes/chunkSize {
-		chunk, err := io.ReadAll(io.LimitReader(stream, chunkSize))
+		// Most replies are small, so only a second chunk is given its full size at once.
+		buffer := bytes.NewBuffer(make([]byte, 0, min(len(chunks), 1)*chunkSize+bytes.MinRead))
+		_, err := buffer.ReadFrom(io.LimitReader(stream, chunkSize))
+		chunk := buffer.Bytes()
 		if err == nil {
 			err = spend(ctx, len(chunk))
 		}
