@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 )
@@ -12,6 +13,7 @@ import (
 type family struct {
 	ethertype, everyone, dead, vip, elsewhere string
 	node, pods, podsRespelt, podsHostBits     string
+	subnet, gateway                           string
 	podHalves, podHosts                       [2]string
 	podSource, nodeSource                     source
 }
@@ -23,13 +25,13 @@ type source struct {
 }
 
 var families = []family{{
-	ethertype: "IPv4", everyone: "0.0.0.0/0", dead: "10.0.1.99", vip: "10.0.1.200", elsewhere: "192.168.7.0/24",
+	ethertype: "IPv4", everyone: "0.0.0.0/0", dead: "10.0.1.99", vip: "10.0.1.200", elsewhere: "192.168.7.0/24", subnet: "alpha-v4", gateway: "10.0.1.1",
 	node: "10.0.1.1%d", pods: "10.244.%d.0/24", podsRespelt: "10.244.%d.0/24", podsHostBits: "10.244.%d.7/24",
 	podHalves: [2]string{"10.244.%d.0/25", "10.244.%d.128/25"}, podHosts: [2]string{"10.244.%d.5", "10.244.%d.200"},
 	podSource:  source{"10.244.0.0/16", "10.240.0.0/12", "10.244.9.9/16", "10.244.0.0/23", [2]string{"10.244.0.0/23", "10.244.2.0/23"}},
 	nodeSource: source{"10.0.1.0/24", "10.0.0.0/16", "10.0.1.77/24", "10.0.1.8/30", [2]string{"10.0.1.8/30", "10.0.1.12/30"}},
 }, {
-	ethertype: "IPv6", everyone: "::/0", dead: "fd00:1::99", vip: "fd00:1::200", elsewhere: "fd00:7::/64",
+	ethertype: "IPv6", everyone: "::/0", dead: "fd00:1::99", vip: "fd00:1::200", elsewhere: "fd00:7::/64", subnet: "alpha-v6", gateway: "fd00:1::",
 	node: "fd00:1::1%d", pods: "fd00:244:0:%d::/64", podsRespelt: "FD00:0244:0000:000%d:0:0:0:0/64", podsHostBits: "fd00:244:0:%d::7/64",
 	podHalves: [2]string{"fd00:244:0:%d::/65", "fd00:244:0:%d:8000::/65"}, podHosts: [2]string{"fd00:244:0:%d::5", "fd00:244:0:%d:c800::9"},
 	podSource:  source{"fd00:244::/56", "fd00:244::/32", "fd00:244:0:9::9/56", "fd00:244::/63", [2]string{"fd00:244::/63", "fd00:244:0:2::/63"}},
@@ -122,6 +124,33 @@ func (s site) moveIngress(nodes int) {
 	}
 }
 
+// addHostRoute has the subnet's DHCP tell the nodes to send a range to another next hop than the gateway.
+func (s site) addHostRoute(destination, nexthop string) {
+	s.Update("subnet", s.subnet, object{"host_routes": []object{{"destination": destination, "nexthop": nexthop}}})
+}
+
+func (s site) disableRouterPort() {
+	for _, port := range s.List("network/ports?device_id={router:alpha}&fixed_ips=subnet_id={subnet:" + s.subnet + "}") {
+		s.Update("port", port.Text("id"), object{"admin_state_up": false})
+	}
+}
+
+// firstHops reads the host routes, and returns where a node hands a packet for an address: "" for the usual neighbour.
+func firstHops(w *World) func(destination string) string {
+	var routes []object
+	for _, f := range families {
+		routes = append(routes, w.Find("subnet", f.subnet).Objects("host_routes")...)
+	}
+	return func(destination string) string {
+		for _, route := range routes {
+			if netip.MustParsePrefix(route.Text("destination")).Contains(netip.MustParseAddr(destination)) {
+				return route.Text("nexthop")
+			}
+		}
+		return ""
+	}
+}
+
 func fromGroup() object { return object{"remote_group_id": "{group:" + nodeGroup + "}"} }
 
 // change is one thing that an operator or a tool might do. harmless says that, made alone, it drops no TCP or UDP packet.
@@ -146,6 +175,14 @@ var changes = []change{
 	{"route", "also to another node", false, func(s site) { s.addRoutes(s.own(s.pods), s.other(s.node)) }},
 	{"route", "also to a dead hop", false, func(s site) { s.addRoutes(s.own(s.pods), s.dead) }},
 	{"route", "half to another node", false, func(s site) { s.addRoutes(s.own(s.podHalves[1]), s.other(s.node)) }},
+
+	{"router", "disabled", false, func(s site) { s.Update("router", "alpha", object{"admin_state_up": false}) }},
+	{"router", "with a disabled port", false, site.disableRouterPort},
+
+	{"host route", "to the router", true, func(s site) { s.addHostRoute(s.podSource.exact, s.gateway) }},
+	{"host route", "to the pods' own node", true, func(s site) { s.addHostRoute(s.own(s.pods), s.own(s.node)) }},
+	{"host route", "to a dead hop", false, func(s site) { s.addHostRoute(s.podSource.exact, s.dead) }},
+	{"host route", "half to another node", false, func(s site) { s.addHostRoute(s.own(s.podHalves[1]), s.other(s.node)) }},
 
 	{"pair", "wider", true, func(s site) { s.replacePair(pair(s.podSource.exact)) }},
 	{"pair", "for everyone", true, func(s site) { s.replacePair(pair(s.everyone)) }},
@@ -194,6 +231,7 @@ var changes = []change{
 	{"port", "without port security", true, func(s site) {
 		s.Update("port", s.port(), object{"port_security_enabled": false, "security_groups": nil, "allowed_address_pairs": nil})
 	}},
+	{"port", "disabled", false, func(s site) { s.Update("port", s.port(), object{"admin_state_up": false}) }},
 	{"port", "without groups", false, func(s site) { s.Update("port", s.port(), object{"security_groups": nil}) }},
 }
 
@@ -210,7 +248,9 @@ func (p placed) slot() string {
 	switch aspect := p.change().aspect; {
 	case strings.HasSuffix(aspect, "ingress"):
 		return "ingress from " + p.source.exact
-	case aspect == "egress", aspect == "bystander":
+	case aspect == "router":
+		return aspect
+	case aspect == "egress", aspect == "bystander", aspect == "host route":
 		return p.ethertype + " " + aspect
 	case aspect == "port":
 		return p.port()

@@ -90,6 +90,10 @@ type tally struct{ states, changes, traces, broken, reported, repaired, whole, q
 // lost returns the probes that do not always reach their node.
 func (c *tally) lost(w *World) (lost []Flow) {
 	flows, receivers := probes()
+	firstHop := firstHops(w)
+	for i := range flows {
+		flows[i].Via = firstHop(flows[i].Destination)
+	}
 	c.traces += len(flows)
 	for i, receiver := range w.Trace(flows...) {
 		if receiver != receivers[i] {
@@ -159,6 +163,12 @@ func (c *tally) try(t *testing.T, seed int) {
 		t.Fatalf("missed: %d probes are lost, such as %+v, and check exits %d\n%s%s", len(lost), lost[0], check.Code, check.JSON().Text("skipped"), check.Stderr)
 	}
 	c.reported++
+	// No verb changes a subnet, so the advice is followed by hand.
+	if strings.Contains(check.Stdout, "openstack subnet unset --host-route") {
+		for _, f := range families {
+			w.Update("subnet", f.subnet, object{"host_routes": []object{}})
+		}
+	}
 	before := bystanders(w)
 	apply := w.Run("reconcile", "--apply", "--allow", "disruptive")
 	if lost = c.lost(w); len(lost) > 0 || apply.Code != 0 {

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
@@ -21,12 +23,25 @@ var traceStates = flag.Int("trace-states", 2, "how many random states the trace 
 
 const flowsPerState = 100
 
+// onOVS says that the lab has the Open vSwitch agent, and so no router. Its nodes hand pod traffic straight to each other.
+var onOVS = os.Getenv("LAB_BACKEND") == "ovs"
+
+func canJudge(c change) bool { return !onOVS || !strings.Contains(c.aspect, "route") }
+
+// facts are what a state can take away the evidence for, or what a member cannot see.
+func facts() map[string]string {
+	if onOVS {
+		return map[string]string{"pod_network": "direct", "firewall": "openvswitch"}
+	}
+	return map[string]string{"pod_network": "routed", "firewall": "ovn"}
+}
+
 // brokenState has six changes, mostly harmful, so that about as many flows are dropped as arrive.
 func brokenState(random *rand.Rand) (state []placed) {
 	taken := map[string]bool{}
 	for len(state) < 6 {
 		p := place(random, random.IntN(len(changes)))
-		if !taken[p.slot()] && (!p.change().harmless || random.IntN(2) == 0) {
+		if !taken[p.slot()] && canJudge(p.change()) && (!p.change().harmless || random.IntN(2) == 0) {
 			taken[p.slot()] = true
 			state = append(state, p)
 		}
@@ -58,7 +73,7 @@ type randomFlow struct {
 	family, receiver string
 }
 
-func pickFlow(random *rand.Rand) randomFlow {
+func pickFlow(random *rand.Rand, firstHop func(string) string) randomFlow {
 	f := families[random.IntN(len(families))]
 	from := 1 + random.IntN(alphaNodes)
 	to := (from+random.IntN(alphaNodes-1))%alphaNodes + 1
@@ -66,6 +81,9 @@ func pickFlow(random *rand.Rand) randomFlow {
 	flow := Flow{
 		Sender: fmt.Sprint("alpha-", from), Protocol: []string{"tcp", "tcp", "udp", "udp", "sctp", "icmp", "47"}[random.IntN(7)],
 		Source: fmt.Sprintf(hosts[random.IntN(len(hosts))], from), Destination: fmt.Sprintf(hosts[random.IntN(len(hosts))], to),
+	}
+	if flow.Via = firstHop(flow.Destination); onOVS {
+		flow.Via = fmt.Sprintf(f.node, to)
 	}
 	if flow.Protocol != "icmp" && flow.Protocol != "47" {
 		flow.Port = []int{53, 80, 81, gapPort, 1 + random.IntN(65535)}[random.IntN(5)]
@@ -89,8 +107,11 @@ func TestLabTraceDifferential(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// A state can take away every route, and with them the evidence that pods are routed.
-	engine, err := catalog.Engine(policy.Options{Cluster: map[string]policy.Fact{"pod_network": {Value: []byte(`"routed"`), Origin: "the test"}}})
+	given := map[string]policy.Fact{}
+	for name, value := range facts() {
+		given[name] = policy.Fact{Value: []byte(strconv.Quote(value)), Origin: "the test"}
+	}
+	engine, err := catalog.Engine(policy.Options{Cluster: given})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,8 +135,9 @@ func compareTraces(t *testing.T, engine *policy.Engine, seed int, counts map[str
 		t.Fatal(err)
 	}
 	picked, flows := make([]randomFlow, flowsPerState), make([]Flow, flowsPerState)
+	firstHop := firstHops(w)
 	for i := range picked {
-		picked[i] = pickFlow(random)
+		picked[i] = pickFlow(random, firstHop)
 		flows[i] = picked[i].Flow
 	}
 	for i, receiver := range w.Trace(flows...) {
@@ -137,7 +159,8 @@ func compareTraces(t *testing.T, engine *policy.Engine, seed int, counts map[str
 		if i > 0 {
 			continue
 		}
-		live := w.Run("trace", flow.Source, flow.Destination, "--protocol", flow.Protocol, "--port", flow.port(), "--pod-network", "routed")
+		live := w.Run("trace", flow.Source, flow.Destination, "--protocol", flow.Protocol, "--port", flow.port(),
+			"--pod-network", facts()["pod_network"], "--firewall", facts()["firewall"])
 		if live.Code != code {
 			t.Errorf("%+v reaches %q, and the command exits %d:\n%s%s", flow, receiver, live.Code, live.Stdout, live.Stderr)
 		}

@@ -16,7 +16,9 @@ to_api := array.concat(_to_endpoint, _in_api_balancers)
 # The endpoint as a message names it.
 api_endpoint_text := $"{virtual_ips.api_endpoint.host}:{_endpoint_port}"
 
-_endpoint_port := object.get(virtual_ips.api_endpoint, "port", 6443)
+default _endpoint_port := 6443
+
+_endpoint_port := virtual_ips.api_endpoint.port
 
 _endpoint_address := ip.address(virtual_ips.api_endpoint.host)
 
@@ -79,18 +81,33 @@ _has_another_rule(blocker, target) if {
 	_endpoint_port == flows.api_server_port
 }
 
-# Other installers do not say which address the nodes use. A load balancer of the control plane must at least be switched on.
+# Where the nodes' way cannot be followed, a load balancer of the control plane must at least be switched on and keep its
+# address. That is so with other installers, with a DNS name as the endpoint, and when the cluster itself does not answer.
 _in_api_balancers := [object.union(blocker, {"node": ""}) |
 	some id, _ in loadbalancers.by_id
-	not id == _endpoint.balancer
 	count(loadbalancers.users[id]) == 0
-	place := paths.balancer_place(id, "", [])
+	not _is_followed(id)
+	place := paths.balancer_place(id, "", [ip.address(_managed_balancer.ip) | id == _managed_balancer.id])
 	some front in paths.fronts(place)
-	_leads_to_api_servers(front)
+	_is_api_balancer(id, front)
 	hops := paths.follow({"protocol": "tcp", "port": front.port.port}, paths.outside(ip.anywhere[ip.family(place.address)]), place).hops
 	some blocker in _blockers(hops, "clients of the API server's load balancer cannot connect")
-	blocker.reason in {"loadbalancer-down", "listener-down", "pool-down", "members-idle", "members-down"}
+	blocker.reason in {
+		"floating-ip-lost", "address-gone", "loadbalancer-down", "listener-down", "pool-down", "members-idle", "members-down",
+	}
 ]
+
+_is_followed(id) if {
+	id == _endpoint.balancer
+	count(_classes) > 0
+}
+
+_is_api_balancer(id, front) if {
+	id == _managed_balancer.id
+	front.port.port == _endpoint_port
+}
+
+_is_api_balancer(_, front) if _leads_to_api_servers(front)
 
 _leads_to_api_servers(front) if {
 	found := loadbalancers.members[front.pool.id]

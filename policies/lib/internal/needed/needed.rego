@@ -8,8 +8,6 @@
 #   - kubernetes.services
 #   - kubernetes.ingresses
 #   - kubernetes.cloud_controllers
-#   - kubernetes.daemonsets
-#   - kubernetes.deployments
 #   - kubernetes.clusters
 #   - kubernetes.machines
 #   - kubernetes.openstack*

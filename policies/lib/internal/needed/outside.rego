@@ -2,6 +2,7 @@ package lib.internal.needed
 
 import data.lib.cloud
 import data.lib.internal.paths
+import data.lib.internal.workloads
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
@@ -32,16 +33,11 @@ without_egress := {name |
 # A workload in the cluster that calls OpenStack's APIs, as a message names it.
 api_client := "the cloud controller" if {
 	input.kubernetes.cloud_controllers[0]
-} else := "the Cinder CSI driver" if {
-	some image in _images
-	contains(image, "cinder-csi-plugin")
+} else := $"the {min(roles)}" if {
+	roles := {each.role | some each in workloads.controllers; not endswith(each.role, "node plugin")}
 }
 
-_images := {container.image |
-	some workloads in [[each | some each in input.kubernetes.daemonsets], [each | some each in input.kubernetes.deployments]]
-	some workload in workloads
-	some container in workload.spec.template.spec.containers
-}
+_images := {container.image | some container in workloads.containers}
 
 # A node's own address first, then its others whose subnets have a gateway.
 _exits(name) := array.concat([first], [place | some place in places; place != first; _has_gateway(place)]) if {
@@ -67,7 +63,7 @@ _weight(blocker, names) := {"effect": $"the next hop of {_nodes_text(names)} dro
 	blocker.reason == "gateway-drops"
 } else := {"effect": $"{_nodes_text(names)} cannot reach the outside"} if {
 	not blocker.reason in {"no-gateway", "no-router", "no-snat"}
-} else := {"effect": $"{api_client} on {_nodes_text(names)} cannot reach OpenStack's APIs"} if {
+} else := {"effect": $"{api_client} cannot reach OpenStack's APIs from {_nodes_text(names)}"} if {
 	api_client
 	_has_no_side_exit(names[0])
 } else := {"effect": $"{_nodes_text(names)} cannot pull images from {registry}, unless a mirror serves them", "severity": "warning"} if {

@@ -6,8 +6,6 @@
 # custom:
 #   optional:
 #   - kubernetes.services
-#   - kubernetes.daemonsets
-#   - kubernetes.deployments
 #   - kubernetes.clusters
 #   - kubernetes.machines
 #   - kubernetes.openstack*
@@ -16,6 +14,7 @@
 package lib.internal.virtual_ips
 
 import data.lib.cloud
+import data.lib.internal.workloads
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.machines
@@ -37,6 +36,18 @@ of_service := {key: vips |
 	vips != set()
 }
 
+# The announced addresses that Neutron has given to something that is no node, each as {key, address, port}.
+taken := [{"key": key, "address": address, "port": port} |
+	announcer
+	some key, service in services.by_key
+	some address in _service_addresses(service)
+	some subnet_id, _ in _node_ports
+	some port in _fixed_holders(cloud.subnets[subnet_id].network_id, address)
+	port.device_id != ""
+	not nodes.of_server[port.device_id]
+	not is_load_balancer_port(port)
+]
+
 # The virtual IPs of the API server.
 of_api := {_virtual(_behind_floating_ip(address)) | some address in _api_addresses} | _reserved_by_openshift("-api-port")
 
@@ -53,11 +64,7 @@ api_endpoint := [endpoint |
 ][0]
 
 # The name of a program in the cluster that announces Services' addresses. Undefined if none is recognised.
-announcer := min({name |
-	some container in _containers
-	some image, name in _announcers
-	contains(container.image, image)
-})
+announcer := workloads.other_load_balancer if workloads.other_load_balancer in {"MetalLB", "kube-vip", "PureLB", "OpenELB"}
 
 # The traffic that a Service takes on its addresses.
 flows(key) := [reach.traffic(lower(object.get(port, "protocol", "TCP")), port.port, port.port) |
@@ -85,16 +92,6 @@ is_load_balancer_port(port) if port.device_owner in {"Octavia", "ovn-lb:vip"}
 
 is_load_balancer_port(port) if strings.any_prefix_match(port.name, ["ovn-lb-vip-", "octavia-lb-"])
 
-_announcers := {
-	"metallb/speaker": "MetalLB", "metallb-speaker": "MetalLB", "kube-vip": "kube-vip",
-	"purelb": "PureLB", "openelb": "OpenELB", "keepalived": "keepalived",
-}
-
-_containers := [container |
-	some workload in array.concat([each | some each in input.kubernetes.daemonsets], [each | some each in input.kubernetes.deployments])
-	some container in workload.spec.template.spec.containers
-]
-
 _of_services := {vip | some vips in of_service; some vip in vips}
 
 _service_addresses(service) := shown | external if {
@@ -118,7 +115,7 @@ _served_by_octavia(service) if {
 _api_addresses contains api_endpoint.host if not machines.api_load_balancer(machines.openstack_cluster).id
 
 _api_addresses contains address if {
-	some container in _containers
+	some container in workloads.containers
 	contains(container.image, "kube-vip")
 	container.settings.cp_enable == "true"
 	some name in ["address", "vip_address"]

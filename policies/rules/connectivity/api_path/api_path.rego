@@ -6,8 +6,8 @@
 #   balancer in front of the API servers is enabled and has a member that serves.
 # custom:
 #   severity: error
-#   requires: [kubernetes.nodes, openstack.ports]
-#   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines]
+#   requires: [openstack.ports]
+#   optional: [kubernetes.*]
 #   shown_in: [loadbalancers, networks, routers]
 #   why: Kubelets that cannot reach the API server become NotReady, and new nodes cannot join.
 #   fix: What is disabled is enabled, and a detached floating IP is attached again (disruptive). Other causes come with a command.
@@ -17,6 +17,12 @@ import data.lib.internal.needed
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
+import data.lib.sources
+
+# A broken load balancer may be why the cluster does not answer, so the rule runs without the Nodes.
+skipped contains $"the nodes' way to the API server cannot be followed: {sources.problem("kubernetes.nodes")}" if {
+	sources.unknown("kubernetes.nodes")
+}
 
 findings contains lifecycle.for_cluster(finding) if {
 	some key in {needed.key(blocker) | some blocker in _blockers}

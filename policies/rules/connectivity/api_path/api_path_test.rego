@@ -32,6 +32,10 @@ test_faults[name] if {
 		"floating IP detached": [changed(managed, "floatingips", "ip-api", {"port_id": null}), ["floating-ip-lost", {"floating-ip.attach ip-api"}]],
 		"floating IP released": [fixture.remove(managed, "openstack.floatingips", "ip-api"), ["address-gone", set()]],
 		"the amphora is not admitted": [fixture.set_ingress(managed, [{"remote_group_id": "nodes"}]), ["rules", set()]],
+		"the cluster does not answer": [
+			fixture.missing(changed(managed, "floatingips", "ip-api", {"port_id": null}), "kubernetes.nodes", "failed"),
+			["floating-ip-lost", {"floating-ip.attach ip-api"}],
+		],
 		"one node's egress": [closed_egress, ["rules", set()]],
 		"another installer's pool disabled": [changed(other_installer, "pools", "api-pool", off), ["pool-down", {"pool.enable api-pool"}]],
 	}

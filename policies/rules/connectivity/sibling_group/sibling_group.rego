@@ -72,16 +72,14 @@ _lacking := {port_id: group_ids |
 # At least half of the siblings have the group, and at least two nodes in all.
 _gaps := [{"port_id": port_id, "group_id": group_id} |
 	some ids in siblings.port_sets
-	some group_id in _groups_of(ids)
-	count(_ports_of(group_id)) * 2 >= count(ids)
+	some group_id in _candidates
+	count(reach.members[group_id]) * 2 >= count(ids)
 	having := ids & _ports_of(group_id)
 	count(having) * 2 >= count(ids)
 	some port_id in (ids - having)
 	_node_count(group_id) > 1
 	_can_take(cloud.ports[port_id], cloud.groups[group_id])
 ]
-
-_groups_of(port_ids) := {id | some port_id in port_ids; some id in cloud.ports[port_id].security_groups} & _candidates
 
 _candidates := {id |
 	some id, ports in reach.members

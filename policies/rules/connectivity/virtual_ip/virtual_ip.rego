@@ -2,7 +2,8 @@
 # title: Nodes' ports allow the virtual IPs that move between them
 # description: |
 #   Finds an address of the nodes' subnet that MetalLB, kube-vip or keepalived announces, where a node that may hold it has
-#   no allowed address pair for it, or no security group rule for its Service. The addresses are those of Services, the API
+#   no allowed address pair for it, or no security group rule for its Service, or where another port has
+#   the address. The addresses are those of Services, the API
 #   server's endpoint, OpenShift's API and ingress ports, and any that most of a node's siblings have a pair for.
 # custom:
 #   severity: error
@@ -42,6 +43,18 @@ findings contains lifecycle.for_cluster(finding) if {
 		"evidence": {"address": vip.address, "ports": lack.ports, "nodes": names},
 		"explains": [{"rule": "nodes/not-ready"} | vip in virtual_ips.of_api; lack.everywhere],
 	})
+}
+
+findings contains finding if {
+	some taken in virtual_ips.taken
+	finding := {
+		"subject": services.ref(taken.key),
+		"key": $"{taken.address} taken",
+		"cause": "Another port has the Service's address",
+		"message": $"{virtual_ips.announcer} announces {taken.address} for it, but port {cloud.label(taken.port)} has that address too",
+		"evidence": {"address": taken.address, "port": taken.port.id, "device_owner": taken.port.device_owner},
+		"advice": $"Give {virtual_ips.announcer} addresses outside the subnet's allocation pools, or reserve each address with a port.",
+	}
 }
 
 # What a virtual IP is for: {subject, what, nodes}, where `nodes` is the set of Nodes that may come to hold it.

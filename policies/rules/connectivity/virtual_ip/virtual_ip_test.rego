@@ -79,6 +79,10 @@ test_no_fault[name] if {
 	found(snapshot) == []
 }
 
+test_an_address_that_neutron_gave_to_another_server if {
+	found(fixture.add(showing(speaker, "10.0.1.19"), "openstack.ports", [fixture.port(9)])) == [["web", "", []]]
+}
+
 test_a_full_port_gets_no_more_pairs if {
 	full := fixture.set_pairs(metallb, 1, [$"10.9.{n}.0/24" | some n in numbers.range(1, 10)])
 	found(full) == [["web", "error", []]]
