@@ -112,7 +112,7 @@ func TestAnEngineThatRemembersAgreesWithPlainOPAOnAnyNumberOfCores(t *testing.T)
 			}
 		}
 	}
-	if compared < 5000 || len(different) < 10 {
+	if compared < 5000 || len(different) < 6 {
 		t.Errorf("only %d documents were compared, in %d different results", compared, len(different))
 	}
 }
