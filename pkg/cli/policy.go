@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -22,12 +24,13 @@ type ruleList struct {
 func newPolicyCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "policy",
-		Short:   "List, explain, write and test rules",
+		Short:   "List, explain, write, test and publish rules",
 		Example: "  kubectl openstack policy list",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newPolicyListCommand(app), newPolicyExplainCommand(app), newPolicyNewCommand(app), newPolicyTestCommand(app))
+	cmd.AddCommand(newPolicyListCommand(app), newPolicyExplainCommand(app), newPolicyNewCommand(app), newPolicyTestCommand(app),
+		newPolicyBuildCommand(app), newPolicyPushCommand(app))
 	return cmd
 }
 
@@ -85,22 +88,31 @@ func newPolicyNewCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "new CATEGORY/NAME",
 		Short:   "Start a rule of your own, with a passing test",
+		Long:    `Start a rule of your own, with a passing test. The rule only reports, unless you give --repair.`,
 		Example: "  kubectl openstack policy new acme/vip-pair --dir acme",
 		Args:    takes(1, 1),
 	}
 	dir := cmd.Flags().String("dir", "", "the policy `DIRECTORY` to write into (default: the first --policy, or the working directory)")
+	repair := cmd.Flags().Bool("repair", false, "give the rule's findings an action, which reconcile --apply runs")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		builtIn, err := policy.Load(&config.Config{})
+		builtIn, err := policy.LoadRules(nil)
 		if err != nil {
 			return err
 		}
 		target := cmp.Or(slices.Concat([]string{*dir}, app.flags.policies, []string{"."})...)
-		paths, err := builtIn.Scaffold(target, args[0])
+		if strings.HasPrefix(target, "oci://") {
+			return fmt.Errorf("%s is not a directory; give --dir DIRECTORY", target)
+		}
+		scaffold := builtIn.Scaffold
+		if *repair {
+			scaffold = builtIn.ScaffoldRepair
+		}
+		paths, err := scaffold(target, args[0])
 		if err != nil {
 			return err
 		}
 		_, err = fmt.Fprintf(app.out, "Wrote %s\nWrote %s\n\nEdit them, then:\n  %[3]s policy test %[4]s\n  %[3]s check --policy %[4]s\n",
-			paths[0], paths[1], commandName, target)
+			paths[0], paths[1], commandName, shellWord(target))
 		return err
 	}
 	return cmd
@@ -119,17 +131,19 @@ A failing test is exit 1.`,
 			if err != nil {
 				return err
 			}
-			return policy.Test(cmd.Context(), app.out, cfg, app.flags.verbosity > 0, slices.Concat(args, app.flags.policies)...)
+			ctx, cancel := app.withTimeout(cmd.Context())
+			defer cancel()
+			return pipeline.Loader(app.flags.timeout).Test(ctx, app.out, cfg, app.flags.verbosity > 0, slices.Concat(args, app.flags.policies)...)
 		},
 	}
 }
 
 func (a *app) matchRules(pattern string) ([]*policy.Rule, error) {
-	cfg, err := config.Load(a.flags.config)
+	runner, err := a.runner(rulesOnly)
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := policy.Load(cfg, a.flags.policies...)
+	catalog, err := runner.Catalog()
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,13 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/open-policy-agent/opa/v1/bundle"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
 func keyPair(t *testing.T) (private, public string) {
@@ -74,5 +78,37 @@ func TestBundles(t *testing.T) {
 		})
 	}
 	_, err := load(t, "", tree{"p": "not an archive"})
-	wantError(t, err, "opa build")
+	wantError(t, err, "policy build")
+}
+
+func TestABuiltBundleLoadsAsItsDirectoryDoes(t *testing.T) {
+	private, public := keyPair(t)
+	dir := tree{
+		"p/Rule.REGO":     "\ufeff" + strings.ReplaceAll(rule("r", `findings contains {"subject": {"kind": "Port", "id": "1"}, "message": $"{data.acme.a} {data.acme.b}"}`), "\n", "\r\n"),
+		"p/r_test.rego":   "package rules.acme.r_test\ntest_it if data.lib.fixture.healthy",
+		"p/acme/one.yaml": "a: 12345678901234567890", "p/acme/two.json": `{"b": "<two>"}`,
+		"private.pem": private, "claims.json": `{"scope": "prod"}`,
+	}.write(t)
+	build := func(signing policy.Signing) string {
+		built, err := policy.Build(nil, filepath.Join(dir, "p"), signing)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(built.Archive)
+	}
+	if first, second := build(policy.Signing{}), build(policy.Signing{}); first != second {
+		t.Error("two builds differ")
+	}
+	signing := policy.Signing{Key: filepath.Join(dir, "private.pem"), Algorithm: "ES256", Claims: filepath.Join(dir, "claims.json")}
+	files := tree{"p": build(signing), "key.pem": public}
+	findings := evaluate(t, engine(t, "signature: {key: key.pem, algorithm: ES256, scope: prod}", files, "acme"), twoPorts()).Findings
+	if len(findings) != 1 || findings[0].Message != "12345678901234567890 <two>" {
+		t.Errorf("%v", findings)
+	}
+	_, err := load(t, "signature: {key: key.pem, algorithm: ES256, scope: test}", files)
+	wantError(t, err, "scope")
+	_, err = policy.Build(nil, filepath.Join(dir, "p"), policy.Signing{Key: signing.Key})
+	wantError(t, err, "--signing-alg ES256")
+	_, err = policy.Build(nil, tree{"r.rego": rule("r", "findings contains 1 if input.openstack.prots")}.write(t), policy.Signing{})
+	wantError(t, err, `"ports"`)
 }

@@ -2,12 +2,10 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -29,46 +27,6 @@ type Catalog struct {
 	warnings    []string
 	// cores is shared by the catalog's engines, so that a fleet does not slow each rule down to its time limit.
 	cores cores
-}
-
-// Load compiles the built-in policies with those that the config and paths name. The config may be nil.
-func Load(cfg *config.Config, paths ...string) (*Catalog, error) { return load(cfg, paths, withViews) }
-
-// LoadRules is a quicker Load for a caller that queries nothing under data.views.
-func LoadRules(cfg *config.Config, paths ...string) (*Catalog, error) {
-	return load(cfg, paths, rulesOnly)
-}
-
-func load(cfg *config.Config, paths []string, wanted scope) (*Catalog, error) {
-	cfg = cmp.Or(cfg, &config.Config{})
-	loaded, err := loadFiles(cfg, slices.Concat(cfg.Policies, paths), wanted)
-	if err != nil {
-		return nil, err
-	}
-	var compiled *Catalog
-	if len(loaded.own)+loaded.dataFiles+len(cfg.Collect) == 0 {
-		compiled, err = builtInCatalogs[wanted]()
-	} else {
-		compiled, err = compile(cfg, loaded)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return compiled.tuned(cfg)
-}
-
-// builtInCatalogs are compiled at most once in a process, however often the config is loaded.
-var builtInCatalogs = map[scope]func() (*Catalog, error){rulesOnly: compileOnce(rulesOnly), withViews: compileOnce(withViews)}
-
-func compileOnce(wanted scope) func() (*Catalog, error) {
-	return sync.OnceValues(func() (*Catalog, error) {
-		cfg := &config.Config{}
-		loaded, err := loadFiles(cfg, nil, wanted)
-		if err != nil {
-			return nil, err
-		}
-		return compile(cfg, loaded)
-	})
 }
 
 // Rules returns every rule, sorted by name.

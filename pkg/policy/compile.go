@@ -48,6 +48,7 @@ func check(cfg *config.Config, loaded *files) (*Catalog, error) {
 	if err := c.checkFields(); err != nil {
 		return nil, err
 	}
+	c.warnings = slices.Concat(loaded.warnings, c.undocumentedNames())
 	return c, c.analyse()
 }
 
@@ -55,12 +56,13 @@ func check(cfg *config.Config, loaded *files) (*Catalog, error) {
 func compile(cfg *config.Config, loaded *files) (*Catalog, error) {
 	c := &Catalog{config: cfg, files: loaded, compiler: ast.NewCompiler().WithCapabilities(sandbox()), cores: make(cores, coreCount())}
 	skipped := slices.Concat(checkingStages, idleStages)
+	c.warnings = loaded.warnings
 	if len(loaded.own) > 0 {
 		checked, err := check(cfg, loaded)
 		if err != nil {
 			return nil, err
 		}
-		skipped, c.warnings = checkingStages, checked.undocumentedNames()
+		skipped, c.warnings = checkingStages, checked.warnings
 	}
 	if loaded.ownUseWith() {
 		// To replace a function, OPA needs its type. To replace a part of the input, OPA copies the input,

@@ -11,8 +11,8 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 )
 
-// Warnings names each built-in rule or function that an organisation's policy uses although it is not documented.
-// Such a policy runs, but a later release may break it.
+// Warnings names each built-in rule or function that an organisation's policy uses although it is not documented,
+// and each file that looks like a policy and was not loaded.
 func (c *Catalog) Warnings() []string { return slices.Clone(c.warnings) }
 
 // undocumentedNames gives one warning for each name, with the first place that uses it.

@@ -46,7 +46,7 @@ type Engine struct {
 // user is data.user.
 type user struct {
 	Cluster map[string]Fact                                  `json:"cluster,omitempty"`
-	GraceNS int64                                            `json:"grace_ns"`
+	GraceNS *int64                                           `json:"grace_ns,omitempty"`
 	Claims  []string                                         `json:"claims,omitempty"`
 	Params  map[string]map[string]map[string]json.RawMessage `json:"params"`
 	Cleanup any                                              `json:"cleanup,omitempty"`
@@ -61,7 +61,7 @@ func (c *Catalog) Engine(options Options) (*Engine, error) {
 		return nil, err
 	}
 	settings, err := toTerm(user{
-		Cluster: options.Cluster, GraceNS: options.Grace.Nanoseconds(), Claims: options.Claims,
+		Cluster: options.Cluster, GraceNS: options.graceNS(), Claims: options.Claims,
 		Params: c.paramValues(), Cleanup: options.Cleanup, WholeLists: options.WholeLists,
 	})
 	if err != nil {
@@ -80,6 +80,17 @@ func (c *Catalog) Engine(options Options) (*Engine, error) {
 		calls:   make([]sharedCalls, len(c.definitions.all)),
 		timeout: cmp.Or(c.config.RuleTimeout.Duration, defaultRuleTimeout),
 	}}, nil
+}
+
+// graceNS is nil where lib.settings is to use its default.
+func (o Options) graceNS() *int64 {
+	switch {
+	case o.NoGrace:
+		return new(int64(0))
+	case o.Grace == 0:
+		return nil
+	}
+	return new(o.Grace.Nanoseconds())
 }
 
 // With returns an engine on the same policies, for options that could be known only from the snapshot.

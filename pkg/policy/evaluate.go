@@ -81,6 +81,9 @@ func (e *Engine) Query(ctx context.Context, state *snapshot.Snapshot, query stri
 		}
 		arguments = append(arguments, term)
 	}
+	if wanted := max(e.catalog.compiler.GetArity(ref), 0); wanted != len(arguments) {
+		return fmt.Errorf("%s takes %d arguments, and the query has %d", query, wanted, len(arguments))
+	}
 	term, err := e.value(ctx, ref, arguments...)
 	if err != nil {
 		return fmt.Errorf("%s: %w", query, err)

@@ -20,10 +20,14 @@ import (
 type files struct {
 	modules map[string]*ast.Module
 	// own holds the names of the organisation's modules.
-	own       map[string]bool
+	own map[string]bool
+	// texts holds the source of those modules.
+	texts     map[string]string
 	data      ast.Object
 	dataFiles int
 	scope     scope
+	allowance allowance
+	warnings  []string
 }
 
 // scope is how much is loaded. Each holds the one before it.
@@ -36,32 +40,18 @@ const (
 	withTests
 )
 
-func loadFiles(cfg *config.Config, paths []string, wanted scope) (*files, error) {
-	loaded := &files{
-		modules: map[string]*ast.Module{}, own: map[string]bool{}, data: ast.NewObject(), scope: wanted,
-	}
-	if err := loaded.addBuiltIn(); err != nil {
-		return nil, err
-	}
-	for _, path := range distinctPaths(paths) {
-		if err := loaded.addPath(path, cfg.Signature); err != nil {
-			return nil, fmt.Errorf("policy %s: %w", path, err)
-		}
-	}
-	return loaded, loaded.settleOverlaps(cfg)
-}
-
-func (f *files) addBuiltIn() error {
-	for _, parsed := range builtInModules[:f.scope+1] {
+func builtInFiles(wanted scope) (*files, error) {
+	f := &files{modules: map[string]*ast.Module{}, own: map[string]bool{}, texts: map[string]string{}, data: ast.NewObject(), scope: wanted}
+	for _, parsed := range builtInModules[:wanted+1] {
 		modules, err := parsed()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, module := range modules {
 			f.modules[module.Package.Location.File] = module
 		}
 	}
-	return nil
+	return f, nil
 }
 
 // builtInModules holds what each scope adds. The compiler works on copies, so they are parsed once in a process.
@@ -106,27 +96,44 @@ func scopeOf(builtInPath string) scope {
 	return rulesOnly
 }
 
+const notRego = "a policy is not valid Rego:"
+
 func parse(name, text string) (*ast.Module, error) {
 	module, err := ast.ParseModuleWithOpts(name, text, ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV1, Capabilities: sandbox()})
 	if errs, ok := errors.AsType[ast.Errors](err); ok {
-		return nil, describeErrors("a policy is not valid Rego:", errs)
+		return nil, describeErrors(notRego, errs)
 	}
 	return module, err
 }
 
-func (f *files) addOwnModule(name string, text []byte) error {
-	if isTest(name) && f.scope < withTests {
-		return nil
+func (f *files) addOwnModule(name string, source []byte) error {
+	if err := f.allowance.countRego(len(source)); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	module, err := parse(name, strings.ReplaceAll(string(text), "\r\n", "\n"))
-	if err != nil {
+	text := strings.ReplaceAll(string(source), "\r\n", "\n")
+	module, err := parse(name, text)
+	switch {
+	case err == nil && isTest(name) && judges(module):
+		return fmt.Errorf("%s is named like a test, so its findings or vetoes would never run; rename the file", name)
+	case isTest(name) && f.scope < withTests:
+		return nil
+	case err != nil:
 		return err
 	}
-	f.modules[name], f.own[name] = module, true
+	f.modules[name], f.own[name], f.texts[name] = module, true, text
 	return nil
 }
 
-func isTest(path string) bool { return strings.HasSuffix(path, "_test.rego") }
+// judges reports whether the module gives a rule's findings or a guard's vetoes.
+func judges(module *ast.Module) bool {
+	keys := segments(module.Package.Path)
+	wanted := map[string]string{"rules": "findings", "guards": "vetoes"}[keys[0]]
+	return slices.ContainsFunc(module.Rules, func(rule *ast.Rule) bool {
+		// A package of tests may have a helper of that name.
+		isHelper := strings.HasSuffix(keys[len(keys)-1], "_test") && rule.Head.RuleKind() != ast.MultiValue
+		return rule.Head.Ref()[0].String() == wanted && !isHelper
+	})
+}
 
 // settleOverlaps keeps an organisation's module from quietly extending a built-in package.
 func (f *files) settleOverlaps(cfg *config.Config) error {

@@ -42,6 +42,9 @@ type list struct {
 
 // use makes the snapshot the input, with no plan.
 func (in *input) use(state *snapshot.Snapshot) error {
+	if state == nil {
+		return errors.New("there is no snapshot to evaluate")
+	}
 	bare := *state
 	bare.Kubernetes, bare.OpenStack = nil, nil
 	header, err := json.Marshal(&bare)

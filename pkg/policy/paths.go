@@ -1,8 +1,7 @@
 package policy
 
 import (
-	"bytes"
-	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/bundle"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
@@ -29,19 +27,30 @@ func distinctPaths(paths []string) []string {
 	})
 }
 
+// extension ignores case, as the file systems of Windows and macOS do.
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+func isRego(path string) bool { return extension(path) == ".rego" }
+
+func isData(path string) bool {
+	return slices.Contains([]string{".json", ".yaml", ".yml"}, extension(path))
+}
+
+func isTest(path string) bool { return strings.HasSuffix(strings.ToLower(path), "_test.rego") }
+
 // addPath loads a directory, a bundle or one Rego file.
 func (f *files) addPath(path string, signature *config.Signature) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return fmt.Errorf("%w; check --policy and the config's `policies:`", errors.Unwrap(err))
 	}
-	switch isRego := filepath.Ext(path) == ".rego" && !info.IsDir(); {
-	case isRego && signature != nil:
-		return errors.New("the config requires a signature, which a single file cannot have; build a signed bundle with `opa build`")
-	case isRego:
+	switch single := isRego(path) && !info.IsDir(); {
+	case single && signature != nil:
+		return errors.New("the config requires a signature, which a single file cannot have; " + signingAdvice)
+	case single:
 		return f.addFile(path, nil)
 	case info.IsDir() && signature != nil:
-		return f.addBundle(path, bundle.NewDirectoryLoader(path), signature)
+		return f.addSignedDirectory(path, signature)
 	case info.IsDir():
 		before := len(f.own) + f.dataFiles
 		err := f.addDirectory(path, nil)
@@ -50,11 +59,11 @@ func (f *files) addPath(path string, signature *config.Signature) error {
 		}
 		return err
 	}
-	archive, err := os.ReadFile(path)
+	archive, err := readArchive(path)
 	if err != nil {
 		return err
 	}
-	return f.addBundle(path, bundle.NewTarballLoaderWithBaseURL(bytes.NewReader(archive), path), signature)
+	return f.addArchive(path, archive, signature)
 }
 
 // addDirectory loads as `opa eval -d` does, and also follows links, which a mounted ConfigMap consists of.
@@ -68,17 +77,23 @@ func (f *files) addDirectory(dir string, keys []string) error {
 		return err
 	}
 	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
 		if strings.HasPrefix(entry.Name(), ".") {
+			f.noteIgnored(path)
 			continue
 		}
-		path := filepath.Join(dir, entry.Name())
 		info, err := os.Stat(path)
+		if err == nil {
+			err = f.allowance.countEntry()
+		}
 		switch {
 		case err != nil:
 		case info.IsDir():
 			err = f.addDirectory(path, append(slices.Clone(keys), entry.Name()))
-		case slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, filepath.Ext(path)):
+		case isRego(path) || isData(path):
 			err = f.addFile(path, keys)
+		default:
+			f.noteIgnored(path)
 		}
 		if err != nil {
 			return err
@@ -87,31 +102,55 @@ func (f *files) addDirectory(dir string, keys []string) error {
 	return nil
 }
 
+// noteIgnored warns of a file such as freeze.rego.txt or .freeze.rego, whose author may think that it is in force.
+// It passes over the copies that editors and macOS leave beside a file.
+func (f *files) noteIgnored(path string) {
+	name := strings.ToLower(filepath.Base(path))
+	isCopy := strings.HasPrefix(name, "._") || strings.Contains(name, "#") || strings.HasSuffix(name, "~") || strings.HasPrefix(extension(name), ".sw")
+	if strings.Contains(name, ".rego") && !isCopy {
+		f.warnings = append(f.warnings, path+" is not loaded. To load it, give it a name that ends in .rego and does not start with a dot.")
+	}
+}
+
 // addFile loads Rego, or data to go under the given keys.
 func (f *files) addFile(path string, keys []string) error {
 	text, err := textfile.Read(path, textfile.MaxSettings)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if filepath.Ext(path) == ".rego" {
+	if isRego(path) {
 		return f.addOwnModule(path, text)
 	}
+	return f.addDataFile(path, text, keys)
+}
+
+func (f *files) addDataFile(path string, text []byte, keys []string) error {
 	document, err := textfile.ToJSON(text)
 	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	// The config file, or a snapshot, often lies beside the policies.
+	if len(keys) == 0 && isPluginDocument(document) {
+		return nil
+	}
+	if err := f.allowance.countData(document); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	data, err := newConverter().convert(document)
 	if err != nil {
 		return fmt.Errorf("%s: it is not valid JSON: %w", path, err)
 	}
-	// The config file, or a snapshot, often lies beside the policies.
-	if len(keys) == 0 && ast.StringTerm(snapshot.APIVersion).Equal(data.Get(ast.StringTerm("apiVersion"))) {
-		return nil
-	}
 	for _, key := range slices.Backward(keys) {
 		data = ast.ObjectTerm(ast.Item(ast.StringTerm(key), data))
 	}
 	return f.addData(path, data.Value)
+}
+
+func isPluginDocument(document []byte) bool {
+	var header struct {
+		APIVersion string `json:"apiVersion"`
+	}
+	return json.Unmarshal(document, &header) == nil && header.APIVersion == snapshot.APIVersion
 }
 
 func (f *files) addData(origin string, value ast.Value) error {
@@ -129,37 +168,4 @@ func (f *files) addData(origin string, value ast.Value) error {
 	}
 	f.dataFiles++
 	return nil
-}
-
-func (f *files) addBundle(path string, loader bundle.DirectoryLoader, signature *config.Signature) error {
-	reader := bundle.NewCustomReader(loader).WithRegoVersion(ast.RegoV1).WithSizeLimitBytes(textfile.MaxSettings)
-	advice := "give a directory, or a bundle made by `opa build`"
-	if signature == nil {
-		reader.WithSkipBundleVerification(true)
-	} else {
-		key, err := textfile.Read(signature.Key, textfile.MaxSettings)
-		if err != nil {
-			return fmt.Errorf("cannot read the signature key %s: %w", signature.Key, err)
-		}
-		keys := map[string]*bundle.KeyConfig{"default": {Key: string(key), Algorithm: cmp.Or(signature.Algorithm, "RS256")}}
-		reader.WithBundleVerificationConfig(bundle.NewVerificationConfig(keys, "default", signature.Scope, nil))
-		advice = "the config requires a valid signature, so sign it with `opa build --signing-key`, or correct `signature:`"
-	}
-	contents, err := reader.Read()
-	if err != nil {
-		return fmt.Errorf("%w; %s", err, advice)
-	}
-	if len(contents.Modules) == 0 && len(contents.Data) == 0 {
-		return fmt.Errorf("it holds no Rego and no data; %s", advice)
-	}
-	for _, module := range contents.Modules {
-		if err := f.addOwnModule(filepath.Join(path, module.RelativePath), module.Raw); err != nil {
-			return err
-		}
-	}
-	data, err := ast.InterfaceToValue(contents.Data)
-	if err != nil {
-		return err
-	}
-	return f.addData(path, data)
 }

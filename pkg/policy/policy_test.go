@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -88,6 +89,12 @@ func twoPorts() *snapshot.Snapshot {
 		json.RawMessage(`{"id":"2","name":"core-1","device_id":"","tags":[]}`),
 	})
 	return state
+}
+
+func TestMain(m *testing.M) {
+	// Compiling keeps little and allocates much.
+	debug.SetGCPercent(400)
+	m.Run()
 }
 
 func wantError(t *testing.T, err error, parts ...string) {
@@ -328,6 +335,15 @@ func TestAScaffoldPassesItsTestsAndOverwritesNothing(t *testing.T) {
 	paths, err := catalog.Scaffold(dir, "acme/vip-pair")
 	if err != nil {
 		t.Fatal(err)
+	}
+	repairing, err := catalog.ScaffoldRepair(t.TempDir(), "acme/vip-pair")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]bool{paths[0]: false, repairing[0]: true} {
+		if text, err := os.ReadFile(path); err != nil || bytes.Contains(text, []byte(`"actions"`)) != want {
+			t.Errorf("%v\n%s", err, text)
+		}
 	}
 	var out bytes.Buffer
 	if err := policy.Test(t.Context(), &out, &config.Config{}, false, dir); err != nil || !strings.Contains(out.String(), "PASS: 2/2") || !strings.Contains(out.String(), "100%") {

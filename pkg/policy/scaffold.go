@@ -20,12 +20,25 @@ var (
 	testTemplate string
 )
 
-// Scaffold writes a working rule and its test under a policy directory, and returns their paths. It overwrites nothing.
+// repairLine is the line of the template that makes the rule repair what it finds.
+var repairLine = regexp.MustCompile(`(?m)^\t+"actions": .*\n`)
+
+// Scaffold writes a working rule and its test under a policy directory, and returns their paths.
+// The rule only reports. Scaffold overwrites nothing.
 func (c *Catalog) Scaffold(dir, name string) ([]string, error) {
+	return c.scaffold(dir, name, repairLine.ReplaceAllString(ruleTemplate, ""))
+}
+
+// ScaffoldRepair is Scaffold for a rule whose findings have an action.
+func (c *Catalog) ScaffoldRepair(dir, name string) ([]string, error) {
+	return c.scaffold(dir, name, ruleTemplate)
+}
+
+func (c *Catalog) scaffold(dir, name, template string) ([]string, error) {
 	const word = `[a-z][a-z0-9]*(?:_[a-z0-9]+)*`
 	parts := regexp.MustCompile(`^(` + word + `)/(` + word + `)$`).FindStringSubmatch(strings.ReplaceAll(name, "-", "_"))
 	if parts == nil {
-		return nil, fmt.Errorf("%q is not a rule's name; write CATEGORY/NAME in lower-case letters, digits and dashes, such as acme/vip-pair", name)
+		return nil, fmt.Errorf("%q is not a valid name for a rule; write CATEGORY/NAME in lower-case letters, digits and dashes, such as acme/vip-pair", name)
 	}
 	category, base := parts[1], parts[2]
 	name = strings.ReplaceAll(name, "_", "-")
@@ -46,6 +59,6 @@ func (c *Catalog) Scaffold(dir, name string) ([]string, error) {
 	//nolint:gosec // source files, meant to be shared
 	return paths, errors.Join(
 		os.MkdirAll(dir, 0o755),
-		os.WriteFile(paths[0], []byte(fill(ruleTemplate)), 0o644),
+		os.WriteFile(paths[0], []byte(fill(template)), 0o644),
 		os.WriteFile(paths[1], []byte(fill(testTemplate)), 0o644))
 }

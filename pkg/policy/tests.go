@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,16 +21,16 @@ import (
 // Test runs the Rego tests under the paths, in the sandbox and with the library, and writes their results and coverage.
 // Of the config it takes only the extra kinds, so that tests give the same result on every machine.
 func Test(ctx context.Context, out io.Writer, cfg *config.Config, verbose bool, paths ...string) error {
-	cfg = &config.Config{Collect: cmp.Or(cfg, &config.Config{}).Collect}
-	loaded, err := loadFiles(cfg, paths, withTests)
+	return Loader{}.Test(ctx, out, cfg, verbose, paths...)
+}
+
+// Test is the function Test for paths that the loader reads.
+func (l Loader) Test(ctx context.Context, out io.Writer, cfg *config.Config, verbose bool, paths ...string) error {
+	loaded, checked, err := l.checkAlone(cfg, paths)
 	if err != nil {
 		return err
 	}
-	checked, err := check(cfg, loaded)
-	if err != nil {
-		return err
-	}
-	for _, warning := range checked.undocumentedNames() {
+	for _, warning := range checked.Warnings() {
 		if _, err := fmt.Fprintln(out, "Warning:", warning); err != nil {
 			return err
 		}

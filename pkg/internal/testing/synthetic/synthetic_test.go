@@ -35,7 +35,7 @@ func generate(t *testing.T, options synthetic.Options) (*snapshot.Snapshot, []sy
 func check(t *testing.T, options synthetic.Options) (*policy.Result, []synthetic.Fault) {
 	t.Helper()
 	state, faults := generate(t, options)
-	engine := must(must(catalog()).Engine(policy.Options{}))
+	engine := must(must(catalog()).Engine(policy.Options{NoGrace: true}))
 	result := must(engine.Evaluate(t.Context(), must(snapshot.Parse(must(json.Marshal(state))))))
 	if len(result.Skipped) > 0 {
 		t.Errorf("%s: skipped %v", options, result.Skipped)

@@ -1,0 +1,109 @@
+package policy_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+func (files tree) pack(t *testing.T) string {
+	t.Helper()
+	var packed bytes.Buffer
+	zipped, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	archive := tar.NewWriter(zipped)
+	for name, text := range files {
+		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(text)), Mode: 0o600}); err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.WriteString(archive, text)
+	}
+	_, _ = archive.Close(), zipped.Close()
+	return packed.String()
+}
+
+const freeze = "package guards.freeze\nvetoes contains {\"action\": a.id, \"reason\": data.acme.reason} if some a in input.plan.actions\n"
+
+func TestPoliciesPastALimitAreRefused(t *testing.T) {
+	padding, large := strings.Repeat(" ", 15<<20), tree{}
+	for i := range 5 {
+		large[fmt.Sprint(i, "/data.json")] = padding
+	}
+	longList := "[" + strings.Repeat("1,", 1_000_000) + "1]"
+	for name, c := range map[string]struct {
+		files tree
+		want  string
+	}{
+		"unpacked size":        {tree{"p": large.pack(t)}, "64 MiB"},
+		"Rego":                 {tree{"p/a.rego": "package a" + padding[:2<<20]}, "2 MiB of Rego"},
+		"Rego in a bundle":     {tree{"p": tree{"a.rego": padding}.pack(t)}, "2 MiB of Rego"},
+		"values":               {tree{"p/a/data.json": longList}, "1000000 keys and values"},
+		"values in a bundle":   {tree{"p": tree{"a/data.json": longList}.pack(t)}, "1000000 keys and values"},
+		"a cut bundle":         {tree{"p": tree{"a.rego": freeze}.pack(t)[:60]}, "damaged"},
+		"a long line":          {tree{"p/a.rego": "package a\nx := )" + strings.Repeat("x", 500_000)}, "a.rego:2"},
+		"a line in a bundle":   {tree{"p": tree{"a.rego": "package a\nx := )" + strings.Repeat("x", 500_000)}.pack(t)}, "a.rego:2"},
+		"capitals in a bundle": {tree{"p": tree{"a.rego": "package a", "Freeze.REGO": freeze}.pack(t)}, "rename the file to freeze.rego"},
+		"named like a test":    {tree{"p/a.rego": "package a", "p/freeze_test.rego": freeze}, "would never run"},
+	} {
+		_, err := load(t, "", c.files)
+		if err == nil || !strings.Contains(err.Error(), c.want) || len(err.Error()) > 2000 {
+			t.Errorf("%s: the error lacks %q, or is long: %.3000v", name, c.want, err)
+		}
+	}
+
+	huge := filepath.Join(tree{"huge": ""}.write(t), "huge")
+	if err := os.Truncate(huge, 3<<30); err != nil {
+		t.Fatal(err)
+	}
+	_, err := policy.Load(nil, huge)
+	wantError(t, err, "64 MiB")
+}
+
+func TestNoFileNameHidesAGuard(t *testing.T) {
+	catalog, err := load(t, "", tree{
+		"p/Freeze.REGO": freeze, "p/acme/DATA.YAML": "reason: frozen",
+		"p/other.rego.txt": "", "p/.hidden.rego": "", "p/._Freeze.REGO": "", "p/.Freeze.REGO.swp": "", "p/Freeze.REGO~": "",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if warnings := catalog.Warnings(); len(warnings) != 2 || !strings.Contains(warnings[0], ".hidden.rego is not loaded") || !strings.Contains(warnings[1], "other.rego.txt") {
+		t.Errorf("warnings: %q", warnings)
+	}
+	e, err := catalog.Engine(policy.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	reasons, err := e.Vetoes(t.Context(), twoPorts(), map[string]verbs.Action{"a": {Verb: "port.enable", Target: snapshot.Ref{Kind: "Port", ID: "1"}}})
+	if err != nil || !strings.Contains(reasons["a"], "frozen") {
+		t.Errorf("%v, %v", reasons, err)
+	}
+}
+
+func TestARuleThatTakesTooMuchMemoryIsSkippedAndTheOthersRun(t *testing.T) {
+	result := evaluate(t, engine(t, "", tree{
+		"p/a.rego": rule("a", "text := sprintf(\"%01000000d\", [1])\n"+`findings contains 1 if count([concat("", [text, $"{n}"]) | some n in numbers.range(1, 9000)]) == 0`),
+		"p/b.rego": rule("b", everyPort),
+	}, "acme"), twoPorts())
+	if len(result.Skipped) != 1 || !strings.Contains(result.Skipped[0].Reason, "MB of memory") || len(result.Findings) != 2 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestTestsEndWithTheirContext(t *testing.T) {
+	dir := tree{"a_test.rego": "package a_test\ntest_it if { r := numbers.range(1, 9999); some a in r; some b in r; some c in r; a + b + c == 0 }"}.write(t)
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 300*time.Millisecond, os.ErrDeadlineExceeded)
+	defer cancel()
+	wantError(t, policy.Test(ctx, io.Discard, nil, false, dir), os.ErrDeadlineExceeded.Error())
+}
