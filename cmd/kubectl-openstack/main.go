@@ -7,4 +7,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args, os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	paceHeap()
+	os.Exit(cli.Main(os.Args, os.Stdin, os.Stdout, os.Stderr))
+}
