@@ -55,11 +55,28 @@ func (w *World) Command(args ...string) *exec.Cmd {
 	return command
 }
 
-// Run runs the binary to its end.
+// Run runs the plugin to its end.
 func (w *World) Run(args ...string) Result {
 	w.t.Helper()
+	return w.RunIn(w.home, args...)
+}
+
+// RunIn is Run in another working directory.
+func (w *World) RunIn(dir string, args ...string) (result Result) {
+	w.t.Helper()
+	if invocation := (Invocation{Args: args, Env: append(w.Env(), "HOME="+w.home), Dir: dir}); warm.dir != "" && w.lab == nil && !invocation.isCold() {
+		err := warm.with(func(socket string) (err error) {
+			result, err = callWarm(socket, invocation)
+			return err
+		})
+		if err != nil {
+			w.t.Fatal(err)
+		}
+		return result
+	}
 	var stdout, stderr bytes.Buffer
 	command := w.Command(args...)
+	command.Dir = dir
 	command.Stdout, command.Stderr = &stdout, &stderr
 	code, err := exitCode(command.Run())
 	if err != nil {
