@@ -5,12 +5,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/credentials"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
@@ -71,7 +72,7 @@ func (a *app) completeRules(_ *cobra.Command, _ []string, typed string) ([]strin
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	catalog, err := policy.Load(cfg, a.flags.policies...)
+	catalog, err := pipeline.Loader(3*time.Second).Load(cfg, a.flags.policies...)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

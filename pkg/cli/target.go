@@ -34,7 +34,10 @@ func (a *app) runner(needs compilation) (*pipeline.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pipeline.NewRunner(pipeline.Options{Config: cfg, Policies: a.flags.policies, RulesOnly: bool(needs), Timeout: a.flags.timeout}), nil
+	return pipeline.NewRunner(pipeline.Options{
+		Config: cfg, Policies: a.flags.policies, RulesOnly: bool(needs), Timeout: a.flags.timeout,
+		Warn: func(warning string) { a.note("Warning: %s", warning) },
+	}), nil
 }
 
 // liveTarget is the cluster and the project that the shared flags name, whatever --snapshot says.

@@ -26,7 +26,7 @@ type Config struct {
 	Cluster    Cluster `json:"cluster"`
 	// Contexts holds what differs from Cluster in each kubeconfig context.
 	Contexts map[string]Cluster `json:"contexts"`
-	// Policies are directories and OPA bundles.
+	// Policies are directories, OPA bundles, and references that start with oci://.
 	Policies []string `json:"policies"`
 	// Signature, if set, must verify for every policy that is loaded.
 	Signature *Signature `json:"signature"`
@@ -124,7 +124,9 @@ func Load(path string) (*Config, error) {
 		return nil, fmt.Errorf("config file %s: %w", path, err)
 	}
 	for i, policy := range config.Policies {
-		config.Policies[i] = resolve(path, policy)
+		if !strings.HasPrefix(policy, "oci://") {
+			config.Policies[i] = resolve(path, policy)
+		}
 	}
 	if config.Signature != nil {
 		config.Signature.Key = resolve(path, config.Signature.Key)

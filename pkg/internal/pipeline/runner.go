@@ -27,6 +27,8 @@ type Options struct {
 	RulesOnly bool
 	// Timeout limits each step of reading or checking. Zero is no limit.
 	Timeout time.Duration
+	// Warn, if set, is given each warning about the policies once. Another goroutine calls it.
+	Warn func(warning string)
 }
 
 // Runner holds the policies, compiled once for any number of targets and runs. It is safe for concurrent use.
@@ -38,12 +40,18 @@ type Runner struct {
 
 // NewRunner starts to compile the policies in the background, so that the first target is read meanwhile.
 func NewRunner(options Options) *Runner {
-	cfg, load := cmp.Or(options.Config, &config.Config{}), policy.Load
-	if options.RulesOnly {
-		load = policy.LoadRules
-	}
+	cfg, loader := cmp.Or(options.Config, &config.Config{}), Loader(options.Timeout)
+	loader.RulesOnly = options.RulesOnly
 	r := &Runner{config: cfg, timeout: options.Timeout}
-	r.catalog = sync.OnceValues(func() (*policy.Catalog, error) { return load(cfg, options.Policies...) })
+	r.catalog = sync.OnceValues(func() (*policy.Catalog, error) {
+		catalog, err := loader.Load(cfg, options.Policies...)
+		if err == nil && options.Warn != nil {
+			for _, warning := range catalog.Warnings() {
+				options.Warn(warning)
+			}
+		}
+		return catalog, err
+	})
 	go func() { _, _ = r.catalog() }()
 	return r
 }
