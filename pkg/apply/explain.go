@@ -3,6 +3,7 @@ package apply
 import (
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 )
@@ -27,8 +28,11 @@ func explain(err error) string {
 	case advice[refusal.Type] != "":
 		return advice[refusal.Type] + " (" + refusal.Message + ")"
 	case refusal.Status == http.StatusForbidden:
-		return "these credentials may not make this change; use some that may write, and note that only a network's owner " +
-			"can set address pairs (" + err.Error() + ")"
+		hint := ""
+		if strings.Contains(refusal.Message, "allowed_address_pairs") {
+			hint = ". Only the owner of a network can set address pairs on it"
+		}
+		return "these credentials may not make this change; use credentials with the member role" + hint + " (" + err.Error() + ")"
 	}
 	return err.Error()
 }

@@ -68,7 +68,7 @@ func ListJournals(directory string) ([]JournalSummary, error) {
 	summaries := []JournalSummary{}
 	err := fs.WalkDir(os.DirFS(directory), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.HasSuffix(name, journalSuffix) {
-			summaries = append(summaries, summarize(filepath.Join(directory, name)))
+			summaries = append(summaries, SummarizeJournal(filepath.Join(directory, name)))
 		}
 		// A volume's lost+found is not ours to read.
 		if name != "." && errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
@@ -80,7 +80,8 @@ func ListJournals(directory string) ([]JournalSummary, error) {
 	return summaries, err
 }
 
-func summarize(path string) JournalSummary {
+// SummarizeJournal tells of the journal at a path.
+func SummarizeJournal(path string) JournalSummary {
 	summary := JournalSummary{Path: path}
 	if info, err := os.Stat(path); err == nil {
 		summary.Time = info.ModTime().UTC()

@@ -3,9 +3,9 @@
 package apply_test
 
 import (
-	"os/signal"
 	"bytes"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"

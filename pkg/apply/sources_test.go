@@ -1,11 +1,11 @@
 package apply_test
 
 import (
-	"strings"
 	"maps"
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"

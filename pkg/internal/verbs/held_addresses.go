@@ -3,23 +3,10 @@ package verbs
 import (
 	"context"
 	"net/url"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
-
-// providerIDForm has the forms that lib.nodes reads: openstack:///ID, openstack://REGION/ID, /ID and openstack:///REGION/ID.
-var providerIDForm = regexp.MustCompile(`^(?:openstack://[^/]*|openstack:///[^/]+)?/([^/]+)$`)
-
-// serverID is empty for a providerID that is not OpenStack's.
-func serverID(providerID string) string {
-	if match := providerIDForm.FindStringSubmatch(providerID); match != nil {
-		return strings.ToLower(match[1])
-	}
-	return ""
-}
 
 // heldAddresses asks Neutron for the fixed and floating IPs of a server's ports and trunk subports.
 func heldAddresses(ctx context.Context, clients *Clients, server string) (map[string]bool, error) {

@@ -159,7 +159,7 @@ func predictAddresses(edit addressEdit) func(*snapshot.Snapshot, object[host], [
 
 // An approver signs for whatever the Machine lists, so no policy or saved plan is taken at its word.
 func writeHeldAddresses(ctx context.Context, clients *Clients, target object[host], batch []addressParams) error {
-	held, err := heldAddresses(ctx, clients, serverID(target.value.Spec.ProviderID))
+	held, err := heldAddresses(ctx, clients, shapes.ServerID(target.value.Spec.ProviderID))
 	if err != nil {
 		return err
 	}

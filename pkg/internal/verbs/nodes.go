@@ -95,13 +95,13 @@ var setProviderID = &definition[host, providerIDParams]{
 	describe: func(p providerIDParams) string { return "set providerID " + p.ProviderID },
 	validate: func(p providerIDParams) error {
 		// Of the forms that are read, only those that the cloud controller writes are written.
-		if serverID(p.ProviderID) == "" || strings.Count(p.ProviderID, "/") != 3 {
+		if shapes.ServerID(p.ProviderID) == "" || strings.Count(p.ProviderID, "/") != 3 {
 			return fmt.Errorf("its provider_id %q is not of the form openstack:///SERVER-ID", p.ProviderID)
 		}
 		return nil
 	},
 	done: func(node *host, p providerIDParams) bool {
-		return serverID(node.Spec.ProviderID) == serverID(p.ProviderID)
+		return shapes.ServerID(node.Spec.ProviderID) == shapes.ServerID(p.ProviderID)
 	},
 	guard: func(node *host, _ providerIDParams) string {
 		if node.Spec.ProviderID != "" {
@@ -121,12 +121,12 @@ var setProviderID = &definition[host, providerIDParams]{
 // The cloud controller deletes a Node that is not Ready and names no server, so the ID is proven once more.
 func writeProviderID(ctx context.Context, clients *Clients, target object[host], batch []providerIDParams) error {
 	node, providerID := target.value, batch[0].ProviderID
-	held, err := heldAddresses(ctx, clients, serverID(providerID))
+	held, err := heldAddresses(ctx, clients, shapes.ServerID(providerID))
 	if err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(node.Status.Addresses, func(entry corev1.NodeAddress) bool { return held[canonicalText(entry.Address)] }) {
-		return refuse("server %s has none of the Node's addresses", serverID(providerID))
+		return refuse("server %s has none of the Node's addresses", shapes.ServerID(providerID))
 	}
 	return node.patch(ctx, clients.Cluster, nodeResource, hostPatch{Spec: &corev1.NodeSpec{ProviderID: providerID}})
 }
