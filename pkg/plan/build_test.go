@@ -43,6 +43,16 @@ func TestBuild(t *testing.T) {
 				3 SecurityGroup/old: delete <1 <2
 				fixes 1, leaves 0`,
 		},
+		"a removal waits for what another finding adds to the same port": {
+			faults:  []fault{leftover("old", detach), lacksGroup("b", rule("new:ours", "ingress"))},
+			options: deleting,
+			want: `1 SecurityGroup/ours: create, with no rules
+				2 SecurityGroup/ours: allow ingress of any protocol from 10.1.0.0/16 <1
+				3 Port/b: attach security group ours <1 <2
+				4 Port/b: detach security group old <3
+				5 SecurityGroup/old: delete <4
+				fixes 2, leaves 0`,
+		},
 		"what an addition uncovers is no replacement": {
 			faults: []fault{leftover("spare"), lacksPair("a", "10.1.0.0/24"), {
 				name: "next", with: []string{"pair a 10.1.0.0/24"}, without: []string{"pair a 10.2.0.0/24"}, actions: []object{addPair("a", "10.2.0.0/24")},

@@ -67,17 +67,30 @@ func additionIDs(finding policy.Finding) []string {
 
 // linkReplacements makes every removal wait for the replacements, so that it is skipped if one of them fails.
 func (r *round) linkReplacements() {
-	var replacing []*action
+	// A port that has its own replacement need not wait for those of other ports. At 5,000 nodes that would be 25 million links.
+	var onPorts, elsewhere []*action
+	byPort := map[string][]*action{}
 	for _, repair := range r.repairs {
-		if repair.replaces && repair.hold == nil {
-			replacing = append(replacing, repair.actions...)
+		for _, action := range repair.actions {
+			switch target := action.change.Target; {
+			case !repair.replaces || action.hold != nil:
+			case target.Kind == "Port":
+				onPorts, byPort[target.ID] = append(onPorts, action), append(byPort[target.ID], action)
+			default:
+				elsewhere = append(elsewhere, action)
+			}
 		}
 	}
 	for _, removal := range r.running() {
-		for _, replacement := range replacing {
-			if removal.change.Breaks() && replacement.hold == nil {
-				removal.after[replacement] = true
-			}
+		if !removal.change.Breaks() {
+			continue
+		}
+		ports := onPorts
+		if own := byPort[removal.change.Target.ID]; len(own) > 0 {
+			ports = own
+		}
+		for _, replacement := range slices.Concat(elsewhere, ports) {
+			removal.after[replacement] = true
 		}
 	}
 }

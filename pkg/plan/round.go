@@ -20,8 +20,10 @@ type action struct {
 	repairs         []*repair
 	// awaited holds the actions of other findings too that must come first.
 	awaited []*action
-	after   map[*action]bool
-	hold    *hold
+	// followed holds the additions that may replace this removal.
+	followed []*action
+	after    map[*action]bool
+	hold     *hold
 	// lastChance marks a held action that will not be called for again.
 	lastChance bool
 }
@@ -150,14 +152,18 @@ func (r *round) findAwaited(earlier []*action) {
 			providers[word] = append(providers[word], action)
 		}
 	}
-	for _, action := range r.actions {
-		for _, word := range action.relations.Awaits {
+	providersOf := func(later *action, words []string) (found []*action) {
+		for _, word := range words {
 			for _, provider := range providers[word] {
-				if provider.round < action.round || provider.change.Stage() < action.change.Stage() {
-					action.awaited = append(action.awaited, provider)
+				if provider.round < later.round || provider.change.Stage() < later.change.Stage() {
+					found = append(found, provider)
 				}
 			}
 		}
+		return found
+	}
+	for _, action := range r.actions {
+		action.awaited, action.followed = providersOf(action, action.relations.Awaits), providersOf(action, action.relations.Follows)
 	}
 }
 
@@ -165,7 +171,7 @@ func (r *round) findAwaited(earlier []*action) {
 func (r *round) link() {
 	for _, running := range r.running() {
 		running.after = map[*action]bool{}
-		for _, provider := range running.awaited {
+		for _, provider := range slices.Concat(running.awaited, running.followed) {
 			if provider.hold == nil {
 				running.after[provider] = true
 			}

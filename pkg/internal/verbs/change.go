@@ -133,7 +133,7 @@ func (c Change) Limit(state *snapshot.Snapshot, after Object) string {
 func (c Change) Relations(target Object) Relations {
 	own := c.verb.relationsOf(target, c.params)
 	key := c.Target.Key()
-	all := Relations{Provides: own.Provides, Awaits: own.Awaits, Sets: make(map[string]string, len(own.Sets)+1)}
+	all := Relations{Provides: own.Provides, Awaits: own.Awaits, Follows: own.Follows, Sets: make(map[string]string, len(own.Sets)+1)}
 	for part, value := range own.Sets {
 		all.Sets[key+" "+part] = value
 	}

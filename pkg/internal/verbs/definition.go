@@ -109,6 +109,9 @@ type definition[O, P any] struct {
 type Relations struct {
 	// An action runs after those of earlier stages that provide what it awaits. The words are free: "port/<id>".
 	Provides, Awaits []string
+	// Follows is Awaits for a removal and the additions that may replace it. An addition that is held does not hold the removal:
+	// the proof decides whether the removal is safe without it.
+	Follows []string
 	// Sets gives parts of the target a value. Two actions that give one part different values conflict.
 	Sets map[string]string
 }

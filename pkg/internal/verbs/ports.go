@@ -69,7 +69,7 @@ var addAddressPair = &definition[shapes.Port, pairParams]{
 	},
 	guard: needsPortSecurity[pairParams],
 	relations: func(port *shapes.Port, p pairParams) Relations {
-		return Relations{Provides: []string{"pair/" + spelling(p.IPAddress)}, Sets: map[string]string{p.part(port): present}}
+		return Relations{Provides: []string{"pair/" + spelling(p.IPAddress), "pairs/" + port.ID}, Sets: map[string]string{p.part(port): present}}
 	},
 	effect:  predictPortField("allowed_address_pairs", withPairs),
 	write:   writePortField("allowed_address_pairs", withPairs),
@@ -95,7 +95,7 @@ var removeAddressPair = &definition[shapes.Port, pairParams]{
 		return !slices.ContainsFunc(port.AllowedAddressPairs, func(pair shapes.AddressPair) bool { return p.isWritten(port, pair) })
 	},
 	relations: func(port *shapes.Port, p pairParams) Relations {
-		return Relations{Sets: map[string]string{p.part(port): absent}}
+		return Relations{Follows: []string{"pair/" + spelling(p.IPAddress), "pairs/" + port.ID}, Sets: map[string]string{p.part(port): absent}}
 	},
 	effect:  predictPortField("allowed_address_pairs", withoutPairs),
 	write:   writePortField("allowed_address_pairs", withoutPairs),
@@ -143,8 +143,10 @@ var addSecurityGroup = &definition[shapes.Port, membership]{
 	done:     func(port *shapes.Port, m membership) bool { return slices.Contains(port.SecurityGroups, m.ID) },
 	guard:    needsPortSecurity[membership],
 	obstacle: unlistedGroup,
-	relations: func(_ *shapes.Port, m membership) Relations {
-		return Relations{Awaits: []string{"cleared/" + m.ID}, Sets: map[string]string{"group " + m.ID: present}}
+	relations: func(port *shapes.Port, m membership) Relations {
+		return Relations{
+			Provides: []string{"admits", "admits/" + port.ID}, Awaits: []string{"cleared/" + m.ID}, Sets: map[string]string{"group " + m.ID: present},
+		}
 	},
 	effect:  predictPortField("security_groups", withGroups),
 	write:   writeGroups(withGroups),
@@ -164,8 +166,12 @@ var removeSecurityGroup = &definition[shapes.Port, membership]{
 	partOf:   func(m membership) snapshot.Ref { return groupRef(m.ID) },
 	done:     func(port *shapes.Port, m membership) bool { return !slices.Contains(port.SecurityGroups, m.ID) },
 	obstacle: unlistedGroup,
-	relations: func(_ *shapes.Port, m membership) Relations {
-		return Relations{Provides: []string{"detached/" + m.ID}, Sets: map[string]string{"group " + m.ID: absent}}
+	relations: func(port *shapes.Port, m membership) Relations {
+		follows := []string{"admits/" + port.ID}
+		for _, id := range port.SecurityGroups {
+			follows = append(follows, "admits/"+id)
+		}
+		return Relations{Provides: []string{"detached/" + m.ID}, Follows: follows, Sets: map[string]string{"group " + m.ID: absent}}
 	},
 	effect:  predictPortField("security_groups", withoutGroups),
 	write:   writeGroups(withoutGroups),

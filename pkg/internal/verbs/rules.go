@@ -25,8 +25,8 @@ var addRule = &definition[group, ruleParams]{
 	gatesFor:  func(r ruleParams) []string { return gateIf(r.Direction == "egress" || r.admitsEveryone(), Disruptive) },
 	groups:    (*ruleParams).remoteGroup,
 	done:      func(g *group, r ruleParams) bool { return g.index().byMeaning[r.meaning()] != nil },
-	relations: func(_ *group, r ruleParams) Relations {
-		return Relations{Sets: map[string]string{r.meaning(): present}}
+	relations: func(g *group, r ruleParams) Relations {
+		return Relations{Provides: []string{"admits", "admits/" + g.ID}, Sets: map[string]string{r.meaning(): present}}
 	},
 	effect: func(state *snapshot.Snapshot, target object[group], batch []ruleParams) error {
 		rules, err := rawRules(target)
@@ -167,6 +167,7 @@ var removeRule = &definition[group, ruleRemoval]{
 	relations: func(g *group, r ruleRemoval) (relations Relations) {
 		if rule := r.in(g); rule != nil {
 			relations.Sets = map[string]string{paramsOfRule(rule).meaning(): absent}
+			relations.Follows = []string{"admits"}
 			relations.Provides = []string{"cleared/" + g.ID, "detached/" + deref(rule.RemoteGroupID)}
 		}
 		return relations
