@@ -27,6 +27,16 @@ jobs:
           name: dist
           path: dist/
           if-no-files-found: error
+      - run: make image VERSION="$GITHUB_REF_NAME"
+      - name: Package the chart
+        run: |
+          sed -i "s|registry.example.com/kubectl-openstack|ghcr.io/${GITHUB_REPOSITORY,,}|" docs/deploy/chart/values.yaml
+          helm package docs/deploy/chart --version "${GITHUB_REF_NAME#v}" --app-version "$GITHUB_REF_NAME" --destination bin/image
+      - uses: actions/upload-artifact@v4
+        with:
+          name: image
+          path: bin/image/
+          if-no-files-found: error
 
   # Only this job can write, and it runs none of the repository's code.
   publish:
@@ -35,12 +45,23 @@ jobs:
     timeout-minutes: 10
     permissions:
       contents: write
+      packages: write
     steps:
       - uses: actions/download-artifact@v4
         with:
           name: dist
           path: dist
-      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes --prerelease="$PRERELEASE"
+      - uses: actions/download-artifact@v4
+        with:
+          name: image
+          path: image
+      - name: Push the image
+        run: |
+          skopeo login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          skopeo copy --all oci-archive:image/image.tar.gz "docker://ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
+        env:
+          GH_TOKEN: ${{ github.token }}
+      - run: gh release create "$GITHUB_REF_NAME" dist/* image/*.tgz --verify-tag --generate-notes --prerelease="$PRERELEASE"
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

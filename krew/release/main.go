@@ -1,5 +1,6 @@
 // Command release builds the archives that .krew.yaml names, their checksums
-// and the krew manifest, without any download. Run it from the repository's root.
+// and the krew manifest, or the container image, without any download.
+// Run it from the repository's root.
 package main
 
 import (
@@ -25,6 +26,8 @@ const (
 
 type release struct {
 	root, out, version string
+	// authorities, if set, names a file of CA certificates. The container image is then built in place of the archives.
+	authorities string
 	// platforms holds OS/ARCH names; none means all.
 	platforms []string
 	compile   func(target platform, version string) ([]byte, error)
@@ -33,8 +36,9 @@ type release struct {
 func main() {
 	tag := flag.String("version", "", "the release's tag, such as v1.2.3")
 	out := flag.String("out", "dist", "the directory to write")
+	authorities := flag.String("image-with", "", "build the container image, with the CA certificates in this file")
 	flag.Parse()
-	if err := (release{root: ".", out: *out, version: *tag, platforms: flag.Args(), compile: compile}).write(); err != nil {
+	if err := (release{root: ".", out: *out, version: *tag, authorities: *authorities, platforms: flag.Args(), compile: compile}).write(); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(1)
 	}
@@ -54,6 +58,14 @@ func (r release) write() error {
 	}
 	if plugin.Spec.Platforms, err = choose(plugin.Spec.Platforms, r.platforms); err != nil {
 		return err
+	}
+
+	if r.authorities != "" {
+		image, err := r.image(plugin.Spec.Platforms)
+		if err != nil {
+			return err
+		}
+		return r.save(imageFile, image)
 	}
 
 	var checksums []byte
