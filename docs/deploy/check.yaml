@@ -21,13 +21,13 @@ rules:
     resourceNames: [kube-system]
     verbs: [get]
   - apiGroups: [""]
-    resources: [nodes, persistentvolumes, services]
+    resources: [events, nodes, persistentvolumeclaims, persistentvolumes, services]
     verbs: [list]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [list]
   - apiGroups: [storage.k8s.io]
-    resources: [volumeattachments]
+    resources: [csinodes, storageclasses, volumeattachments]
     verbs: [list]
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshotcontents]
@@ -94,7 +94,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: check
-              image: registry.example.com/kubectl-openstack:v1 # yours, built from ./Dockerfile
+              image: registry.example.com/kubectl-openstack:v1 # yours, built with: make image
               args: [check]
               env:
                 - {name: OS_CLIENT_CONFIG_FILE, value: /run/openstack/clouds.yaml}

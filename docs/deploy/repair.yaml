@@ -72,7 +72,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: repair
-              image: registry.example.com/kubectl-openstack:v1 # yours, built from ./Dockerfile
+              image: registry.example.com/kubectl-openstack:v1 # yours, built with: make image
               args: [reconcile, --apply]
               env:
                 - {name: OS_CLIENT_CONFIG_FILE, value: /run/openstack/clouds.yaml}

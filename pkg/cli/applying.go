@@ -55,7 +55,7 @@ func (a *app) interruptible(ctx context.Context) (_ context.Context, stop func()
 	ctx, release := signal.NotifyContext(ctx, append(signals, syscall.SIGTERM)...)
 	forget := context.AfterFunc(ctx, func() {
 		release()
-		a.note("Interrupted: finishing the write in hand. Press Ctrl-C again to stop at once.")
+		a.note("Interrupted. A write that has started will be finished. Press Ctrl-C again to stop at once.")
 	})
 	return ctx, func() {
 		forget()

@@ -1,0 +1,51 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "watch.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "watch.labels" . | nindent 4 }}
+
+{{- $fleet := not (empty .Values.fleet.capiClusters) }}
+{{- $read := concat (.Files.Get "files/read-rules.yaml" | fromYamlArray) .Values.rbac.extraRules }}
+{{- if $fleet }}
+{{- $read = concat $read (include "watch.rule" (list "infrastructure.cluster.x-k8s.io" "openstackclusteridentities" "get") | fromYamlArray) }}
+{{- /* An identity may choose namespaces by their labels. */}}
+{{- $read = concat $read (include "watch.rule" (list "" "namespaces" "get") | fromYamlArray) }}
+{{- end }}
+{{ include "watch.role" (dict "root" . "suffix" "read" "rules" $read) }}
+
+{{- if and $fleet (empty .Values.fleet.secretNamespaces) }}
+{{- fail "a fleet needs fleet.secretNamespaces: the namespaces of the clusters' kubeconfig and identity Secrets" }}
+{{- end }}
+{{- range $fleet | ternary .Values.fleet.secretNamespaces list }}
+{{ include "watch.role" (dict "root" $ "suffix" "secrets" "namespace" . "rules" (include "watch.rule" (list "" "secrets" "get") | fromYamlArray)) }}
+{{- end }}
+
+{{- $publish := "" }}
+{{- if has "events" .Values.publish }}
+{{- $publish = include "watch.rule" (list "" "events" "create, patch") }}
+{{- end }}
+{{- if and (has "reports" .Values.publish) (not $fleet) }}
+{{- $publish = print $publish (include "watch.rule" (list "openreports.io" "clusterreports" "create")) (include "watch.rule" (list "openreports.io" "clusterreports" "patch" "kubectl-openstack")) }}
+{{- end }}
+{{- with $publish }}
+{{ include "watch.role" (dict "root" $ "suffix" "publish" "rules" (fromYamlArray .)) }}
+{{- end }}
+
+{{- if and .Values.repair.enabled (has "disruptive" .Values.repair.allow) }}
+{{ include "watch.role" (dict "root" . "suffix" "edit" "rules" (.Files.Get "files/edit-rules.yaml" | fromYamlArray)) }}
+{{- end }}
+
+{{- /* In a fleet, each workload cluster has its own Lease. */}}
+{{- if and .Values.repair.enabled (not $fleet) }}
+{{- $rules := include "watch.rule" (list "coordination.k8s.io" "leases" "get, patch" "kubectl-openstack") | fromYamlArray }}
+{{ include "watch.role" (dict "root" . "suffix" "lease" "namespace" .Values.repair.leaseNamespace "rules" $rules) }}
+---
+# The chart creates the Lease, since a role cannot limit "create" to one name.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  name: kubectl-openstack
+  namespace: {{ .Values.repair.leaseNamespace | quote }}
+  labels: {{- include "watch.labels" . | nindent 4 }}
+{{- end }}

@@ -1,0 +1,2 @@
+// Package deploy tests the manifests and the chart in docs/deploy.
+package deploy

@@ -1,0 +1,215 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
+)
+
+// cluster is what is remembered of one cluster. Only the cycle's goroutines use it, apart from its status.
+type cluster struct {
+	watcher *Watcher
+	name    string
+	// engine is kept, since it evaluates again only what has changed.
+	engine     *policy.Engine
+	connection *collect.Connection
+	// session and result are those of this cycle's check, and nil if the check failed.
+	session *pipeline.Session
+	result  *policy.Result
+	// previous and current hold the findings of the last two checks, as their signatures.
+	previous, current map[string]bool
+
+	findings  findings
+	history   history
+	repairs   repairs
+	lease     *lease
+	publisher publisher
+	// warnings holds the latest warning of each topic.
+	warnings map[string]string
+
+	status status
+}
+
+// status is what the HTTP handlers show. It is copied under the watcher's mutex, and what it points at never changes.
+type status struct {
+	name string
+	// report is nil until a check has succeeded. After a failure it is the last one, with every rule skipped.
+	report   *report.Report
+	rules    []*policy.Rule
+	topology func() (*views.Topology, error)
+	verdict  pipeline.Verdict
+	err      error
+	// whole is set if the latest check read every source. requestsFailed leaves out sources that were only refused.
+	whole, requestsFailed bool
+	lastWhole             time.Time
+	took                  time.Duration
+	runs, failures        int
+	actions               map[apply.Status]int
+	// leads is nil without --apply.
+	leads func() bool
+}
+
+func newCluster(w *Watcher, name string) *cluster {
+	c := &cluster{watcher: w, name: name, findings: findings{}, warnings: map[string]string{}, status: status{name: name}}
+	directory := w.options.Directory(name)
+	c.history = history{directory: filepath.Join(directory, "snapshots"), most: w.options.History}
+	if w.options.Apply {
+		c.warn("memory", c.repairs.read(filepath.Join(directory, "repairs.json")))
+		c.lease = startLease(w.options.LeaseNamespace, c.note)
+		c.status.leads = c.lease.held
+	}
+	return c
+}
+
+func (c *cluster) close() {
+	if c.lease != nil {
+		c.lease.release()
+	}
+	if c.connection != nil {
+		c.connection.Close()
+	}
+}
+
+func (c *cluster) prefix() string { return time.Now().UTC().Format(time.RFC3339) + " " + c.name + ": " }
+
+func (c *cluster) note(line string) { c.watcher.options.Note(c.prefix() + line) }
+
+// warn tells of a problem once, however many cycles it lasts.
+func (c *cluster) warn(topic string, err error) {
+	if err == nil {
+		delete(c.warnings, topic)
+	} else if c.warnings[topic] != err.Error() {
+		c.warnings[topic] = err.Error()
+		c.note("warning: " + err.Error())
+	}
+}
+
+func (c *cluster) update(change func(*status)) {
+	c.watcher.mutex.Lock()
+	defer c.watcher.mutex.Unlock()
+	change(&c.status)
+}
+
+// check evaluates a session that has just been read, or records why there is none.
+func (c *cluster) check(ctx context.Context, s *pipeline.Session, err error, began time.Time) {
+	c.previous, c.current, c.session, c.result = c.current, nil, nil, nil
+	var result *policy.Result
+	if err == nil {
+		c.use(s.Connection)
+		c.engine = s.Engine
+		result, err = s.Check(ctx)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return
+	case err != nil:
+		c.fail(err)
+	default:
+		c.session, c.result, c.current = s, result, signatures(result.Findings)
+		c.accept(nil)
+	}
+	c.update(func(s *status) {
+		if s.runs, s.took = s.runs+1, time.Since(began); !s.whole && !pipeline.IsDuplicate(err) {
+			s.failures++
+		}
+	})
+}
+
+func (c *cluster) use(connection *collect.Connection) {
+	if c.lease != nil {
+		c.lease.use(connection.Kube)
+	}
+	if c.connection != nil {
+		c.connection.Close()
+	}
+	c.connection = connection
+}
+
+// fail keeps every finding, and shows every rule as skipped: nothing is known to be clean any more.
+func (c *cluster) fail(err error) {
+	c.warn("read", fmt.Errorf("the check failed: %w", err))
+	c.update(func(s *status) {
+		s.err, s.verdict, s.whole, s.requestsFailed = err, pipeline.Failed, false, true
+		if s.report == nil {
+			return
+		}
+		stale := *s.report
+		stale.Skipped, stale.Summary.Skipped = nil, len(s.rules)
+		stale.Summary.Checked, stale.Summary.NotApplicable = []string{}, []string{}
+		for _, rule := range s.rules {
+			stale.Skipped = append(stale.Skipped, policy.Skip{Rule: rule.Name, Reason: "the latest check failed: " + err.Error()})
+		}
+		s.report = &stale
+	})
+}
+
+// accept makes the session's result the one that is shown. Repaired holds the findings that an apply has just acted on.
+func (c *cluster) accept(repaired map[string]bool) {
+	options, state, engine := c.watcher.options, c.session.State, c.session.Engine
+	unread, failed := unreadSources(state, engine)
+	if len(unread) > 0 {
+		first := state.Source(unread[0])
+		c.warn("read", fmt.Errorf("the check is not complete, since these sources were not read: %s (%s)", strings.Join(unread, ", "), first.Detail))
+	} else if c.warnings["read"] != "" {
+		c.warn("read", nil)
+		c.note("The check is complete again.")
+	}
+
+	shown, rules := *c.result, engine.Rules()
+	if options.Apply {
+		c.repairs.observe(c.result.Findings, c.findings, time.Now())
+		c.warn("memory", c.repairs.write())
+		rules = append(slices.Clone(rules), undoneRule)
+		shown.Findings = slices.Concat(shown.Findings, c.repairs.stopped(c.result.Findings))
+	}
+	changes := c.findings.update(&shown, state, engine, repaired)
+	for _, change := range changes {
+		f := change.finding
+		options.Print(fmt.Sprintf("%s%-8s %-7s %s: %s [%s]", c.prefix(), change.what, f.Severity, f.Subject, f.Message, f.Rule))
+	}
+	c.publisher.remember(changes)
+	c.warn("history", c.history.keep(state, len(changes) > 0))
+	if c.status.report == nil && len(shown.Findings) == 0 && len(shown.Skipped)+len(unread) == 0 {
+		options.Print(c.prefix() + "No problems found.")
+	}
+
+	verdict := pipeline.Judge(&shown, options.Repair.FailOn)
+	if verdict == pipeline.Clean && len(unread) > 0 {
+		verdict = pipeline.Unproven
+	}
+	// The picture is drawn only if someone asks for the page.
+	session, result := c.session.With(state), c.result
+	topology := sync.OnceValues(func() (*views.Topology, error) {
+		return session.Topology(context.Background(), result, len(options.Repair.Plan.Rules) > 0)
+	})
+	c.update(func(s *status) {
+		s.report, s.rules, s.topology, s.verdict, s.err = report.New(state, &shown), rules, topology, verdict, nil
+		if s.whole, s.requestsFailed = len(unread) == 0, failed; s.whole {
+			s.lastWhole = time.Now()
+		}
+	})
+}
+
+// unreadSources leaves out the optional sources that a role from the first release may not read.
+func unreadSources(state *snapshot.Snapshot, engine *policy.Engine) (unread []string, failed bool) {
+	for _, name := range engine.Sources() {
+		source := state.Source(name)
+		if source.State == snapshot.Failed || !source.State.Known() && !shapes.IsOptional(name) {
+			unread, failed = append(unread, name), failed || source.State == snapshot.Failed
+		}
+	}
+	return unread, failed
+}
