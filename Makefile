@@ -6,6 +6,7 @@ REGAL_VERSION := 0.39.0
 GOLANGCI_LINT_VERSION := 2.12.2
 OPENTOFU_VERSION := 1.11.5
 OPENSTACK_PROVIDER_VERSION := 1.31.0
+HELM_VERSION := 4.2.0
 
 BINARY := bin/kubectl-openstack
 LAB := testdata/lab/lab
@@ -30,9 +31,11 @@ test:
 E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg policies)
 E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' -f2 | paste -sd'|')
 
-e2e: $(TOOLS)/bin/opa $(TOOLS)/tofu/bin/tofu
+# Besides the lab, these tests need Debian's prometheus and docker-registry.
+e2e: tools
+	promtool test rules docs/deploy/chart/tests/alerts_test.yaml
 	trap '$(LAB) down' EXIT; $(LAB) up; \
-	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
+	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$(TOOLS)/helm/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
 BENCH ?= Startup|File|Growth|Rules|Plan|Requests
@@ -58,7 +61,7 @@ lint-rego: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa
 	REGAL_DISABLE_VERSION_CHECK=true $(TOOLS)/bin/regal lint policies docs/example/acme
 	$(TOOLS)/bin/opa test --timeout 1m policies docs/example/acme
 
-tools: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa $(TOOLS)/tofu/bin/tofu
+tools: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa $(TOOLS)/tofu/bin/tofu $(TOOLS)/helm/bin/helm
 
 # This brings regal too.
 $(TOOLS)/bin/golangci-lint:
@@ -71,6 +74,9 @@ $(TOOLS)/tofu/bin/tofu: | $(TOOLS)/bin/golangci-lint
 	micromamba create -y -q -p $(TOOLS)/tofu --override-channels -c conda-forge \
 		opentofu=$(OPENTOFU_VERSION) terraform-provider-openstack=$(OPENSTACK_PROVIDER_VERSION)
 
+$(TOOLS)/helm/bin/helm: | $(TOOLS)/tofu/bin/tofu
+	micromamba create -y -q -p $(TOOLS)/helm --override-channels -c conda-forge kubernetes-helm=$(HELM_VERSION)
+
 # Releases; see docs/releasing.md. PLATFORMS, such as linux/amd64, narrows those of .krew.yaml.
 VERSION ?= v0.0.0-dev
 PLATFORMS ?=
@@ -78,17 +84,22 @@ KREW_VERSION := v0.4.3
 ACTIONLINT_VERSION := 1.7.12
 RELEASE_TOOLS ?= $(CURDIR)/bin/release-tools
 
-.PHONY: dist install-test release-check lint-workflows
+AUTHORITIES ?= /etc/ssl/certs/ca-certificates.crt
+
+.PHONY: dist image install-test release-check lint-workflows
 
 dist:
 	rm -rf dist
 	go run ./krew/release -version '$(VERSION)' $(PLATFORMS)
 
+image:
+	go run ./krew/release -version '$(VERSION)' -out bin/image -image-with '$(AUTHORITIES)' $(PLATFORMS)
+
 install-test: $(RELEASE_TOOLS)/krew
 	PATH="$(RELEASE_TOOLS):$$PATH" krew/install-test dist
 
 release-check: lint-workflows
-	$(MAKE) dist PLATFORMS="$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)"
+	$(MAKE) dist image PLATFORMS="$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)"
 	$(MAKE) install-test
 
 lint-workflows: $(RELEASE_TOOLS)/actionlint/bin/actionlint

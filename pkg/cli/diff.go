@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
@@ -90,16 +89,16 @@ func (a *app) snapshotsToCompare(args []string, since time.Duration, target *pip
 	case since < 0:
 		return nil, errors.New("--since cannot be negative; give a duration such as 24h")
 	case history == nil:
-		earlier, err = openSnapshot(args[0])
+		earlier, err = pipeline.ReadSnapshot(args[0])
 	case len(args) == 2 || target.Snapshot != nil:
 		earlier, err = latestBefore(history, since, 1)
 	default:
-		if target.Snapshot, err = openSnapshot(history[len(history)-1]); err == nil {
+		if target.Snapshot, err = pipeline.ReadSnapshot(history[len(history)-1]); err == nil {
 			earlier, err = latestBefore(history, since, 2)
 		}
 	}
 	if err == nil && len(args) == 2 {
-		target.Snapshot, err = openSnapshot(args[1])
+		target.Snapshot, err = pipeline.ReadSnapshot(args[1])
 	}
 	return earlier, err
 }
@@ -109,7 +108,7 @@ func (a *app) snapshotsToCompare(args []string, since time.Duration, target *pip
 func latestBefore(history []string, since time.Duration, places int) (state *snapshot.Snapshot, err error) {
 	var newest time.Time
 	for i := len(history) - 1; i >= 0; i-- {
-		if state, err = openSnapshot(history[i]); err != nil {
+		if state, err = pipeline.ReadSnapshot(history[i]); err != nil {
 			return nil, err
 		}
 		if newest.IsZero() {
@@ -118,18 +117,6 @@ func latestBefore(history []string, since time.Duration, places int) (state *sna
 		if len(history)-i >= places && newest.Sub(state.TakenAt) >= since {
 			break
 		}
-	}
-	return state, nil
-}
-
-func openSnapshot(path string) (*snapshot.Snapshot, error) {
-	text, err := textfile.Read(path, textfile.MaxDocument)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the snapshot %s: %w; give a file written by: %s snapshot --out FILE", path, err, commandName)
-	}
-	state, err := snapshot.Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the snapshot %s: %w", path, err)
 	}
 	return state, nil
 }

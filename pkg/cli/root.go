@@ -99,6 +99,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		newReconcileCommand(app),
 		newCleanupCommand(app),
 		newAuditCommand(app),
+		newWatchCommand(app),
 		newUndoCommand(app),
 		newGetCommand(app),
 		newDescribeCommand(app),

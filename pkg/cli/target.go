@@ -34,10 +34,14 @@ func (a *app) runner(needs compilation) (*pipeline.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pipeline.NewRunner(pipeline.Options{
+	return pipeline.NewRunner(a.runnerOptions(cfg, needs)), nil
+}
+
+func (a *app) runnerOptions(cfg *config.Config, needs compilation) pipeline.Options {
+	return pipeline.Options{
 		Config: cfg, Policies: a.flags.policies, RulesOnly: bool(needs), Timeout: a.flags.timeout,
-		Warn: func(warning string) { a.note("Warning: %s", warning) },
-	}), nil
+		Warn: func(warning string) { a.note("warning: %s", warning) },
+	}
 }
 
 // liveTarget is the cluster and the project that the shared flags name, whatever --snapshot says.

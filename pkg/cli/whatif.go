@@ -54,7 +54,9 @@ func addWhatIfFlags(app *app, cmd *cobra.Command) *whatIfFlags {
 }
 
 // given reports whether any of the flags is set. They are for one cluster, and not for a fleet.
-func (f *whatIfFlags) given() bool { return f.baseline != "" || f.terraformPlan != "" || f.addNodes != 0 }
+func (f *whatIfFlags) given() bool {
+	return f.baseline != "" || f.terraformPlan != "" || f.addNodes != 0
+}
 
 // load reads the plan before the cloud is read, and adds what the flags need to the request.
 func (f *whatIfFlags) load(request *pipeline.Request) error {

@@ -1,9 +1,9 @@
 package pipeline
 
 import (
-	"fmt"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
