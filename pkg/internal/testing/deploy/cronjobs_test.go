@@ -25,8 +25,8 @@ func TestLabCronJobs(t *testing.T) {
 	lab := scenario.Lab(t)
 	// The role is tried on every custom kind too.
 	for _, collection := range shapes.Collections {
-		if origin := collection.Origin; origin.Resource != "" && origin.Version == "" {
-			lab.DefineKind("alpha", origin.Group+"/v1", collection.Kind, origin.Resource, true)
+		if from := collection.From; from.Resource != "" && from.Version == "" {
+			lab.DefineKind("alpha", from.Group+"/v1", collection.Kind, from.Resource, true)
 		}
 	}
 	check, repair := install(t, lab, read(t, deployed("check.yaml")), "lab-reader"), install(t, lab, read(t, deployed("repair.yaml")), "lab-appcred")

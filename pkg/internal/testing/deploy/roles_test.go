@@ -62,9 +62,9 @@ func TestTheChartHasTheRolesOfTheCronJobs(t *testing.T) {
 func TestTheCheckRoleListsEveryKubernetesSource(t *testing.T) {
 	rules := roleIn(t, "check.yaml")
 	for _, collection := range shapes.Collections {
-		origin := collection.Origin
-		if origin.Resource != "" && !slices.ContainsFunc(rules, func(rule object) bool {
-			return slices.Contains(rule.Texts("apiGroups"), origin.Group) && slices.Contains(rule.Texts("resources"), origin.Resource) &&
+		from := collection.From
+		if from.Resource != "" && !slices.ContainsFunc(rules, func(rule object) bool {
+			return slices.Contains(rule.Texts("apiGroups"), from.Group) && slices.Contains(rule.Texts("resources"), from.Resource) &&
 				slices.Contains(rule.Texts("verbs"), "list")
 		}) {
 			t.Errorf("docs/deploy/check.yaml does not allow list on %s", collection.Source)
