@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -31,11 +32,8 @@ func TestAnyOneSourceFailingNeverAddsAnActionOrPassesForClean(t *testing.T) {
 	}
 	for i, read := range slices.Sorted(maps.Keys(reads)) {
 		fault := []testcloud.Fault{testcloud.Forbidden, testcloud.ServerError}[i%2]
-		// Quotas are an extension, and a cloud that refuses them counts as one that has none.
-		if strings.Contains(read, "quota") {
-			fault = testcloud.ServerError
-		}
-		r.Intercept(testcloud.On("^"+regexp.QuoteMeta(read)+`(\?|$)`, 0, fault))
+		// Without the details of Neutron's quotas, the collector reads the plain limits. So those fail too.
+		r.Intercept(testcloud.On("^"+regexp.QuoteMeta(strings.TrimSuffix(read, "/details"))+`(/details)?(\?|$)`, 0, fault))
 		r.connection = nil
 		if err := r.tryPlan(t.Context()); err != nil {
 			t.Fatalf("without %s: %v", read, err)
@@ -52,7 +50,11 @@ func TestAnyOneSourceFailingNeverAddsAnActionOrPassesForClean(t *testing.T) {
 				t.Errorf("without %s, %s on %s is gone and its rule is not skipped", read, finding.Rule, finding.Subject)
 			}
 		}
-		if len(partial.Skipped)+len(partial.Unread) == 0 {
+		said := strings.Join(partial.Warnings, "\n")
+		lostOptional := slices.ContainsFunc(shapes.Collections, func(c shapes.Collection) bool {
+			return c.Is(shapes.Optional) && strings.Contains(said, "made without "+c.Source+",")
+		})
+		if len(partial.Skipped)+len(partial.Unread) == 0 && !lostOptional {
 			t.Errorf("without %s, a plan with nothing to do would exit 0", read)
 		}
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,15 +19,18 @@ func newAuditCommand(app *app) *cobra.Command {
 		Long: `List every resource in the project that has a controller's or an installer's mark, by the cluster that probably owns it.
 Say whether each cluster is alive, dead or unknown, and why, and print the next command. What no cluster claims is listed apart.
 
-It needs no kubeconfig, and never changes anything. Clusters that you name, as with --context or --peer-context, make it more certain.
+It needs no kubeconfig, and never changes anything. Clusters that you name, as with --peer-context or --all-contexts, make it more certain.
 The exit code is 3 if a dead cluster has left something.`,
 		Example: `  kubectl openstack audit --os-cloud ci
   kubectl openstack audit --peer-context prod -o wide
-  kubectl openstack audit -o json`,
+  kubectl openstack audit --all-contexts -o json`,
 		Args: cobra.NoArgs,
 	}
-	output := addOutput(cmd, "table", "wide", "json", "yaml")
+	output, fleet := addOutput(cmd, "table", "wide", "json", "yaml"), addFleetFlags(app, cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if fleet.given() {
+			return fleet.audit(cmd.Context(), output.String())
+		}
 		runner, target, err := app.prepare(withViews)
 		if err != nil {
 			return err
@@ -34,7 +39,8 @@ The exit code is 3 if a dead cluster has left something.`,
 		if err != nil {
 			return err
 		}
-		if err := app.printAudit(audit, output.String()); err != nil {
+		app.completeCommands(audit)
+		if err := app.printAudits(output.String(), audit); err != nil {
 			return err
 		}
 		return exitWith(pipeline.JudgeAudit(audit))
@@ -42,19 +48,35 @@ The exit code is 3 if a dead cluster has left something.`,
 	return cmd
 }
 
-func (a *app) printAudit(audit *views.Audit, format string) error {
-	// The next command must reach the same project, keep the same peers' resources, and wait no longer.
+// completeCommands makes each owner's next command reach the same project, and wait no longer.
+// The command for a dead cluster also gets the peer flags, so that it keeps what those clusters use.
+func (a *app) completeCommands(audit *views.Audit, peerFlags ...string) {
 	for i, owner := range audit.Owners {
-		except := []string{"cluster-name", "csi-cluster-id", "claim"}
-		if owner.State == views.Alive {
+		except, more := slices.Concat(fleetFlagNames, []string{"cluster-name", "csi-cluster-id", "claim"}), []string(nil)
+		switch owner.State {
+		case views.Alive:
 			except = append(except, "context", "snapshot", "demo")
-		} else if owner.State == views.Unknown {
+		case views.Unknown:
 			except = append(except, "context", "peer-context", "snapshot", "demo")
+		default:
+			more = peerFlags
 		}
-		audit.Owners[i].Next = strings.Join(append([]string{owner.Next}, a.sameFlags(except...)...), " ")
+		audit.Owners[i].Next = strings.Join(slices.Concat([]string{owner.Next}, a.sameFlags(except...), more), " ")
 	}
+}
+
+// printAudits gives a person one table for each project, and a program one document for all.
+func (a *app) printAudits(format string, audits ...*views.Audit) error {
 	if format == "json" || format == "yaml" {
-		return report.Document(a.out, format, audit)
+		return report.Document(a.out, format, views.JoinAudits(audits))
 	}
-	return report.Audit(a.out, a.style(format), audit)
+	for i, audit := range audits {
+		if i > 0 {
+			_, _ = fmt.Fprintln(a.out)
+		}
+		if err := report.Audit(a.out, a.style(format), audit); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -69,6 +69,10 @@ func world(faults ...fault) *snapshot.Snapshot {
 		group("nodes", object{"id": "rule", "direction": "ingress", "ethertype": "IPv4", "remote_group_id": "named"}),
 		group("old"), group("spare"), group("named"),
 	))
+	// The built-in guard lets a deletion pass only in a cluster that has a settled Node in this project.
+	s.Set("kubernetes.nodes", raw(object{"metadata": object{"name": "node"}, "spec": object{"providerID": "openstack:///server"}}))
+	s.Set("openstack.servers", raw(object{"id": "server", "name": "node", "status": "ACTIVE"}))
+	s.Set("kubernetes.services", raw())
 	var holders []object
 	for _, f := range faults {
 		spec := raw(object{
@@ -128,7 +132,7 @@ func tryBuild(t testing.TB, state *snapshot.Snapshot, options plan.Options) (*pl
 	if err != nil {
 		t.Fatal(err)
 	}
-	engine, err := compiled.Engine(policy.Options{Rules: options.Rules})
+	engine, err := compiled.Engine(policy.Options{Rules: options.Rules, Claims: []string{"old", "spare", "named", "r"}})
 	if err != nil {
 		t.Fatal(err)
 	}

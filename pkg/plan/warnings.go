@@ -35,8 +35,12 @@ func (p *Plan) noteBlindSpots(engine *policy.Engine, state *snapshot.Snapshot, w
 		if source.State != snapshot.Forbidden && source.State != snapshot.Failed {
 			continue
 		}
+		// The roles of the first release cannot read an optional source, and a healthy cluster keeps exit 0 under them.
+		if !shapes.IsOptional(name) {
+			p.Unread = append(p.Unread, name)
+		}
 		// A skipped rule has said so already.
-		if p.Unread = append(p.Unread, name); len(p.Skipped) == 0 {
+		if len(p.Skipped) == 0 {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("the plan was made without %s, which is %s: %s", name, source.State, source.Detail))
 		}
 	}

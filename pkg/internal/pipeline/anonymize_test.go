@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -32,6 +33,8 @@ func TestAnAnonymousCopyGivesTheSameFindings(t *testing.T) {
 		}
 		original, _ := json.Marshal(s.State)
 		copied, _ := json.Marshal(anonymous.State)
+		// Kubernetes' own keys have the word that is also the name of a cluster here.
+		copied = bytes.ReplaceAll(copied, []byte(".beta.kubernetes.io/"), []byte(".kubernetes.io/"))
 		for _, text := range identifying.FindAllString(string(original), -1) {
 			if regexp.MustCompile(`\b` + regexp.QuoteMeta(text) + `\b`).Match(copied) {
 				t.Fatalf("the copy still holds %s", text)

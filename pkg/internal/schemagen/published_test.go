@@ -30,6 +30,7 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"description":        schemagen.Document("Description", views.Description{}),
 		"diff":               schemagen.Document("Diff", diff.Diff{}),
 		"audit":              schemagen.Document("Audit", views.Audit{}),
+		"journal-list":       schemagen.Document("JournalList", report.JournalList{}),
 		"trace":              schemagen.Document("Trace", report.Trace{}),
 		"plan":               schemagen.Document("Plan", plan.Plan{}),
 		"outcome":            schemagen.Document("Outcome", report.Outcome{}),

@@ -20,10 +20,11 @@ const (
 
 // Audit is everything that clusters made in one project, by presumed owner.
 type Audit struct {
-	APIVersion string         `json:"apiVersion"`
-	Kind       string         `json:"kind"`
-	TakenAt    time.Time      `json:"takenAt"`
-	Cloud      snapshot.Cloud `json:"cloud"`
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	TakenAt    time.Time `json:"takenAt"`
+	// Cloud is empty if a fleet has several projects. Each resource names its own.
+	Cloud snapshot.Cloud `json:"cloud"`
 	// Owners has the dead ones first, then the unknown ones.
 	Owners []Owner `json:"owners"`
 	// Unattributed holds the resources that no mark and no use links to a cluster.
@@ -53,6 +54,9 @@ type Resource struct {
 	Kind string `json:"kind"`
 	ID   string `json:"id"`
 	Name string `json:"name"`
+	// ProjectID and Region say where the resource is.
+	ProjectID string `json:"project_id"`
+	Region    string `json:"region"`
 	// CreatedAt is in RFC 3339, and empty where the service does not say.
 	CreatedAt string `json:"created_at"`
 	Gigabytes int    `json:"gigabytes,omitempty"`
@@ -63,12 +67,39 @@ type Resource struct {
 // Complete adds the header and the totals to what the policies gave, and puts everything in order.
 func (a *Audit) Complete(state *snapshot.Snapshot) {
 	a.APIVersion, a.Kind, a.TakenAt, a.Cloud = snapshot.APIVersion, "Audit", state.TakenAt, state.Cloud
-	slices.SortFunc(a.Unattributed, compareResources)
+	arrange := func(resources []Resource) {
+		for i := range resources {
+			resources[i].ProjectID, resources[i].Region = a.Cloud.ProjectID, a.Cloud.Region
+		}
+		slices.SortFunc(resources, compareResources)
+	}
+	arrange(a.Unattributed)
 	for i := range a.Owners {
 		owner := &a.Owners[i]
-		slices.SortFunc(owner.Resources, compareResources)
+		arrange(owner.Resources)
 		owner.Counts, owner.Gigabytes = Totals(owner.Resources)
 	}
+	a.sortOwners()
+}
+
+// JoinAudits makes one document of the audits of one or more projects.
+func JoinAudits(audits []*Audit) *Audit {
+	joined := *audits[0]
+	for _, audit := range audits[1:] {
+		joined.Cloud = snapshot.Cloud{}
+		joined.Owners = append(slices.Clip(joined.Owners), audit.Owners...)
+		joined.Unattributed = append(slices.Clip(joined.Unattributed), audit.Unattributed...)
+		for _, reason := range audit.Unknown {
+			if !slices.Contains(joined.Unknown, reason) {
+				joined.Unknown = append(slices.Clip(joined.Unknown), reason)
+			}
+		}
+	}
+	joined.sortOwners()
+	return &joined
+}
+
+func (a *Audit) sortOwners() {
 	states := []string{Dead, Unknown, Alive}
 	slices.SortStableFunc(a.Owners, func(x, y Owner) int {
 		return cmp.Or(slices.Index(states, x.State)-slices.Index(states, y.State), cmp.Compare(x.Name, y.Name))

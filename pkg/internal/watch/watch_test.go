@@ -121,7 +121,7 @@ func TestAChangedPolicyIsUsedAndABrokenOneIsNot(t *testing.T) {
 	mount("..2", "package rules.routes.many\n\nfindings contains")
 	r.cycles(1)
 	r.want(r.get("/metrics"), "reload_failed 1", `findings\{cluster="alpha",rule="routes/many",severity="warning"\} 1\n`)
-	r.want(strings.Join(r.report().Notices, " "), "the last good ones stay: .*many.rego")
+	r.want(strings.Join(r.report().Notices, " "), "(?s)the last good ones stay: .*many.rego")
 
 	mount("..3", fmt.Sprintf(manyFindings, 60))
 	r.cycles(1)

@@ -60,6 +60,8 @@ func (s *script) exits(args []string) {
 	code, err := exitCode(s.Exec(args[1], args[2:]...))
 	s.Check(err)
 	s.expect(code == s.number(args[0]), "exit code %d, want %s", code, args[0])
+	// A Rego template prints this for a value that is missing, where any other expression would fail.
+	s.expect(!strings.Contains(s.ReadFile("stdout"), "<undefined>"), "the output has <undefined> in it")
 }
 
 // query runs jq on a JSON or YAML document. Strings come out bare, and other values as compact JSON.

@@ -88,7 +88,7 @@ func (w *world) names(rule shapes.SecurityGroupRule, peer netip.Addr) bool {
 	for _, member := range w.hosts {
 		for family := range 2 {
 			if slices.Contains(member.port.SecurityGroups, *rule.RemoteGroupID) &&
-				(member.address(family) == peer || w.firewall == "ovs" && member.podRange(family).Contains(peer)) {
+				(member.address(family) == peer || w.firewall != "ovn" && member.podRange(family).Contains(peer)) {
 				return true
 			}
 		}
@@ -135,7 +135,7 @@ func (w *world) tryNodeTraffic(client, server *host, found map[string]bool) {
 		}
 		try(client, packet{"egress", "tcp", server.address(0), port})
 		try(server, packet{"ingress", "tcp", client.address(0), port})
-		if w.stateless && w.firewall == "ovn" {
+		if w.stateless && w.firewall != "openvswitch" {
 			for _, ephemeral := range []int{32768, 40000, 40001, 60999} {
 				try(server, packet{"egress", "tcp", client.address(0), ephemeral})
 				try(client, packet{"ingress", "tcp", server.address(0), ephemeral})
@@ -267,7 +267,7 @@ func TestConnectivityAgreesWithSinglePackets(t *testing.T) {
 	var blocked, judged, decidedByFirewall int
 	for seed := range *seeds {
 		w, outcomes := randomWorld(rand.New(rand.NewPCG(seed, 0)), hosts), map[string]int{}
-		for _, w.firewall = range []string{"ovn", "ovs"} {
+		for _, w.firewall = range []string{"ovn", "openvswitch", "iptables_hybrid"} {
 			engine := must(must(catalog()).Engine(policy.Options{
 				Rules:   []string{"connectivity/pod-traffic", "connectivity/node-traffic"},
 				Cluster: map[string]policy.Fact{"firewall": {Value: must(json.Marshal(w.firewall)), Origin: "the test"}},
@@ -278,7 +278,7 @@ func TestConnectivityAgreesWithSinglePackets(t *testing.T) {
 			}
 			outcomes[w.firewall], blocked, judged = len(want), blocked+len(want), judged+6*len(hosts)
 		}
-		if outcomes["ovn"] != outcomes["ovs"] {
+		if outcomes["ovn"] != outcomes["openvswitch"] {
 			decidedByFirewall++
 		}
 	}

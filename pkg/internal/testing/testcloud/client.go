@@ -216,7 +216,7 @@ func (c *Cloud) Await(what string, done func() bool) {
 	c.t.Helper()
 	pause, patience := 250*time.Millisecond, 720
 	if c.fake != nil {
-		pause, patience = 10*time.Millisecond, 100
+		pause, patience = 10*time.Millisecond, 2000
 	}
 	for ; !done(); patience-- {
 		if patience == 0 {

@@ -35,6 +35,7 @@ api_client := "the cloud controller" if {
 	input.kubernetes.cloud_controllers[0]
 } else := $"the {min(roles)}" if {
 	roles := {each.role | some each in workloads.controllers; not endswith(each.role, "node plugin")}
+	count(roles) > 0
 }
 
 _images := {container.image | some container in workloads.containers}

@@ -18,7 +18,7 @@ test_a_wrong_clock_on_this_machine_is_only_a_notice if {
 	contains(notice, "this machine is 20 minutes ahead of the clock of the kubernetes API")
 }
 
-test_apis_that_disagree_give_a_warning if {
+test_fires_when_two_apis_disagree if {
 	snapshot := with_offsets({"kubernetes": 0, "block-storage": -90})
 	count(skew.skipped) == 0 with input as snapshot
 	some finding in skew.findings with input as snapshot

@@ -28,12 +28,12 @@ test_it_does_not_apply_to_a_cluster_that_answers if {
 	rule.skipped == set() with input as fixture.healthy
 }
 
-test_a_cloud_in_order_leaves_the_cause_unknown if {
+test_quiet_and_skipped_while_the_cloud_is_in_order if {
 	causes(down) == set()
 	count(rule.skipped) == 1 with input as down
 }
 
-test_each_fault_is_named[cause] if {
+test_fires_for_each_fault[cause] if {
 	some cause, [source, id, fields] in {
 		"The API server's load balancer has failed": ["openstack.loadbalancers", "api", {"provisioning_status": "ERROR"}],
 		"The API server's load balancer is disabled": ["openstack.listeners", "api-listener", {"admin_state_up": false}],

@@ -24,7 +24,7 @@ closed_egress := changed(with_group, "ports", "port-3", {"security_groups": ["in
 	with_group := fixture.add(managed, "openstack.security_groups", [fixture.group("inside", rules)])
 }
 
-test_faults[name] if {
+test_fires[name] if {
 	some name, [snapshot, want] in {
 		"the router's address is not allowed": [allowing(managed, ["10.0.1.0/24"]), ["allowed-cidrs", set()]],
 		"listener disabled": [changed(managed, "listeners", "api-listener", off), ["listener-down", {"listener.enable api-listener"}]],
@@ -42,7 +42,7 @@ test_faults[name] if {
 	found(snapshot) == [want]
 }
 
-test_no_fault[name] if {
+test_quiet[name] if {
 	some name, snapshot in {
 		"healthy": managed,
 		"the router's address is allowed": allowing(managed, ["203.0.113.1/32"]),

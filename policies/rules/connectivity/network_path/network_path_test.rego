@@ -40,7 +40,7 @@ egress_only_to(range) := fixture.replace_all(controlled, "openstack.security_gro
 	fixture.rule({"direction": "egress", "remote_ip_prefix": range}),
 ])])
 
-test_errors[name] if {
+test_fires_an_error[name] if {
 	some name, [snapshot, reason] in {
 		"host route for all pods": [host_route(healthy, "10.244.0.0/16", "10.0.1.250"), "host-route"],
 		"host route for half of the last node's pods": [host_route(healthy, "10.244.3.128/25", "10.0.1.250"), "host-route"],
@@ -61,7 +61,7 @@ test_errors[name] if {
 	[reason, "error"] in found(snapshot)
 }
 
-test_warnings[name] if {
+test_fires_a_warning[name] if {
 	some name, [snapshot, reason] in {
 		"public images, and no gateway": [no_gateway(pulling(healthy)), "no-gateway"],
 		"egress only inside": [egress_only_to("10.0.1.0/24"), "egress"],
@@ -69,7 +69,7 @@ test_warnings[name] if {
 	found(snapshot) == {[reason, "warning"]}
 }
 
-test_no_fault[name] if {
+test_quiet[name] if {
 	some name, snapshot in {
 		"healthy": fixture.published,
 		"two subnets": two_subnets,

@@ -26,7 +26,7 @@ vip_groups(rules) := fixture.add(changed("loadbalancers", "web", {"vip_sg_ids": 
 
 no_gateway(snapshot) := fixture.change(snapshot, "openstack.routers", "router", {"external_gateway_info": null})
 
-test_faults[name] if {
+test_fires[name] if {
 	some name, [snapshot, want] in {
 		"load balancer disabled": [changed("loadbalancers", "web", off), ["loadbalancer-down", {"loadbalancer.enable web"}]],
 		"listener disabled": [changed("listeners", "web-listener", off), ["listener-down", {"listener.enable web-listener"}]],
@@ -44,7 +44,7 @@ test_faults[name] if {
 	found(snapshot) == [want]
 }
 
-test_no_fault[name] if {
+test_quiet[name] if {
 	some name, snapshot in {
 		"healthy": fixture.published,
 		"pending": fixture.balanced,

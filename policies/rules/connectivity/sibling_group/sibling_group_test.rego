@@ -17,9 +17,9 @@ found(snapshot) := findings if findings := rule.findings with input as snapshot
 
 explained(snapshot) := {$"{each.rule} {each.subject.name}" | some finding in found(snapshot); some each in finding.explains}
 
-test_healthy if found(fixture.healthy) == set()
+test_quiet_when_healthy if found(fixture.healthy) == set()
 
-test_a_rebuilt_port_gets_the_group_back if {
+test_fires_for_a_rebuilt_port_and_gives_the_group_back if {
 	fixture.outline(found(rebuilt)) == [["node-3", "", ["port.add-security-group"]]]
 	"connectivity/pod-traffic node-3" in explained(rebuilt)
 }

@@ -44,7 +44,7 @@ with_control_plane := labelled(fixture.healthy, 1, "node-role.kubernetes.io/cont
 
 add := "port.add-address-pair"
 
-test_missing_pairs[name] if {
+test_fires_for_missing_pairs[name] if {
 	some name, [snapshot, want] in {
 		"no node": [metallb, ["web", "error", [add, add, add]]],
 		"one node of three": [paired(metallb, {1, 2}, "10.0.1.240"), ["web", "error", [add]]],
@@ -61,7 +61,7 @@ test_missing_pairs[name] if {
 	found(snapshot) == [want]
 }
 
-test_no_fault[name] if {
+test_quiet[name] if {
 	some name, snapshot in {
 		"healthy": fixture.published,
 		"a pair on every node": paired(metallb, {1, 2, 3}, "10.0.1.240"),
