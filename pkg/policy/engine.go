@@ -121,7 +121,7 @@ func (e *Engine) Sources(queries ...string) []string {
 	// These two show whether the credentials are for the right project.
 	sources := e.catalog.reads.of(refs...).all.with("kubernetes.nodes", "openstack.servers")
 	for _, rule := range e.rules {
-		sources = union(sources, rule.reads.all)
+		sources = union(sources, rule.reads.under(e.options))
 	}
 	return sources.sorted()
 }

@@ -36,7 +36,7 @@ func (e *Engine) Evaluate(ctx context.Context, state *snapshot.Snapshot) (*Resul
 		result.add(rule, o)
 		findings = append(findings, o.findings...)
 		if !o.notApplicable {
-			wanted = union(wanted, rule.reads.all)
+			wanted = union(wanted, rule.reads.under(e.options))
 		}
 	}
 	result.Facts = e.facts(ctx, state)

@@ -60,6 +60,11 @@ func plainOPA(t *testing.T, e *Engine, state *snapshot.Snapshot) func(ast.Ref) (
 // mutate removes an object, gives it a field of another, loses a source, or lets time pass.
 func mutate(random *rand.Rand, state *snapshot.Snapshot) string {
 	sources := slices.DeleteFunc(slices.Sorted(maps.Keys(state.Sources)), func(source string) bool { return len(state.Items(source)) == 0 })
+	// Most changes to the other sources, such as quotas and flavors, alter no finding.
+	telling := []string{"kubernetes.nodes", "openstack.ports", "openstack.servers", "openstack.routers", "openstack.members"}
+	if telling = slices.DeleteFunc(telling, func(source string) bool { return len(state.Items(source)) == 0 }); random.IntN(2) == 0 {
+		sources = telling
+	}
 	source := sources[random.IntN(len(sources))]
 	items := slices.Clone(state.Items(source))
 	switch choice := random.IntN(10); {
@@ -112,7 +117,7 @@ func TestAnEngineThatRemembersAgreesWithPlainOPAOnAnyNumberOfCores(t *testing.T)
 			}
 		}
 	}
-	if compared < 5000 || len(different) < 6 {
+	if compared < 5000 || len(different) < 10 {
 		t.Errorf("only %d documents were compared, in %d different results", compared, len(different))
 	}
 }

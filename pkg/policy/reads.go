@@ -18,6 +18,8 @@ type reads struct {
 	// strict also holds what only the built-in library claims to do without. The library then
 	// gives less than the truth; built-in rules allow for that, and an organisation's may not.
 	strict sourceSet
+	// outsideCleanup is all, without the optional sources that are read only through a document whose METADATA says `cleanup: only`.
+	outsideCleanup sourceSet
 }
 
 // sourceSet is sorted, and never changed in place.
@@ -49,6 +51,18 @@ func (s sourceSet) unknown(state *snapshot.Snapshot) string {
 
 func (r *reads) include(other reads) {
 	r.all, r.needed, r.strict = union(r.all, other.all), union(r.needed, other.needed), union(r.strict, other.strict)
+	r.outsideCleanup = union(r.outsideCleanup, other.outsideCleanup)
+}
+
+// collect adds sources that must be collected, but need not be known.
+func (r *reads) collect(sources sourceSet) { r.include(reads{all: sources, outsideCleanup: sources}) }
+
+// under returns what a run with these options must collect.
+func (r reads) under(options Options) sourceSet {
+	if options.Cleanup != nil {
+		return r.all
+	}
+	return r.outsideCleanup
 }
 
 // readGraph follows references to `input` through the compiler's dependency graph.
@@ -92,7 +106,7 @@ func (g *readGraph) readsOf(rule *ast.Rule) reads {
 	for branch := rule; branch != nil; branch = branch.Else {
 		for _, path := range g.inputs[branch] {
 			direct := g.below(path)
-			total.include(reads{direct, direct, direct})
+			total.include(reads{direct, direct, direct, direct})
 		}
 		for dependency := range g.compiler.Graph.Dependencies(branch) {
 			if reached, ok := dependency.(*ast.Rule); ok && !isElse(reached) {
@@ -105,6 +119,9 @@ func (g *readGraph) readsOf(rule *ast.Rule) reads {
 		if g.own[rule.Location.File] {
 			total.strict = total.strict.without(optional)
 		}
+	}
+	if slices.ContainsFunc(rule.Annotations, func(a *ast.Annotations) bool { return a.Custom["cleanup"] == "only" }) {
+		total.outsideCleanup = total.needed
 	}
 	g.known[rule] = total
 	return total

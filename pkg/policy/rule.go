@@ -137,7 +137,7 @@ func (c *Catalog) addRule(name string, pkg *ast.Package, isOwn bool) error {
 	if isOwn {
 		rule.Origin, rule.reads.needed = pkg.Location.File, rule.reads.strict
 	}
-	rule.reads.all = union(rule.reads.all, c.reads.of(child(pkg.Path, "notices")).all.with(rule.Requires...))
+	rule.reads.collect(c.reads.of(child(pkg.Path, "notices")).all.with(rule.Requires...))
 	for _, source := range rule.Requires {
 		if !slices.ContainsFunc(settings.Optional, func(pattern string) bool { return names.Glob(pattern).MatchString(source) }) {
 			rule.reads.needed = rule.reads.needed.with(source)
@@ -219,3 +219,6 @@ func wrongForm(err error) error {
 	}
 	return fmt.Errorf("%s has the wrong type", path)
 }
+
+// Sources returns every source that the rule reads, whether it requires the source or can do without.
+func (r *Rule) Sources() []string { return r.reads.all.sorted() }

@@ -56,7 +56,7 @@ func TestAFailedOrPartialReadClearsNothing(t *testing.T) {
 			t.Errorf("without %s, the cycle gives no reason to back off", pattern)
 		}
 		r.want(r.get("/metrics"), missingPair, `check_complete\{cluster="alpha"\} 0`, `rule_skipped\{cluster="alpha",rule="routes/missing-route"\} 1`,
-			`!findings\{cluster="alpha",rule="routes/missing-route"`)
+			`!kubectl_openstack_findings\{cluster="alpha",rule="routes/missing-route"`)
 		r.want(r.get("/"), "!No problems found")
 		r.want(r.log.take(), "!ended", "warning: the check")
 		if document := r.report(); document.Summary.Errors != 1 || document.Summary.Skipped == 0 {

@@ -86,5 +86,6 @@ _were_nodes(hops) if hops & _member_addresses != set()
 
 # METADATA
 # custom:
+#   cleanup: only
 #   optional: [openstack.members]
 _member_addresses := {member.address | some member in input.openstack.members}
