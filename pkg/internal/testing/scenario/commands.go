@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/itchyny/gojq"
@@ -19,7 +20,8 @@ import (
 )
 
 var scriptCommands = map[string]command{
-	"exits":   {usage: "CODE PROGRAM [ARG...]", run: (*script).exits, offline: true},
+	"exits":   {usage: "CODE,... PROGRAM [ARG...]", run: (*script).exits, offline: true},
+	"shows":   {usage: "FILE", run: (*script).shows, offline: true},
 	"json":    {usage: "[-file=FILE] QUERY [WANT...]", run: (*script).json, offline: true, negatable: true},
 	"capture": {usage: "[-file=FILE] VARIABLE QUERY", run: (*script).capture, offline: true},
 	"render":  {usage: "FILE...", run: (*script).render, offline: true},
@@ -59,9 +61,20 @@ func (s *script) exits(args []string) {
 	}
 	code, err := exitCode(s.Exec(args[1], args[2:]...))
 	s.Check(err)
-	s.expect(code == s.number(args[0]), "exit code %d, want %s", code, args[0])
+	s.expect(slices.Contains(strings.Split(args[0], ","), strconv.Itoa(code)), "exit code %d, want %s", code, args[0])
 	// A Rego template prints this for a value that is missing, where any other expression would fail.
 	s.expect(!strings.Contains(s.ReadFile("stdout"), "<undefined>"), "the output has <undefined> in it")
+}
+
+// shows wants the file's words in the last output. In the file, "..." stands for any text.
+func (s *script) shows(args []string) {
+	unwrapped := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	rest := unwrapped(s.ReadFile("stdout") + s.ReadFile("stderr"))
+	for part := range strings.SplitSeq(s.ReadFile(args[0]), "...") {
+		var found bool
+		_, rest, found = strings.Cut(rest, unwrapped(part))
+		s.expect(found, "the output lacks this, or has it in another place:\n%s", part)
+	}
 }
 
 // query runs jq on a JSON or YAML document. Strings come out bare, and other values as compact JSON.

@@ -23,15 +23,18 @@ const (
 	OnLab
 )
 
-// RunScripts runs the scripts in a directory of testdata/scenarios. docs/contributing.md lists their commands.
+// RunScripts runs the scripts in a directory, which may be relative to testdata/scenarios. docs/contributing.md lists their commands.
 func RunScripts(t *testing.T, dir string, backend Backend) {
-	t.Run(dir, func(t *testing.T) {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(testcloud.Root, "testdata", "scenarios", dir)
+	}
+	t.Run(filepath.Base(dir), func(t *testing.T) {
 		commands := map[string]func(*testscript.TestScript, bool, []string){}
 		for name, command := range scriptCommands {
 			commands[name] = command.adapt(name)
 		}
 		testscript.Run(t, testscript.Params{
-			Dir:                filepath.Join(testcloud.Root, "testdata", "scenarios", dir),
+			Dir:                dir,
 			Cmds:               commands,
 			RequireUniqueNames: true,
 			UpdateScripts:      os.Getenv("UPDATE_SCRIPTS") != "",

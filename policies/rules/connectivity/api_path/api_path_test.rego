@@ -16,6 +16,8 @@ changed(snapshot, source, id, fields) := fixture.change(snapshot, $"openstack.{s
 
 allowing(snapshot, ranges) := changed(snapshot, "listeners", "api-listener", {"allowed_cidrs": ranges})
 
+unanswered(snapshot) := object.union(fixture.missing(snapshot, "kubernetes.nodes", "failed"), {"cluster": {"capi_cluster": "fleet/prod"}})
+
 off := {"admin_state_up": false}
 
 # Node 3 may send only inside the cluster.
@@ -33,7 +35,7 @@ test_fires[name] if {
 		"floating IP released": [fixture.remove(managed, "openstack.floatingips", "ip-api"), ["address-gone", set()]],
 		"the amphora is not admitted": [fixture.set_ingress(managed, [{"remote_group_id": "nodes"}]), ["rules", set()]],
 		"the cluster does not answer": [
-			fixture.missing(changed(managed, "floatingips", "ip-api", {"port_id": null}), "kubernetes.nodes", "failed"),
+			unanswered(changed(managed, "floatingips", "ip-api", {"port_id": null})),
 			["floating-ip-lost", {"floating-ip.attach ip-api"}],
 		],
 		"one node's egress": [closed_egress, ["rules", set()]],
