@@ -180,7 +180,7 @@ func (r *repair) nextStep() string {
 	case r.app.flags.offline():
 		return "Nothing was changed. On a live cluster, --apply runs the plan."
 	}
-	return "Nothing was changed. To run it, add --apply."
+	return "Nothing was changed. To run the plan, add --apply."
 }
 
 func (a *app) printPlan(document *plan.Plan, format, next string) error {

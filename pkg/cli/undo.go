@@ -101,7 +101,7 @@ func (a *app) undo(ctx context.Context, path string, flags *undoFlags) error {
 		return err
 	}
 	if !flags.apply {
-		return cmp.Or(a.printPlan(undo.Plan, flags.output.String(), "Nothing was changed. To run it, add --apply."), exitWith(undo.Verdict(false)))
+		return cmp.Or(a.printPlan(undo.Plan, flags.output.String(), "Nothing was changed. To run the plan, add --apply."), exitWith(undo.Verdict(false)))
 	}
 	ctx, stop := a.interruptible(ctx)
 	defer stop()

@@ -132,7 +132,7 @@ func tryBuild(t testing.TB, state *snapshot.Snapshot, options plan.Options) (*pl
 	if err != nil {
 		t.Fatal(err)
 	}
-	engine, err := compiled.Engine(policy.Options{Rules: options.Rules, Claims: []string{"old", "spare", "named", "r"}})
+	engine, err := compiled.Engine(policy.Options{Rules: options.Rules, Claims: []string{"copy", "old", "spare", "named", "r"}})
 	if err != nil {
 		t.Fatal(err)
 	}

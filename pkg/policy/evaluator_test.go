@@ -62,7 +62,7 @@ func mutate(random *rand.Rand, state *snapshot.Snapshot) string {
 	sources := slices.DeleteFunc(slices.Sorted(maps.Keys(state.Sources)), func(source string) bool { return len(state.Items(source)) == 0 })
 	// Most changes to the other sources, such as quotas and flavors, alter no finding.
 	telling := []string{"kubernetes.nodes", "openstack.ports", "openstack.servers", "openstack.routers", "openstack.members"}
-	if telling = slices.DeleteFunc(telling, func(source string) bool { return len(state.Items(source)) == 0 }); random.IntN(2) == 0 {
+	if telling = slices.DeleteFunc(telling, func(source string) bool { return len(state.Items(source)) == 0 }); random.IntN(4) > 0 {
 		sources = telling
 	}
 	source := sources[random.IntN(len(sources))]

@@ -106,10 +106,10 @@ func reason(step plan.Step) string {
 func notes(step plan.Step) string {
 	var all []string
 	if len(step.Needs) > 0 {
-		all = append(all, "gate: "+strings.Join(step.Needs, ","))
+		all = append(all, "allowed by --allow "+strings.Join(step.Needs, ","))
 	}
 	if step.NotProven != "" {
-		all = append(all, "not proven: "+step.NotProven)
+		all = append(all, "the result cannot be predicted: "+step.NotProven)
 	}
 	if step.Irreversible != "" {
 		all = append(all, "cannot be undone")
@@ -130,10 +130,10 @@ func closingCount(document *plan.Plan) string {
 		text += fmt.Sprintf("; %d held", s.Held)
 	}
 	if s.NotProven > 0 {
-		text += fmt.Sprintf("; %d not proven", s.NotProven)
+		text += fmt.Sprintf("; %d with a result that cannot be predicted", s.NotProven)
 	}
 	if s.Fixes+s.Leaves > 0 {
-		text += fmt.Sprintf(". It fixes %d, leaves %d", s.Fixes, s.Leaves)
+		text += fmt.Sprintf(". The plan repairs %s and leaves %d", count(s.Fixes, "finding"), s.Leaves)
 	}
 	if len(document.Skipped) > 0 {
 		text += ". Some rules were skipped, so there may be more to do"

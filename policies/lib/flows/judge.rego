@@ -84,8 +84,8 @@ _finding(port_id, key, found, purpose) := lifecycle.for_node(found[0].node, obje
 
 _body(port, found, _) := {
 	"cause": "The node's port is administratively down",
-	"message": $"port {cloud.label(port)} is administratively down, so it passes nothing",
-	"advice": $"If that is not intended: openstack port set --enable {port.id}",
+	"message": $"port {cloud.label(port)} is disabled (administratively down), so it drops all traffic",
+	"advice": $"Unless it was disabled on purpose, run: openstack port set --enable {port.id}",
 	"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port)}],
 	"caused_by": [{"rule": "nodes/port-down", "subject": nodes.ref(found[0].node)}],
 } if {

@@ -52,7 +52,7 @@ _fault(machine) := {
 }
 
 _without_node(machine) := {
-	"cause": "The Machine and its Node spell the providerID differently",
+	"cause": "The Machine and its Node write the providerID differently",
 	"message": $"it is not linked to node {name}, whose providerID is {spelled} and not {machine.object.spec.providerID}",
 	"advice": "Set OS_CCM_REGIONAL and identityRef.region alike, or kubelet's --provider-id, and replace the Machine.",
 } if {
@@ -68,5 +68,5 @@ _without_node(machine) := {
 } else := {
 	"cause": "No Node has the Machine's providerID",
 	"message": $"its server {cloud.label(cloud.servers[machine.server_id])} runs, but no Node has its providerID",
-	"advice": $"See why it did not join: openstack console log show {machine.server_id}",
+	"advice": $"See why the server did not join the cluster: openstack console log show {machine.server_id}",
 }

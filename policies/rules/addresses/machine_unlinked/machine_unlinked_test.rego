@@ -20,7 +20,7 @@ test_fires_without_a_node if {
 test_fires_without_a_link if causes(unlinked) == ["The machine controller has not linked the Machine"]
 
 test_fires_when_the_spelling_stops_the_link if {
-	causes(regional(unlinked)) == ["The Machine and its Node spell the providerID differently"]
+	causes(regional(unlinked)) == ["The Machine and its Node write the providerID differently"]
 }
 
 test_fires_for_the_wrong_node if {

@@ -63,13 +63,13 @@ findings contains lifecycle.for_node(name, finding) if {
 
 default _explanation := {
 	"cause": "The Node leaves out addresses, perhaps by a setting that cannot be read",
-	"reason": "cloud.conf cannot be read and may leave that out",
+	"reason": "cloud.conf cannot be read, and a setting there may leave the address out",
 	"advice": "See internal-network-name and ipv6-support-disabled under [Networking] in cloud.conf.",
 }
 
 _explanation := {
-	"cause": "The Node leaves out addresses, and no cloud controller is in sight",
-	"reason": "no cloud controller seems to run, and only one would add that",
+	"cause": "The Node leaves out addresses, and no cloud controller seems to run",
+	"reason": "only a cloud controller would add that address, and none seems to run",
 	"advice": "If the Node should list it, run the cloud controller, and kubelet with --cloud-provider=external.",
 } if {
 	_no_controller

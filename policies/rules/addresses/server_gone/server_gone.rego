@@ -54,7 +54,7 @@ findings contains lifecycle.for_machine(key, _finding(machine.ref, machine.serve
 	advice := _replace(machine)
 }
 
-skipped contains $"Nova neither lists nor denies {count(ids)} of the servers, such as {min(ids)}; check again" if {
+skipped contains $"Nova did not say whether {count(ids)} of the servers exist, such as {min(ids)}; check again" if {
 	ids := {id | some id in _unlisted; not cloud.servers[id]; not sources.lookup("Server", id) in {"not-found", "other-project"}}
 	count(ids) > 0
 }
@@ -116,7 +116,7 @@ _finding(subject, id, _, advice) := {
 	"cause": "The server is soft-deleted",
 	"message": $"its server {id} was deleted, and Nova keeps it only for a while",
 	"evidence": {"server_id": id, "status": "SOFT_DELETED"},
-	"advice": $"To have it back: openstack server restore {id}\n{advice}",
+	"advice": $"To restore the server, run: openstack server restore {id}\n{advice}",
 } if {
 	cloud.servers[id].status == "SOFT_DELETED"
 }
@@ -134,6 +134,6 @@ _advice(name) := advice if {
 	advice := _replace(machines.of_node[name])
 } else := $"If the server was deleted on purpose: kubectl delete node {name}"
 
-_replace(machine) := $"Have it replaced: kubectl delete -n {machine.ref.namespace} {resource} {machine.ref.name}" if {
+_replace(machine) := $"To replace the Machine, run: kubectl delete -n {machine.ref.namespace} {resource} {machine.ref.name}" if {
 	resource := {"cluster-api": "machines.cluster.x-k8s.io", "openshift": "machines.machine.openshift.io"}[machine.api]
 }

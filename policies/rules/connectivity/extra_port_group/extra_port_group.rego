@@ -28,7 +28,7 @@ findings contains port_groups.for_owner(entry.owner, object.union(finding, _reme
 		"subject": cloud.ref("Port", entry.port),
 		"key": id,
 		"cause": "The port has a security group that its machine does not name",
-		"message": $"it has group {cloud.label(cloud.groups[id])}, which {entry.owner.label} does not name",
+		"message": $"the port has security group {cloud.label(cloud.groups[id])}, which {entry.owner.label} does not name",
 		"evidence": {"owner": entry.owner.key, "named": entry.named, "attached": entry.port.security_groups},
 	}
 }
@@ -56,11 +56,11 @@ _by_default(named, group) if {
 
 # Two groups may each stand in for the other, so a port loses one at a time.
 _remedy(entry, id) := {
-	"advice": $"Cluster traffic does not need it. To keep it, name it {port_groups.lasting_fix(entry.owner, id)}",
+	"advice": $"Cluster traffic does not need the group. To keep the group, name it {port_groups.lasting_fix(entry.owner, id)}",
 	"actions": [{"verb": "port.remove-security-group", "target": cloud.ref("Port", entry.port), "params": {"id": id}}],
 } if {
 	id == min({other | some other in _extra(entry); _spare(entry, other)})
-} else := {"advice": $"Cluster traffic may need it. Name it {port_groups.lasting_fix(entry.owner, id)}"}
+} else := {"advice": $"Cluster traffic may need the group. Name the group {port_groups.lasting_fix(entry.owner, id)}"}
 
 # A spec that cannot be met may be what the group stands in for, and nothing models what a bastion needs.
 _spare(entry, id) if {

@@ -26,8 +26,8 @@ findings contains port_groups.for_owner(entry.owner, object.union(finding, _reme
 	finding := {
 		"subject": cloud.ref("Port", entry.port),
 		"key": id,
-		"cause": "The port lacks a security group that its machine wants",
-		"message": $"it lacks group {cloud.label(group)}, which {entry.owner.label} wants on it",
+		"cause": "The port lacks a security group that its machine asks for",
+		"message": $"the port lacks security group {cloud.label(group)}, which {entry.owner.label} asks for",
 		"evidence": {"owner": entry.owner.key, "wanted": entry.wanted, "attached": entry.port.security_groups},
 	}
 }
@@ -38,8 +38,8 @@ findings contains port_groups.for_owner(entry.owner, finding) if {
 	finding := {
 		"subject": cloud.ref("Port", entry.port),
 		"key": named,
-		"cause": "The machine wants a security group that the project does not have",
-		"message": $"{entry.owner.label} wants group {named} on it, and the project has no such group",
+		"cause": "The machine asks for a security group that the project does not have",
+		"message": $"{entry.owner.label} asks for security group {named}, and the project has no such group",
 		"evidence": {"owner": entry.owner.key, "attached": entry.port.security_groups},
 		"advice": $"New machines will fail. Name a group that exists {port_groups.lasting_fix(entry.owner, "GROUP-ID")}",
 	}
@@ -63,7 +63,7 @@ _has_unreadable(port) if {
 	not cloud.groups[id]
 }
 
-_remedy(entry, group) := {"advice": "Neutron cannot mix stateful and stateless groups on a port. Make them alike first."} if {
+_remedy(entry, group) := {"advice": "Neutron cannot mix stateful and stateless groups on a port. First make all of the port's groups stateful, or all stateless."} if {
 	some id in entry.port.security_groups
 	object.get(cloud.groups[id], "stateful", true) != object.get(group, "stateful", true)
 } else := {
@@ -71,7 +71,7 @@ _remedy(entry, group) := {"advice": "Neutron cannot mix stateful and stateless g
 	"actions": [{"verb": "port.add-security-group", "target": cloud.ref("Port", entry.port), "params": {"id": group.id}}],
 }
 
-_lasting(owner, id) := $"Add it. New machines get it from spec.managedSecurityGroups of OpenStackCluster {name}." if {
+_lasting(owner, id) := $"Add the group to the port. New machines get the group from spec.managedSecurityGroups of OpenStackCluster {name}." if {
 	machines.managed_groups[owner.role] == id
 	name := machines.openstack_cluster.metadata.name
-} else := $"Add it. New machines get it if it is named {port_groups.lasting_fix(owner, id)}"
+} else := $"Add the group to the port. New machines get the group if you name it {port_groups.lasting_fix(owner, id)}"

@@ -33,9 +33,9 @@ findings contains finding if {
 	finding := {
 		"subject": cloud.ref("Router", cloud.routers[id]),
 		"cause": "The router is administratively down",
-		"message": "it is administratively down, so no pod is reached from another node",
+		"message": "the router is disabled, so pods cannot reach pods on other nodes",
 		"evidence": {"admin_state_up": false},
-		"advice": $"If that is not intended: openstack router set --enable {id}",
+		"advice": $"Unless it was disabled on purpose, run: openstack router set --enable {id}",
 		"actions": [{"verb": "router.enable", "target": cloud.ref("Router", cloud.routers[id])}],
 	}
 }
@@ -47,9 +47,9 @@ findings contains finding if {
 		"subject": cloud.ref("Router", cloud.routers[id]),
 		"key": port.id,
 		"cause": "The router's port on the nodes' subnet is administratively down",
-		"message": $"its port {cloud.label(port)} is administratively down, so no pod behind it is reached from another node",
+		"message": $"its port {cloud.label(port)} is disabled, so other nodes cannot reach the pods on that subnet",
 		"evidence": {"port": port.id, "admin_state_up": false},
-		"advice": $"If that is not intended: openstack port set --enable {port.id}",
+		"advice": $"Unless it was disabled on purpose, run: openstack port set --enable {port.id}",
 		"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port)}],
 	}
 }

@@ -60,12 +60,12 @@ _spare(entry) if {
 
 _fault(entry) := {
 	"message": $"the {entry.role} has no ready pod (0 of {_desired(entry)}), so {_effect(entry.role)}",
-	"advice": $"Read its log: {workloads.log_command(entry.ref)}",
+	"advice": $"Read the controller's log: {workloads.log_command(entry.ref)}",
 } if {
 	_desired(entry) > 0
 } else := {
 	"message": $"the {entry.role} has no pod, because no Node fits its node selector and tolerations, so {_effect(entry.role)}",
-	"advice": $"Compare them with the Nodes' labels and taints: kubectl describe daemonset -n {entry.ref.namespace} {entry.ref.name}",
+	"advice": $"Compare the selector and the tolerations with the Nodes' labels and taints: kubectl describe daemonset -n {entry.ref.namespace} {entry.ref.name}",
 } if {
 	entry.ref.kind == "DaemonSet"
 } else := {

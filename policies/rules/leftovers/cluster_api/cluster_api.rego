@@ -108,7 +108,7 @@ _rule_removal(group, rule) := {
 }
 
 _address_fix(address) := {
-	"advice": "A released address cannot be had back.",
+	"advice": "You cannot get a released address back.",
 	"actions": [{"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address)}],
 } if {
 	address.id in settings.claims

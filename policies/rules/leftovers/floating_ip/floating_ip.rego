@@ -68,7 +68,7 @@ _ingress_problems := peers.problems("kubernetes.ingresses") | {sources.problem("
 _in_doubt(origin) if count(_problems(origin)) > 0
 
 _fix(address) := {
-	"advice": "A released address cannot be had back.",
+	"advice": "You cannot get a released address back.",
 	"actions": [{"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address)}],
 } if {
 	address.id in settings.claims

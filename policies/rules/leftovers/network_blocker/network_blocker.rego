@@ -98,7 +98,7 @@ _whose(id) := $"Octavia is still working on it ({loadbalancers.by_id[id].provisi
 	formats.api_server(loadbalancers.by_id[id])
 } else := made if {
 	made := _made_by_installer(loadbalancers.by_id[id])
-} else := "it is a user's own" if {
+} else := "a user made it, and not a controller" if {
 	not loadbalancers.origin[id]
 	count(ownership.grounds(id, "against")) == 0
 } else := $"it is named for cluster {loadbalancers.origin[id].cluster}" if {
@@ -110,7 +110,7 @@ _whose(id) := $"Octavia is still working on it ({loadbalancers.by_id[id].provisi
 	count(ownership.evidence[id].doubts) > 0
 } else := "only its name says that it is this cluster's"
 
-_advice(id) := "Run cleanup again when it has settled, or with a shorter --grace." if {
+_advice(id) := "Run cleanup again when the load balancer has stopped changing, or with a shorter --grace." if {
 	id in leftovers.orphans
 } else := "Its cluster seems to be alive: delete its Service there." if {
 	leftovers.used_by_running_cluster(id)
@@ -126,9 +126,9 @@ _advice(id) := "Run cleanup again when it has settled, or with a shorter --grace
 	loadbalancers.origin[id]
 	not id in ownership.named
 	members.dead_on[id] == {teardown.network}
-} else := "Have its owner delete it, or pass --all-on-network." if {
+} else := "Ask its owner to delete the load balancer, or pass --all-on-network." if {
 	loadbalancers.by_id[id].vip_network_id == teardown.network
-} else := "Have its owner remove its members on this network."
+} else := "Ask its owner to remove the load balancer's members on this network."
 
 # A load balancer's ports are reported under its name, or are deleted with it.
 _accounted_for := leftovers.ports | {port.id | some found in loadbalancers.ports; some port in found}
@@ -174,7 +174,7 @@ _port_owner(port) := $"it belongs to project {port.project_id}" if {
 	port.device_owner != ""
 } else := $"it reserves an address of the allowed address pair {min(leftovers.covering_pairs(port))}" if {
 	count(leftovers.covering_pairs(port)) > 0
-} else := $"Cluster API made it for cluster {cluster}, and it is young, in use or another cluster's" if {
+} else := $"Cluster API made it for cluster {cluster}, but it is younger than --grace, in use, or another cluster's" if {
 	cluster := formats.cluster_api(port.description)
 } else := made if {
 	made := _made_by_installer(port)

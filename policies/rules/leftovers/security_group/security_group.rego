@@ -38,7 +38,7 @@ findings contains finding if {
 		"cause": "The Service of an lb-sg- group is gone",
 		"message": $"its Service is gone, and {proof}",
 		"evidence": {"service": members.groups[id].key, "service_uid": members.groups[id].uid, "for": proof, "ports": ports},
-		"advice": "Delete the group. The cloud controller will not.",
+		"advice": "Delete the security group. The cloud controller does not delete it any more.",
 		"actions": array.concat(
 			[{"verb": "port.remove-security-group", "target": cloud.ref("Port", cloud.ports[port]), "params": {"id": id}} |
 				some port in ports
@@ -63,7 +63,7 @@ findings contains finding if {
 	}
 }
 
-skipped contains $"security group {name} is unused, and only its name says it is ours; if so, pass --claim {id}" if {
+skipped contains $"security group {name} is unused, and only its name links it to this cluster; if it is this cluster's, pass --claim {id}" if {
 	not teardown.active
 	some id in _doubtful
 	name := cloud.groups[id].name

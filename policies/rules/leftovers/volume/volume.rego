@@ -88,7 +88,7 @@ _fix(volume) := {"advice": $"The volume stays, because {min(uses)}."} if {
 	young := [snapshot | some snapshot in leftovers.snapshots[volume.id]; lifecycle.recent(snapshot.created_at)]
 	young != []
 } else := {
-	"advice": "Make sure that nobody wants the data. It cannot be brought back.",
+	"advice": "Make sure that nobody needs the data. A deleted volume cannot be restored.",
 	"actions": array.concat(
 		[_deletion("volume-snapshot.delete", "VolumeSnapshot", snapshot) | some snapshot in leftovers.snapshots[volume.id]],
 		[_deletion("volume.delete", "Volume", volume)],

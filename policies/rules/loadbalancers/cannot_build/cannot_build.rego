@@ -65,8 +65,8 @@ _synced := object.union(_waiting, {key: services.handled[key] |
 
 _faults contains _fault(key, "switched-off", cause, requests.switched_off, advice) if {
 	some key, _ in _waiting
-	cause := "The cloud controller is told to leave Services alone"
-	advice := "Switch it on and restart the cloud controller, or install another load balancer implementation."
+	cause := "The cloud controller is configured to ignore Services"
+	advice := "Switch that setting on and restart the cloud controller, or install another load balancer implementation."
 }
 
 _faults contains _fault(key, "no-octavia", "The cloud has no Octavia", message, advice) if {
@@ -90,7 +90,7 @@ _faults contains _fault(key, "proxy-and-header", "Two annotations of the Service
 	requests.proxy_protocol(service)
 	requests.forwards_for(service)
 	message := "it has the annotations proxy-protocol and x-forwarded-for, which cannot be used together"
-	advice := $"Remove one of them: {_remove(key, "x-forwarded-for")}"
+	advice := $"Remove one of the two annotations: {_remove(key, "x-forwarded-for")}"
 }
 
 _faults contains _fault(key, $"ovn-{name}", "The ovn provider lacks a feature that the Service asks for", message, advice) if {
@@ -174,7 +174,7 @@ _without_server_id := {name |
 _faults contains object.union(fault, {"caused_by": quotas.links([shortage])}) if {
 	some key, _ in _waiting
 	some shortage in quotas.shortages(_needs(key))
-	advice := $"Free some, or ask an admin to run: {quotas.raise(shortage.quota)}"
+	advice := $"Delete what you do not need, or ask an administrator to run: {quotas.raise(shortage.quota)}"
 	fault := _fault(key, $"quota-{shortage.quota}", "A quota has no room for the Service's load balancer", shortage.text, advice)
 }
 

@@ -55,5 +55,5 @@ _faults contains _fault(key, "shared-without-address", "The shared load balancer
 	some key, lb in _joining
 	_needs_floating_ip[key]
 	message := $"the shared load balancer {lb.id} has no floating IP, and the cloud controller attaches one only for the first Service"
-	advice := $"Attach one: openstack floating ip set --port {lb.vip_port_id} ADDRESS"
+	advice := $"Attach a floating IP: openstack floating ip set --port {lb.vip_port_id} ADDRESS"
 }

@@ -27,7 +27,7 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"message": $"its traffic policy is Local and port {ports[0]} has no monitor, so nodes without its pods drop connections",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "ports": ports},
 		"advice": concat(" ", [
-			"Add a health monitor:",
+			"Add a health monitor to the Service:",
 			$"kubectl annotate service -n {service.metadata.namespace} {service.metadata.name} --overwrite",
 			"loadbalancer.openstack.org/enable-health-monitor=true",
 		]),

@@ -62,7 +62,7 @@ skipped contains $"load balancer {cloud.label(lb)} is unused and may be ours: {d
 	some id in (_old & ownership.named)
 	ownership.verdict[id] == "unknown"
 	lb := loadbalancers.by_id[id]
-	doubt := array.concat(sort(ownership.evidence[id].doubts), ["only its name says so"])[0]
+	doubt := array.concat(sort(ownership.evidence[id].doubts), ["only its name links it to this cluster"])[0]
 }
 
 skipped contains "an unused load balancer seems to be ours, but our cluster name is not known; pass --cluster-name" if {
@@ -84,7 +84,7 @@ _remedy(id) := $"if it is ours, pass --claim {id}" if {
 
 _old := {id | some id in leftovers.unused; not lifecycle.recent(loadbalancers.by_id[id].created_at)}
 
-_message(id) := $"nothing uses it; {_proof(id)}" if {
+_message(id) := $"no Service or Ingress uses this load balancer; {_proof(id)}" if {
 	ownership.verdict[id] == "ours"
 	id in ownership.named
 } else := "its VIP is on the network, and no running cluster uses it (--all-on-network)"

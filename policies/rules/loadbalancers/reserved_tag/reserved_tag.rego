@@ -31,6 +31,6 @@ findings contains finding if {
 		"cause": "The Service asks for a tag that marks ownership",
 		"message": $"its annotation {name} holds the reserved tag {concat(", ", reserved)}",
 		"evidence": {"annotation": $"loadbalancer.openstack.org/{name}", "tags": reserved},
-		"advice": "Take it out of the annotation, and off the load balancer: the controller never removes a tag.",
+		"advice": "Remove the tag from the annotation and from the load balancer. The cloud controller never removes a tag.",
 	}
 }

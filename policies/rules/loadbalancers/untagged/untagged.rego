@@ -29,7 +29,7 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	finding := object.union(_fix(lb), {
 		"subject": loadbalancers.ref(id),
 		"cause": "The load balancer has no tag that says whose it is",
-		"message": "it is ours and has no cluster tag",
+		"message": "the load balancer belongs to this cluster, but has no cluster tag",
 		"evidence": ownership.evidence[id],
 	})
 }

@@ -23,7 +23,7 @@ _policies(group) := array.flatten([object.get(group, "policies", []), object.get
 
 _over_quota(key) := [{"text": shortage.text, "advice": advice, "links": quotas.links([shortage])} |
 	some shortage in quotas.shortages(_needs(key))
-	advice := $"Free some, or ask an admin to run: {quotas.raise(shortage.quota)}"
+	advice := $"Delete what you do not need, or ask an administrator to run: {quotas.raise(shortage.quota)}"
 ]
 
 # A Machine of unknown size needs at least one of each.
@@ -74,7 +74,7 @@ _full_group(key) := [{"text": text, "advice": advice, "links": []} |
 	quota.limit >= 0
 	count(group.members) >= quota.limit
 	text := $"its server group {cloud.label(group)} has {count(group.members)} members, and the quota server_group_members is {quota.limit}"
-	advice := $"Ask an admin to run: openstack quota set --server-group-members {max([1, quota.limit]) * 2} {input.cloud.project_id}"
+	advice := $"Ask an administrator to run: openstack quota set --server-group-members {max([1, quota.limit]) * 2} {input.cloud.project_id}"
 ]
 
 _wanted_groups(spec) := {object.get(spec, path, null) |

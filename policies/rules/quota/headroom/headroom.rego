@@ -33,7 +33,7 @@ findings contains finding if {
 		"cause": "The project is near a quota",
 		"message": $"{taken} of {quota.limit} {quota.noun} are taken; at the limit, {quota.effect}",
 		"evidence": {"limit": quota.limit, "used": quota.used, "reserved": quota.reserved, "percent": percent},
-		"advice": $"Free some, or ask an admin to run: {quotas.raise(name)}",
+		"advice": $"Delete what you do not need, or ask an administrator to run: {quotas.raise(name)}",
 	}
 }
 

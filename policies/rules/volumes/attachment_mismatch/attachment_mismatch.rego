@@ -223,8 +223,8 @@ _advice(id, place) := $"Stop the pod, then: kubectl delete volumeattachment {min
 	not place in volumes.cinder_places(id)
 	names := {request.metadata.name | some request in volumes.requests[id]; volumes.requested_place(request) == place}
 	count(names) > 0
-} else := $"Once it is unmounted there: openstack server remove volume {place} {id}" if {
+} else := $"When the volume is unmounted on that server, run: openstack server remove volume {place} {id}" if {
 	place in volumes.nova_places(id)
-} else := $"Nova has no such attachment. Have an admin remove Cinder's record: openstack volume show {id}" if {
+} else := $"Nova has no such attachment. Ask an administrator to remove Cinder's record: openstack volume show {id}" if {
 	place in volumes.cinder_places(id)
 } else := "Stop the pod, so that Kubernetes attaches the volume again."

@@ -102,7 +102,7 @@ _over_quota(claim) := [{"text": shortage.text, "advice": advice, "links": quotas
 	suffixes := {""} | {$"_{type}" | type := _class(claim).parameters.type}
 	needs := {$"{name}{suffix}": amount | some name, amount in {"volumes": 1, "gigabytes": _size(claim)}; some suffix in suffixes}
 	some shortage in quotas.shortages(needs)
-	advice := $"Free some, or ask an admin to run: {quotas.raise(shortage.quota)}"
+	advice := $"Delete what you do not need, or ask an administrator to run: {quotas.raise(shortage.quota)}"
 ]
 
 _too_large(claim) := [{"text": text, "advice": "Ask for less, or ask an admin to raise the quota.", "links": []} |
