@@ -38,11 +38,18 @@ e2e: tools
 	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$(TOOLS)/helm/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
-BENCH ?= Startup|File|Growth|Rules|Plan|Requests
+BENCH ?= Startup|Release|Growth|Plan|Cycle|Requests|Latency|Fleet
 BENCHFLAGS ?=
+FIRST_RELEASE := fa86eef
+RELEASED := $(CURDIR)/bin/$(FIRST_RELEASE)/kubectl-openstack
 
-bench: $(TOOLS)/bin/opa
-	cd pkg/internal/testing/bench && PATH="$(TOOLS)/bin:$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h $(BENCHFLAGS)
+bench: $(RELEASED)
+	cd pkg/internal/testing/bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h -released $(RELEASED) $(BENCHFLAGS)
+
+$(RELEASED):
+	mkdir -p $(@D)
+	git archive $(FIRST_RELEASE) | tar -x -C $(@D)
+	go build -C $(@D) -buildvcs=false -o $@ ./cmd/kubectl-openstack
 
 # Needs a running lab.
 record-demo:

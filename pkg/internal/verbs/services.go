@@ -71,7 +71,7 @@ var requestSync = &definition[corev1.Service, noParams]{
 	about: about{
 		name: "service.request-sync", summary: "Has the cloud controller sync a Service, by setting the annotation " + syncAnnotation + ".",
 		sign: Edits, stage: stageRequestSync, gates: []string{Disruptive},
-		unproven: "the cloud controller makes the change", irreversible: "a sync cannot be taken back",
+		unproven: "the cloud controller makes the change", irreversible: "the cloud controller has already been asked",
 	},
 	on:       services,
 	describe: func(noParams) string { return "ask the cloud controller to sync it" },

@@ -5,24 +5,20 @@ package bench
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/synthetic"
 )
 
-var loopBinary = flag.String("loop", "", "the `binary` whose shell loop BenchmarkFleet compares with (default: this one)")
-
-// fleetFolder writes clusters of 3 nodes, each in a project of its own.
+// fleetFolder writes clusters of 5 nodes, each in a project of its own.
 func fleetFolder(b *testing.B, size int) string {
 	b.Helper()
 	folder := b.TempDir()
 	for i := range size {
-		state, _, err := synthetic.Generate(synthetic.Options{Nodes: 3, Layout: synthetic.SharedGroups, Health: synthetic.FewFaults, Seed: uint64(i)})
+		state, _, err := synthetic.Generate(synthetic.Options{Nodes: 5, Layout: synthetic.SharedGroups, Health: synthetic.FewFaults, Seed: uint64(i)})
 		if err != nil {
 			b.Fatal(err)
 		}
@@ -54,15 +50,12 @@ func BenchmarkFleet(b *testing.B) {
 	folder := fleetFolder(b, 100)
 	hundred, loop := run(100, folder), cost{}
 	for i := range 100 {
-		command := plugin(b, "check", "--snapshot", filepath.Join(folder, fmt.Sprintf("cluster-%d.json", i)), "-o", "json")()
-		if *loopBinary != "" {
-			command = exec.CommandContext(b.Context(), *loopBinary, command.Args[1:]...)
-		}
-		one := measure(b, command)
+		one := measure(b, released(b, "check", "--snapshot", filepath.Join(folder, fmt.Sprintf("cluster-%d.json", i)), "-o", "json")())
 		loop.cpu, loop.wall = loop.cpu+one.cpu, loop.wall+one.wall
 	}
-	fmt.Printf("a loop over the 100: %.1f s of CPU (%.1f times the fleet's), %.1f s on the clock (%.1f times)\n",
-		loop.cpu.Seconds(), ratio(loop.cpu, hundred.cpu), loop.wall.Seconds(), ratio(loop.wall, hundred.wall))
+	atLeast("100 clusters, speed against a loop of the first release", ratio(loop.wall, hundred.wall), 8, "x",
+		"the loop takes %.1f s on the clock and %.1f s of CPU", loop.wall.Seconds(), loop.cpu.Seconds())
+	atMost("100 clusters, memory", hundred.megabytes, 500, "MB", "")
 	thousand := run(1000, fleetFolder(b, 1000))
-	fmt.Printf("from 100 to 1,000: %.1f times the CPU\n", ratio(thousand.cpu, hundred.cpu))
+	atMost("from 100 to 1,000 clusters, CPU", ratio(thousand.cpu, hundred.cpu), 10, "x", "")
 }

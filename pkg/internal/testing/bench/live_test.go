@@ -8,8 +8,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -21,10 +19,10 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
-// countRequests checks a generated cluster through the in-process APIs.
-func countRequests(tb testing.TB, size int) (members, others, pools int) {
+// serve puts a healthy generated cluster behind the in-process APIs.
+func serve(tb testing.TB, size, balancers int) *scenario.World {
 	tb.Helper()
-	state, _, err := synthetic.Generate(synthetic.Options{Nodes: size, Layout: synthetic.GroupPerNode, Health: synthetic.Healthy})
+	state, _, err := synthetic.Generate(synthetic.Options{Nodes: size, Balancers: balancers, Layout: synthetic.GroupPerNode, Health: synthetic.Healthy})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -32,7 +30,13 @@ func countRequests(tb testing.TB, size int) (members, others, pools int) {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	world := scenario.Fake(tb, testcloud.Options{Snapshot: document})
+	return scenario.Fake(tb, testcloud.Options{Snapshot: document})
+}
+
+func countRequests(tb testing.TB, size int) (members, others, pools int) {
+	tb.Helper()
+	pools = size / 5
+	world := serve(tb, size, pools)
 	if result := world.Run("check"); result.Code != 0 {
 		tb.Fatalf("%+v", result)
 	}
@@ -43,7 +47,7 @@ func countRequests(tb testing.TB, size int) (members, others, pools int) {
 			others++
 		}
 	}
-	return members, others, len(state.Items("openstack.pools"))
+	return members, others, pools
 }
 
 func TestOnlyPoolsAddRequests(t *testing.T) {
@@ -61,17 +65,22 @@ func BenchmarkRequests(b *testing.B) {
 	atMost("other requests for 10x the nodes", float64(others)/float64(before), 1, "x", "%d against %d, within one page", others, before)
 }
 
-// byHand lists what `check` reads on the lab. It leaves out the members, and the kinds that the lab does not serve.
-var byHand = []string{
-	"openstack server list", "openstack port list", "openstack network list", "openstack subnet list", "openstack router list",
-	"openstack security group list", "openstack floating ip list", "openstack loadbalancer list", "openstack loadbalancer listener list",
-	"openstack loadbalancer pool list", "openstack volume list",
-	"kubectl get nodes,services,ingresses,pv,volumeattachments,csr,daemonsets,deployments --all-namespaces",
+// BenchmarkLive sends both through the lab's recording proxy.
+func BenchmarkLive(b *testing.B) {
+	compareWithBareRequests(b, "live check on the lab", scenario.Lab(b))
 }
 
-// BenchmarkLive sends all three through the lab's recording proxy.
-func BenchmarkLive(b *testing.B) {
-	world := scenario.Lab(b)
+func BenchmarkLatency(b *testing.B) {
+	world := serve(b, 10, 200)
+	world.Intercept(testcloud.On(".", 0, func(e testcloud.Exchange) {
+		time.Sleep(50 * time.Millisecond)
+		e.Next.ServeHTTP(e.Writer, e.Request)
+	}))
+	compareWithBareRequests(b, "200 load balancers, 50 ms away", world)
+}
+
+func compareWithBareRequests(b *testing.B, name string, world *scenario.World) {
+	b.Helper()
 	var checks, bares []time.Duration
 	var requests []testcloud.Request
 	for range 9 {
@@ -80,16 +89,8 @@ func BenchmarkLive(b *testing.B) {
 		requests = world.Requests()
 		bares = append(bares, replay(b, world, requests))
 	}
-	var tools time.Duration
-	for _, line := range byHand {
-		words := strings.Fields(line)
-		command := exec.CommandContext(b.Context(), words[0], append(words[1:], map[string]string{"openstack": "-fjson", "kubectl": "-ojson"}[words[0]])...)
-		command.Env = append(os.Environ(), world.Env()...)
-		tools += measure(b, command).wall
-	}
 	check, bare := median(checks), median(bares)
-	atLeast("live check, speed against openstack and kubectl", ratio(tools, check), 10, "x", "%.2f s against %.1f s", check.Seconds(), tools.Seconds())
-	atMost("live check, time against its bare requests", ratio(check, bare), 2, "x", "%.2f s against %.2f s for %d requests",
+	atMost(name+", against its bare requests", ratio(check, bare), 1.3, "x", "%.2f s against %.2f s for %d requests",
 		check.Seconds(), bare.Seconds(), len(requests))
 }
 
@@ -98,7 +99,10 @@ func median(times []time.Duration) time.Duration {
 	return times[len(times)/2]
 }
 
-// replay logs in, and then makes every other request at once.
+// requestsAtOnce is how many requests the plugin sends to one API at a time.
+const requestsAtOnce = 8
+
+// replay logs in, and then makes the other requests without waiting for one list before the next.
 func replay(b *testing.B, world *scenario.World, requests []testcloud.Request) time.Duration {
 	b.Helper()
 	//nolint:gosec // the proxy's own certificate
@@ -131,9 +135,17 @@ func replay(b *testing.B, world *scenario.World, requests []testcloud.Request) t
 			token = send(request).Get("X-Subject-Token")
 		}
 	}
+	places := map[string]chan struct{}{}
 	for _, request := range requests {
-		if request.Method == http.MethodGet {
-			sending.Go(func() { send(request) })
+		if places[request.Service] == nil {
+			places[request.Service] = make(chan struct{}, requestsAtOnce)
+		}
+		if place := places[request.Service]; request.Method == http.MethodGet {
+			sending.Go(func() {
+				place <- struct{}{}
+				send(request)
+				<-place
+			})
 		}
 	}
 	sending.Wait()

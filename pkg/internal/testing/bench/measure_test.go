@@ -4,10 +4,8 @@ package bench
 
 import (
 	"bytes"
-	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,25 +22,9 @@ import (
 var (
 	nodes = flag.Int("nodes", 5000, "the size of the large clusters")
 	runs  = flag.Int("runs", 1, "how often a run on a large cluster is repeated; the quickest counts")
+
+	releasedBinary = flag.String("released", "", "the `binary` of the first release, which some benchmarks compare with")
 )
-
-// decodeVariable makes this program the yardstick: it decodes the named file with encoding/json, and ends.
-const decodeVariable = "BENCH_DECODE"
-
-func TestMain(m *testing.M) {
-	path := os.Getenv(decodeVariable)
-	if path == "" {
-		m.Run()
-		return
-	}
-	text, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(text, new(any))
-	}
-	if err != nil {
-		log.Fatal(err)
-	}
-}
 
 // cost is what one process took, and what it printed.
 type cost struct {
@@ -80,10 +62,23 @@ func quickest(b *testing.B, times int, command func() *exec.Cmd) cost {
 	return best
 }
 
-// plugin runs with nothing of the user's own environment.
 func plugin(b *testing.B, args ...string) func() *exec.Cmd {
 	b.Helper()
-	binary, home := scenario.Binary(b), b.TempDir()
+	return isolated(b, scenario.Binary(b), args)
+}
+
+func released(b *testing.B, args ...string) func() *exec.Cmd {
+	b.Helper()
+	if *releasedBinary == "" {
+		b.Fatal("this benchmark needs -released BINARY; make bench builds that binary")
+	}
+	return isolated(b, *releasedBinary, args)
+}
+
+// isolated runs with nothing of the user's own environment.
+func isolated(b *testing.B, binary string, args []string) func() *exec.Cmd {
+	b.Helper()
+	home := b.TempDir()
 	return func() *exec.Cmd {
 		command := exec.CommandContext(b.Context(), binary, args...)
 		command.Env = []string{"HOME=" + home}

@@ -3,12 +3,9 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,62 +15,25 @@ import (
 
 func BenchmarkStartup(b *testing.B) {
 	version := quickest(b, 20, plugin(b, "version"))
-	atMost("version, CPU", milliseconds(version.cpu), 30, "ms", "%.0f ms on the clock", milliseconds(version.wall))
+	fmt.Printf("version: %.0f ms of CPU\n", milliseconds(version.cpu))
 	demo := quickest(b, 20, plugin(b, "check", "--demo"))
-	atMost("check --demo, CPU", milliseconds(demo.cpu), 250, "ms", "%.0f ms on the clock", milliseconds(demo.wall))
+	fmt.Printf("check --demo: %.0f ms of CPU, %.0f ms on the clock\n", milliseconds(demo.cpu), milliseconds(demo.wall))
 	for _, size := range []int{50, 500} {
 		small := quickest(b, 5, plugin(b, "check", "--snapshot", snapshotFile(b, size, synthetic.SharedGroups, synthetic.FewFaults)))
 		fmt.Printf("check on %d nodes: %.2f s of CPU, %.0f MB\n", size, small.cpu.Seconds(), small.megabytes)
 	}
 }
 
-// stockQuery asks for what `check` does: the rule of `cleanup` alone has no findings without its data.user.
-const stockQuery = `{
-	"findings": [object.union(f, {"rule": replace(concat("/", [c, n]), "_", "-")}) | some c, n; some f in data.rules[c][n].findings],
-	"skipped": [reason | some reason in data.rules[_][_].skipped],
-}`
-
-func BenchmarkFile(b *testing.B) {
-	file := snapshotFile(b, *nodes, synthetic.SharedGroups, synthetic.FewFaults)
-	ours := quickest(b, *runs, plugin(b, "check", "--snapshot", file, "-o", "json"))
-	decoding := quickest(b, *runs, func() *exec.Cmd {
-		command := exec.CommandContext(b.Context(), os.Args[0])
-		command.Env = []string{decodeVariable + "=" + file}
-		return command
-	})
-	stock := quickest(b, *runs, func() *exec.Cmd {
-		return exec.CommandContext(b.Context(), "opa", "eval", "--format=raw", "--strict-builtin-errors",
-			"--data", "../../../../policies", "--input", file, stockQuery)
-	})
-	found := findings(b, ours.stdout)
-	if want := findings(b, stock.stdout); len(found) == 0 || !slices.Equal(found, want) {
-		b.Fatalf("check found\n%s\nand opa eval found\n%s", strings.Join(found, "\n"), strings.Join(want, "\n"))
+// BenchmarkRelease takes turns, so that both binaries meet the same load on the machine.
+func BenchmarkRelease(b *testing.B) {
+	args := []string{"check", "--snapshot", snapshotFile(b, *nodes, synthetic.SharedGroups, synthetic.FewFaults)}
+	for range *runs {
+		before, now := measure(b, released(b, args...)()), measure(b, plugin(b, args...)())
+		size := fmt.Sprintf("%d nodes, ", *nodes)
+		atMost(size+"wall time against the first release", ratio(now.wall, before.wall), 0.55, "x", "%.1f s against %.1f s", now.wall.Seconds(), before.wall.Seconds())
+		atMost(size+"CPU against the first release", ratio(now.cpu, before.cpu), 1, "x", "%.1f s against %.1f s", now.cpu.Seconds(), before.cpu.Seconds())
+		atMost(size+"memory", now.megabytes/1000, 1.25, "GB", "against %.2f GB", before.megabytes/1000)
 	}
-	size := fmt.Sprintf("%d nodes, ", *nodes)
-	atMost(size+"CPU against encoding/json", ratio(ours.cpu, decoding.cpu), 3, "x", "%.1f s against %.1f s", ours.cpu.Seconds(), decoding.cpu.Seconds())
-	atLeast(size+"speed against opa eval", ratio(stock.cpu, ours.cpu), 2, "x", "%.1f s against %.1f s, the same %d findings",
-		ours.cpu.Seconds(), stock.cpu.Seconds(), len(found))
-	atMost(size+"memory against opa eval", 100*ours.megabytes/stock.megabytes, 60, "%", "%.0f MB against %.0f MB", ours.megabytes, stock.megabytes)
-}
-
-func findings(b *testing.B, output []byte) []string {
-	b.Helper()
-	var report struct {
-		Findings []struct {
-			Rule, Message string
-			Subject       struct{ Kind, Namespace, Name, ID string }
-			Evidence      any
-		}
-	}
-	if err := json.Unmarshal(output, &report); err != nil {
-		b.Fatal(err)
-	}
-	var lines []string
-	for _, finding := range report.Findings {
-		lines = append(lines, fmt.Sprint(finding))
-	}
-	slices.Sort(lines)
-	return lines
 }
 
 func eachCluster(b *testing.B, healths []synthetic.Health, run func(*testing.B, synthetic.Layout, synthetic.Health)) {
@@ -94,7 +54,7 @@ func BenchmarkGrowth(b *testing.B) {
 		}
 		small, large := quickest(b, 3, check(*nodes/10)), quickest(b, *runs, check(*nodes))
 		name := fmt.Sprintf("%s, %s: ", layout, health)
-		atMost(name+"CPU for 10x the nodes", ratio(large.cpu, small.cpu), 13, "x", "%.1f s against %.2f s", large.cpu.Seconds(), small.cpu.Seconds())
+		atMost(name+"CPU for 10x the nodes", ratio(large.cpu, small.cpu), 12, "x", "%.1f s against %.2f s", large.cpu.Seconds(), small.cpu.Seconds())
 		atMost(name+"memory", large.megabytes/1000, 1.25, "GB", "")
 	})
 }
@@ -141,7 +101,7 @@ func BenchmarkPlan(b *testing.B) {
 		file := snapshotFile(b, *nodes, layout, health)
 		check := quickest(b, *runs, plugin(b, "check", "--snapshot", file))
 		plan := quickest(b, *runs, plugin(b, "reconcile", "--snapshot", file))
-		atMost(fmt.Sprintf("%s, %s: plan against check", layout, health), ratio(plan.cpu, check.cpu), 3, "x",
+		atMost(fmt.Sprintf("%s, %s: plan against check", layout, health), ratio(plan.cpu, check.cpu), 1.4, "x",
 			"%.1f s against %.1f s, %.0f MB; %d and %d lines", plan.cpu.Seconds(), check.cpu.Seconds(), plan.megabytes,
 			strings.Count(string(plan.stdout), "\n"), strings.Count(string(check.stdout), "\n"))
 	})

@@ -1,6 +1,7 @@
 package synthetic
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
@@ -53,6 +54,7 @@ type port struct {
 	FixedIPs                                  []shapes.FixedIP
 	Pairs                                     []shapes.AddressPair
 	Groups                                    []*group
+	Disabled                                  bool
 }
 
 type node struct {
@@ -65,6 +67,8 @@ type node struct {
 	Role                   *group
 	Reported, MachineShows []string
 	Volume                 *volume
+	// A Silent node's kubelet has stopped reporting.
+	Silent, Stopped bool
 
 	deleted bool
 }
@@ -84,6 +88,8 @@ type balancer struct {
 	NodePort                                                  int
 	VIP                                                       *port
 	Members                                                   []*member
+	// A Pending Service has no address, and a Detached floating IP has no port.
+	Pending, Detached bool
 
 	orphaned bool
 }
@@ -114,7 +120,7 @@ func newCluster(options Options, random *rand.Rand) *cluster {
 	}
 	c.addGroups(options.Layout)
 	pools := c.pools()
-	for i := range options.Nodes / nodesPerBalancer {
+	for i := range cmp.Or(options.Balancers, options.Nodes/nodesPerBalancer) {
 		c.addBalancer(i, pools[i%len(pools)])
 	}
 	return c

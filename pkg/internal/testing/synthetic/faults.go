@@ -19,8 +19,10 @@ func (c *cluster) damage(health Health) []Fault {
 	case Healthy:
 	case FewFaults:
 		// One node in each pool, so that faults do not hide each other.
+		// The step visits every fault, and gives a small cluster symptoms too.
+		const step = 7
 		for i, pool := range c.pools() {
-			faults = append(faults, nodeFaults[i%len(nodeFaults)](c, pool[c.random.IntN(len(pool))]))
+			faults = append(faults, nodeFaults[i*step%len(nodeFaults)](c, pool[c.random.IntN(len(pool))]))
 		}
 	case AllBlocked:
 		for _, group := range c.groups {
@@ -86,6 +88,24 @@ var nodeFaults = []func(*cluster, *node) Fault{
 		b := c.balancerOf(n)
 		b.Status = "ERROR"
 		return Fault{"loadbalancers/stuck", b.Name()}
+	},
+	func(_ *cluster, n *node) Fault {
+		n.Silent, n.Stopped = true, true
+		return Fault{"nodes/server-not-running", n.Name}
+	},
+	func(_ *cluster, n *node) Fault {
+		n.Silent, n.Port.Disabled = true, true
+		return Fault{"nodes/port-down", n.Name}
+	},
+	func(c *cluster, n *node) Fault {
+		b := c.balancerOf(n)
+		b.Pending = true
+		return Fault{"loadbalancers/no-address", b.Service}
+	},
+	func(c *cluster, n *node) Fault {
+		b := c.balancerOf(n)
+		b.Detached = true
+		return Fault{"connectivity/service-path", b.Service}
 	},
 }
 

@@ -32,7 +32,8 @@ const (
 // Health is what is wrong with a cluster.
 type Health string
 
-// In FewFaults, 2% of the nodes have one of a dozen faults. The last two hit every node:
+// In FewFaults, 2% of the nodes have one of 16 faults, of which four are outages such as a stopped server.
+// The last two hit every node:
 // no group admits IPv6 pod addresses, or the router has lost its IPv6 routes.
 const (
 	Healthy     Health = "healthy"
@@ -56,6 +57,8 @@ type Options struct {
 	Layout Layout
 	Health Health
 	Seed   uint64
+	// Balancers is the number of load balancers. Zero means one for every five nodes.
+	Balancers int
 }
 
 func (o Options) String() string { return fmt.Sprintf("%s/%s/%d", o.Layout, o.Health, o.Nodes) }

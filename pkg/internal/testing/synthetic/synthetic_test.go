@@ -58,7 +58,7 @@ func TestHealthyClusterGivesEveryRuleWorkAndNoFinding(t *testing.T) {
 
 func TestFaultsAreFound(t *testing.T) {
 	cases := []synthetic.Options{
-		{Nodes: 600, Layout: synthetic.SharedGroups, Health: synthetic.FewFaults},
+		{Nodes: 800, Layout: synthetic.SharedGroups, Health: synthetic.FewFaults},
 		{Nodes: 20, Layout: synthetic.SharedGroups, Health: synthetic.AllUnrouted},
 	}
 	for _, layout := range synthetic.Layouts {
@@ -66,7 +66,7 @@ func TestFaultsAreFound(t *testing.T) {
 	}
 	for _, options := range cases {
 		result, faults := check(t, options)
-		if len(faults) < 12 {
+		if len(faults) < 16 {
 			t.Errorf("%s has only %d faults", options, len(faults))
 		}
 		for _, fault := range faults {

@@ -20,7 +20,7 @@ setting(service, key) := found if {
 } else := found if {
 	found := _from_class(service, key)
 } else := {"value": controller.option(key), "origin": $"{key} in cloud.conf"} if {
-	not _class_unread(service)
+	not _class_may_set(service, key)
 	controller.option(key) != ""
 }
 
@@ -114,7 +114,9 @@ _from_class(service, key) := {"value": value, "origin": $"{key} of class {name} 
 	value != ""
 }
 
-_class_unread(service) if {
+# A class that cannot be read may override cloud.conf, but a class has only these keys.
+_class_may_set(service, key) if {
+	regex.match(`^(floating-.*|network-id|subnet-id|member-subnet-id)$`, key)
 	name := services.annotation(service, "class")
 	not classes[name]
 }

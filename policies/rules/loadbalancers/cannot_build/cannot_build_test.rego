@@ -62,6 +62,8 @@ test_fires[want] if {
 	not contains(min(said(snapshot)), "<undefined>")
 }
 
+test_fires_only_for_the_class_where_cloud_conf_has_the_right_method if keys(fixture.annotated(ovn, {"class": "typo"})) == {"class"}
+
 test_fires_for_what_stops_sharing if {
 	keys(shared) == {"listener-port", "shared-without-address"}
 	"max-shared-lb" in keys(fixture.with_cloud_conf(shared, {"max-shared-lb": 1}))

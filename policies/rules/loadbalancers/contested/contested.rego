@@ -31,6 +31,7 @@ findings contains finding if {
 		"cause": "Another cluster uses the Service's load balancer",
 		"message": $"another cluster uses its load balancer too: {max(evidence.against)}",
 		"evidence": object.union(evidence, {"load_balancer": loadbalancers.ref(id)}),
+		"explains": _effects(key),
 	})
 }
 
@@ -44,6 +45,7 @@ findings contains finding if {
 		"message": $"its load balancer seems to be another cluster's: {min(ownership.texts_about(id, "vip"))}",
 		"evidence": object.union(ownership.evidence[id], {"load_balancer": loadbalancers.ref(id)}),
 		"advice": concat("\n", [_if_vip_is_intended(key, id), _separation(key, id)]),
+		"explains": _effects(key),
 	}
 }
 
@@ -57,6 +59,9 @@ skipped contains $"the load balancer of Service {key} may be another cluster's: 
 	some ground in (ownership.grounds(id, "doubt") - {"members", "age"})
 	doubt := min(ownership.texts_about(id, ground) & ownership.evidence[id].doubts)
 }
+
+# The advice of these rules may be to create the Service again, so they must stand under the warning against that.
+_effects(key) := [{"rule": $"loadbalancers/{name}", "subject": services.ref(key)} | some name in ["settings-drift", "unreachable-subnet"]]
 
 # Our controller puts a VIP on the nodes' subnet unless a setting says otherwise, and cloud.conf was read.
 _taken_by_us(id) if {

@@ -83,7 +83,7 @@ _fix(key) := {
 	others := {id | some id in loadbalancers.made_for[key]; _would_adopt(id)}
 	count(others) > 0
 } else := {
-	"advice": "Remove the Service's annotations, here and in its manifest. It then gets a new load balancer, and may get a new address.",
+	"advice": "Remove the annotation load-balancer-id from the Service and its manifest. Its address may then change.",
 	"actions": [{"verb": "service.remove-annotation", "target": services.ref(key), "params": {"key": name, "value": value}} |
 		some name in _annotations
 		value := services.handled[key].metadata.annotations[name]

@@ -47,6 +47,7 @@ findings contains _collision(subject, reason, {"servers": servers}) if {
 	servers := members.group_servers[id]
 	count(servers) > 0
 	count(servers & ownership.servers) == 0
+	not _renamed(group, servers)
 	subject := cloud.ref("SecurityGroup", cloud.groups[id])
 	reason := $"it is on {members.label(servers)}"
 }
@@ -66,6 +67,13 @@ _collision(subject, reason, evidence) := {
 	"message": $"another cluster is also called {ownership.cluster_name}: {reason}",
 	"evidence": evidence,
 	"advice": "Give one of the two cloud controllers its own --cluster-name, before both clusters have a Service with the same name.",
+}
+
+# A controller with a new cluster name keeps its groups, and leaves the former name in their descriptions.
+_renamed(group, servers) if {
+	some id in loadbalancers.made_for[group.key]
+	loadbalancers.origin[id].cluster != group.cluster
+	count(members.live[id] & servers) > 0
 }
 
 _our_uids := {service.metadata.uid | some service in services.by_key}

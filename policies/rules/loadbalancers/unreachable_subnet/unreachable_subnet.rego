@@ -17,6 +17,7 @@ import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.nodes
+import data.lib.ownership
 import data.lib.services
 
 findings contains loadbalancers.once_settled(id, finding) if {
@@ -30,6 +31,9 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		_for_our_nodes(subnet_id, min(addresses))
 	}
 	subnet := cloud.subnets[min(cut_off)]
+
+	# To create the Service again would delete the other cluster's load balancer. loadbalancers/contested gives the safe steps.
+	ownership.verdict[id] != "contested"
 
 	finding := {
 		"subject": services.ref(key),
