@@ -13,7 +13,7 @@ LAB := testdata/lab/lab
 TOOLS ?= $(CURDIR)/.tools
 TESTFLAGS ?=
 
-.PHONY: build demo test e2e lint lint-go lint-rego tools record-demo bench
+.PHONY: build demo test e2e lint lint-go lint-rego tools record-demo bench generate
 
 build:
 	go build -o $(BINARY) ./cmd/kubectl-openstack
@@ -22,7 +22,7 @@ build:
 demo: build
 	$(BINARY) check --demo || test $$? = 3
 	@echo
-	$(BINARY) reconcile --demo || test $$? = 3
+	$(BINARY) reconcile --demo --allow disruptive || test $$? = 3
 
 test:
 	go test $(TESTFLAGS) ./...
@@ -50,6 +50,9 @@ $(RELEASED):
 	mkdir -p $(@D)
 	git archive $(FIRST_RELEASE) | tar -x -C $(@D)
 	go build -C $(@D) -buildvcs=false -o $@ ./cmd/kubectl-openstack
+
+generate:
+	go test ./pkg/internal/schemagen ./pkg/internal/testing/manual -run 'Published|Generated' -update
 
 # Needs a running lab.
 record-demo:

@@ -7,11 +7,15 @@ on:
 permissions:
   contents: read
 
+env:
+  IMAGE: ${{ vars.IMAGE_REPOSITORY }}
+
 jobs:
   build:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
+      - run: ': "${IMAGE:?set the repository variable IMAGE_REPOSITORY; see docs/releasing.md}"'
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
@@ -30,7 +34,7 @@ jobs:
       - run: make image VERSION="$GITHUB_REF_NAME"
       - name: Package the chart
         run: |
-          sed -i "s|registry.example.com/kubectl-openstack|ghcr.io/${GITHUB_REPOSITORY,,}|" docs/deploy/chart/values.yaml
+          sed -i "s|registry.example.com/kubectl-openstack|$IMAGE|" docs/deploy/chart/values.yaml
           helm package docs/deploy/chart --version "${GITHUB_REF_NAME#v}" --app-version "$GITHUB_REF_NAME" --destination bin/image
       - uses: actions/upload-artifact@v4
         with:
@@ -57,10 +61,11 @@ jobs:
           path: image
       - name: Push the image
         run: |
-          skopeo login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          skopeo copy --all oci-archive:image/image.tar.gz "docker://ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
+          skopeo login "${IMAGE%%/*}" --username "$REGISTRY_USER" --password-stdin <<<"$REGISTRY_PASSWORD"
+          skopeo copy --all oci-archive:image/image.tar.gz "docker://$IMAGE:$GITHUB_REF_NAME"
         env:
-          GH_TOKEN: ${{ github.token }}
+          REGISTRY_USER: ${{ secrets.REGISTRY_USER || github.actor }}
+          REGISTRY_PASSWORD: ${{ secrets.REGISTRY_PASSWORD || github.token }}
       - run: gh release create "$GITHUB_REF_NAME" dist/* image/*.tgz --verify-tag --generate-notes --prerelease="$PRERELEASE"
         env:
           GH_TOKEN: ${{ github.token }}

@@ -149,7 +149,7 @@ func (r *run) rounds(ctx context.Context, current *plan.Plan, confirmed bool, re
 			return errInterrupted
 		}
 		if !confirmed {
-			r.note("Reading again, to judge each action on fresh state.")
+			r.note("Reading the cluster and the project again, to confirm each action.")
 			fresh, err := replan(ctx, current)
 			if err != nil {
 				r.abandon(ctx, current.Actions)

@@ -12,10 +12,10 @@ var limitErrors = []string{"RoutesExhausted", "AllowedAddressPairExhausted", "Ov
 
 // advice says what to do about the refusals that no retry cures, by Neutron's error type.
 var advice = map[string]string{
-	"RoutesExhausted":             "the router is at its limit of routes; remove stale ones, or have the cloud's operator raise max_routes",
-	"AllowedAddressPairExhausted": "the port is at its limit of address pairs; remove stale ones, or have the cloud's operator raise max_allowed_address_pair",
-	"OverQuota":                   "the project is at its quota; free some, or have the cloud's operator raise it",
-	"SecurityGroupInUse":          "a port still has the group; take it off first",
+	"RoutesExhausted":             "the router is at its limit of routes; remove stale ones, or ask the cloud's operator to raise max_routes",
+	"AllowedAddressPairExhausted": "the port is at its limit of address pairs; remove stale ones, or ask the cloud's operator to raise max_allowed_address_pair",
+	"OverQuota":                   "the project is at its quota; delete what you do not need, or ask the cloud's operator to raise the quota",
+	"SecurityGroupInUse":          "a port still has the security group; remove the group from that port first",
 	"SecurityGroupConflict":       "a port cannot have both stateful and stateless groups",
 }
 

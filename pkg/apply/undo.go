@@ -90,7 +90,7 @@ func (j *Journal) reversalOf(records []*record) *Reversal {
 	hold := func(r *record, reason string) {
 		step := plan.NewStep(r.id(), r.change, nil)
 		step.Description = cmp.Or(r.begin.Description, step.Description)
-		held = append(held, plan.Held{Step: step, Reason: "it cannot be reversed: " + reason})
+		held = append(held, plan.Held{Step: step, Reason: "this change cannot be reversed: " + reason})
 	}
 	for _, r := range slices.Backward(records) {
 		switch gone := r.needsOneOf(deleted); {

@@ -86,7 +86,7 @@ func TestBuild(t *testing.T) {
 		},
 		"a vetoed pair holds its route": {
 			faults: []fault{lacksRoute("10.1.0.0/24", "10.0.0.1"), lacksPair("frozen", "10.1.0.0/24")},
-			want: `held Port/frozen: add address pair 10.1.0.0/24: it is vetoed: it is frozen (guard frozen)
+			want: `held Port/frozen: add address pair 10.1.0.0/24: a guard stops it: it is frozen (guard frozen)
 				held Router/r: add route 10.1.0.0/24 via 10.0.0.1: it must follow "Port/frozen: add address pair 10.1.0.0/24", which is held
 				fixes 0, leaves 2`,
 		},
@@ -103,7 +103,7 @@ func TestBuild(t *testing.T) {
 			want: `1 SecurityGroup/ours: create, with no rules
 				2 SecurityGroup/ours: allow ingress of any protocol from 10.1.0.0/16 <1
 				3 Port/a: attach security group ours <1 <2
-				held Port/frozen: attach security group ours: it is vetoed: it is frozen (guard frozen)
+				held Port/frozen: attach security group ours: a guard stops it: it is frozen (guard frozen)
 				fixes 1, leaves 1`,
 		},
 		"a held rule does not hold a safe one": {
@@ -260,7 +260,7 @@ func TestLimitsAndQuotasAreForeseen(t *testing.T) {
 	want := []string{
 		"Port/b would have 11 address pairs; Neutron takes 10 unless its operator raised the limit",
 		"Router/r would have 31 routes; Neutron takes 30 unless its operator raised the limit",
-		"the plan needs 2 of the security_group_rule quota, and 1 of 100 are free; free some, or have it raised",
+		"the plan needs 2 of the security_group_rule quota, and 1 of 100 are free; delete what you do not need, or ask the cloud's operator to raise the quota",
 	}
 	if got := build(t, state, plan.Options{}).Warnings; !slices.Equal(got, want) {
 		t.Errorf("warnings: %q", got)

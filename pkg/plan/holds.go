@@ -59,7 +59,7 @@ func (p *planner) restrain(ctx context.Context, state *snapshot.Snapshot, r *rou
 }
 
 // Vetoed is the reason of an action that a guard forbids.
-func Vetoed(reason string) string { return "it is vetoed: " + reason }
+func Vetoed(reason string) string { return "a guard stops it: " + reason }
 
 // conflicts gives each action that contradicts another one of those others.
 func (r *round) conflicts() map[*action]*action {

@@ -23,7 +23,7 @@ func (p *planner) warnings(outcome *simulation) []string {
 		warnings = append(warnings, fmt.Sprintf("after this plan, %s will be skipped: %s", rule, blinded[rule]))
 	}
 	if outcome.unfinished {
-		warnings = append(warnings, fmt.Sprintf("fixes still uncover more fixes after %d rounds; plan again once these are applied", maxRounds))
+		warnings = append(warnings, fmt.Sprintf("the repairs still uncover more problems after %d rounds; apply this plan, and then plan again", maxRounds))
 	}
 	return warnings
 }
@@ -97,7 +97,7 @@ func quotaWarnings(state *snapshot.Snapshot, actions []*action) []string {
 			continue
 		}
 		if free := max(quota.Limit-quota.Used-quota.Reserved, 0); wanted[quota.ID] > free {
-			warnings = append(warnings, fmt.Sprintf("the plan needs %d of the %s quota, and %d of %d are free; free some, or have it raised",
+			warnings = append(warnings, fmt.Sprintf("the plan needs %d of the %s quota, and %d of %d are free; delete what you do not need, or ask the cloud's operator to raise the quota",
 				wanted[quota.ID], quota.ID, free, quota.Limit))
 		}
 	}

@@ -48,7 +48,7 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 			}
 		}
 		if got, _ := os.ReadFile(path); string(got) != string(want) {
-			t.Errorf("%s is out of date; run: go test ./pkg/internal/schemagen -update", path)
+			t.Errorf("%s is out of date; run: make generate", path)
 		}
 	}
 }

@@ -22,7 +22,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the generated pages")
 
-const regenerate = "go test ./pkg/internal/testing/manual -update"
+const regenerate = "make generate"
 
 func TestGeneratedPagesAreCurrent(t *testing.T) {
 	for name, generate := range map[string]func(*testing.T, *bytes.Buffer){
