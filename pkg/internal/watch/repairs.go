@@ -68,7 +68,7 @@ func (r *repairs) read(path string) error {
 
 func (r *repairs) write() error {
 	if _, err := os.Stat(r.path); err != nil && len(r.findings) == 0 {
-		return nil //nolint:nilerr // there is nothing to remember, and nothing to forget
+		return nil // There is nothing to remember, and nothing to forget.
 	}
 	err := os.MkdirAll(filepath.Dir(r.path), 0o700)
 	if err == nil {

@@ -19,8 +19,6 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 )
 
-type object = testcloud.Object
-
 const (
 	podRange    = "10.244.2.0/24"
 	missingPair = `kubectl_openstack_finding\{cluster="alpha",kind="Node",name="alpha-2",namespace="",rule="routes/missing-address-pair",severity="error"\} 1`

@@ -23,6 +23,7 @@ _advice(wanted) := concat("\n", array.flatten([
 	not installers.name == "magnum-cluster-api"
 } else := trim_space($"Admit {_summary(wanted)}. {installers.lasting_fix("rule")} {installers.current.reverts}")
 
+# regal ignore:prefer-some-in-iteration
 _summary(wanted) := concat("; ", [$"{_what(traffic)} {_side[direction]} {lists.brief(ranges, 3)}" |
 	some [direction, traffic] in {[entry.direction, entry.traffic] | some entry in wanted}
 	ranges := {entry.range | some entry in wanted; [entry.direction, entry.traffic] == [direction, traffic]}

@@ -9,14 +9,14 @@ _built_in_signs contains {
 	"node_annotations": [_flannel_annotation],
 }
 
-_built_in("flannel") := _flannel
-
 # Canal is Flannel with Calico's policy: its Calico objects route nothing.
 _built_in_signs contains {
 	"name": "canal",
 	"daemonsets": ["canal", "rke2-canal"],
 	"configmaps": _canal_configmaps,
 }
+
+_built_in("flannel") := _flannel
 
 _built_in("canal") := _flannel
 

@@ -12,8 +12,11 @@ test_reason_is_what_openstack_answered[want] if {
 	some want, text in {
 		"Subnet 33 not found": refusal(`{"faultcode": "Client", "faultstring": "Subnet 33 not found.", "debuginfo": null}`),
 		"Provider 'ovn' lacks it": refusal(`{"faultcode": "Server", "faultstring": "Provider 'ovn' lacks it", "debuginfo": null}`),
-		"Quota exceeded for resources: ['port']": refusal(`{"NeutronError": {"message": "Quota exceeded for resources: ['port'].", "detail": ""}}`),
-		"Zone 'b' is invalid": `rpc error: code = Internal desc = failed: {\"badRequest\": {\"code\": 400, \"message\": \"Zone 'b' is invalid.\"}}`,
+		"Quota exceeded for resources: ['port']": refusal(concat("", [
+			`{"NeutronError": {"message": "Quota exceeded for resources: ['port'].", `,
+			`"detail": ""}}`,
+		])),
+		"Zone 'b' is invalid": `rpc error: code = Internal desc = no: {\"badRequest\": {\"code\": 400, \"message\": \"Zone 'b' is invalid.\"}}`,
 		"floating IP 192.0.2.1 is taken": "Error syncing load balancer: failed to ensure load balancer: floating IP 192.0.2.1 is taken",
 		"deadline exceeded": "failed to provision volume: rpc error: code = DeadlineExceeded desc = deadline\n exceeded",
 	}
@@ -35,17 +38,26 @@ test_secrets_are_redacted[text] if {
 	not contains(events.redacted(text), "hunter2")
 }
 
-test_the_name_of_a_secret_is_kept if events.redacted(`failed to get tls secret "web": not found`) == `failed to get tls secret "web": not found`
+test_the_name_of_a_secret_is_kept if {
+	message := `failed to get tls secret "web": not found`
+	events.redacted(message) == message
+}
 
 web := {"kind": "Service", "namespace": "default", "name": "web"}
 
 test_an_object_that_was_made_again_has_no_events if {
-	events.of("Service", fixture.service("web")) == [] with input as fixture.with_event(fixture.healthy, object.union(web, {"uid": "old"}), "A", "a")
+	events.of("Service", fixture.service("web")) == [] with input as fixture.with_event(
+		fixture.healthy,
+		object.union(web, {"uid": "old"}),
+		"A",
+		"a",
+	)
 	count(events.of("Service", fixture.service("web"))) == 1 with input as fixture.with_event(fixture.healthy, web, "A", "a")
 }
 
 test_only_a_failure_that_lasts_and_goes_on_is_failing if {
-	events.failing_since([{"firstTimestamp": fixture.long_ago, "lastTimestamp": fixture.just_now}]) == fixture.long_ago with input as fixture.healthy
+	repeated := {"firstTimestamp": fixture.long_ago, "lastTimestamp": fixture.just_now}
+	events.failing_since([repeated]) == fixture.long_ago with input as fixture.healthy
 	not events.failing_since([{"firstTimestamp": fixture.long_ago, "lastTimestamp": "2026-01-02T11:30:00Z"}]) with input as fixture.healthy
 	not events.failing_since([{"firstTimestamp": "2026-01-02T11:50:00Z", "lastTimestamp": fixture.just_now}]) with input as fixture.healthy
 }

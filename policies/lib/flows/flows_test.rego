@@ -4,7 +4,12 @@ import data.lib.fixture
 import data.lib.flows
 import data.lib.reach
 
-cluster := fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", {"metadata": {"labels": {"node-role.kubernetes.io/control-plane": ""}}})
+cluster := fixture.change(
+	fixture.healthy,
+	"kubernetes.nodes",
+	"node-1",
+	{"metadata": {"labels": {"node-role.kubernetes.io/control-plane": ""}}},
+)
 
 test_the_worked_example if {
 	found := flows.node with input as cluster
@@ -21,13 +26,18 @@ judged(rules) := {finding.key | some finding in found; finding.subject.name == "
 }
 
 test_other_protocols_are_noted_only_where_tcp_and_udp_pass if {
-	from_pods := [{"protocol": protocol, "remote_ip_prefix": "10.244.0.0/16"} | some protocol in ["tcp", "udp"]]
 	judged([]) == {"port-1 ingress IPv4 error"}
+	from_pods := [{"protocol": protocol, "remote_ip_prefix": "10.244.0.0/16"} | some protocol in ["tcp", "udp"]]
 	judged(from_pods) == {"port-1 ingress IPv4 info"}
 	judged([{"remote_ip_prefix": "10.244.0.0/16"}]) == set()
 }
 
-sources(snapshot) := {entry.range | some flow in found; flow.name == "API server"; flow.need.direction == "ingress"; some entry in flow.admit} if {
+sources(snapshot) := {entry.range |
+	some flow in found
+	flow.name == "API server"
+	flow.need.direction == "ingress"
+	some entry in flow.admit
+} if {
 	found := flows.node with input as snapshot
 }
 

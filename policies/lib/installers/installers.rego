@@ -64,9 +64,10 @@ _extensions := {key: entry | some key, entry in data.installers; is_object(entry
 _chosen := given if {
 	given := settings.cluster.installer
 	table[given.value]
-} else := {"value": key, "origin": _recognised[key]} if {
+} else := {"value": key, "origin": origin} if {
 	not settings.cluster.installer
 	key := _first(object.keys(_recognised))
+	origin := _recognised[key]
 }
 
 _in_use := {name} | {key | not settings.cluster.installer; some key, _ in _recognised}

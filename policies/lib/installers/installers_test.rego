@@ -13,7 +13,7 @@ cluster_api := in_group(fixture.healthy, "k8s-cluster-default-prod-secgroup-work
 
 examples := {
 	"cluster-api": cluster_api,
-	"magnum-cluster-api": fixture.add(cluster_api, "kubernetes.cloud_controllers", [{"flags": {"cluster-name": uuid}}]),
+	"magnum-cluster-api": fixture.add(cluster_api, "kubernetes.cloud_controllers", [{"flags": {"cluster-name": cluster_uuid}}]),
 	"magnum-heat": labelled("magnum.openstack.org/role"),
 	"gardener": labelled("worker.gardener.cloud/pool"),
 	"kubespray": fixture.change(fixture.healthy, "openstack.servers", "server-1", {"metadata": {"kubespray_groups": "kube_node"}}),
@@ -24,7 +24,7 @@ examples := {
 	"talos": node({"status": {"nodeInfo": {"osImage": "Talos (v1.10.0)"}}}),
 }
 
-uuid := "7c1f0b7e-5d0a-4a55-9d58-0d2f3c7a9b11"
+cluster_uuid := "7c1f0b7e-5d0a-4a55-9d58-0d2f3c7a9b11"
 
 test_recognises_each_installer_and_gives_its_own_fix[name] if {
 	some name, _ in installers.table
@@ -34,7 +34,7 @@ test_recognises_each_installer_and_gives_its_own_fix[name] if {
 }
 
 test_a_uuid_as_the_cluster_name_alone_is_not_magnum if {
-	not installers.name with input as fixture.add(fixture.healthy, "kubernetes.cloud_controllers", [{"flags": {"cluster-name": uuid}}])
+	not installers.name with input as fixture.add(fixture.healthy, "kubernetes.cloud_controllers", [{"flags": {"cluster-name": cluster_uuid}}])
 }
 
 test_a_distribution_under_cluster_api_keeps_its_ports if {
@@ -69,6 +69,7 @@ test_a_mistake_in_the_table_is_named[field] if {
 }
 
 test_tells_the_maker_of_a_resource[name] if {
+	not installers.maker({"name": "default"})
 	some name, resource in {
 		"openshift": {"name": "x7k2p-master", "description": null, "tags": ["openshiftClusterID=x7k2p"]},
 		"kops": {"name": "nodes-1", "metadata": {"KubernetesCluster": "a.k8s.local"}},
@@ -76,5 +77,4 @@ test_tells_the_maker_of_a_resource[name] if {
 		"magnum-cluster-api": {"name": "k8s-cluster-magnum-system-kube-a-secgroup-worker"},
 	}
 	installers.maker(resource) == name
-	not installers.maker({"name": "default"})
 }

@@ -56,9 +56,9 @@ _valid_patterns(patterns) if {
 _valid_traffic(flow) if {
 	is_string(flow.name)
 	reach.all_ports(flow.protocol)
+	{object.get(flow, "from", "nodes"), object.get(flow, "to", "nodes")} - {"nodes", "control-plane", "etcd"} == set()
+	object.get(flow, "severity", "error") in {"error", "warning", "info"}
 	every field in ["port", "last_port"] {
 		is_number(object.get(flow, field, 1))
 	}
-	{object.get(flow, "from", "nodes"), object.get(flow, "to", "nodes")} - {"nodes", "control-plane", "etcd"} == set()
-	object.get(flow, "severity", "error") in {"error", "warning", "info"}
 }

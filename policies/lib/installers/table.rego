@@ -80,7 +80,7 @@ _built_in := {
 		"traffic": [_to_control_plane("kops-controller", 3988, "warning")],
 		"reverts": "`kops update cluster` restores its own rules, and removes yours only on ports 22, 443 and 10250.",
 		"fixes": {
-			"rule": "Run `kops update cluster --yes`. If the rule stays missing, name a group with it in each InstanceGroup's spec.additionalSecurityGroups.",
+			"rule": "Run `kops update cluster --yes`. Or name a group that has the rule in each InstanceGroup's spec.additionalSecurityGroups.",
 			"address_pair": "Put the range in each InstanceGroup's annotation openstack.kops.io/allowedAddressPair/0.",
 			"mtu": "Set the MTU under spec.networking with `kops edit cluster`.",
 			"provider_id": "Replace the node: kops delete instance NODE --yes",
@@ -151,7 +151,7 @@ _built_in := {
 		"reverts": "`terraform apply` restores the groups of each port. It leaves address pairs alone.",
 		"fixes": {
 			"rule": "Add the rule to master_allowed_ports and worker_allowed_ports in Kubespray's cluster.tfvars, then run `terraform apply`.",
-			"address_pair": "Kubespray's Terraform sets no pairs. Repair each new node, or set calico_vxlan_mode: Always in the inventory's group_vars.",
+			"address_pair": "Kubespray sets no pairs. Repair each new node, or set calico_vxlan_mode: Always in the inventory's group_vars.",
 			"mtu": "Set the MTU in the inventory's group_vars/k8s_cluster, such as calico_veth_mtu, then run cluster.yml.",
 			"provider_id": "Set `cloud_provider: external` and `external_cloud_provider: openstack` in the inventory's group_vars/all/all.yml.",
 		},

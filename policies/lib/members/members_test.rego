@@ -10,7 +10,8 @@ test_only_compute_and_bare_metal_ports_are_servers[owner] if {
 	}
 	port := object.union(fixture.port(7), {"device_owner": owner, "device_id": "device"})
 	found := members.residents.net with input as fixture.add(fixture.healthy, "openstack.ports", [port])
-	("device" in found) == is_server
+	listed := "device" in found
+	listed == is_server
 }
 
 test_a_port_of_a_listed_server_counts_whatever_its_owner if {

@@ -83,9 +83,9 @@ _why_unjoined(name) := {"kind": "contradicted", "reason": contradicted[name].rea
 } else := {"kind": "outside", "reason": "no server of this project has the Node's system UUID, name or address"}
 
 # Nova gives a virtual machine its server ID as the system UUID. Old firmware reverses the bytes of the first three fields.
-_server_by_uuid(name) := uuid if {
-	uuid := _system_uuid(name)
-	_exists(uuid)
+_server_by_uuid(name) := id if {
+	id := _system_uuid(name)
+	_exists(id)
 } else := swapped if {
 	swapped := regex.replace(_system_uuid(name), `^(..)(..)(..)(..)-(..)(..)-(..)(..)-`, "$4$3$2$1-$6$5-$8$7-")
 	_exists(swapped)

@@ -3,16 +3,16 @@ package lib.nodes_test
 import data.lib.fixture
 import data.lib.nodes
 
-uuid := "0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9"
+other_id := "0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9"
 
 node_2(snapshot, fields) := fixture.change(snapshot, "kubernetes.nodes", "node-2", fields)
 
 unnamed := node_2(fixture.healthy, {"spec": {"providerID": ""}})
 
-# A server of another cluster, whose ID is `uuid`, with one address.
+# A server of another cluster, whose ID is `other_id`, with one address.
 with_other_server(snapshot, name, address) := fixture.add(with_server, "openstack.ports", [port]) if {
-	with_server := fixture.add(snapshot, "openstack.servers", [{"id": uuid, "name": name, "addresses": {}}])
-	port := object.union(fixture.port(8), {"device_id": uuid, "network_id": "other", "fixed_ips": [{"ip_address": address}]})
+	with_server := fixture.add(snapshot, "openstack.servers", [{"id": other_id, "name": name, "addresses": {}}])
+	port := object.union(fixture.port(8), {"device_id": other_id, "network_id": "other", "fixed_ips": [{"ip_address": address}]})
 }
 
 join(snapshot) := [id, by] if {
@@ -37,9 +37,9 @@ test_joins_a_server_whose_name_nova_changed_into_the_host_name[name] if {
 }
 
 test_the_system_uuid_wins[reported] if {
-	some reported in [uuid, upper(uuid), "3d2c1b0a-5f4e-7160-8293-a4b5c6d7e8f9"]
+	some reported in [other_id, upper(other_id), "3d2c1b0a-5f4e-7160-8293-a4b5c6d7e8f9"]
 	snapshot := node_2(with_other_server(unnamed, "vm", "10.0.1.12"), {"status": {"nodeInfo": {"systemUUID": reported}}})
-	join(snapshot) == [uuid, "system UUID"]
+	join(snapshot) == [other_id, "system UUID"]
 }
 
 test_the_same_address_on_another_network_does_not_confuse if {
@@ -62,11 +62,14 @@ test_a_node_that_no_server_resembles_is_outside if {
 }
 
 test_a_provider_id_against_the_evidence_joins_nothing[name] if {
-	wrong := node_2(fixture.healthy, {"spec": {"providerID": $"openstack:///{uuid}"}})
+	wrong := node_2(fixture.healthy, {"spec": {"providerID": $"openstack:///{other_id}"}})
 	some name, snapshot in {
 		"no shared address": with_other_server(wrong, "beta-1", "10.0.2.11"),
 		"the same address on another network": with_other_server(wrong, "beta-1", "10.0.1.12"),
-		"the UUID of another server": node_2(with_other_server(fixture.healthy, "vm", "10.0.1.12"), {"status": {"nodeInfo": {"systemUUID": uuid}}}),
+		"the UUID of another server": node_2(
+			with_other_server(fixture.healthy, "vm", "10.0.1.12"),
+			{"status": {"nodeInfo": {"systemUUID": other_id}}},
+		),
 	}
 	join(snapshot) == "contradicted"
 	object.keys(nodes.ports) == {"node-1", "node-3"} with input as snapshot

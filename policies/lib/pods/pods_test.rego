@@ -39,8 +39,8 @@ test_reads_openshifts_pod_range if {
 direct := fixture.add_daemonset(fixture.healthy, "kube-router", {"flags": {"enable-overlay": "false"}})
 
 test_a_direct_network_needs_routes_only_where_gardener_keeps_them if {
-	gardener := fixture.flags({"installer": "gardener"})
 	pods.routed == set() with input as direct
+	gardener := fixture.flags({"installer": "gardener"})
 	pods.routed == {4, 6} with input as direct with data.user as gardener
 	pods.routed == set() with input as fixture.remove_routes(direct, "") with data.user as gardener
 }

@@ -109,8 +109,10 @@ _portless := {name |
 
 _server_gone(name) if sources.gone("Server", nodes.server_id[name])
 
+default _unknown_mode := "no CNI is recognised and no route leads to a node; pass --pod-network"
+
 _unknown_mode := $"{cni.problem}, or pass --pod-network" if {
 	cni.problem
 } else := $"no CNI is recognised ({cni.hidden}) and no route leads to a node; pass --pod-network" if {
 	cni.hidden
-} else := "no CNI is recognised and no route leads to a node; pass --pod-network"
+}

@@ -57,7 +57,7 @@ test_goes_on_with_a_pod_range_that_may_be_right[name] if {
 }
 
 test_stops_on_an_installer_that_is_not_known if {
+	stops(fixture.healthy, {"installer": "none"}) == set()
 	some message in stops(fixture.healthy, {"installer": "kubesprey"})
 	contains(message, "kubespray")
-	stops(fixture.healthy, {"installer": "none"}) == set()
 }

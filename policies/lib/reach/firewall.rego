@@ -35,9 +35,11 @@ _drivers := _ovn_drivers if {
 	firewall.value == "ovs"
 } else := {firewall.value}
 
+default _ovn_drivers := {"ovn", "ovn before 2025.1"}
+
 _ovn_drivers := {"ovn"} if {
 	_enforces_address_groups
-} else := {"ovn", "ovn before 2025.1"}
+}
 
 # OVN lists this extension from Neutron 26 (2025.1), the release from which it also enforces address groups.
 _enforces_address_groups if {
@@ -48,13 +50,15 @@ _enforces_address_groups if {
 # The fix was also backported, which nothing shows, so the user can say it. This is a parameter of connectivity/open-to-world.
 _enforces_address_groups if data.user.params.connectivity.open_to_world.address_groups_enforced == true
 
+default _ovs_drivers := {"openvswitch", "iptables_hybrid"}
+
 _ovs_drivers := shown if {
 	shown := {{true: "iptables_hybrid", false: "openvswitch"}[port["binding:vif_details"].ovs_hybrid_plug] |
 		some port in input.openstack.ports
 		startswith(port.device_owner, "compute:")
 	}
 	shown != set()
-} else := {"openvswitch", "iptables_hybrid"}
+}
 
 # What is not known about the firewall gives two bounds: the traits that it surely has, and those that it may have.
 _sure_traits := intersection({_traits[driver] | some driver in _drivers})

@@ -35,7 +35,11 @@ test_only_iptables_reads_protocol_0_as_any if {
 }
 
 test_a_current_ovn_enforces_address_groups if {
-	snapshot := fixture.add(with_rules([{"remote_address_group_id": "set"}]), "openstack.address_groups", [{"id": "set", "addresses": [pods[0]]}])
+	snapshot := fixture.add(
+		with_rules([{"remote_address_group_id": "set"}]),
+		"openstack.address_groups",
+		[{"id": "set", "addresses": [pods[0]]}],
+	)
 	extension := {"id": "empty-string-filtering", "alias": "empty-string-filtering"}
 	outcome(fixture.add(snapshot, "openstack.network_extensions", [extension]), tcp) == blocked
 	outcome(snapshot, tcp) == blocked with data.user as {"params": {"connectivity": {"open_to_world": {"address_groups_enforced": true}}}}
@@ -64,7 +68,10 @@ without_field(snapshot, field) := fixture.replace_all(snapshot, "openstack.ports
 ])
 
 test_a_cloud_that_lacks_an_extension if {
-	reach.may_use("port-1", "10.244.1.0/24") == {"by": "no-address-pairs"} with input as without_field(fixture.healthy, "allowed_address_pairs")
+	reach.may_use("port-1", "10.244.1.0/24") == {"by": "no-address-pairs"} with input as without_field(
+		fixture.healthy,
+		"allowed_address_pairs",
+	)
 	outcome(without_field(with_rules([]), "security_groups"), tcp) == allowed
 	outcome(without_field(with_rules([]), "port_security_enabled"), tcp) == blocked
 }

@@ -40,7 +40,7 @@ addition(router_id, name, range) := [] if {
 }
 
 # METADATA
-# description: The array of actions that let a port use a pod range. It is empty if the port may already, or if this project may not set pairs.
+# description: The array of actions that let a port use a pod range. It is empty if the port already may, or if we may not set pairs.
 pairing(port_id, range) := [action |
 	not reach.may_use(port_id, range)
 	pairs_settable(port_id)

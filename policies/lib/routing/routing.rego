@@ -107,9 +107,11 @@ first_hop(subnet, destination) := nexthop if {
 limit := min(limits) if {
 	limits := {quota.limit | some quota in input.openstack.network_quotas; quota.id == "router_route"}
 	limits != set()
-} else := given if {
-	given := data.user.params.routes.headroom.limit
-} else := 30
+} else := _configured_limit
+
+default _configured_limit := 30
+
+_configured_limit := data.user.params.routes.headroom.limit
 
 _leads_to_owner(router_id, route, range) if {
 	some name in pods.owners[range]

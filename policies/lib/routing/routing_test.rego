@@ -36,7 +36,10 @@ test_a_next_hop_is_not_dead_while_something_could_answer[name] if {
 		"a flat network": fixture.change(broken, "openstack.networks", "net", {"provider:network_type": "flat"}),
 		"a shared network": fixture.change(broken, "openstack.networks", "net", {"shared": true}),
 	}
-	[routing.behind("router", route.nexthop).kind, routing.removal("router", route).needs] == ["unproven", ["disruptive"]] with input as snapshot
+	[
+		routing.behind("router", route.nexthop).kind,
+		routing.removal("router", route).needs,
+	] == ["unproven", ["disruptive"]] with input as snapshot
 }
 
 test_a_next_hop_is_dead_beside_what_cannot_answer[name] if {

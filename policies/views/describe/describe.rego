@@ -33,7 +33,12 @@ _kinds := [
 	"Port", "FloatingIP", "SecurityGroup", "StorageClass", "Subnet", "Network", "Router",
 ]
 
-_source_keys := {"Ingress": "ingresses", "StorageClass": "storageclasses", "SecurityGroup": "security_groups", "VolumeSnapshot": "volume_snapshots"}
+_source_keys := {
+	"Ingress": "ingresses",
+	"StorageClass": "storageclasses",
+	"SecurityGroup": "security_groups",
+	"VolumeSnapshot": "volume_snapshots",
+}
 
 _source_key(kind) := object.get(_source_keys, kind, $"{lower(kind)}s")
 
@@ -43,10 +48,11 @@ _all(kind) := object.union(
 	{key: machine.object | kind == "Machine"; some key, machine in machines.by_key},
 )
 
+# regal ignore:top-level-iteration
 _object([kind, identity]) := _all(kind)[identity]
 
-_identity(item) := item.id if {
-	item.id
+_identity(item) := id if {
+	id := item.id
 } else := $"{item.metadata.namespace}/{item.metadata.name}" if {
 	item.metadata.namespace != ""
 } else := item.metadata.name

@@ -70,6 +70,7 @@ _state(item) := array.concat(
 
 default _computed(_, _) := []
 
+# regal ignore:inconsistent-args
 _computed(["Node", name], node) := [
 	["ready", [condition.status | some condition in node.status.conditions; condition.type == "Ready"]],
 	["taints", [taint.key | some taint in node.spec.taints]],

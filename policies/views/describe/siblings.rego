@@ -82,6 +82,8 @@ _traits(["Service", key]) := object.union({$"annotation {name}": {value} | some 
 	"floating IPs": _counted([address | some lb in balancers; some address in loadbalancers.floating_ips[lb.id]]),
 }) if {
 	service := services.handled[key]
+
+	# regal ignore:prefer-some-in-iteration
 	balancers := [loadbalancers.by_id[id] | some id in _balancers_of_service(key)]
 }
 

@@ -10,7 +10,10 @@ forwarded(snapshot, entry) := fixture.add(snapshot, "openstack.floatingips", [{
 }])
 
 test_a_port_forwarding if {
-	snapshot := forwarded(ingress(healthy, {"protocol": "tcp", "port_range_min": 22, "port_range_max": 22}), {"internal_port": 22, "external_port": 2222})
+	snapshot := forwarded(
+		ingress(healthy, {"protocol": "tcp", "port_range_min": 22, "port_range_max": 22}),
+		{"internal_port": 22, "external_port": 2222},
+	)
 	outcome(snapshot, "internet", "203.0.113.77", 2222) == ["delivered"]
 	outcome(snapshot, "internet", "node/node-1", 22) == ["delivered"]
 	outcome(snapshot, "internet", "203.0.113.77", 22) == ["blocked", "floating IP"]
@@ -22,11 +25,21 @@ test_a_forwarded_range_keeps_its_order if {
 }
 
 test_a_floating_ip_needs_its_routers_port if {
-	outcome(fixture.change(published, "openstack.ports", "router-port-4", {"admin_state_up": false}), "internet", web, 0) == ["blocked", "route"]
+	outcome(
+		fixture.change(published, "openstack.ports", "router-port-4", {"admin_state_up": false}),
+		"internet",
+		web,
+		0,
+	) == ["blocked", "route"]
 }
 
 test_a_host_route_to_a_dead_address_is_named if {
-	routed := fixture.change(healthy, "openstack.subnets", "subnet-4", {"host_routes": [{"destination": "10.244.0.0/16", "nexthop": "10.0.1.250"}]})
+	routed := fixture.change(
+		healthy,
+		"openstack.subnets",
+		"subnet-4",
+		{"host_routes": [{"destination": "10.244.0.0/16", "nexthop": "10.0.1.250"}]},
+	)
 	some hop in ask(routed, "10.244.1.5", "10.244.2.7", 80).hops
 	hop.commands == ["openstack subnet unset --host-route destination=10.244.0.0/16,gateway=10.0.1.250 subnet-4"]
 }
@@ -70,5 +83,10 @@ announced := fixture.add(healthy, "kubernetes.services", [{
 
 test_a_virtual_ip if {
 	outcome(announced, "node/node-1", web, 0) == ["blocked", "receiver"]
-	outcome(fixture.set_pairs(fixture.set_pairs(announced, 1, ["10.0.1.240"]), 2, ["10.0.1.240"]), "node/node-3", "10.0.1.240", 80) == ["delivered"]
+	outcome(
+		fixture.set_pairs(fixture.set_pairs(announced, 1, ["10.0.1.240"]), 2, ["10.0.1.240"]),
+		"node/node-3",
+		"10.0.1.240",
+		80,
+	) == ["delivered"]
 }

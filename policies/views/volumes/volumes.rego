@@ -27,6 +27,7 @@ kubernetes := {id: {
 	"subjects": array.flatten([
 		[volumes.ref(name) | some name in names],
 		[_claim_ref(volumes.persistent[name].spec.claimRef) | some name in names],
+		# regal ignore:mixed-iteration
 		[{"kind": "VolumeAttachment", "name": request.metadata.name} | some request in volumes.requests[id]],
 	]),
 } |

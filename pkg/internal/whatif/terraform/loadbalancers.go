@@ -14,10 +14,10 @@ type octaviaAttributes struct {
 	AdminStateUp *bool  `json:"admin_state_up"`
 }
 
-func (a octaviaAttributes) resource(c *cloud, id string) shapes.OctaviaResource {
+func (after octaviaAttributes) resource(c *cloud, id string) shapes.OctaviaResource {
 	return shapes.OctaviaResource{
-		ID: id, Name: a.Name, ProjectID: c.Cloud.ProjectID, TenantID: c.Cloud.ProjectID, CreatedAt: c.longAgo(),
-		AdminStateUp: enabled(a.AdminStateUp), ProvisioningStatus: "ACTIVE", OperatingStatus: "ONLINE",
+		ID: id, Name: after.Name, ProjectID: c.Cloud.ProjectID, TenantID: c.Cloud.ProjectID, CreatedAt: c.longAgo(),
+		AdminStateUp: enabled(after.AdminStateUp), ProvisioningStatus: "ACTIVE", OperatingStatus: "ONLINE",
 	}
 }
 

@@ -86,6 +86,9 @@ _admits_other_clients(blocker, entry) if {
 	_is_for_clients(rule, entry)
 }
 
-_is_for_clients(rule, entry) if names_clients_of(rule, entry.place.shown[_])
+_is_for_clients(rule, entry) if {
+	some address in entry.place.shown
+	names_clients_of(rule, address)
+}
 
 _is_for_clients(_, entry) if not _has_outer_address(entry.place)

@@ -24,8 +24,8 @@ server(key) := found if {
 
 # The objects of a Machine as an array of {"kind", "object"}, the one nearest to the server first.
 parts(key) := array.flatten([
-	[{"kind": "OpenStackServer", "object": _openstack_servers[_key(machines.openstack_machine[key])]} | true],
-	[{"kind": "OpenStackMachine", "object": machines.openstack_machine[key]} | true],
+	[found | found := {"kind": "OpenStackServer", "object": _openstack_servers[_key(machines.openstack_machine[key])]}],
+	[found | found := {"kind": "OpenStackMachine", "object": machines.openstack_machine[key]}],
 	{"kind": "Machine", "object": machines.by_key[key].object},
 ])
 

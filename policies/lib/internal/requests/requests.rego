@@ -131,8 +131,8 @@ _default_provider := name if {
 }
 
 # The Service asks for a health monitor.
-monitored(service) := services.annotation(service, "enable-health-monitor") == "true" if {
-	services.annotation(service, "enable-health-monitor") in {"true", "false"}
+monitored(service) := asked if {
+	asked := {"true": true, "false": false}[services.annotation(service, "enable-health-monitor")]
 } else := controller.option("create-monitor")
 
 # cloud.conf is in sight, and does not switch manage-security-groups on.

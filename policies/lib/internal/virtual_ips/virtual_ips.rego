@@ -57,7 +57,7 @@ of_ingress := _reserved_by_openshift("-ingress-port")
 # The endpoint of the API server that Cluster API gives the nodes, as {host, port}. The host may be a DNS name.
 api_endpoint := [endpoint |
 	some endpoint in array.flatten([
-		[machines.cluster.spec.controlPlaneEndpoint | true],
+		[found | found := machines.cluster.spec.controlPlaneEndpoint],
 		[machines.openstack_cluster[part].controlPlaneEndpoint | some part in ["spec", "status"]],
 	])
 	endpoint.host != ""
@@ -155,6 +155,8 @@ _behind_floating_ip(address) := fixed if {
 _virtual(text) := {"address": address, "network_id": subnet.network_id, "subnet_id": subnet.id} if {
 	address := ip.address(text)
 	not loadbalancers.at_address[address]
+
+	# regal ignore:prefer-some-in-iteration
 	subnet := [cloud.subnets[id] | some id, _ in _node_ports; ip.covers(cloud.subnets[id].cidr, address)][0]
 	every port in _fixed_holders(subnet.network_id, address) {
 		port.device_id == ""

@@ -48,9 +48,11 @@ _limits := [pair[2] | some pair in sort([[fit, limit.name, object.union(limit, {
 
 _short := [limit | some limit in _limits; limit.fit < _wanted]
 
+default _severity := "error"
+
 _severity := "info" if {
 	_short == []
-} else := "error"
+}
 
 _answer := $"There is no room for {_more}." if {
 	_short != []
@@ -62,12 +64,16 @@ _more := $"1 more node like {_worker}" if {
 	_wanted == 1
 } else := $"{_wanted} more nodes like {_worker}"
 
+default _first_to_run_out := "No limit is known."
+
 _first_to_run_out := $"The first limit is {_limits[0].name}, with room for {_limits[0].fit}." if {
 	_limits != []
-} else := "No limit is known."
+}
+
+default _advice := "Whether the cloud has hosts with room for the servers cannot be seen from a project."
 
 _advice := concat(" ", [limit.advice | some limit in _short]) if {
 	_short != []
-} else := "Whether the cloud has hosts with room for the servers cannot be seen from a project."
+}
 
 _line(limit) := $"room for {limit.fit}: {limit.name} ({max([0, limit.free])} free, and a node takes {limit.each})"

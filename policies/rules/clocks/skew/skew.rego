@@ -25,7 +25,7 @@ findings contains finding if {
 	}
 }
 
-skipped contains $"the clocks of the APIs differ by {_duration(_spread)}, so a failure of that age may be taken for a change in progress" if {
+skipped contains $"the clocks of the APIs differ by {_duration(_spread)}, so a failure of that age may look like a change in progress" if {
 	_spread > _hides_failures
 	settings.grace_ns > 0
 }

@@ -11,7 +11,7 @@
 #   shown_in: [nodes, loadbalancers, routers]
 #   cuts_traffic: true
 #   why: The other rules need the cluster's Nodes, so they are all skipped just when the cluster is down.
-#   fix: Each finding comes with a command. Nothing is repaired automatically, since the result could not be checked from inside the cluster.
+#   fix: Each finding comes with a command. Nothing is repaired automatically, because the result could not be checked in the cluster.
 package rules.clusters.unreachable
 
 import data.lib.cloud
@@ -96,10 +96,10 @@ _balancer_faults contains [
 	$"the API server's load balancer has no member that serves ({count(all_members)} in all)",
 	"Look at the control plane's servers, for example with: openstack console log show SERVER",
 ] if {
+	count(_stopped_control_plane) == 0
 	every source in ["openstack.pools", "openstack.members"] { sources.complete(source) }
 	all_members := [member | some pool in loadbalancers.pools[_balancer.id]; some member in loadbalancers.members[pool.id]]
 	every member in all_members { not _serves(member) }
-	count(_stopped_control_plane) == 0
 }
 
 _serves(member) if {

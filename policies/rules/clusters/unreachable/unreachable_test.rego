@@ -10,9 +10,17 @@ status := {
 
 down := snapshot if {
 	managed := fixture.cluster_api("v1beta1")
-	with_status := fixture.change(managed, "kubernetes.openstackclusters", managed.kubernetes.openstackclusters[0].metadata.name, {"status": status})
+	with_status := fixture.change(
+		managed,
+		"kubernetes.openstackclusters",
+		managed.kubernetes.openstackclusters[0].metadata.name,
+		{"status": status},
+	)
 	balanced := fixture.with_load_balancer(with_status, "api", {})
-	address := object.union(fixture.floating_ip("api", balanced.openstack.loadbalancers[0].vip_port_id), {"floating_ip_address": "203.0.113.9"})
+	address := object.union(
+		fixture.floating_ip("api", balanced.openstack.loadbalancers[0].vip_port_id),
+		{"floating_ip_address": "203.0.113.9"},
+	)
 	routed := fixture.change(balanced, "openstack.routers", "router", {"external_gateway_info": {"network_id": "public"}})
 	owned := fixture.change(routed, "openstack.networks", "net", {"project_id": routed.cloud.project_id})
 	unread := fixture.missing(fixture.add(owned, "openstack.floatingips", [address]), "kubernetes.nodes", "failed")

@@ -31,7 +31,10 @@ test_fires[name] if {
 		"the router's address is not allowed": [allowing(managed, ["10.0.1.0/24"]), ["allowed-cidrs", set()]],
 		"listener disabled": [changed(managed, "listeners", "api-listener", off), ["listener-down", {"listener.enable api-listener"}]],
 		"member disabled": [changed(managed, "members", "api-10.0.1.11", off), ["members-idle", {"member.enable api-10.0.1.11"}]],
-		"floating IP detached": [changed(managed, "floatingips", "ip-api", {"port_id": null}), ["floating-ip-lost", {"floating-ip.attach ip-api"}]],
+		"floating IP detached": [
+			changed(managed, "floatingips", "ip-api", {"port_id": null}),
+			["floating-ip-lost", {"floating-ip.attach ip-api"}],
+		],
 		"floating IP released": [fixture.remove(managed, "openstack.floatingips", "ip-api"), ["address-gone", set()]],
 		"the amphora is not admitted": [fixture.set_ingress(managed, [{"remote_group_id": "nodes"}]), ["rules", set()]],
 		"the cluster does not answer": [

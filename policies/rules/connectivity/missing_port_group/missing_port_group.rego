@@ -63,7 +63,9 @@ _has_unreadable(port) if {
 	not cloud.groups[id]
 }
 
-_remedy(entry, group) := {"advice": "Neutron cannot mix stateful and stateless groups on a port. First make all of the port's groups stateful, or all stateless."} if {
+_remedy(entry, group) := {
+	"advice": "Neutron cannot mix stateful and stateless groups on a port. First make all of the port's groups stateful, or all stateless.",
+} if {
 	some id in entry.port.security_groups
 	object.get(cloud.groups[id], "stateful", true) != object.get(group, "stateful", true)
 } else := {
@@ -71,7 +73,7 @@ _remedy(entry, group) := {"advice": "Neutron cannot mix stateful and stateless g
 	"actions": [{"verb": "port.add-security-group", "target": cloud.ref("Port", entry.port), "params": {"id": group.id}}],
 }
 
-_lasting(owner, id) := $"Add the group to the port. New machines get the group from spec.managedSecurityGroups of OpenStackCluster {name}." if {
+_lasting(owner, id) := $"Add the group to the port. New machines get it from spec.managedSecurityGroups of OpenStackCluster {name}." if {
 	machines.managed_groups[owner.role] == id
 	name := machines.openstack_cluster.metadata.name
 } else := $"Add the group to the port. New machines get the group if you name it {port_groups.lasting_fix(owner, id)}"

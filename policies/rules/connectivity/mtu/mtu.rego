@@ -42,7 +42,7 @@ findings contains finding if {
 		"subject": cloud.ref("Network", cloud.networks[id]),
 		"key": setting.setting,
 		"cause": "The CNI's packets do not fit the network",
-		"message": $"{cni.name} sends packets of up to {setting.value + overhead} bytes, but the network's MTU is {mtu}, so large packets are lost",
+		"message": $"{cni.name} sends packets of up to {setting.value + overhead} bytes, but the network's MTU is {mtu}, so big packets are lost",
 		"evidence": {"network_mtu": mtu, "cni_mtu": setting.value, "overhead": overhead},
 		"advice": concat(" ", [
 			$"Lower {setting.setting} from {setting.value} to {mtu - overhead}, then restart the CNI and the pods.",

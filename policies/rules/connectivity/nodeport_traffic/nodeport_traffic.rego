@@ -29,10 +29,11 @@ import data.lib.pods
 import data.lib.reach
 import data.lib.services
 
-findings contains loadbalancers.once_settled(loadbalancers.of_service[key], _finding(key, blocked)) if {
+findings contains loadbalancers.once_settled(id, _finding(key, blocked)) if {
 	some key, failures in _failures
 	blocked := [failure | some failure in failures; failure.verdict.verdict == "blocked"]
 	blocked != []
+	id := loadbalancers.of_service[key]
 }
 
 _finding(key, blocked) := object.union(_fix(key, blocked), {

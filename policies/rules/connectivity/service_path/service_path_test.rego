@@ -14,9 +14,14 @@ off := {"admin_state_up": false}
 
 detached := changed("floatingips", "ip-web", {"port_id": null, "fixed_ip_address": null, "router_id": null})
 
-showing(snapshot, address) := fixture.change(snapshot, "kubernetes.services", "web", {"status": {"loadBalancer": {"ingress": [{"ip": address}]}}})
+showing(snapshot, address) := fixture.change(
+	snapshot,
+	"kubernetes.services",
+	"web",
+	{"status": {"loadBalancer": {"ingress": [{"ip": address}]}}},
+)
 
-internal(snapshot) := fixture.change(snapshot, "kubernetes.services", "web", {"metadata": {"annotations": annotations}}) if {
+marked_internal(snapshot) := fixture.change(snapshot, "kubernetes.services", "web", {"metadata": {"annotations": annotations}}) if {
 	annotations := {"service.beta.kubernetes.io/openstack-internal-load-balancer": "true"}
 }
 
@@ -50,8 +55,8 @@ test_quiet[name] if {
 		"pending": fixture.balanced,
 		"VIP groups for chosen clients": vip_groups([{"remote_ip_prefix": "198.51.100.0/24"}]),
 		"only the VIP, behind a gateway": showing(detached, "10.0.1.200"),
-		"internal, without a gateway": internal(no_gateway(showing(detached, "10.0.1.200"))),
-		"internal, and its floating IP was taken away": internal(detached),
+		"internal, without a gateway": marked_internal(no_gateway(showing(detached, "10.0.1.200"))),
+		"internal, and its floating IP was taken away": marked_internal(detached),
 		"a cloud with no external network": no_gateway(showing(fixture.remove(detached, "openstack.floatingips", "ip-web"), "10.0.1.200")),
 	}
 	found(snapshot) == []

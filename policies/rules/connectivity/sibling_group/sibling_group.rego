@@ -105,6 +105,7 @@ _can_take(port, group) if {
 
 # The Nodes on which the groups would clear everything that one rule finds. Where they would clear only a part,
 # that rule's own repair must run.
+# regal ignore:prefer-some-in-iteration
 _cleared(rule, port_id, group_ids) := {siblings.node_of[id] |
 	some id in _affected(port_id)
 	every failure in _failures_at[$"{rule} {id}"] {

@@ -43,7 +43,9 @@ test_a_group_that_the_cluster_does_not_need_is_a_choice if {
 	found(groups(groups(extra, 1, ["nodes", "ssh"]), 2, ["nodes", "ssh"])) == set()
 }
 
-test_a_group_that_would_not_help_explains_nothing if found(groups(with_default(fixture.set_ingress(fixture.healthy, [])), 3, ["default"])) == set()
+test_a_group_that_would_not_help_explains_nothing if {
+	found(groups(with_default(fixture.set_ingress(fixture.healthy, [])), 3, ["default"])) == set()
+}
 
 test_a_port_with_an_unreadable_group_is_left_alone if found(groups(fixture.healthy, 3, ["hidden"])) == set()
 

@@ -33,6 +33,8 @@ findings contains lifecycle.for_cluster(finding) if {
 	virtual_ips.refusing_ports(vip) != set()
 	use := _use(vip)
 	lack := _lack(vip, use)
+
+	# regal ignore:prefer-some-in-iteration
 	names := {siblings.node_of[id] | some id in lack.ports}
 	finding := object.union(_remedy(vip, use, lack), {
 		"subject": use.subject,
@@ -98,7 +100,7 @@ _announcing := flows.control_plane if {
 # nodes cannot be seen, so the ports that do have the pair show which siblings are meant.
 _lack(vip, use) := {"ports": ports, "severity": "error", "everywhere": true} if {
 	virtual_ips.carriers(vip) == []
-	not _may_be_held_elsewhere(vip, use)
+	not _may_be_held_elsewhere(vip)
 	ports := {id | some id in virtual_ips.refusing_ports(vip); siblings.node_of[id] in use.nodes}
 	ports != set()
 } else := {"ports": ports, "severity": _partial_severity[use.nodes == set()], "everywhere": false} if {
@@ -122,7 +124,7 @@ _are_meant(having, _, false) if having > 0
 _are_meant(having, lacking, true) if having > lacking
 
 _may_hold(name, vip, unknown_purpose) if {
-	unknown_purpose
+	unknown_purpose == true
 } else if {
 	not _services_at[vip.address]
 } else if {
@@ -132,12 +134,12 @@ _may_hold(name, vip, unknown_purpose) if {
 }
 
 # Servers that are no nodes, such as a pair of proxies, may hold the address. On a shared network they may be hidden.
-_may_be_held_elsewhere(vip, _) if {
+_may_be_held_elsewhere(vip) if {
 	some port in reach.holders(vip.network_id, vip.address)
 	port.device_id != ""
 }
 
-_may_be_held_elsewhere(vip, _) if {
+_may_be_held_elsewhere(vip) if {
 	not virtual_ips.announcer
 	virtual_ips.reserving_ports(vip) == []
 	not sharing.private(vip.network_id)

@@ -23,9 +23,10 @@ speaker := running(fixture.healthy, "quay.io/metallb/speaker:v0.14.9", {})
 
 metallb := showing(speaker, "10.0.1.240")
 
-paired(snapshot, numbers, range) := fixture.replace_all(snapshot, "openstack.ports", [object.union(port, pairs) |
+paired(snapshot, node_numbers, range) := fixture.replace_all(snapshot, "openstack.ports", [object.union(port, pairs) |
 	some port in snapshot.openstack.ports
-	pairs := {"allowed_address_pairs": [{"ip_address": range, "mac_address": port.mac_address} | port.id in {$"port-{n}" | some n in numbers}]}
+	chosen := {$"port-{n}" | some n in node_numbers}
+	pairs := {"allowed_address_pairs": [{"ip_address": range, "mac_address": port.mac_address} | port.id in chosen]}
 ])
 
 reserved(snapshot, name) := fixture.add(snapshot, "openstack.ports", [object.union(fixture.port(0), {

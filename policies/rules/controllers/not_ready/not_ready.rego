@@ -65,7 +65,7 @@ _fault(entry) := {
 	_desired(entry) > 0
 } else := {
 	"message": $"the {entry.role} has no pod, because no Node fits its node selector and tolerations, so {_effect(entry.role)}",
-	"advice": $"Compare the selector and the tolerations with the Nodes' labels and taints: kubectl describe daemonset -n {entry.ref.namespace} {entry.ref.name}",
+	"advice": $"Compare both with the Nodes' labels and taints: kubectl describe daemonset -n {entry.ref.namespace} {entry.ref.name}",
 } if {
 	entry.ref.kind == "DaemonSet"
 } else := {

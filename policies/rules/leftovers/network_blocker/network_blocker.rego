@@ -98,7 +98,7 @@ _whose(id) := $"Octavia is still working on it ({loadbalancers.by_id[id].provisi
 	formats.api_server(loadbalancers.by_id[id])
 } else := made if {
 	made := _made_by_installer(loadbalancers.by_id[id])
-} else := "a user made it, and not a controller" if {
+} else := "a user made it" if {
 	not loadbalancers.origin[id]
 	count(ownership.grounds(id, "against")) == 0
 } else := $"it is named for cluster {loadbalancers.origin[id].cluster}" if {

@@ -20,7 +20,7 @@ test_fires_for_a_users_load_balancer if {
 	found := rule.findings with input as snapshot with data.user as fixture.cleaning
 	count(found) == 1
 	fixture.planned(found) == set()
-	min(found).message == "its VIP is on the network, and it is a user's own"
+	min(found).message == "its VIP is on the network, and a user made it"
 }
 
 test_fires_for_a_vip_port_that_the_user_supplied if {
@@ -45,7 +45,7 @@ test_quiet_for_what_the_plan_removes_and_for_router_and_metadata_ports if {
 test_fires_for_an_amphora_whose_port_is_hidden if {
 	elsewhere := {"name": "mine", "description": "", "tags": [], "vip_network_id": "other"}
 	found := rule.findings with input as fixture.with_load_balancer(gone, "old", elsewhere) with data.user as fixture.cleaning
-	{finding.message | some finding in found} == {"it has a port on the network to reach its members, and it is a user's own"}
+	{finding.message | some finding in found} == {"it has a port on the network to reach its members, and a user made it"}
 
 	portless := fixture.with_load_balancer(gone, "old", object.union(elsewhere, {"provider": "ovn"}))
 	rule.findings == set() with input as portless with data.user as fixture.cleaning

@@ -63,7 +63,7 @@ findings contains finding if {
 	}
 }
 
-skipped contains $"security group {name} is unused, and only its name links it to this cluster; if it is this cluster's, pass --claim {id}" if {
+skipped contains $"security group {name} is unused, and only its name links it to this cluster; to delete it, pass --claim {id}" if {
 	not teardown.active
 	some id in _doubtful
 	name := cloud.groups[id].name

@@ -101,12 +101,6 @@ _faults contains _fault(key, $"ovn-{name}", "The ovn provider lacks a feature th
 	advice := $"Remove {name}, or set lb-provider=amphora in cloud.conf if the cloud has that provider."
 }
 
-_beyond_ovn(service) := object.union_n([
-	{"proxy-protocol": "the PROXY protocol" | requests.proxy_protocol(service)},
-	{"x-forwarded-for": "an HTTP listener" | requests.forwards_for(service)},
-	{"default-tls-container-ref": "TLS termination" | requests.setting(service, "default-tls-container-ref")},
-])
-
 _faults contains _fault(key, "ovn-lb-method", "The ovn provider lacks the load balancing method", message, advice) if {
 	some key, service in _unbuilt
 	requests.provider(key) == "ovn"
@@ -116,21 +110,12 @@ _faults contains _fault(key, "ovn-lb-method", "The ovn provider lacks the load b
 	advice := "Set lb-method to SOURCE_IP_PORT, in the Service's annotation or in cloud.conf."
 }
 
-_method(service) := found if {
-	found := requests.setting(service, "lb-method")
-} else := {"value": "ROUND_ROBIN", "origin": "the default lb-method of cloud.conf"} if requests.classes
-
 _faults contains _fault(key, "source-ranges", "A source range of the Service is not a CIDR", message, advice) if {
 	some key, service in _synced
 	wrong := {range | some range in requests.source_ranges(service); not _cidr(range)}
 	count(wrong) > 0
 	message := $"its source range {min(wrong)} is not a CIDR"
 	advice := "Write each range with its length, such as 192.0.2.7/32, with commas between the ranges."
-}
-
-_cidr(range) if {
-	contains(range, "/")
-	ip.valid(range)
 }
 
 _faults contains _fault(key, "no-nodes", "No Node may be a member of a load balancer", message, advice) if {
@@ -157,18 +142,11 @@ _faults contains _fault(key, "provider-id", "The cloud controller cannot find th
 	names := backends.selected(backends.selector(service)) & _without_server_id
 	count(names) > 0
 	example := object.get(nodes.by_name[min(names)], ["spec", "providerID"], "")
-	message := $`manage-security-groups needs an openstack:// providerID, and node {lists.brief(names, 2)} has none ({min(names)} has "{example}")`
+	message := $`manage-security-groups needs an openstack:// providerID, which {lists.brief(names, 2)} lacks ({min(names)} has "{example}")`
 	advice := concat(" ", [
 		"Set manage-security-groups=false in cloud.conf, or register the Nodes again with the kubelet's --cloud-provider=external",
 		"and without the installer's own cloud controller.",
 	])
-}
-
-_without_server_id := {name |
-	some name, node in nodes.by_name
-	not startswith(object.get(node, ["spec", "providerID"], ""), "openstack://")
-	not nodes.provider_server_id(object.get(node, ["spec", "providerID"], ""))
-	not lifecycle.node_transition[name]
 }
 
 _faults contains object.union(fault, {"caused_by": quotas.links([shortage])}) if {
@@ -176,6 +154,28 @@ _faults contains object.union(fault, {"caused_by": quotas.links([shortage])}) if
 	some shortage in quotas.shortages(_needs(key))
 	advice := $"Delete what you do not need, or ask an administrator to run: {quotas.raise(shortage.quota)}"
 	fault := _fault(key, $"quota-{shortage.quota}", "A quota has no room for the Service's load balancer", shortage.text, advice)
+}
+
+_beyond_ovn(service) := object.union_n([
+	{"proxy-protocol": "the PROXY protocol" | requests.proxy_protocol(service)},
+	{"x-forwarded-for": "an HTTP listener" | requests.forwards_for(service)},
+	{"default-tls-container-ref": "TLS termination" | requests.setting(service, "default-tls-container-ref")},
+])
+
+_method(service) := found if {
+	found := requests.setting(service, "lb-method")
+} else := {"value": "ROUND_ROBIN", "origin": "the default lb-method of cloud.conf"} if requests.classes
+
+_cidr(range) if {
+	contains(range, "/")
+	ip.valid(range)
+}
+
+_without_server_id := {name |
+	some name, node in nodes.by_name
+	not startswith(object.get(node, ["spec", "providerID"], ""), "openstack://")
+	not nodes.provider_server_id(object.get(node, ["spec", "providerID"], ""))
+	not lifecycle.node_transition[name]
 }
 
 _needs(key) := object.union_n([_octavia_needs(key), _address_needs(key), _group_needs(key)])

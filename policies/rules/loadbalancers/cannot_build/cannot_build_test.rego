@@ -23,7 +23,11 @@ classed(class) := json.patch(asking({"class": "dmz"}), [{
 	"value": class,
 }])
 
-nodes_with(snapshot, fields) := fixture.replace_all(snapshot, "kubernetes.nodes", [object.union(fixture.node(n), fields) | some n in [1, 2, 3]])
+nodes_with(snapshot, fields) := fixture.replace_all(
+	snapshot,
+	"kubernetes.nodes",
+	[object.union(fixture.node(n), fields) | some n in [1, 2, 3]],
+)
 
 taken := fixture.add(conf({}), "openstack.floatingips", [fixture.floating_ip("other", "port-1")])
 

@@ -21,6 +21,84 @@ _faults contains _fault(key, name, "The Service asks for a subnet or network tha
 	advice := $"Correct {name}. It takes an ID, not a name: openstack {lower(kind)} list"
 }
 
+_faults contains _fault(key, "subnet-on-network", "The Service's subnet is not on its network", message, advice) if {
+	some key, service in _waiting
+	some [subnet_key, network_key] in _pairs(key)
+	subnet := requests.setting(service, subnet_key)
+	network := requests.setting(service, network_key)
+	cloud.subnets[subnet.value].network_id != network.value
+	message := $"{subnet.origin} names subnet {subnet.value}, which is not on network {network.value} from {network.origin}"
+	advice := $"Correct {subnet_key} or {network_key}: openstack subnet list --network {network.value}"
+}
+
+_faults contains _fault(key, "ip-family", "The Service and its subnet have different IP families", message, advice) if {
+	some key, service in _unbuilt
+	requests.provider(key)
+	subnet := _vip_subnet(key)
+	family := service.spec.ipFamilies[0]
+	family != $"IPv{subnet.ip_version}"
+	message := $"it is an {family} Service, and its load balancer would be on the IPv{subnet.ip_version} subnet {cloud.label(subnet)}"
+	advice := $"Name an {family} subnet in the annotations loadbalancer.openstack.org/subnet-id and member-subnet-id."
+}
+
+_faults contains object.union(fault, {"caused_by": [{"rule": "quota/subnet-addresses", "subject": cloud.ref("Subnet", subnet)}]}) if {
+	some key, _ in _unbuilt
+	subnet := _vip_subnet(key)
+	quotas.full(subnet.id)
+	fault := _fault(
+		key, "subnet-full", "The subnet has no free address for the load balancer",
+		$"subnet {cloud.label(subnet)} has no free address for its load balancer",
+		"Free an address, or name another subnet in the annotation loadbalancer.openstack.org/subnet-id.",
+	)
+}
+
+_faults contains _fault(key, "vip-address", "The Service asks for an address that it cannot have", message, advice) if {
+	some key, service in _unbuilt
+	not requests.public(service)
+	address := ip.address(service.spec.loadBalancerIP)
+	problem := _vip_problem(_vip_subnet(key), address)
+	message := $"it asks for the address {address}, which {problem}"
+	advice := "Set spec.loadBalancerIP to a free address of the subnet, or remove the field."
+}
+
+_faults contains _fault(key, "address-in-use", "The Service asks for a floating IP that is in use", message, advice) if {
+	some key, service in _needs_floating_ip
+	floating := _floating_ips[service.spec.loadBalancerIP]
+	is_string(floating.port_id)
+	message := $"it asks for the floating IP {floating.floating_ip_address}, which {_holder(floating.port_id)} already has"
+	advice := "Set spec.loadBalancerIP to a free floating IP, or remove the field: openstack floating ip list --status DOWN"
+}
+
+_faults contains _fault(key, "address-unknown", "The Service asks for a floating IP that the project does not have", message, advice) if {
+	some key, service in _allocating
+	address := service.spec.loadBalancerIP
+	message := $"it asks for the floating IP {address}, which the project does not have; by default only an admin may choose a new address"
+	advice := concat(" ", [
+		"Set spec.loadBalancerIP to a free floating IP of the project. For an address of a private subnet, add the annotation",
+		"service.beta.kubernetes.io/openstack-internal-load-balancer=true.",
+	])
+}
+
+_faults contains _fault(key, "floating-network-id", "The Service's floating network is not an external network", message, advice) if {
+	some key, service in _allocating
+	wanted := requests.setting(service, "floating-network-id")
+	not wanted.value in _external
+	problem := _not_external(wanted.value)
+	message := $"{wanted.origin} names network {problem}"
+	advice := "Set floating-network-id to the ID of an external network: openstack network list --external"
+}
+
+_faults contains _fault(key, "no-router", "No router connects the load balancer's subnet to the floating network", message, advice) if {
+	some key, _ in _needs_floating_ip
+	subnet := _vip_subnet(key)
+	unreached := _unreached(key, subnet)
+	message := $"no router connects subnet {cloud.label(subnet)} to {unreached}, so Neutron cannot attach a floating IP"
+	advice := concat(" ", [
+		"Set floating-network-id to the network of the router's gateway, or give the router a gateway. If the Service needs no",
+		"public address, add the annotation service.beta.kubernetes.io/openstack-internal-load-balancer=true.",
+	])
+}
+
 _named_objects(key) := object.union(
 	{name: kind | _unbuilt[key]; some name, kind in _vip_settings(services.handled[key])},
 	{"floating-subnet-id": "Subnet" | _needs_floating_ip[key]; _looked_up(key, "floating-subnet-id")},
@@ -50,41 +128,10 @@ _listed("Network", id) if id in _external
 
 _listed("Port", id) if cloud.ports[id]
 
-_faults contains _fault(key, "subnet-on-network", "The Service's subnet is not on its network", message, advice) if {
-	some key, service in _waiting
-	some [subnet_key, network_key] in _pairs(key)
-	subnet := requests.setting(service, subnet_key)
-	network := requests.setting(service, network_key)
-	cloud.subnets[subnet.value].network_id != network.value
-	message := $"{subnet.origin} names subnet {subnet.value}, which is not on network {network.value} from {network.origin}"
-	advice := $"Correct {subnet_key} or {network_key}: openstack subnet list --network {network.value}"
-}
-
 _pairs(key) := array.concat(
 	[["subnet-id", "network-id"] | _unbuilt[key]],
 	[["floating-subnet-id", "floating-network-id"] | _needs_floating_ip[key]],
 )
-
-_faults contains _fault(key, "ip-family", "The Service and its subnet have different IP families", message, advice) if {
-	some key, service in _unbuilt
-	requests.provider(key)
-	subnet := _vip_subnet(key)
-	family := service.spec.ipFamilies[0]
-	family != $"IPv{subnet.ip_version}"
-	message := $"it is an {family} Service, and its load balancer would be on the IPv{subnet.ip_version} subnet {cloud.label(subnet)}"
-	advice := $"Name an {family} subnet in the annotations loadbalancer.openstack.org/subnet-id and member-subnet-id."
-}
-
-_faults contains object.union(fault, {"caused_by": [{"rule": "quota/subnet-addresses", "subject": cloud.ref("Subnet", subnet)}]}) if {
-	some key, _ in _unbuilt
-	subnet := _vip_subnet(key)
-	quotas.full(subnet.id)
-	fault := _fault(
-		key, "subnet-full", "The subnet has no free address for the load balancer",
-		$"subnet {cloud.label(subnet)} has no free address for its load balancer",
-		"Free an address, or name another subnet in the annotation loadbalancer.openstack.org/subnet-id.",
-	)
-}
 
 # With no subnet or network named anywhere, the controller takes the subnet of a Node.
 _vip_subnet(key) := subnet if {
@@ -106,15 +153,6 @@ _node_subnets(family) := {fixed.subnet_id |
 	some port in nodes.ports[name]
 	some fixed in port.fixed_ips
 	fixed.ip_address == address
-}
-
-_faults contains _fault(key, "vip-address", "The Service asks for an address that it cannot have", message, advice) if {
-	some key, service in _unbuilt
-	not requests.public(service)
-	address := ip.address(service.spec.loadBalancerIP)
-	problem := _vip_problem(_vip_subnet(key), address)
-	message := $"it asks for the address {address}, which {problem}"
-	advice := "Set spec.loadBalancerIP to a free address of the subnet, or remove the field."
 }
 
 _vip_problem(subnet, address) := $"is not in subnet {cloud.label(subnet)} ({subnet.cidr})" if {
@@ -143,14 +181,6 @@ _floating_ips := {address: found[0] |
 	found := [floating | some floating in input.openstack.floatingips; floating.floating_ip_address == address]
 }
 
-_faults contains _fault(key, "address-in-use", "The Service asks for a floating IP that is in use", message, advice) if {
-	some key, service in _needs_floating_ip
-	floating := _floating_ips[service.spec.loadBalancerIP]
-	is_string(floating.port_id)
-	message := $"it asks for the floating IP {floating.floating_ip_address}, which {_holder(floating.port_id)} already has"
-	advice := "Set spec.loadBalancerIP to a free floating IP, or remove the field: openstack floating ip list --status DOWN"
-}
-
 _holder(port_id) := $"Service {min(keys)}" if {
 	keys := {key | some id, lb in loadbalancers.by_id; lb.vip_port_id == port_id; some key in loadbalancers.users[id]}
 	count(keys) > 0
@@ -161,25 +191,6 @@ _holder(port_id) := $"Service {min(keys)}" if {
 	label := cloud.label(cloud.ports[port_id])
 } else := $"port {port_id}"
 
-_faults contains _fault(key, "address-unknown", "The Service asks for a floating IP that the project does not have", message, advice) if {
-	some key, service in _allocating
-	address := service.spec.loadBalancerIP
-	message := $"it asks for the floating IP {address}, which the project does not have; by default only an admin may choose a new address"
-	advice := concat(" ", [
-		"Set spec.loadBalancerIP to a free floating IP of the project. For an address of a private subnet, add the annotation",
-		"service.beta.kubernetes.io/openstack-internal-load-balancer=true.",
-	])
-}
-
-_faults contains _fault(key, "floating-network-id", "The Service's floating network is not an external network", message, advice) if {
-	some key, service in _allocating
-	wanted := requests.setting(service, "floating-network-id")
-	not wanted.value in _external
-	problem := _not_external(wanted.value)
-	message := $"{wanted.origin} names network {problem}"
-	advice := "Set floating-network-id to the ID of an external network: openstack network list --external"
-}
-
 _not_external(id) := $"{cloud.label(cloud.networks[id])} ({id}), which is not an external network" if {
 	cloud.networks[id]["router:external"] == false
 } else := $"{id}, which does not exist" if {
@@ -187,17 +198,6 @@ _not_external(id) := $"{cloud.label(cloud.networks[id])} ({id}), which is not an
 } else := $"{id}, which is not among the external networks" if sources.complete("openstack.external_networks")
 
 _external := {network.id | some network in input.openstack.external_networks}
-
-_faults contains _fault(key, "no-router", "No router connects the load balancer's subnet to the floating network", message, advice) if {
-	some key, _ in _needs_floating_ip
-	subnet := _vip_subnet(key)
-	unreached := _unreached(key, subnet)
-	message := $"no router connects subnet {cloud.label(subnet)} to {unreached}, so Neutron cannot attach a floating IP"
-	advice := concat(" ", [
-		"Set floating-network-id to the network of the router's gateway, or give the router a gateway. If the Service needs no",
-		"public address, add the annotation service.beta.kubernetes.io/openstack-internal-load-balancer=true.",
-	])
-}
 
 # The external networks of a subnet's routers. Undefined if a router may be out of sight.
 _gateways(subnet) := {router.external_gateway_info.network_id | some router in found} if found := routers.of_subnet(subnet)

@@ -26,7 +26,11 @@ _own_load_balancer(key) := $"To give the Service a load balancer of its own: {_r
 
 _faults contains _fault(key, "listener-port", "Another listener of the shared load balancer has the Service's port", message, advice) if {
 	some key, lb in _joining
-	taken := {backend.port.port | some backend in loadbalancers.backends[key]; backend.listener != null; not _tagged_for(backend.listener, key)}
+	taken := {backend.port.port |
+		some backend in loadbalancers.backends[key]
+		backend.listener != null
+		not _tagged_for(backend.listener, key)
+	}
 	count(taken) > 0
 	message := $"port {min(taken)} of the shared load balancer {lb.id} already has a listener that is not this Service's"
 	advice := $"Use another port. {_own_load_balancer(key)}"
@@ -41,10 +45,6 @@ _faults contains _fault(key, "max-shared-lb", "The load balancer is shared by as
 	advice := $"Raise max-shared-lb in cloud.conf. {_own_load_balancer(key)}"
 }
 
-_most_sharers := limit if {
-	limit := controller.option("max-shared-lb")
-} else := 2 if requests.classes
-
 _faults contains _fault(key, "internal-shared", "An internal Service cannot share a load balancer", message, _own_load_balancer(key)) if {
 	some key, lb in _joining
 	controller.is_internal(_waiting[key])
@@ -56,4 +56,11 @@ _faults contains _fault(key, "shared-without-address", "The shared load balancer
 	_needs_floating_ip[key]
 	message := $"the shared load balancer {lb.id} has no floating IP, and the cloud controller attaches one only for the first Service"
 	advice := $"Attach a floating IP: openstack floating ip set --port {lb.vip_port_id} ADDRESS"
+}
+
+_most_sharers := limit if {
+	limit := controller.option("max-shared-lb")
+} else := default_limit if {
+	requests.classes
+	default_limit := 2
 }

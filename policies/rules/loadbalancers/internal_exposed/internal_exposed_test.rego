@@ -62,7 +62,7 @@ forwarding(port) := fixture.change(exposed, "openstack.floatingips", "ip-web", {
 }]})
 
 test_a_port_forwarding_to_one_of_its_ports if {
+	count(rule.findings) == 0 with input as forwarding(81)
 	some finding in rule.findings with input as forwarding(80)
 	finding.message == "it is internal, but floating IP 203.0.113.7 forwards TCP 8080 to it"
-	count(rule.findings) == 0 with input as forwarding(81)
 }

@@ -31,12 +31,12 @@ import data.lib.ownership
 import data.lib.services
 
 findings contains loadbalancers.once_settled(id, finding) if {
+	# With no Node in sight, the members cannot be judged, and a sync would remove them all.
+	count(nodes.by_name) > 0
 	some key, id in loadbalancers.of_service
 	service := services.handled[key]
 	not service.metadata.deletionTimestamp
 
-	# With no Node in sight, the members cannot be judged, and a sync would remove them all.
-	count(nodes.by_name) > 0
 	drifts := [drift |
 		some backend in loadbalancers.backends[key]
 		backend.port.nodePort > 0

@@ -64,7 +64,7 @@ findings contains symptom.after_grace(service.metadata.creationTimestamp, "the S
 		"subject": services.ref(key),
 		"cause": "The Service has a loadBalancerClass that the cloud controller ignores",
 		"message": $"it has no address, and the cloud controller ignores it because spec.loadBalancerClass is {service.spec.loadBalancerClass}",
-		"advice": "Create the Service again without that field. To choose a class of cloud.conf, use the annotation loadbalancer.openstack.org/class.",
+		"advice": "Create the Service again without that field. For a class of cloud.conf, use the annotation loadbalancer.openstack.org/class.",
 	}
 }
 

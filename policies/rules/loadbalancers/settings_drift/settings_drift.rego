@@ -26,8 +26,9 @@ import data.lib.loadbalancers
 import data.lib.members
 import data.lib.services
 
-findings contains loadbalancers.once_settled(loadbalancers.of_service[key], finding) if {
+findings contains loadbalancers.once_settled(id, finding) if {
 	some key, service in _built
+	id := loadbalancers.of_service[key]
 	differences := sort([[backend.port.port, text] |
 		some backend in loadbalancers.backends[key]
 		backend.pool != null
@@ -44,22 +45,22 @@ findings contains loadbalancers.once_settled(loadbalancers.of_service[key], find
 }
 
 findings contains _warning(key, "source-ranges", "The Service's source ranges are not enforced", message, advice) if {
+	requests.groups_unmanaged
 	some key, service in _built
 	count(requests.restrictions(requests.source_ranges(service))) > 0
 	requests.provider(key) == "ovn"
-	requests.groups_unmanaged
 	message := "its source ranges have no effect, because the ovn provider ignores them unless manage-security-groups is true"
 	advice := "Set manage-security-groups=true in cloud.conf, or limit the node port in the nodes' security group."
 }
 
 findings contains _warning(key, "subnet", "The load balancer is not on the subnet that the Service asks for", message, advice) if {
 	some key, service in _built
-	wanted := services.annotation(service, "subnet-id")
 	not services.annotation(service, "port-id")
 	not services.annotation(service, "class")
 	lb := loadbalancers.by_id[loadbalancers.of_service[key]]
 	loadbalancers.origin[lb.id].key == key
 	is_string(lb.vip_subnet_id)
+	wanted := services.annotation(service, "subnet-id")
 	lb.vip_subnet_id != wanted
 	message := $"its annotation subnet-id names {wanted}, but its load balancer is on subnet {_subnet_label(lb.vip_subnet_id)}"
 	advice := "A load balancer cannot move. Correct the annotation, or create the Service again, which changes its address."

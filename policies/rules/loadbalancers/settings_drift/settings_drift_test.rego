@@ -39,7 +39,10 @@ test_fires_as_a_warning[want] if {
 	some want, snapshot in {
 		"source-ranges": fixture.with_cloud_conf(on_ovn, {}),
 		"subnet": fixture.annotated(fixture.balanced, {"subnet-id": "other"}),
-		"address": change(fixture.balanced, {"spec": {"loadBalancerIP": "192.0.2.1"}, "status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.2"}]}}}),
+		"address": change(
+			fixture.balanced,
+			{"spec": {"loadBalancerIP": "192.0.2.1"}, "status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.2"}]}}},
+		),
 		"forced-internal": fixture.with_event(
 			fixture.balanced, {"kind": "Service", "namespace": "default", "name": "web"},
 			"LoadBalancerForcedInternal", "Floating network configuration not provided",

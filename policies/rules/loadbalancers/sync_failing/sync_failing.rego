@@ -44,9 +44,9 @@ findings contains symptom.quoting(symptom.last_event(failures), finding) if {
 
 findings contains symptom.after_grace(since, "the Service is being deleted", quoted) if {
 	some key, service in services.by_key
-	since := service.metadata.deletionTimestamp
 	"service.kubernetes.io/load-balancer-cleanup" in service.metadata.finalizers
 	not service.spec.loadBalancerClass
+	since := service.metadata.deletionTimestamp
 
 	quoted := symptom.quoting(symptom.last_event(requests.failures(service)), {
 		"subject": services.ref(key),

@@ -13,7 +13,7 @@ served := change(fixture.balanced, {"status": {"loadBalancer": {"ingress": [{"ip
 
 failing := fixture.with_event(served, web, "UpdateLoadBalancerFailed", "Authentication failed")
 
-deleted(time) := change(fixture.waiting, {"metadata": {"deletionTimestamp": time}})
+deleted(since) := change(fixture.waiting, {"metadata": {"deletionTimestamp": since}})
 
 test_fires_while_failures_repeat if endswith(min(said(failing)), `The last Event says: "Authentication failed"`)
 

@@ -23,6 +23,9 @@ import data.lib.services
 findings contains loadbalancers.once_settled(id, finding) if {
 	some key, id in loadbalancers.of_service
 	not services.handled[key].metadata.deletionTimestamp
+
+	# To create the Service again would delete the other cluster's load balancer. loadbalancers/contested gives the safe steps.
+	ownership.verdict[id] != "contested"
 	cut_off := {subnet_id |
 		some backend in loadbalancers.backends[key]
 		some kind, addresses in members.addresses_by_kind[backend.pool.id]
@@ -31,9 +34,6 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		_for_our_nodes(subnet_id, min(addresses))
 	}
 	subnet := cloud.subnets[min(cut_off)]
-
-	# To create the Service again would delete the other cluster's load balancer. loadbalancers/contested gives the safe steps.
-	ownership.verdict[id] != "contested"
 
 	finding := {
 		"subject": services.ref(key),

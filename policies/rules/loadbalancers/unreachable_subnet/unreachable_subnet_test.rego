@@ -13,7 +13,11 @@ behind(router, fields) := fixture.add(fixture.add(balanced, "openstack.ports", [
 	})
 	second := {"id": "second", "routes": [], "external_gateway_info": null}
 	moved := object.union({"vip_subnet_id": "other-4", "vip_network_id": "other"}, fields)
-	balanced := fixture.add(fixture.with_load_balancer(fixture.with_neighbour(fixture.healthy), "web", moved), "kubernetes.services", [fixture.service("web")])
+	balanced := fixture.add(
+		fixture.with_load_balancer(fixture.with_neighbour(fixture.healthy), "web", moved),
+		"kubernetes.services",
+		[fixture.service("web")],
+	)
 }
 
 test_fires_for_an_ovn_vip_behind_another_router if count(said(behind("second", {"provider": "ovn"}))) == 1

@@ -32,7 +32,7 @@ findings contains symptom.quoting(quotes, finding) if {
 	since := symptom.earliest([part.object.metadata.deletionTimestamp | some part in parts])
 	since != null
 	not lifecycle.recent(since)
-	servers := [provisioning.server(key) | true]
+	servers := [found | found := provisioning.server(key)]
 	quotes := array.concat([quote | some server in servers; some quote in symptom.nova_fault(server)], provisioning.quotes(parts))
 
 	finding := {
@@ -47,7 +47,7 @@ findings contains symptom.quoting(quotes, finding) if {
 
 findings contains symptom.quoting(provisioning.quotes(parts), finding) if {
 	parts := array.flatten([
-		[{"kind": "OpenStackCluster", "object": machines.openstack_cluster} | true],
+		[found | found := {"kind": "OpenStackCluster", "object": machines.openstack_cluster}],
 		{"kind": "Cluster", "object": machines.cluster},
 	])
 	part := [each | some each in parts; each.object.metadata.deletionTimestamp][0]

@@ -7,13 +7,16 @@ said(snapshot) := fixture.messages(found) if found := rule.findings with input a
 
 cluster := fixture.cluster_api("v1beta2")
 
-deleted(time) := fixture.change(cluster, "kubernetes.machines", "machine-2", {
-	"metadata": {"deletionTimestamp": time},
+deleted(since) := fixture.change(cluster, "kubernetes.machines", "machine-2", {
+	"metadata": {"deletionTimestamp": since},
 	"status": {"conditions": [{"type": "Deleting", "status": "True", "message": "Drain not completed yet"}]},
 })
 
 test_fires_with_the_condition if {
-	endswith(min(said(deleted(fixture.long_ago))), `node-2 is still ACTIVE. The condition Deleting of the Machine says: "Drain not completed yet"`)
+	endswith(
+		min(said(deleted(fixture.long_ago))),
+		`node-2 is still ACTIVE. The condition Deleting of the Machine says: "Drain not completed yet"`,
+	)
 }
 
 test_fires_for_a_locked_server if {

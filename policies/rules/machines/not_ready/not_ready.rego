@@ -29,7 +29,7 @@ findings contains _unless_new(machine, symptom.quoting(quotes, finding)) if {
 	some key, machine in machines.by_key
 	_unready(key, machine)
 	not machines.deleted_at[key]
-	servers := [provisioning.server(key) | true]
+	servers := [found | found := provisioning.server(key)]
 	quotes := array.concat(
 		[quote | some server in servers; some quote in symptom.nova_fault(server)],
 		provisioning.quotes(provisioning.parts(key)),

@@ -16,7 +16,11 @@ waiting := fixture.add(
 
 sized := fixture.replace_all(waiting, "openstack.flavors", [{"id": "f", "name": "large", "vcpus": 16, "ram": 64}])
 
-failed := fixture.add(waiting, "openstack.servers", [object.union(fixture.server(4), {"status": "ERROR", "fault": {"message": "No valid host"}})])
+failed := fixture.add(
+	waiting,
+	"openstack.servers",
+	[object.union(fixture.server(4), {"status": "ERROR", "fault": {"message": "No valid host"}})],
+)
 
 grouped := fixture.add(failed, "openstack.server_groups", [{"id": "g", "name": "g", "policy": "anti-affinity", "members": ["server-4"]}])
 

@@ -20,9 +20,9 @@ import data.lib.nodes
 
 findings contains symptom.after_grace(since, "the server changed a moment ago", symptom.quoting(symptom.nova_fault(server), finding)) if {
 	some server in input.openstack.servers
-	state := _stuck(server)
 	not server.id in provisioning.servers
 	not _reported_with_its_node(server)
+	state := _stuck(server)
 	tie := _tie(server)
 	since := _since(server)
 

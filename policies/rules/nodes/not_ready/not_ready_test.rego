@@ -5,10 +5,10 @@ import data.rules.nodes.not_ready as rule
 
 said(snapshot) := fixture.messages(found) if found := rule.findings with input as snapshot
 
-with_condition(type, status, time) := fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", {"status": {"conditions": [{
+with_condition(type, status, since) := fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", {"status": {"conditions": [{
 	"type": type,
 	"status": status,
-	"lastTransitionTime": time,
+	"lastTransitionTime": since,
 }]}})
 
 test_fires_for_a_silent_kubelet if {

@@ -17,7 +17,12 @@ test_fires_for_a_port_that_stays_down if {
 }
 
 test_fires_as_a_warning_for_a_second_port if {
-	some finding in rule.findings with input as fixture.change(fixture.second_port(fixture.healthy, 1), "openstack.ports", "storage-1", {"status": "DOWN"})
+	some finding in rule.findings with input as fixture.change(
+		fixture.second_port(fixture.healthy, 1),
+		"openstack.ports",
+		"storage-1",
+		{"status": "DOWN"},
+	)
 	finding.severity == "warning"
 }
 

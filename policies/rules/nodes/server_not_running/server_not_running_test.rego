@@ -8,10 +8,15 @@ said(snapshot) := fixture.messages(found) if found := rule.findings with input a
 server(fields) := fixture.change(fixture.with_volume, "openstack.servers", "server-1", fields)
 
 test_fires_and_names_the_volume if {
-	said(server({"status": "SHUTOFF"})) == {"its server node-1 has been SHUTOFF since 2026-01-01T12:00:00Z, and holds the volume of PersistentVolume pv-1"}
+	said(server({"status": "SHUTOFF"})) == {
+		"its server node-1 has been SHUTOFF since 2026-01-01T12:00:00Z, and holds the volume of PersistentVolume pv-1",
+	}
 }
 
-test_fires_with_novas_fault if endswith(min(said(server({"status": "ERROR", "fault": {"message": "Disk full."}}))), `Nova says: "Disk full"`)
+test_fires_with_novas_fault if endswith(
+	min(said(server({"status": "ERROR", "fault": {"message": "Disk full."}}))),
+	`Nova says: "Disk full"`,
+)
 
 test_fires_for_a_crashed_guest if contains(min(said(server({"OS-EXT-STS:power_state": 6}))), "ACTIVE but crashed")
 

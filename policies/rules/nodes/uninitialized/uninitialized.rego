@@ -89,7 +89,9 @@ _servers_named := {name: ids |
 	ids := {server.id | some server in input.openstack.servers; server.name == name}
 }
 
+default _read_log := "Read the log of openstack-cloud-controller-manager."
+
 _read_log := $"Read the cloud controller's log: {workloads.log_command(min(found))}" if {
 	found := {entry.ref | some entry in workloads.controllers; entry.role == "cloud controller"}
 	count(found) > 0
-} else := "Read the log of openstack-cloud-controller-manager."
+}

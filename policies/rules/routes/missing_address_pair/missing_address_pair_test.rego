@@ -54,7 +54,12 @@ test_skipped_for_an_sriov_port if {
 }
 
 test_fires_beside_a_node_that_cannot_be_joined if {
-	uncertain := fixture.change(fixture.reporting(fixture.healthy, 3, ["10.0.1.99"]), "kubernetes.nodes", "node-3", {"spec": {"providerID": ""}})
+	uncertain := fixture.change(
+		fixture.reporting(fixture.healthy, 3, ["10.0.1.99"]),
+		"kubernetes.nodes",
+		"node-3",
+		{"spec": {"providerID": ""}},
+	)
 	snapshot := fixture.set_pairs(uncertain, 2, ["10.244.2.0/24"])
 	fixture.outline(rule.findings) == [["node-2", "", ["port.add-address-pair"]]] with input as snapshot
 }

@@ -55,9 +55,9 @@ _unused(entry) if {
 
 _may_lead_to_a_device(entry) if {
 	not cloud.networks[teardown.network]["provider:network_type"]
+	not entry.pattern.block in {known.block | some known in _pod_patterns}
 	some pattern in _pod_patterns
 	pattern.family == entry.pattern.family
-	not entry.pattern.block in {known.block | some known in _pod_patterns}
 }
 
 _pod_route(entry) if entry.pattern in _pod_patterns

@@ -56,7 +56,7 @@ _remedy(entry) := {"actions": actions, "advice": $"Replace that route with the r
 	)
 } else := {"actions": [routing.removal(entry.router_id, entry.route)], "advice": "Remove that route."} if {
 	routing.removable(entry.router_id, entry.route)
-} else := {"advice": $"Find out who added the route. If it is not wanted:\nopenstack router remove route --route {text} {entry.router_id}"} if {
+} else := {"advice": $"Find out who added the route. To remove it:\nopenstack router remove route --route {text} {entry.router_id}"} if {
 	text := $"destination={entry.route.destination},gateway={entry.route.nexthop}"
 }
 

@@ -21,7 +21,11 @@ lazy := pending({"volumeBindingMode": "WaitForFirstConsumer"})
 
 scheduled := change(lazy, {"metadata": {"annotations": {"volume.kubernetes.io/selected-node": "node-1"}}})
 
-with_its_volume(fields) := fixture.add(scheduled, "openstack.volumes", [object.union_n([fixture.volume(1, []), {"name": "pvc-uid"}, fields])])
+with_its_volume(fields) := fixture.add(
+	scheduled,
+	"openstack.volumes",
+	[object.union_n([fixture.volume(1, []), {"name": "pvc-uid"}, fields])],
+)
 
 test_fires[want] if {
 	some want, snapshot in {

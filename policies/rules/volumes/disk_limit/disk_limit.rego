@@ -23,6 +23,8 @@ findings contains finding if {
 	finding := {"subject": nodes.ref(name), "severity": _severity, "cause": "The Node takes no more volumes", "message": text}
 }
 
+default _severity := "warning"
+
 _severity := "error" if {
 	count(storage.unscheduled("exceed max volume count")) > 0
-} else := "warning"
+}

@@ -38,7 +38,7 @@ findings contains symptom.after_grace(since, "the volume failed a moment ago", s
 	some name, pv in volumes.persistent
 	pv.status.phase == "Failed"
 	since := object.get(pv.status, "lastPhaseTransitionTime", null)
-	quotes := [{"source": "Its status", "text": pv.status.message} | true]
+	quotes := [found | found := {"source": "Its status", "text": pv.status.message}]
 
 	finding := {
 		"subject": volumes.ref(name),

@@ -7,7 +7,9 @@ said(snapshot) := fixture.messages(found) if found := rule.findings with input a
 
 pod := {"kind": "Pod", "namespace": "default", "name": "db"}
 
-mounting(volume) := fixture.with_event(fixture.with_volume, pod, "FailedMount", $`MountVolume.MountDevice failed for volume "{volume}" : no device`)
+mounting(volume) := fixture.with_event(fixture.with_volume, pod, "FailedMount", message) if {
+	message := $`MountVolume.MountDevice failed for volume "{volume}" : no device`
+}
 
 resizing(size) := fixture.with_event(
 	fixture.add(fixture.with_volume, "kubernetes.persistentvolumeclaims", [{

@@ -8,7 +8,9 @@ said(snapshot) := fixture.messages(found) if found := rule.findings with input a
 label := "topology.cinder.csi.openstack.org/zone"
 
 in_zone(zone, phase) := fixture.change(labelled, "kubernetes.persistentvolumes", "pv-1", {
-	"spec": {"nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": label, "operator": "In", "values": [zone]}]}]}}},
+	"spec": {
+		"nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": label, "operator": "In", "values": [zone]}]}]}},
+	},
 	"status": {"phase": phase},
 }) if {
 	labelled := fixture.change(fixture.with_volume, "kubernetes.nodes", "node-2", {"metadata": {"labels": {label: "a"}}})
