@@ -22,7 +22,7 @@ build:
 demo: build
 	$(BINARY) check --demo || test $$? = 3
 	@echo
-	$(BINARY) reconcile --demo --allow disruptive || test $$? = 3
+	$(BINARY) reconcile --demo || test $$? = 3
 
 test:
 	go test $(TESTFLAGS) ./...

@@ -93,8 +93,9 @@ func (s adminState[P]) verb(up bool, word string, traits about) verb {
 			if err != nil {
 				return err
 			}
+			// One flag needs no If-Match, and with that header Zed answers 500 to enabling a router.
 			_, err = clients.OpenStack.Do(ctx, Request{
-				Service: s.service, Method: http.MethodPut, Path: path, Header: ifMatch(target.raw),
+				Service: s.service, Method: http.MethodPut, Path: path,
 				Body: updateField(s.name, "admin_state_up", up),
 			})
 			return err

@@ -8,32 +8,29 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 )
 
 var recordTo = flag.String("record", "", "the file to record the demo snapshot in")
 
-// The demo snapshot is cluster alpha with a node whose port is disabled, and without a route, a pair and a rule.
+// The demo snapshot is cluster alpha without a route, a pair and a rule. The Node that lacks the route shows that as a symptom.
 func TestLabDemoRecording(t *testing.T) {
 	w, file := Lab(t), filepath.Join(t.TempDir(), "demo.json")
 	w.RemoveRoute("alpha", "10.244.2.0/24")
 	w.RemovePair("alpha-3", "10.244.3.0/24")
 	w.RemoveRules(nodeGroup, object{"remote_ip_prefix": "fd00:244::/56"})
-	w.Update("port", "alpha-3", object{"admin_state_up": false})
-	// The lab has no kubelets, so the test writes what the node controller would.
-	w.Apply("alpha", object{"apiVersion": "v1", "kind": "Node", "metadata": object{"name": "alpha-3"}, "status": object{"conditions": []object{{
-		"type": "Ready", "status": "Unknown", "reason": "NodeStatusUnknown", "message": "Kubelet stopped posting node status.",
-		"lastTransitionTime": time.Now().Add(-40 * time.Minute).UTC().Format(time.RFC3339),
-	}}}})
+	// The lab runs no route controller, so the test writes the condition that the controller sets while a route is missing.
+	w.Apply("alpha", object{"apiVersion": "v1", "kind": "Node", "metadata": object{"name": "alpha-2"}, "status": object{"conditions": []object{
+		{"type": "Ready", "status": "True"},
+		{
+			"type": "NetworkUnavailable", "status": "True", "reason": "NoRouteCreated", "message": "RouteController failed to create a route",
+			"lastTransitionTime": "2026-12-25T09:00:00Z",
+		},
+	}}})
 	if result := w.Run("snapshot", "--out", file); result.Code != 0 {
 		t.Fatalf("snapshot: exit %d\n%s", result.Code, result.Stderr)
 	}
-	// On a new lab, the Node that is not ready would count as joining.
-	recorded, demo := w.Run("check", "--snapshot", file, "--grace", "0s", "-o", "json"), w.Run("check", "--demo", "-o", "json")
-	if *recordTo != "" {
-		if got := w.Run("check", "--snapshot", file, "-o", "json"); !slices.Equal(alarms(got.JSON(), "error"), alarms(recorded.JSON(), "error")) {
-			t.Fatal("the lab is younger than the grace period; record the demo when the lab is 15 minutes old")
-		}
+	recorded, demo := w.Run("check", "--snapshot", file, "-o", "json"), w.Run("check", "--demo", "-o", "json")
+	if *recordTo != "" && recorded.Code == 3 {
 		data, err := os.ReadFile(file)
 		if err == nil {
 			err = os.WriteFile(*recordTo, data, 0o644)

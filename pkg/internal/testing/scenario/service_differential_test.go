@@ -47,9 +47,9 @@ func (p published) disable(key, path string) {
 	})
 }
 
-// delivers sends a packet from the other cluster, out of its router and in through the floating IP.
+// delivers sends a packet from a node to the floating IP, through the router. A trace from another router would end at its ARP request.
 func (p published) delivers() bool {
-	return p.Trace(Flow{Sender: "beta-1", Source: "10.0.2.11", Destination: p.floating.Text("floating_ip_address")})[0] == "alpha-2"
+	return p.Trace(Flow{Sender: "alpha-1", Source: "10.0.1.11", Destination: p.floating.Text("floating_ip_address")})[0] == "alpha-2"
 }
 
 var serviceFaults = []struct {

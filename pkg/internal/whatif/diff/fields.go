@@ -8,6 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
@@ -135,6 +136,7 @@ type entry struct {
 func (c *comparison) spell(field string, value json.RawMessage) string {
 	var (
 		text   string
+		number float64
 		list   []json.RawMessage
 		fields map[string]json.RawMessage
 		rule   shapes.SecurityGroupRule
@@ -150,6 +152,9 @@ func (c *comparison) spell(field string, value json.RawMessage) string {
 			return name + " (" + text[:8] + ")"
 		}
 		return text
+	case json.Unmarshal(value, &number) == nil:
+		// YAML writes 1.0 as 1.
+		return strconv.FormatFloat(number, 'f', -1, 64)
 	case field == "security_group_rules" && json.Unmarshal(value, &rule) == nil:
 		return c.spellRule(rule)
 	case known.Nexthop != "":
