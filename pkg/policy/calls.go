@@ -9,7 +9,10 @@ import (
 
 // worthSharing is how many steps of the interpreter a call must take for other queries to be given its result.
 // Most calls are quicker, and to keep those would cost memory and save little.
-const worthSharing = 6
+const worthSharing = 12
+
+// trialCalls is how many calls of a function a query remembers before it asks whether that has saved anything.
+const trialCalls = 256
 
 // call is a function's result for some arguments. It has no value while the call runs, or if it is undefined.
 type call struct {
@@ -61,6 +64,13 @@ type calls struct {
 	shared   *sharedCalls
 	// borrowed is set once a shared result has been used.
 	borrowed bool
+	// asked counts the calls, and answered those that were found in a table.
+	asked, answered int
+}
+
+// isWasteful reports whether the function is quick and its arguments rarely repeat, so that a table costs more than it saves.
+func (c *calls) isWasteful() bool {
+	return c.asked >= trialCalls && c.answered < c.asked/8 && len(c.costly) == 0 && !c.borrowed
 }
 
 // callsAt returns nil for a function whose results are left to OPA's own cache.
@@ -108,11 +118,17 @@ func (q *query) currentCalls(function *definition) *sharedCalls {
 }
 
 func (c *calls) get(arguments []*ast.Term, step int) *ast.Term {
+	if c.isWasteful() {
+		return nil
+	}
+	c.asked++
 	hash := hashOf(arguments)
 	found := c.local.find(hash, arguments)
 	if found != nil {
 		if found.value == nil {
 			found.startedAt = step
+		} else {
+			c.answered++
 		}
 		return found.value
 	}
@@ -129,6 +145,9 @@ func (c *calls) get(arguments []*ast.Term, step int) *ast.Term {
 }
 
 func (c *calls) put(arguments []*ast.Term, value *ast.Term, step int) {
+	if c.isWasteful() {
+		return
+	}
 	if found := c.local.find(hashOf(arguments), arguments); found != nil && found.value == nil {
 		found.value = value
 		if step-found.startedAt >= worthSharing {

@@ -42,7 +42,7 @@ address(text) := text if {
 	# An IPv4 address has no other spelling.
 	is_string(text)
 	family(text) == 4
-	net.cidr_is_valid($"{text}/32")
+	net.cidr_is_valid(concat("/", [text, "32"]))
 } else := _base(cidr(_base(text))) if {
 	valid(text)
 }
@@ -79,4 +79,6 @@ _base(text) := split(text, "/")[0]
 
 _with_length(text) := text if {
 	contains(text, "/")
-} else := $"{text}/{address_length[family(text)]}"
+} else := concat("/", [text, "128"]) if {
+	contains(text, ":")
+} else := concat("/", [text, "32"])

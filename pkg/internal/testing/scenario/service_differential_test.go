@@ -6,6 +6,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -40,8 +41,10 @@ func publish(w *World) published {
 }
 
 // disable switches off a part of the load balancer, whose path is below load-balancer/.
-func (p published) disable(key, path string) {
-	p.Do(http.MethodPut, "load-balancer/"+path, object{key: object{"admin_state_up": false}})
+func (p published) disable(key, path string) { p.setAdminState(key, path, false) }
+
+func (p published) setAdminState(key, path string, up bool) {
+	p.Do(http.MethodPut, "load-balancer/"+path, object{key: object{"admin_state_up": up}})
 	p.Await("the load balancer to settle", func() bool {
 		return p.Get("load-balancer/loadbalancers/"+p.balancer.Text("id")).Text("loadbalancer.provisioning_status") == "ACTIVE"
 	})
@@ -61,7 +64,6 @@ var serviceFaults = []struct {
 	}},
 	{"router disabled", func(p published) { p.Update("router", "alpha", object{"admin_state_up": false}) }},
 	{"router's port disabled", func(p published) { site{World: p.World, family: families[0]}.disableRouterPort() }},
-	{"load balancer disabled", func(p published) { p.disable("loadbalancer", "loadbalancers/"+p.balancer.Text("id")) }},
 	{"listener disabled", func(p published) { p.disable("listener", "listeners/"+p.balancer.Text("listeners.0.id")) }},
 	{"pool disabled", func(p published) { p.disable("pool", "pools/"+p.balancer.Text("pools.0.id")) }},
 	{"member disabled", func(p published) {
@@ -88,5 +90,23 @@ func TestLabServiceDifferential(t *testing.T) {
 		if apply := p.Run("reconcile", "--grace", "0s", "--apply", "--allow", "disruptive"); apply.Code != 0 || !p.delivers() {
 			t.Fatalf("%s is not repaired: apply exits %d\n%s%s", fault.name, apply.Code, apply.Stdout, apply.Stderr)
 		}
+	}
+	p.enableAsAdvised(t)
+}
+
+// The ovn provider applies a load balancer's former admin state, so the plugin gives advice in place of an action.
+func (p published) enableAsAdvised(t *testing.T) {
+	balancer, listener := "loadbalancers/"+p.balancer.Text("id"), "listeners/"+p.balancer.Text("listeners.0.id")
+	p.disable("loadbalancer", balancer)
+	p.ResetLog()
+	apply := p.Run("reconcile", "--grace", "0s", "--apply", "--allow", "disruptive")
+	if apply.Code != 3 || len(p.Writes()) > 0 || !strings.Contains(apply.Stdout, "openstack loadbalancer listener set --disable") {
+		t.Errorf("a disabled load balancer: apply exits %d after %v\n%s", apply.Code, p.Writes(), apply.Stdout)
+	}
+	p.setAdminState("loadbalancer", balancer, true)
+	p.disable("listener", listener)
+	p.setAdminState("listener", listener, true)
+	if !p.delivers() {
+		t.Error("the advice for a disabled load balancer does not bring the packet back")
 	}
 }

@@ -112,15 +112,32 @@ before_members(target, front, client) := [_balancer_hop(lb), hop] if {
 	lb := loadbalancers.by_id[target.balancer]
 }
 
-_balancer_hop(lb) := _disabled("load balancer", loadbalancers.ref(lb.id), words) if {
+# What it takes to enable an ovn load balancer, as {"fix", "commands"}. That provider applies the former admin state,
+# so enabling alone stops the traffic until another change rewrites the load balancer. No action does all of this.
+enabling_on_ovn(lb) := {"fix": fix, "commands": array.concat([$"openstack loadbalancer set --enable --wait {lb.id}"], rewrite)} if {
+	lb.provider == "ovn"
+	fix := "Enable the load balancer, then disable and enable a listener. The ovn provider passes no traffic until that second change."
+	rewrite := [$"openstack loadbalancer listener set --{state} --wait {listener.id}" |
+		listener := [each | some each in loadbalancers.listeners[lb.id]; each.admin_state_up][0]
+		some state in ["disable", "enable"]
+	]
+}
+
+_balancer_hop(lb) := object.union(_disabled_balancer(lb), object.union(enabling_on_ovn(lb), {"actions": []})) if {
 	lb.admin_state_up == false
-	words := {"what": "the load balancer", "noun": "loadbalancer", "group": "loadbalancer"}
+	lb.provider == "ovn"
+} else := _disabled_balancer(lb) if {
+	lb.admin_state_up == false
 } else := _unknown("load balancer", loadbalancers.ref(lb.id), detail) if {
 	not lb.provisioning_status in {"ACTIVE", "PENDING_UPDATE"}
 	detail := $"the load balancer is {lb.provisioning_status}, so it may not do what its settings say"
 } else := _pass("load balancer", loadbalancers.ref(lb.id), "the ovn provider keeps the client's address") if {
 	lb.provider == "ovn"
 } else := _pass("load balancer", loadbalancers.ref(lb.id), $"the {lb.provider} provider connects from its own address")
+
+_disabled_balancer(lb) := _disabled("load balancer", loadbalancers.ref(lb.id), words) if {
+	words := {"what": "the load balancer", "noun": "loadbalancer", "group": "loadbalancer"}
+}
 
 _disabled_part(noun, about) := _disabled(noun, about, {"what": $"the {noun}", "noun": noun, "group": $"loadbalancer {noun}"})
 

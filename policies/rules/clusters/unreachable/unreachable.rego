@@ -15,6 +15,7 @@
 package rules.clusters.unreachable
 
 import data.lib.cloud
+import data.lib.internal.paths
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.machines
@@ -67,7 +68,7 @@ _balancer_faults contains [
 	cloud.ref(kind, part),
 	"The API server's load balancer is disabled",
 	"it is disabled, so no connection reaches the API server",
-	$"Unless it was disabled on purpose, run: openstack {command} set --enable {part.id}",
+	_enabling(command, part),
 ] if {
 	some [kind, command, parts] in [
 		["LoadBalancer", "loadbalancer", [_balancer]],
@@ -198,3 +199,8 @@ _router_faults contains [
 }
 
 _describe_cluster := $"clusterctl describe cluster --namespace {machines.cluster.metadata.namespace} {machines.cluster.metadata.name}"
+
+_enabling(command, part) := concat("\n", array.concat([steps.fix], steps.commands)) if {
+	command == "loadbalancer"
+	steps := paths.enabling_on_ovn(part)
+} else := $"Unless it was disabled on purpose, run: openstack {command} set --enable {part.id}"

@@ -33,6 +33,10 @@ no_gateway(snapshot) := fixture.change(snapshot, "openstack.routers", "router", 
 
 test_fires[name] if {
 	some name, [snapshot, want] in {
+		"ovn load balancer disabled": [
+			changed("loadbalancers", "web", {"admin_state_up": false, "provider": "ovn"}),
+			["loadbalancer-down", set()],
+		],
 		"load balancer disabled": [changed("loadbalancers", "web", off), ["loadbalancer-down", {"loadbalancer.enable web"}]],
 		"listener disabled": [changed("listeners", "web-listener", off), ["listener-down", {"listener.enable web-listener"}]],
 		"pool disabled": [changed("pools", "web-pool", off), ["pool-down", {"pool.enable web-pool"}]],
