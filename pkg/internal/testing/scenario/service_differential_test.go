@@ -84,7 +84,9 @@ func TestLabServiceDifferential(t *testing.T) {
 		t.Log(fault.name)
 		fault.make(p)
 		delivers, traced, check := p.delivers(), p.Run("trace", "internet", "service/default/web"), p.Run("check", "--grace", "0s")
-		if delivers || traced.Code != 3 || check.Code != 3 {
+		// Zed's ovn provider still sends to a disabled member.
+		ignored := fault.name == "member disabled" && labRelease() == "zed"
+		if delivers != ignored || traced.Code != 3 || check.Code != 3 {
 			t.Errorf("%s: delivered is %t, trace exits %d and check %d:\n%s%s", fault.name, delivers, traced.Code, check.Code, traced.Stdout, check.Stdout)
 		}
 		if apply := p.Run("reconcile", "--grace", "0s", "--apply", "--allow", "disruptive"); apply.Code != 0 || !p.delivers() {
