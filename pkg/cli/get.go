@@ -108,7 +108,7 @@ func (l listing[Row]) print(app *app, list *views.List[Row], format string, noHe
 	}
 	l.noteUnexplained(app, list)
 	if list.Elsewhere > 0 {
-		app.note("Problems with objects that have no row here: %d. To see them, run: %s check", list.Elsewhere, commandName)
+		app.note("This table leaves out problems with other kinds of object (%d). To see them, run: %s check", list.Elsewhere, commandName)
 	}
 	if err != nil || len(list.Unknown)+len(list.Skipped) == 0 {
 		return err

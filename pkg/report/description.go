@@ -98,7 +98,7 @@ func (p *page) comparisons(all []views.Comparison) {
 		}
 		p.item(plain, "  ", plain, fmt.Sprintf("%s differs from the other %s:", c.Subject, c.Role))
 		for _, d := range c.Differences {
-			p.item(dim, "  - ", plain, fmt.Sprintf("%s: %s here, but %s on %d of %d others", d.Name, p.list(d.Here), p.list(d.Usual), d.SharedBy, c.Siblings))
+			p.item(dim, "  - ", plain, fmt.Sprintf("%s: %s here, but %s on %s", d.Name, p.list(d.Here), p.list(d.Usual), others(d.SharedBy, c.Siblings)))
 		}
 	}
 }
@@ -121,4 +121,11 @@ func (p *page) events(d *views.Description) {
 		}
 		p.item(dim, "  - ", plain, fmt.Sprintf("%s on %s (%s): %s", event.Reason, event.Subject, when, text))
 	}
+}
+
+func others(some, all int) string {
+	if all == 1 {
+		return "the other one"
+	}
+	return fmt.Sprintf("%d of %d others", some, all)
 }

@@ -108,7 +108,7 @@ func (p *page) cause(findings []policy.Finding) {
 	}
 	if slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Advice != first.Advice }) {
 		p.advice(first, labelWidth, "For "+p.subject(first)+": ")
-		p.detail(dim, "  The others need different changes (-o wide lists all).")
+		p.detail(dim, "  To see the advice for each of the others, add -o wide.")
 	} else {
 		p.advice(first, labelWidth, "")
 	}

@@ -24,7 +24,7 @@ func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bo
 	p.skipped(r.Skipped)
 	p.notices(r.Notices)
 	p.blank()
-	p.summary(r.Summary)
+	p.summary(r.Summary, r.Notices)
 	p.repairs(r.Findings, fixes, flags)
 	return p.Flush()
 }
@@ -149,8 +149,12 @@ func (p *page) tally(s Summary, ifNothing string) {
 	}
 }
 
-func (p *page) summary(s Summary) {
-	p.tally(s, "No problems found.")
+func (p *page) summary(s Summary, notices []string) {
+	if len(notices) > 0 {
+		p.tally(s, "No problems found in what was checked. Read the notice above.")
+	} else {
+		p.tally(s, "No problems found.")
+	}
 	var categories []string
 	for _, rules := range groupBy(s.Checked, categoryOf) {
 		categories = append(categories, fmt.Sprintf("%s (%d)", categoryOf(rules[0]), len(rules)))

@@ -112,7 +112,7 @@ func notFound(thing Thing, known []string, state *snapshot.Snapshot) error {
 	problem := fmt.Sprintf("no %s has the name, ID or address %q", cmp.Or(thing.Kind, "object of the cluster or the project"), thing.Name)
 	for _, collection := range shapes.Collections {
 		if source := state.Source(collection.Source); collection.Kind == thing.Kind && !source.State.Known() {
-			return &NotFoundError{fmt.Sprintf("cannot look for %s %q, since %s", thing.Kind, thing.Name, whyUnknown(collection.Source, source))}
+			return &NotFoundError{fmt.Sprintf("cannot look for %s %q, because %s", thing.Kind, thing.Name, whyUnknown(collection.Source, source))}
 		}
 	}
 	if unknown := unknownSources(state); len(unknown) > 0 && thing.Kind == "" {
@@ -215,5 +215,8 @@ func unknownSources(state *snapshot.Snapshot) []string {
 const EventsSource = "kubernetes.events"
 
 func whyUnknown(name string, source snapshot.Source) string {
+	if source.State == snapshot.NotCollected && source.Detail == "" {
+		return "the snapshot does not hold " + name
+	}
 	return strings.TrimSuffix(fmt.Sprintf("%s is %s (%s)", name, source.State, source.Detail), " ()")
 }

@@ -93,6 +93,7 @@ _computed(["Port", _], port) := [
 	["addresses", [fixed.ip_address | some fixed in port.fixed_ips]],
 	["address pairs", [pair.ip_address | some pair in port.allowed_address_pairs]],
 	["port security", ["off" | port.port_security_enabled == false]],
+	["note", ["a VIP port only reserves the address, so DOWN and disabled are normal" | port.id in _vip_ports]],
 ]
 
 _computed(["FloatingIP", _], address) := [["leads to", _fixed_ip(address)]]
@@ -146,3 +147,5 @@ _load_balancer_annotations(service) := {name: services.annotation(service, name)
 _member(member) := $"{member.address}:{member.protocol_port} ({concat(" ", words)})" if {
 	words := array.concat([name | name := members.node(member)], [member.operating_status])
 }
+
+_vip_ports := {lb.vip_port_id | some lb in loadbalancers.by_id}

@@ -5,6 +5,7 @@ import data.lib.cloud
 import data.lib.formats
 import data.lib.loadbalancers
 import data.lib.nodes
+import data.lib.reach
 import data.lib.services
 
 neutron := {address.id: {
@@ -65,7 +66,12 @@ _wanted contains [entry.ip, key] if {
 	some entry in service.status.loadBalancer.ingress
 }
 
-_wanted contains [service.spec.loadBalancerIP, key] if some key, service in services.handled
+# A Service that asks for an address which is attached elsewhere does not use that address.
+_wanted contains [address.floating_ip_address, key] if {
+	some key, service in services.handled
+	address := reach.floating_by_address[service.spec.loadBalancerIP]
+	_holder(address) == ""
+}
 
 _wanted contains [address.floating_ip_address, key] if {
 	some key, id in loadbalancers.of_service

@@ -66,7 +66,10 @@ _faults contains _fault(key, "address-in-use", "The Service asks for a floating 
 	floating := _floating_ips[service.spec.loadBalancerIP]
 	is_string(floating.port_id)
 	message := $"it asks for the floating IP {floating.floating_ip_address}, which {_holder(floating.port_id)} already has"
-	advice := "Set spec.loadBalancerIP to a free floating IP, or remove the field: openstack floating ip list --status DOWN"
+	advice := concat("\n", [
+		"Remove spec.loadBalancerIP from the Service, or set it to a free floating IP. To list the free ones:",
+		"openstack floating ip list --status DOWN",
+	])
 }
 
 _faults contains _fault(key, "address-unknown", "The Service asks for a floating IP that the project does not have", message, advice) if {

@@ -49,7 +49,7 @@ _fix(lb) := {"advice": $"Octavia cannot add a tag while the load balancer is {lb
 }
 
 _fix(lb) := {
-	"advice": "Add the tag, so that later checks know whose it is. The tag does not stop another cluster from using the load balancer.",
+	"advice": "Nothing is broken. To add a tag that helps later checks, run: kubectl openstack reconcile --rule loadbalancers/untagged",
 	"actions": [action],
 } if {
 	lb.provisioning_status == "ACTIVE"

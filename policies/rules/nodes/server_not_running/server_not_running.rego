@@ -22,7 +22,7 @@ findings contains _unless_recent(name, since, symptom.quoting(symptom.nova_fault
 	some name, server in nodes.server
 	state := symptom.stopped_state(server)
 	since := _since(nodes.by_name[name], server)
-	held := {pv | some volume in server["os-extended-volumes:volumes_attached"]; some pv in volumes.users[volume.id]}
+	held := _held(server)
 
 	finding := {
 		"subject": nodes.ref(name),
@@ -35,6 +35,25 @@ findings contains _unless_recent(name, since, symptom.quoting(symptom.nova_fault
 		"advice": concat("\n", array.concat([_advice(server)], [_release(name) | count(held) > 0; server.status == "SHUTOFF"])),
 	}
 }
+
+# Whoever was paged about the volume looks at the volume, and must find the stopped server from there.
+findings contains _unless_recent(name, _since(nodes.by_name[name], server), finding) if {
+	some name, server in nodes.server
+	state := symptom.stopped_state(server)
+	some pv in _held(server)
+
+	finding := {
+		"subject": volumes.ref(pv),
+		"key": server.id,
+		"severity": "warning",
+		"cause": "A server that is not running holds the volume",
+		"message": $"its volume is attached to the server of node {name}, which is {state}, so a pod on another node may wait for it",
+		"advice": _advice(server),
+		"caused_by": [{"rule": "nodes/server-not-running", "subject": nodes.ref(name)}],
+	}
+}
+
+_held(server) := {pv | some volume in server["os-extended-volumes:volumes_attached"]; some pv in volumes.users[volume.id]}
 
 # Nova renews a server's time at every change, so a Node that is not ready may know better.
 _since(node, server) := symptom.earliest(array.concat([object.get(server, "updated", null)], [ready.lastTransitionTime |
@@ -58,4 +77,6 @@ _commands := {
 _release(name) := concat("\n", [
 	"If the server stays off, let its pods and volumes move:",
 	$"kubectl taint node {name} node.kubernetes.io/out-of-service=nodeshutdown:NoExecute",
+	"When the Node is back, remove that taint:",
+	$"kubectl taint node {name} node.kubernetes.io/out-of-service-",
 ])

@@ -10,6 +10,7 @@ server(fields) := fixture.change(fixture.with_volume, "openstack.servers", "serv
 test_fires_and_names_the_volume if {
 	said(server({"status": "SHUTOFF"})) == {
 		"its server node-1 has been SHUTOFF since 2026-01-01T12:00:00Z, and holds the volume of PersistentVolume pv-1",
+		"its volume is attached to the server of node node-1, which is SHUTOFF, so a pod on another node may wait for it",
 	}
 }
 
