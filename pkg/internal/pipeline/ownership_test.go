@@ -154,7 +154,14 @@ func (r trial) judge(built *plan.Plan, thorough bool) {
 	}
 	// A peer's Service that has no annotation yet may be about to use anything of its name.
 	thorough = thorough && r.alone() && !slices.ContainsFunc(r.peers(r.cluster.name, r.cluster), func(peer *tenant) bool { return peer.searching })
+	// An Ingress never has an annotation, so a peer's may be using an Ingress load balancer of its name.
+	peerHasIngress := slices.ContainsFunc(r.peers(r.cluster.name, r.cluster), func(peer *tenant) bool {
+		return peer.name == r.cluster.name && len(peer.ingress) > 0
+	})
 	for id, known := range r.truths {
+		if known.story == "ingress" && peerHasIngress {
+			continue
+		}
 		if thorough && known.garbage && known.plain && known.owners[0] == r.cluster && !planned[id] {
 			r.Errorf("%s: %s misses %s, which is %+v; skipped: %v; held: %v", r.label, built.Command, id, known, built.Skipped, built.Held)
 		}

@@ -122,6 +122,19 @@ func TestLabTraceDifferential(t *testing.T) {
 	t.Log(counts)
 }
 
+// mutePorts returns the disabled ports on OVS. The agent leaves the flows that lead to such a port, and drops all that the port sends.
+// So a first packet arrives, but no connection is made. Each port counts only if a packet from it is seen to be dropped.
+func mutePorts(w *World) map[string]bool {
+	mute := map[string]bool{}
+	for n := 1; onOVS && n <= alphaNodes; n++ {
+		if name := fmt.Sprint("alpha-", n); w.Find("port", name)["admin_state_up"] == false {
+			node := families[0].node
+			mute[name] = w.Trace(Flow{Sender: name, Source: fmt.Sprintf(node, n), Destination: fmt.Sprintf(node, n%alphaNodes+1)})[0] == ""
+		}
+	}
+	return mute
+}
+
 func compareTraces(t *testing.T, engine *policy.Engine, seed int, counts map[string]int) {
 	w, random := Lab(t), rand.New(rand.NewPCG(uint64(seed), 1))
 	changed := brokenState(random)
@@ -140,9 +153,10 @@ func compareTraces(t *testing.T, engine *policy.Engine, seed int, counts map[str
 		picked[i] = pickFlow(random, firstHop)
 		flows[i] = picked[i].Flow
 	}
+	mute := mutePorts(w)
 	for i, receiver := range w.Trace(flows...) {
 		flow, want, code := picked[i], trace.Blocked, 3
-		if receiver == flow.receiver {
+		if receiver == flow.receiver && !mute[receiver] {
 			want, code = trace.Delivered, 0
 		}
 		question, err := trace.Parse(flow.Source, flow.Destination, flow.Protocol, flow.port())

@@ -83,12 +83,18 @@ func (w *workspace) try(plan plan) {
 	w.write("plan.json", w.tofu("show", "-json", "plan.tfplan"))
 	check := []string{"check", "--grace", "0s", "--cluster-cidr", "10.244.0.0/16,fd00:244::/56", "--fail-on", "warning", "-o", "json"}
 	prediction := w.Run(append(check, "--terraform-plan", filepath.Join(w.dir, "plan.json"))...)
+	routes := w.Find("router", "alpha")["routes"]
 	w.tofu("apply", "plan.tfplan")
+	if plan.updatesRouter {
+		// Up to version 1.33, the provider deletes every route of a router that it updates. The prediction is for later versions.
+		w.Update("router", "alpha", testcloud.Object{"routes": routes})
+	}
 
 	predicted, culprits := outline(prediction.JSON())
-	found, _ := outline(w.Run(check...).JSON())
+	after := w.Run(check...).JSON()
+	found, _ := outline(after)
 	if difference := cmp.Diff(found, predicted); difference != "" {
-		w.t.Errorf("%s: the prediction differs (-found +predicted):\n%s", plan.name, difference)
+		w.t.Errorf("%s: the prediction differs (-found +predicted):\n%s\nskipped: %s", plan.name, difference, after.Text("skipped"))
 	}
 	want, code := strings.Fields(plan.culprits), 0
 	if len(want) > 0 {

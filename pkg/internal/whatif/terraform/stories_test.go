@@ -19,7 +19,8 @@ type story struct {
 type plan struct {
 	name, configuration string
 	// culprits names the resources that cause new errors or warnings. It is empty for a harmless plan.
-	culprits string
+	culprits      string
+	updatesRouter bool
 }
 
 // block writes one resource, whose type lacks "openstack_".
@@ -127,7 +128,7 @@ var stories = []story{
 			name: "add a host route to a dead address", culprits: "networking_subnet_route_v2.pods",
 			configuration: router() + block("networking_subnet_route_v2", "pods", `subnet_id = "{subnet:alpha-v4}"`, `destination_cidr = "10.244.0.0/16"`, `next_hop = "10.0.1.99"`),
 		},
-		{name: "disable the router", configuration: router("admin_state_up = false"), culprits: "networking_router_v2.alpha"},
+		{name: "disable the router", configuration: router("admin_state_up = false"), culprits: "networking_router_v2.alpha", updatesRouter: true},
 	}},
 	{name: "server", plans: []plan{
 		{name: "import a server", configuration: fmt.Sprintf(server, "active") + imported("compute_instance_v2.node", "{server:alpha-3}")},

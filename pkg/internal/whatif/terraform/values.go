@@ -98,7 +98,7 @@ func (r *resolver) resolve(change *tfjson.ResourceChange, name string, value, un
 		if old, ok := change.Change.Before.(attributes); ok && !creates(change) {
 			value = old[name]
 		}
-		return value, unknown == true && !slices.Contains(dynamicBlocks, name)
+		return value, unknown == true && !slices.Contains(dynamicBlocks[change.Type], name)
 	}
 
 	ids := r.plannedIDs(change.ModuleAddress, expression.References, indexOf(change))
@@ -113,7 +113,11 @@ func (r *resolver) resolve(change *tfjson.ResourceChange, name string, value, un
 }
 
 // dynamicBlocks are the blocks that a model reads and that the provider never computes.
-var dynamicBlocks = []string{"allowed_address_pairs", "fixed_ip", "member", "routes"}
+var dynamicBlocks = map[string][]string{
+	"openstack_networking_port_v2":          {"allowed_address_pairs", "fixed_ip"},
+	"openstack_lb_members_v2":               {"member"},
+	"openstack_networking_router_routes_v2": {"routes"},
+}
 
 // plannedIDs returns the IDs of the new resources that an expression in a module refers to.
 func (r *resolver) plannedIDs(module string, references []string, index string) []any {

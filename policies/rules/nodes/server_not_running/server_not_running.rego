@@ -7,6 +7,7 @@
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.servers]
 #   optional: [kubernetes.persistentvolumes, openstack.ports]
+#   shown_in: [nodes, volumes]
 #   why: The Node's pods do not run, and those with a volume cannot start on another Node while this server holds the volume.
 #   fix: Start the server, or replace the Node. The plugin never starts, stops or deletes a server.
 package rules.nodes.server_not_running
