@@ -154,9 +154,9 @@ func (r trial) judge(built *plan.Plan, thorough bool) {
 	}
 	// A peer's Service that has no annotation yet may be about to use anything of its name.
 	thorough = thorough && r.alone() && !slices.ContainsFunc(r.peers(r.cluster.name, r.cluster), func(peer *tenant) bool { return peer.searching })
-	// An Ingress never has an annotation, so a peer's may be using an Ingress load balancer of its name.
+	// An Ingress finds its load balancer by name, and its controller's cluster name is not known. So a peer's Ingress may be using one.
 	peerHasIngress := slices.ContainsFunc(r.peers(r.cluster.name, r.cluster), func(peer *tenant) bool {
-		return peer.name == r.cluster.name && len(peer.ingress) > 0
+		return len(peer.ingress) > 0
 	})
 	for id, known := range r.truths {
 		if known.story == "ingress" && peerHasIngress {

@@ -30,6 +30,7 @@ _observations contains _observation(id, side, "group", text) if {
 	count(holders & servers) == 0
 	not parsed.uid in _peer_services_with_load_balancer
 	some id in loadbalancers.made_for[parsed.key]
+	loadbalancers.origin[id].kind != "ingress"
 	parsed.cluster in _cluster_names_on(loadbalancers.by_id[id])
 	not _moved_on(id, holders)
 	some side in _sides_of_group(id, parsed.key, holders)
