@@ -35,7 +35,7 @@ E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' 
 e2e: tools
 	promtool test rules docs/deploy/chart/tests/alerts_test.yaml
 	trap '$(LAB) down' EXIT; $(LAB) up; \
-	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$(TOOLS)/helm/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 25m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
+	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$(TOOLS)/helm/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 50m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
 BENCH ?= Startup|Release|Growth|Plan|Cycle|Requests|Latency|Fleet

@@ -46,7 +46,8 @@ func TestAnAnonymousCopyGivesTheSameFindings(t *testing.T) {
 	}
 
 	stored, _ := filepath.Glob(filepath.Join(testcloud.Root, "testdata/formats/*/snapshot*.json"))
-	for _, path := range append(stored, filepath.Join(testcloud.Root, "pkg/cli/demo.json")) {
+	withEvents, _ := filepath.Glob(filepath.Join(testcloud.Root, "testdata/recorded/occm-snapshots/*.json"))
+	for _, path := range append(append(stored, withEvents...), filepath.Join(testcloud.Root, "pkg/cli/demo.json")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			text, _ := os.ReadFile(path)
 			state, err := snapshot.Parse(text)
