@@ -139,6 +139,8 @@ var stories = []story{
 		{name: "delete a member", configuration: member(1) + member(2) + association + listener(), culprits: "lb_member_v2.node3"},
 		{name: "detach the floating IP", configuration: member(1) + member(2) + member(3) + listener(), culprits: "networking_floatingip_associate_v2.web"},
 		{name: "disable the listener", configuration: member(1) + member(2) + member(3) + association + listener("admin_state_up = false"), culprits: "lb_listener_v2.web"},
+		// The ovn provider cannot delete a load balancer while its listener is disabled.
+		{name: "enable the listener", configuration: member(1) + member(2) + member(3) + association + listener("admin_state_up = true")},
 	}},
 }
 
