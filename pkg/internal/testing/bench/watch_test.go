@@ -21,6 +21,7 @@ func must[T any](value T, err error) T {
 }
 
 // BenchmarkCycle gives one engine a snapshot in new bytes each minute, as watch does. Reading the APIs is left out.
+// It is in the last file, because a child's peak memory starts from that of its parent.
 func BenchmarkCycle(b *testing.B) {
 	text := must(os.ReadFile(snapshotFile(b, *nodes, synthetic.SharedGroups, synthetic.FewFaults)))
 	engine, minutes := must(must(policy.LoadRules(nil)).Engine(policy.Options{})), 0
