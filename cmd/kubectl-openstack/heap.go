@@ -10,7 +10,7 @@ import (
 
 const (
 	// A short run trades memory for time: the heap may grow by this much between collections.
-	shortRunPercent = 400
+	shortRunPercent = 250
 	shortRun        = time.Minute
 	// The collector counts the ballast as live, so a run on a small cluster ends before the first collection.
 	// Nothing touches the ballast, so it takes no real memory.

@@ -45,6 +45,10 @@ type ruleTask struct {
 	stateMutex *sync.Mutex
 }
 
+// workersPerCore keeps the cores busy while some workers wait for a document. A goroutine for each rule would cost more,
+// because each must grow a deep stack.
+const workersPerCore = 3
+
 // evaluateRules returns an outcome for each chosen rule. Built-in rules run on all cores. An organisation's rules
 // run one after another beside them, so that one which exceeds the memory limit stops no other.
 func (e *Engine) evaluateRules(ctx context.Context, state *snapshot.Snapshot) []outcome {
@@ -58,11 +62,20 @@ func (e *Engine) evaluateRules(ctx context.Context, state *snapshot.Snapshot) []
 			e.options.Timed(t.rule.Name, t.busy)
 		}
 	}
-	var running sync.WaitGroup
+	queue := make(chan int, len(e.rules))
 	for i, rule := range e.rules {
 		if rule.Origin == builtInOrigin {
-			running.Go(func() { run(i) })
+			queue <- i
 		}
+	}
+	close(queue)
+	var running sync.WaitGroup
+	for range workersPerCore * cap(e.catalog.cores) {
+		running.Go(func() {
+			for i := range queue {
+				run(i)
+			}
+		})
 	}
 	for i, rule := range e.rules {
 		if rule.Origin != builtInOrigin {

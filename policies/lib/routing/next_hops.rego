@@ -124,16 +124,22 @@ _unfiltered_ports := {id: ports |
 }
 
 # Pairs for pod ranges lie outside the network's subnets, so few pairs are left.
-_local_pairs := [{"network_id": port.network_id, "range": ip.cidr(pair.ip_address), "port": port} |
+_local_pairs := [{"network_id": port.network_id, "range": range, "port": port} |
 	some port in input.openstack.ports
 	some pair in port.allowed_address_pairs
-	ip.length(pair.ip_address) < ip.address_length[ip.family(pair.ip_address)]
-	some cidr in _subnet_cidrs(port.network_id)
-	ip.overlaps(cidr, pair.ip_address)
+	range := ip.cidr(pair.ip_address)
+	family := ip.family(range)
+	ip.length(range) < ip.address_length[family]
+	some cidr in _subnet_cidrs(port.network_id, family)
+	net.cidr_intersects(cidr, range)
 	_may_run_anything(port)
 ]
 
-_subnet_cidrs(network_id) := {subnet.cidr | some subnet in cloud.subnets; subnet.network_id == network_id}
+_subnet_cidrs(network_id, family) := {ip.cidr(subnet.cidr) |
+	some subnet in cloud.subnets
+	subnet.network_id == network_id
+	ip.family(subnet.cidr) == family
+}
 
 # One port that may use each range, by the network's ID and then by the range.
 _pair_ranges := {id: {range: _first_port_with(id, range) | some range in ranges} |

@@ -51,6 +51,7 @@ start_neutron() {
   spawn ovs-agent "$PYTHON" -c "$(entry neutron.cmd.eventlet.plugins.ovs_neutron_agent)" "${files[@]}"
   await neutron
   once seed-provider-networks seed provider_networks
+  seed first_query
 }
 
 init_schemas() { init_compute_schemas; }
