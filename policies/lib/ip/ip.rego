@@ -30,12 +30,6 @@ valid(text) if {
 # METADATA
 # description: The one spelling of a range, without host bits. An address gives a /32 or /128. Undefined unless valid.
 cidr(text) := range if {
-	# An IPv4 address has no other spelling, and merging is slow.
-	is_string(text)
-	regex.match(`^[0-9.]+$`, text)
-	range := concat("/", [text, "32"])
-	net.cidr_is_valid(range)
-} else := range if {
 	is_string(text)
 	whole := _with_length(text)
 	net.cidr_is_valid(whole)

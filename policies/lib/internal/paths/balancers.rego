@@ -123,7 +123,7 @@ enabling_on_ovn(lb) := {"fix": fix, "commands": array.concat([$"openstack loadba
 	]
 }
 
-_balancer_hop(lb) := object.union(_disabled_balancer(lb), object.union(enabling_on_ovn(lb), {"actions": []})) if {
+_balancer_hop(lb) := object.union_n([_disabled_balancer(lb), enabling_on_ovn(lb), {"actions": []}]) if {
 	lb.admin_state_up == false
 	lb.provider == "ovn"
 } else := _disabled_balancer(lb) if {

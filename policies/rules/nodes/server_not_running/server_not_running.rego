@@ -38,9 +38,10 @@ findings contains _unless_recent(name, since, symptom.quoting(symptom.nova_fault
 }
 
 # Whoever was paged about the volume looks at the volume, and must find the stopped server from there.
-findings contains _unless_recent(name, _since(nodes.by_name[name], server), finding) if {
+findings contains _unless_recent(name, since, finding) if {
 	some name, server in nodes.server
 	state := symptom.stopped_state(server)
+	since := _since(nodes.by_name[name], server)
 	some pv in _held(server)
 
 	finding := {
