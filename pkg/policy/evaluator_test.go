@@ -82,7 +82,11 @@ func mutate(random *rand.Rand, state *snapshot.Snapshot) string {
 	var object, other map[string]json.RawMessage
 	i := random.IntN(len(items))
 	_, _ = json.Unmarshal(items[i], &object), json.Unmarshal(items[random.IntN(len(items))], &other)
-	key := slices.Sorted(maps.Keys(other))[random.IntN(len(other))]
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(other)), func(key string) bool { return bytes.Equal(object[key], other[key]) })
+	if len(keys) == 0 {
+		return mutate(random, state)
+	}
+	key := keys[random.IntN(len(keys))]
 	object[key] = other[key]
 	items[i] = must(json.Marshal(object))
 	state.Set(source, items)
