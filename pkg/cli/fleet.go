@@ -111,6 +111,7 @@ func (f *fleetFlags) forEach(
 ) ([]error, error) {
 	defer f.showProgress(members)()
 	failures := make([]error, len(members))
+	request.SharesEngines = true
 	return failures, runner.ForEach(ctx, members, request, func(i int, s *pipeline.Session, err error) {
 		if failures[i] = err; err == nil {
 			failures[i] = visit(i, s)

@@ -20,6 +20,12 @@ import (
 // identifying finds the IDs, MAC addresses, public addresses and names of the stored snapshots.
 var identifying = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{32}|(?:[0-9a-f]{2}:){5}[0-9a-f]{2}|203\.0\.113\.\d+|\b(?:alpha|beta|lab|web|RegionOne)\b`)
 
+func storedSnapshots() []string {
+	stored, _ := filepath.Glob(filepath.Join(testcloud.Root, "testdata/formats/*/snapshot*.json"))
+	withEvents, _ := filepath.Glob(filepath.Join(testcloud.Root, "testdata/recorded/occm-snapshots/*.json"))
+	return append(append(stored, withEvents...), filepath.Join(testcloud.Root, "pkg/cli/demo.json"))
+}
+
 func TestAnAnonymousCopyGivesTheSameFindings(t *testing.T) {
 	runner := pipeline.NewRunner(pipeline.Options{RulesOnly: true})
 	try := func(t *testing.T, target pipeline.Target) {
@@ -45,9 +51,7 @@ func TestAnAnonymousCopyGivesTheSameFindings(t *testing.T) {
 		}
 	}
 
-	stored, _ := filepath.Glob(filepath.Join(testcloud.Root, "testdata/formats/*/snapshot*.json"))
-	withEvents, _ := filepath.Glob(filepath.Join(testcloud.Root, "testdata/recorded/occm-snapshots/*.json"))
-	for _, path := range append(append(stored, withEvents...), filepath.Join(testcloud.Root, "pkg/cli/demo.json")) {
+	for _, path := range storedSnapshots() {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			text, _ := os.ReadFile(path)
 			state, err := snapshot.Parse(text)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -148,18 +147,17 @@ func (r *Runner) ForEach(ctx context.Context, members []Member, request Request,
 	if err != nil {
 		return err
 	}
-	// Judging takes a core and the memory of a whole snapshot, so more at once would gain nothing.
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	seats := newSeats()
 	open := func(i int, connection *collect.Connection, read func() (*snapshot.Snapshot, error)) {
-		cores <- struct{}{}
-		defer func() { <-cores }()
+		taken := <-seats
+		defer func() { seats <- taken }()
 		target, err := members[i].Target, error(nil)
 		target.Connection = connection
 		if target.Snapshot, err = read(); err != nil {
 			visit(i, nil, err)
 			return
 		}
-		s, err := r.Open(ctx, target, request)
+		s, err := taken.open(ctx, r, target, request)
 		visit(i, s, err)
 	}
 	var usable []int

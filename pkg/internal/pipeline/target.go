@@ -21,7 +21,7 @@ type Target struct {
 	Connection *collect.Connection
 	// Snapshot, if set, is used in place of the first read. Without a Connection, nothing can be read again or applied.
 	Snapshot *snapshot.Snapshot
-	// Engine, if set, is that of an earlier session of this target with the same Request. It evaluates again only what has changed.
+	// Engine, if set, is that of an earlier session with the same facts and Request. It evaluates again only what has changed.
 	Engine *policy.Engine
 
 	// Facts are those that flags give. They win over the config's.
