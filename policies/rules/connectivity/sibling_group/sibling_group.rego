@@ -72,8 +72,9 @@ _lacking := {port_id: group_ids |
 # At least half of the siblings have the group, and at least two nodes in all.
 _gaps := [{"port_id": port_id, "group_id": group_id} |
 	some ids in siblings.port_sets
-	some group_id in _candidates
+	some group_id in _groups_of(ids)
 	count(reach.members[group_id]) * 2 >= count(ids)
+	_is_candidate(group_id)
 	having := ids & _ports_of(group_id)
 	count(having) * 2 >= count(ids)
 	some port_id in (ids - having)
@@ -81,12 +82,13 @@ _gaps := [{"port_id": port_id, "group_id": group_id} |
 	_can_take(cloud.ports[port_id], cloud.groups[group_id])
 ]
 
-_candidates := {id |
-	some id, ports in reach.members
-	count(ports) > 1
-	not id in admit.own_groups
-	not formats.load_balancer_group(cloud.groups[id])
+_is_candidate(group_id) if {
+	count(reach.members[group_id]) > 1
+	not group_id in admit.own_groups
+	not formats.load_balancer_group(cloud.groups[group_id])
 }
+
+_groups_of(port_ids) := {group_id | some id in port_ids; some group_id in cloud.ports[id].security_groups}
 
 _ports_of(group_id) := {port.id | some port in reach.members[group_id]}
 
