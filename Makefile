@@ -24,8 +24,9 @@ demo: build
 	@echo
 	$(BINARY) reconcile --demo || test $$? = 3
 
+# The tests keep little and allocate much, so they collect garbage less often. Some wait, so three packages run at once.
 test:
-	go test $(TESTFLAGS) ./...
+	GOGC=400 go test -p 3 $(TESTFLAGS) ./...
 
 # Only the tests in files that carry the e2e tag; the others are make test's.
 E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg policies)

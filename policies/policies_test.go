@@ -1,7 +1,6 @@
 package policies_test
 
 import (
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -15,8 +14,6 @@ import (
 
 // TestRego is `opa test policies` with built-in errors raised, as they are in the plugin.
 func TestRego(t *testing.T) {
-	// The tests keep little and allocate much.
-	debug.SetGCPercent(400)
 	modules, store, err := tester.Load([]string{"."}, nil)
 	if err != nil {
 		t.Fatal(err)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -89,12 +88,6 @@ func twoPorts() *snapshot.Snapshot {
 		json.RawMessage(`{"id":"2","name":"core-1","device_id":"","tags":[]}`),
 	})
 	return state
-}
-
-func TestMain(m *testing.M) {
-	// Compiling keeps little and allocates much.
-	debug.SetGCPercent(400)
-	m.Run()
 }
 
 func wantError(t *testing.T, err error, parts ...string) {

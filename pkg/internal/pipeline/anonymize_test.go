@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,8 +42,8 @@ func TestAnAnonymousCopyGivesTheSameFindings(t *testing.T) {
 		copied, _ := json.Marshal(anonymous.State)
 		// Kubernetes' own keys have the word that is also the name of a cluster here.
 		copied = bytes.ReplaceAll(copied, []byte(".beta.kubernetes.io/"), []byte(".kubernetes.io/"))
-		for _, text := range identifying.FindAllString(string(original), -1) {
-			if regexp.MustCompile(`\b` + regexp.QuoteMeta(text) + `\b`).Match(copied) {
+		for _, text := range slices.Compact(slices.Sorted(slices.Values(identifying.FindAllString(string(original), -1)))) {
+			if bytes.Contains(copied, []byte(text)) && regexp.MustCompile(`\b`+regexp.QuoteMeta(text)+`\b`).Match(copied) {
 				t.Fatalf("the copy still holds %s", text)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -32,8 +31,6 @@ func TestRandomProjectsLoseOnlyTheirLeftovers(t *testing.T) {
 		"*/*": {Enabled: new(false)}, "loadbalancers/orphaned": on, "loadbalancers/untagged": on, "loadbalancers/dangling-id": on,
 		"leftovers/floating-ip": on, "leftovers/security-group": on, "leftovers/port": on, "leftovers/volume": on, "routes/stale-route": on,
 	}}})
-	// Nothing here lives long, so collecting garbage less often saves a fifth of the time.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	done := map[string]int{}
 	for n := range *randomProjects {
 		p := newProject(*firstSeed + n)
