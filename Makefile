@@ -12,6 +12,7 @@ BINARY := bin/kubectl-openstack
 LAB := testdata/lab/lab
 TOOLS ?= $(CURDIR)/.tools
 TESTFLAGS ?=
+PACKAGES ?= ./...
 
 .PHONY: build demo test e2e lint lint-go lint-rego tools record-demo bench generate
 
@@ -26,7 +27,7 @@ demo: build
 
 # The tests keep little and allocate much, so they collect garbage less often. Some wait, so three packages run at once.
 test:
-	GOGC=400 go test -p 3 $(TESTFLAGS) ./...
+	GOGC=400 go test -p 3 $(TESTFLAGS) $(PACKAGES)
 
 # Only the tests in files that carry the e2e tag; the others are make test's.
 E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg policies)
@@ -66,11 +67,12 @@ lint-go: $(TOOLS)/bin/golangci-lint
 	go vet -tags e2e ./...
 	$(TOOLS)/bin/golangci-lint run
 
+# make test runs the tests of the built-in policies, so stock OPA runs only those of the example organisation here.
 lint-rego: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa
 	$(TOOLS)/bin/opa fmt --list --fail policies docs/example
 	$(TOOLS)/bin/opa check --strict --schema docs/schemas/snapshot.json policies
 	REGAL_DISABLE_VERSION_CHECK=true $(TOOLS)/bin/regal lint policies docs/example/acme
-	$(TOOLS)/bin/opa test --timeout 1m policies docs/example/acme
+	$(TOOLS)/bin/opa test --timeout 1m --run 'acme|change_control' policies docs/example/acme
 
 tools: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/opa $(TOOLS)/tofu/bin/tofu $(TOOLS)/helm/bin/helm
 
