@@ -57,6 +57,8 @@ type Options struct {
 	// Fleet, if set, shares logins and limits with other connections.
 	// A cluster that does not answer is then no error of Connect, because it still counts as a peer of the others.
 	Fleet *Fleet
+	// QuotaCache, if set, spares Octavia a request for its quota limits with each snapshot.
+	QuotaCache *QuotaCache
 
 	// fromSecret is set by CAPIClusters. The cluster's kubeconfig is then in the management cluster.
 	fromSecret bool
@@ -72,7 +74,8 @@ type Kind struct{ Group, Resource string }
 // Service is a type in the catalog, Path starts below the service's version, and Key holds the list in the reply.
 type List struct{ Service, Path, Key, Name string }
 
-// Connection holds authenticated clients. It can take any number of snapshots, and each is read afresh.
+// Connection holds authenticated clients. It can take any number of snapshots.
+// Each is read afresh, except for what Options.QuotaCache keeps.
 type Connection struct {
 	OpenStack *openstack.Client
 	// Kube is nil with CloudOnly, and for a Cluster API cluster whose kubeconfig cannot be used.
@@ -84,7 +87,8 @@ type Connection struct {
 	sources  []source
 	onSource func(name string, source snapshot.Source, took time.Duration)
 	// authURL tells apart clouds whose projects claim the same ID.
-	authURL string
+	authURL    string
+	quotaCache *QuotaCache
 
 	lock     sync.Mutex
 	identity identity
@@ -105,6 +109,7 @@ func Connect(ctx context.Context, options Options) (*Connection, error) {
 		return nil, err
 	}
 	c := &Connection{Kube: all.own.client, Management: all.management.client, clusters: all, sources: table, identityIsFresh: true}
+	c.quotaCache = options.QuotaCache
 	if report := options.OnSource; report != nil {
 		var oneAtATime sync.Mutex
 		c.onSource = func(name string, source snapshot.Source, took time.Duration) {

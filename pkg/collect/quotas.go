@@ -42,7 +42,7 @@ func readNetworkQuotas(ctx context.Context, r *run, src source) (objects, error)
 	quotas, err := r.quotaDocument(ctx, src, nil, "details")
 	switch httpapi.Status(err) {
 	case http.StatusNotFound, http.StatusInternalServerError:
-		counted, countErr := r.countedQuotas(ctx, src, networkUsage)
+		counted, countErr := r.countedQuotas(networkUsage, func() (json.RawMessage, error) { return r.quotaDocument(ctx, src, nil) })
 		if countErr != nil && httpapi.Status(err) == http.StatusInternalServerError {
 			return nil, fmt.Errorf("%w; Neutron fails this way if FWaaS, VPNaaS or SFC is installed and not enabled. "+
 				"Tell the cloud's operator, or turn off the rules quota/* in the config file", err)
@@ -57,7 +57,28 @@ func readNetworkQuotas(ctx context.Context, r *run, src source) (objects, error)
 
 // readLoadBalancerQuotas counts the use itself, because Octavia reports only the limits.
 func readLoadBalancerQuotas(ctx context.Context, r *run, src source) (objects, error) {
-	return r.countedQuotas(ctx, src, loadBalancerUsage)
+	return r.countedQuotas(loadBalancerUsage, func() (json.RawMessage, error) {
+		project := fmt.Sprintf("%q %q %q", r.authURL, r.cloud.Region(), r.projectID())
+		return r.quotaCache.get(project, func() (json.RawMessage, error) { return r.quotaDocument(ctx, src, nil) })
+	})
+}
+
+// QuotaCache keeps Octavia's quota limits for ten minutes, for a program that takes snapshots again and again.
+// Octavia 2025.1 holds a database connection after each request for them, until Python collects its garbage,
+// so a request with every snapshot can use up the connections of a quiet Octavia.
+// The zero value is ready, and is safe for concurrent use.
+type QuotaCache struct{ limits recent[json.RawMessage] }
+
+// get also works on a nil QuotaCache. It keeps no failure, so the first snapshot after an outage is complete.
+func (c *QuotaCache) get(project string, read func() (json.RawMessage, error)) (json.RawMessage, error) {
+	if c == nil {
+		return read()
+	}
+	limits, err := c.limits.get(project, read)
+	if err != nil {
+		c.limits.entries.Delete(project)
+	}
+	return limits, err
 }
 
 func reportedQuotas(byResource json.RawMessage, ignored ...string) (objects, error) {
@@ -93,8 +114,8 @@ var (
 	}
 )
 
-func (r *run) countedQuotas(ctx context.Context, src source, usages []usage) (objects, error) {
-	document, err := r.quotaDocument(ctx, src, nil)
+func (r *run) countedQuotas(usages []usage, readLimits func() (json.RawMessage, error)) (objects, error) {
+	document, err := readLimits()
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,24 @@ func TestQuotasHaveTheirUse(t *testing.T) {
 	equal(t, "gigabytes", quotaOf(s, "openstack.volume_quotas", "gigabytes"), "4 of 10")
 }
 
+func TestAQuotaCacheKeepsOctaviasLimitsButNeitherTheUseNorAFailure(t *testing.T) {
+	const source = "openstack.loadbalancer_quotas"
+	cloud := start(t, testcloud.Options{Recorded: "occm-healthy", Quotas: map[string]int{"load_balancer": 9}})
+	options := Options{QuotaCache: &QuotaCache{}}
+	cloud.Intercept(testcloud.On("/lbaas/quotas", 0, testcloud.ServerError))
+	equal(t, "during an outage", take(t, options).Source(source).State, snapshot.Failed)
+
+	cloud.Intercept(nil)
+	first := take(t, options)
+	used := len(first.Items(loadBalancers))
+	equal(t, "after the outage", quotaOf(first, source, "load_balancer"), fmt.Sprint(used, " of 9"))
+
+	cloud.Put("loadbalancers", object{"name": "another", "provisioning_status": "ACTIVE", "project_id": cloud.ProjectID()})
+	cloud.Configure(func(o *testcloud.Options) { o.Quotas["load_balancer"] = 20 })
+	equal(t, "with the cache", quotaOf(take(t, options), source, "load_balancer"), fmt.Sprint(used+1, " of 9"))
+	equal(t, "without it", quotaOf(take(t, Options{}), source, "load_balancer"), fmt.Sprint(used+1, " of 20"))
+}
+
 func TestNetworkQuotasAreCountedWhereNeutronGivesNoDetails(t *testing.T) {
 	cloud := start(t, testcloud.Options{Recorded: "occm-healthy", Quotas: map[string]int{"port": 30, "security_group_rule": 100}})
 	reported := take(t, Options{}, networkQuotas)

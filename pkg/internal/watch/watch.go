@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
@@ -55,6 +56,7 @@ type Watcher struct {
 	started  time.Time
 	policies policies
 	projects projects
+	quotas   collect.QuotaCache
 
 	// mutex guards what the HTTP handlers read: these fields, and each cluster's status.
 	mutex    sync.Mutex
@@ -176,6 +178,7 @@ func (o Options) request() pipeline.Request {
 
 func (w *Watcher) checkOne(ctx context.Context) {
 	began, target := time.Now(), w.options.Target
+	target.Connect.QuotaCache = &w.quotas
 	var known *cluster
 	if all := w.sorted(); len(all) > 0 {
 		known, target.Engine = all[0], all[0].engine
@@ -217,6 +220,7 @@ func (w *Watcher) checkFleet(ctx context.Context) {
 	clusters := w.keepOnly(names)
 	for i, member := range members {
 		members[i].Target.Engine = clusters[member.Name].engine
+		members[i].Target.Connect.QuotaCache = &w.quotas
 	}
 	visited := make([]bool, len(members))
 	err = runner.ForEach(ctx, members, w.options.request(), func(i int, s *pipeline.Session, err error) {

@@ -71,6 +71,28 @@ func TestAFailedOrPartialReadClearsNothing(t *testing.T) {
 	r.want(r.get("/metrics")+r.get("/readyz"), "!"+missingPair, `check_complete\{cluster="alpha"\} 1`, `failures_total\{cluster="alpha"\} 2`)
 }
 
+func TestOctaviaIsNotAskedForItsQuotasInEveryCycle(t *testing.T) {
+	for _, fleet := range []bool{false, true} {
+		r := newRig(t)
+		r.options.Repair.Plan.Rules = []string{"quota"}
+		if fleet {
+			r.options.Members = func(ctx context.Context, runner *pipeline.Runner) ([]pipeline.Member, error) {
+				return runner.Members(ctx, pipeline.Fleet{Base: r.options.Target, Contexts: []string{"alpha", "beta"}})
+			}
+		}
+		r.start().cycles(2)
+		asked := 0
+		for _, request := range r.Requests() {
+			if strings.Contains(request.Path, "/lbaas/quotas/") {
+				asked++
+			}
+		}
+		if asked != 1 {
+			t.Errorf("fleet %t: Octavia was asked for its quotas %d times, want once", fleet, asked)
+		}
+	}
+}
+
 func TestRotatedCredentialsAreUsed(t *testing.T) {
 	r := newRig(t)
 	good, err := os.ReadFile(r.CloudsYAML)
