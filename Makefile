@@ -56,7 +56,7 @@ $(RELEASED):
 generate:
 	go test ./pkg/internal/schemagen ./pkg/internal/testing/manual -run 'Published|Generated' -update
 
-# Needs a lab that has run for longer than the grace period of 15 minutes.
+# Needs a running lab.
 record-demo:
 	go test -tags e2e -count 1 -run '^TestLabDemoRecording$$' ./pkg/internal/testing/scenario -record $(CURDIR)/pkg/cli/demo.json
 

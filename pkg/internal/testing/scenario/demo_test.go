@@ -29,8 +29,7 @@ func TestLabDemoRecording(t *testing.T) {
 	if result := w.Run("snapshot", "--out", file); result.Code != 0 {
 		t.Fatalf("snapshot: exit %d\n%s", result.Code, result.Stderr)
 	}
-	// On a lab that is minutes old, the Node would still count as joining. The demo must show its faults with the default grace period.
-	recorded, demo := w.Run("check", "--snapshot", file, "--grace", "0s", "-o", "json"), w.Run("check", "--demo", "-o", "json")
+	recorded, demo := w.Run("check", "--snapshot", file, "-o", "json"), w.Run("check", "--demo", "-o", "json")
 	if *recordTo != "" && recorded.Code == 3 {
 		data, err := os.ReadFile(file)
 		if err == nil {
