@@ -1,4 +1,4 @@
-"""Makes the seeded clusters a day old, so that no result depends on how long the lab has run.
+"""Makes the clusters and their cloud at least a day old, so that no result depends on how long the lab has run.
 
 The plugin treats whatever is younger than its grace period as still being built.
 No API lets a client set a time of creation, so this writes to the databases.
@@ -24,7 +24,8 @@ def backdate_openstack():
         for table in TABLES:
             database.cursor().execute(
                 f"UPDATE {table} SET created_at = created_at - INTERVAL %(age)s SECOND,"
-                " updated_at = updated_at - INTERVAL %(age)s SECOND", {"age": AGE.total_seconds()})
+                " updated_at = updated_at - INTERVAL %(age)s SECOND"
+                " WHERE created_at > UTC_TIMESTAMP() - INTERVAL %(age)s SECOND", {"age": AGE.total_seconds()})
 
 
 def etcdctl(*args, value=None):
@@ -35,9 +36,10 @@ def etcdctl(*args, value=None):
 def backdate_kubernetes(prefix):
     for entry in json.loads(etcdctl("get", "--prefix", prefix, "--write-out", "json"))["kvs"]:
         stored = json.loads(base64.b64decode(entry["value"]))
-        created = datetime.datetime.strptime(stored["metadata"]["creationTimestamp"], KUBERNETES_TIME)
-        stored["metadata"]["creationTimestamp"] = (created - AGE).strftime(KUBERNETES_TIME)
-        etcdctl("put", base64.b64decode(entry["key"]).decode(), value=json.dumps(stored))
+        created = datetime.datetime.fromisoformat(stored["metadata"]["creationTimestamp"])
+        if created > datetime.datetime.now(datetime.UTC) - AGE:
+            stored["metadata"]["creationTimestamp"] = (created - AGE).strftime(KUBERNETES_TIME)
+            etcdctl("put", base64.b64decode(entry["key"]).decode(), value=json.dumps(stored))
 
 
 backdate_openstack()

@@ -31,6 +31,8 @@ type lab struct {
 	before     map[string]*original
 	touched    []string
 	interfaces [][2]string
+	// recreated is set once restore has had to create a Kubernetes object anew.
+	recreated bool
 }
 
 // original is something that existed before the test, and the fields written since.

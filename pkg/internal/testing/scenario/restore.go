@@ -102,6 +102,12 @@ func (l *lab) restore() {
 		l.write(http.MethodPut, added[0]+"/remove_router_interface", object{"port_id": added[1]})
 	}
 	l.deleteMade("ports", "routers", "rbac-policies", "security-groups", "address-groups", "subnets", "networks")
+	// A new Node would count as joining in the tests that follow.
+	if l.recreated {
+		if output, err := labCommand("backdate").CombinedOutput(); err != nil {
+			l.t.Errorf("restoring the lab: lab backdate: %v\n%s", err, output)
+		}
+	}
 }
 
 func (l *lab) deleteSlowly(pattern, query string) {
@@ -152,6 +158,7 @@ func (l *lab) restoreKubernetes(item string) {
 	if response := l.Call(testcloud.Spec{Method: http.MethodPut, Path: item, Body: was}); response.Status != http.StatusOK || response.Body.At("metadata.deletionTimestamp") != nil {
 		l.removeKubernetes(item)
 		l.write(http.MethodPost, path.Dir(item), was)
+		l.recreated = true
 	}
 	if was["status"] != nil {
 		l.write(http.MethodPut, item+"/status", was)

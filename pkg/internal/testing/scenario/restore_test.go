@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -58,6 +59,12 @@ func TestLabIsPutBack(t *testing.T) {
 	w.lab.restore()
 	if diff := cmp.Diff(before, betaState(w)); diff != "" {
 		t.Error(diff)
+	}
+	for _, node := range w.List("beta/nodes") {
+		stamp := node.Text("metadata.creationTimestamp")
+		if created, err := time.Parse(time.RFC3339, stamp); err != nil || time.Since(created) < 23*time.Hour {
+			t.Errorf("Node %s was created at %q, want a day ago", node.Text("metadata.name"), stamp)
+		}
 	}
 	for _, path := range []string{"network/networks/" + network.Text("id"), "network/security-groups/" + group.Text("id"), "volume/volumes/" + volume.Text("id")} {
 		if status := w.Call(testcloud.Spec{Method: http.MethodGet, Path: path}).Status; status != http.StatusNotFound {
