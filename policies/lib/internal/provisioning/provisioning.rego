@@ -42,6 +42,11 @@ quotes(objects) := array.flatten([
 		some condition in _conditions(part.object)
 		_telling(condition)
 	],
+	[_quote(["The condition", condition.type, "of the", part.kind], condition.reason) |
+		some part in objects
+		some condition in _conditions(part.object)
+		_only_reason(condition)
+	],
 ])
 
 # The command that shows a Machine.
@@ -72,4 +77,13 @@ _conditions(resource) := array.concat(
 _telling(condition) if {
 	condition.message != ""
 	condition.status == {true: "True", false: "False"}[condition.type == "Deleting"]
+}
+
+# Cluster API often gives a reason such as WaitingForBootstrapData, and no message.
+# A healthy object has false conditions too, such as Paused.
+_only_reason(condition) if {
+	endswith(condition.type, "Ready")
+	condition.status == "False"
+	condition.reason != ""
+	not _telling(condition)
 }

@@ -63,7 +63,7 @@ findings contains symptom.after_grace(since, "the OpenStackCluster changed a mom
 	finding := symptom.quoting(provisioning.quotes([{"kind": "OpenStackCluster", "object": cluster}]), {
 		"subject": symptom.ref("OpenStackCluster", cluster),
 		"cause": "The OpenStackCluster is not ready",
-		"message": "it is not ready, so no new Machine gets a server",
+		"message": _cluster_state(cluster),
 		"evidence": {"since": since},
 		"advice": $"Read its conditions and Events: kubectl describe -n {cluster.metadata.namespace} openstackcluster {cluster.metadata.name}",
 		"caused_by": workloads.links({"machine controller"}),
@@ -75,6 +75,11 @@ _cluster_unready(cluster) if cluster.status.ready == false
 _cluster_unready(cluster) if is_string(cluster.status.failureMessage)
 
 _cluster_unready(cluster) if _ready_condition(cluster).status == "False"
+
+# The provider leaves status.ready as it is when a cluster fails that was ready before.
+_cluster_state(cluster) := "it was ready, and has since reported a failure" if {
+	cluster.status.ready == true
+} else := "it is not ready, so no new Machine gets a server"
 
 _ready_condition(cluster) := found if {
 	found := symptom.condition(cluster, "Ready")

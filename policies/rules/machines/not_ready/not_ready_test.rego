@@ -39,6 +39,17 @@ test_fires[want] if {
 			"ready": false,
 			"failureMessage": "no router",
 		}}),
+		"it was ready, and has since reported a failure": fixture.change(cluster, "kubernetes.openstackclusters", "prod", {"status": {
+			"ready": true,
+			"failureMessage": "Neutron did not answer",
+		}}),
+		`The condition InstanceReady of the OpenStackMachine says: "WaitingForBootstrapData"`: fixture.change(
+			waiting, "kubernetes.openstackmachines", "node-4",
+			{"status": {"conditions": [
+				{"type": "Paused", "status": "False", "reason": "NotPaused"},
+				{"type": "InstanceReady", "status": "False", "reason": "WaitingForBootstrapData"},
+			]}},
+		),
 	}
 	count(said(snapshot)) == 1
 	contains(min(said(snapshot)), want)
