@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )

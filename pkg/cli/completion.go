@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/credentials"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 

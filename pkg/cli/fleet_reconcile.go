@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 )
 
 // snapshot writes a file for each member into a directory.

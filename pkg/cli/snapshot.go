@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"

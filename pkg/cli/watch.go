@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/watch"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/watch"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 

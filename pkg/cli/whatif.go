@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/terraform"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/diff"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/terraform"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"

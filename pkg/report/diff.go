@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/diff"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 

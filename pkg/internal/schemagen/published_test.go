@@ -8,9 +8,9 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )

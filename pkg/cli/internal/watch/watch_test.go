@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/watch"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/watch"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 

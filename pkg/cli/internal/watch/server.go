@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 

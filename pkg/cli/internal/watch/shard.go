@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 )
 
 // Shard is one of Count parts of a fleet. The zero value is the whole fleet.

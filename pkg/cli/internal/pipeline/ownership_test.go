@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 )

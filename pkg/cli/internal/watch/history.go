@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"

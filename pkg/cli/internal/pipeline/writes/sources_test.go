@@ -1,4 +1,4 @@
-package apply_test
+package writes_test
 
 import (
 	"maps"
@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package apply_test
+package writes_test
 
 import (
 	"bytes"

@@ -1,4 +1,5 @@
-package apply_test
+// Package writes_test applies real plans through the pipeline, against the in-process cloud and the lab.
+package writes_test
 
 import (
 	"context"
@@ -15,10 +16,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"

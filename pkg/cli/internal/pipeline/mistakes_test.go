@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )

@@ -1,4 +1,4 @@
-package apply_test
+package writes_test
 
 import (
 	"context"

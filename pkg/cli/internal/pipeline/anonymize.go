@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/anonymize"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/anonymize"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )

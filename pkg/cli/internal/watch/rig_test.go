@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/watch"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/watch"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"k8s.io/cli-runtime/pkg/genericclioptions"

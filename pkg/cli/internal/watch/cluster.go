@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"

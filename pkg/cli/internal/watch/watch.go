@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/diff"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/whatif/terraform"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/terraform"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package apply_test
+package writes_test
 
 import (
 	"maps"

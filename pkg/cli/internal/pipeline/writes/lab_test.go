@@ -1,6 +1,6 @@
 //go:build e2e && unix
 
-package apply_test
+package writes_test
 
 import (
 	"fmt"
