@@ -55,12 +55,16 @@ func (s *Snapshot) Put(ref Ref, object json.RawMessage) error {
 		s.indexes[source].positions[ref.identity()] = len(items)
 		side, key := s.side(source)
 		side[key] = append(items, object)
+		if position, ok := s.lookupOf(ref); ok {
+			s.Lookups[position] = Lookup{Kind: ref.Kind, ID: ref.ID, Result: "found"}
+		}
 		return nil
 	}
 	return fmt.Errorf("the snapshot has no complete list for %s", ref)
 }
 
 // Remove deletes the object that ref names, if it is there. The last object of the list takes its place.
+// For an OpenStack object it records what a direct read would then say, without which rules take the object for unknown.
 func (s *Snapshot) Remove(ref Ref) {
 	source, position, ok := s.locate(ref)
 	if !ok {
@@ -73,6 +77,27 @@ func (s *Snapshot) Remove(ref Ref) {
 	delete(positions, ref.identity())
 	side, key := s.side(source)
 	side[key] = items[:last]
+	if ref.ID == "" {
+		return
+	}
+	gone := Lookup{Kind: ref.Kind, ID: ref.ID, Result: "not-found"}
+	if position, ok := s.lookupOf(ref); ok {
+		s.Lookups[position] = gone
+		return
+	}
+	s.lookupPositions[Ref{Kind: ref.Kind, ID: ref.ID}] = len(s.Lookups)
+	s.Lookups = append(s.Lookups, gone)
+}
+
+func (s *Snapshot) lookupOf(ref Ref) (position int, ok bool) {
+	if s.lookupPositions == nil || len(s.lookupPositions) != len(s.Lookups) {
+		s.lookupPositions = make(map[Ref]int, len(s.Lookups))
+		for position, lookup := range s.Lookups {
+			s.lookupPositions[Ref{Kind: lookup.Kind, ID: lookup.ID}] = position
+		}
+	}
+	position, ok = s.lookupPositions[Ref{Kind: ref.Kind, ID: ref.ID}]
+	return position, ok
 }
 
 // index finds the objects of one list. While shared is set, another snapshot may see the list and the index.

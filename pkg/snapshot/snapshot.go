@@ -31,7 +31,8 @@ type Snapshot struct {
 	// It is empty if all clocks agreed. TakenAt is on the API clock that was furthest behind.
 	ClockOffsets map[string]int `json:"clockOffsets,omitempty"`
 
-	indexes map[string]*index
+	indexes         map[string]*index
+	lookupPositions map[Ref]int
 }
 
 // Cluster identifies a Kubernetes cluster.
@@ -111,7 +112,7 @@ func (s *Snapshot) Clone() *Snapshot {
 	clone.Sources = maps.Clone(s.Sources)
 	clone.Kubernetes = maps.Clone(s.Kubernetes)
 	clone.OpenStack = maps.Clone(s.OpenStack)
-	clone.Lookups = slices.Clone(s.Lookups)
+	clone.Lookups, clone.lookupPositions = slices.Clone(s.Lookups), nil
 	clone.indexes = maps.Clone(s.indexes)
 	for _, shared := range s.indexes {
 		shared.shared = true

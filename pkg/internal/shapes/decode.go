@@ -1,6 +1,7 @@
 package shapes
 
 import (
+	"bytes"
 	"encoding/json"
 
 	fastjson "github.com/go-json-experiment/json"
@@ -19,4 +20,20 @@ func ID(object json.RawMessage) string {
 		return ""
 	}
 	return resource.ID
+}
+
+// Mentioning decodes only the objects that hold the text, which is far quicker than decoding all.
+func Mentioning[T any](objects []json.RawMessage, text string) ([]T, error) {
+	var found []T
+	for _, raw := range objects {
+		if !bytes.Contains(raw, []byte(text)) {
+			continue
+		}
+		var value T
+		if err := Decode(raw, &value); err != nil {
+			return nil, err
+		}
+		found = append(found, value)
+	}
+	return found, nil
 }

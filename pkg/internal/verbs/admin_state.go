@@ -86,7 +86,7 @@ func (s adminState[P]) verb(up bool, word string, traits about) verb {
 			return Relations{Sets: map[string]string{"admin state": strconv.FormatBool(up)}}
 		},
 		effect: func(state *snapshot.Snapshot, target object[administered], _ []P) error {
-			return putFields(state, target, s.predicted(up))
+			return state.SetFields(target.ref, s.predicted(up))
 		},
 		write: func(ctx context.Context, clients *Clients, target object[administered], batch []P) error {
 			path, err := s.path(target.ref.ID, batch[0])

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -29,11 +30,9 @@ func removeLoadBalancer(state *snapshot.Snapshot, target object[shapes.LoadBalan
 	if deref(lb.VIPPortID) == "" {
 		return nil
 	}
-	addresses, err := mentioning[shapes.FloatingIP](state.Items(floatingIPSource), *lb.VIPPortID)
+	addresses, err := snapshot.Mentioning[shapes.FloatingIP](state, floatingIPSource, *lb.VIPPortID)
 	for _, address := range addresses {
-		ref := snapshot.Ref{Kind: floatingIPs.kind, ID: address.ID}
-		raw, _ := state.Find(ref)
-		if err := predictDetached(state, object[shapes.FloatingIP]{ref: ref, raw: raw}, nil); err != nil {
+		if err := predictDetached(state, object[shapes.FloatingIP]{ref: snapshot.Ref{Kind: floatingIPs.kind, ID: address.ID}}, nil); err != nil {
 			return err
 		}
 	}
@@ -42,12 +41,10 @@ func removeLoadBalancer(state *snapshot.Snapshot, target object[shapes.LoadBalan
 
 func removePool(state *snapshot.Snapshot, id string) error {
 	ref := snapshot.Ref{Kind: "Pool", ID: id}
-	raw, found := state.Find(ref)
-	if !found {
+	pool, err := snapshot.Get[shapes.Pool](state, ref)
+	if errors.Is(err, snapshot.ErrNoObject) {
 		return nil
-	}
-	var pool shapes.Pool
-	if err := shapes.Decode(raw, &pool); err != nil {
+	} else if err != nil {
 		return err
 	}
 	state.Remove(ref)
@@ -63,7 +60,7 @@ func removeOctaviaPorts(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error
 	if deref(lb.VIPAddress) == "" {
 		return nil
 	}
-	near, err := mentioning[shapes.Port](state.Items(portSource), `"`+*lb.VIPAddress+`"`)
+	near, err := snapshot.Mentioning[shapes.Port](state, portSource, `"`+*lb.VIPAddress+`"`)
 	if err != nil {
 		return err
 	}
@@ -85,11 +82,11 @@ func removeOctaviaPorts(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error
 // removeProviderPorts drops the ovn provider's additional VIP ports, and the F5 provider's VIP port.
 // The F5 provider's own addresses on a subnet go with the last load balancer there.
 func removeProviderPorts(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error {
-	named, err := mentioning[shapes.Port](state.Items(portSource), lb.ID)
+	named, err := snapshot.Mentioning[shapes.Port](state, portSource, lb.ID)
 	if err != nil {
 		return err
 	}
-	f5, err := mentioning[shapes.Port](state.Items(portSource), `"network:f5`)
+	f5, err := snapshot.Mentioning[shapes.Port](state, portSource, `"network:f5`)
 	for _, port := range slices.Concat(named, f5) {
 		additional := strings.HasPrefix(port.Name, "ovn-lb-vip-additional-") && strings.HasSuffix(port.Name, lb.ID)
 		vip := strings.HasPrefix(port.DeviceOwner, "network:f5") && port.ID == deref(lb.VIPPortID)
@@ -109,7 +106,7 @@ func removeProbes(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error {
 	if lb.Provider != "ovn" {
 		return nil
 	}
-	probes, err := mentioning[shapes.Port](state.Items(portSource), prefix)
+	probes, err := snapshot.Mentioning[shapes.Port](state, portSource, prefix)
 	for _, port := range probes {
 		subnet, named := strings.CutPrefix(port.Name, prefix)
 		if named && !mentions(state.Items("openstack.members"), subnet) {
@@ -120,7 +117,7 @@ func removeProbes(state *snapshot.Snapshot, lb *shapes.LoadBalancer) error {
 }
 
 func removeDevicePorts(state *snapshot.Snapshot, deviceID string) error {
-	attached, err := mentioning[shapes.Port](state.Items(portSource), deviceID)
+	attached, err := snapshot.Mentioning[shapes.Port](state, portSource, deviceID)
 	for _, port := range attached {
 		if port.DeviceID == deviceID {
 			state.Remove(snapshot.Ref{Kind: ports.kind, ID: port.ID})

@@ -92,15 +92,14 @@ func predictAttached(state *snapshot.Snapshot, target object[shapes.FloatingIP],
 		association
 		Status string `json:"status"`
 	}{batch[0], "ACTIVE"}
-	var port shapes.Port
-	if raw, found := state.Find(snapshot.Ref{Kind: ports.kind, ID: attached.PortID}); found && shapes.Decode(raw, &port) == nil {
+	if port, err := snapshot.Get[shapes.Port](state, snapshot.Ref{Kind: ports.kind, ID: attached.PortID}); err == nil {
 		for _, fixed := range port.FixedIPs {
 			if address, err := netip.ParseAddr(fixed.IPAddress); err == nil && address.Is4() {
 				attached.FixedIPAddress = cmp.Or(attached.FixedIPAddress, fixed.IPAddress)
 			}
 		}
 	}
-	return putFields(state, target, attached)
+	return state.SetFields(target.ref, attached)
 }
 
 // floatingIPInUse says what uses an address, apart from the expected port.

@@ -1,12 +1,10 @@
 package verbs
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"strconv"
 
@@ -88,21 +86,7 @@ func updateField[T any](key, field string, value T) map[string]map[string]T {
 
 // putField is the effect of changing one top-level field of a target.
 func putField[O, T any](state *snapshot.Snapshot, target object[O], field string, value T) error {
-	return putFields(state, target, map[string]T{field: value})
-}
-
-// putFields is the effect of replacing the target's top-level fields with those that changes has.
-func putFields[O, T any](state *snapshot.Snapshot, target object[O], changes T) error {
-	var fields, changed map[string]json.RawMessage
-	text, err := json.Marshal(changes)
-	if err = cmp.Or(err, shapes.Decode(text, &changed), shapes.Decode(target.raw, &fields)); err != nil {
-		return err
-	}
-	maps.Copy(fields, changed)
-	if text, err = json.Marshal(fields); err != nil {
-		return err
-	}
-	return state.Put(target.ref, text)
+	return state.SetFields(target.ref, map[string]T{field: value})
 }
 
 // removeTarget is the effect of a deletion that takes nothing else with it.

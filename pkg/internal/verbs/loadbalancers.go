@@ -1,7 +1,6 @@
 package verbs
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -176,27 +175,11 @@ func loadBalancerAt(ctx context.Context, clients *Clients, portID string) (*shap
 	if err != nil {
 		return nil, err
 	}
-	found, err := mentioning[shapes.LoadBalancer](listed, portID)
+	found, err := shapes.Mentioning[shapes.LoadBalancer](listed, portID)
 	for i := range found {
 		if deref(found[i].VIPPortID) == portID {
 			return &found[i], nil
 		}
 	}
 	return nil, err
-}
-
-// mentioning decodes only the objects that hold the text, which is far quicker than decoding all.
-func mentioning[T any](objects []json.RawMessage, text string) ([]T, error) {
-	var found []T
-	for _, raw := range objects {
-		if !bytes.Contains(raw, []byte(text)) {
-			continue
-		}
-		var value T
-		if err := shapes.Decode(raw, &value); err != nil {
-			return nil, err
-		}
-		found = append(found, value)
-	}
-	return found, nil
 }

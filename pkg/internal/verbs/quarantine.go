@@ -183,7 +183,7 @@ type Mark struct {
 func (m Marker) Marks(state *snapshot.Snapshot) ([]Mark, error) {
 	var marks []Mark
 	for _, kind := range markables {
-		resources, err := mentioning[marked](state.Items(kind.source), markPrefix)
+		resources, err := snapshot.Mentioning[marked](state, kind.source, markPrefix)
 		if err != nil {
 			return nil, err
 		}

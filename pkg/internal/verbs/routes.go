@@ -64,7 +64,7 @@ var addRoute = &definition[router, shapes.Route]{
 
 // routeLimit goes by the router_route quota. A Neutron that has this quota no longer has max_routes.
 func routeLimit(state *snapshot.Snapshot, r *router) string {
-	quotas, _ := mentioning[shapes.Quota](state.Items("openstack.network_quotas"), `"router_route"`)
+	quotas, _ := snapshot.Mentioning[shapes.Quota](state, "openstack.network_quotas", `"router_route"`)
 	switch {
 	case len(quotas) > 0 && quotas[0].Limit >= 0 && len(r.Routes) > quotas[0].Limit:
 		return fmt.Sprintf("would have %d routes, and the router_route quota is %d", len(r.Routes), quotas[0].Limit)

@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -51,7 +50,7 @@ func withoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Sna
 
 // findNetwork returns the ID of the one network with this ID or name.
 func findNetwork(state *snapshot.Snapshot, nameOrID string) (string, error) {
-	all, err := list[shapes.Network](state, networks)
+	all, err := snapshot.List[shapes.Network](state, networks)
 	if err != nil {
 		return "", err
 	}
@@ -90,12 +89,12 @@ type clusterObject struct {
 // findClusterAPI returns the Cluster's name and its network's ID, which is empty until the provider has recorded one.
 // The given name is that of the Cluster or of its OpenStackCluster.
 func findClusterAPI(state *snapshot.Snapshot, namespace, name string) (clusterName, networkID string, err error) {
-	candidates, err := list[clusterObject](state, openStackClusters)
+	candidates, err := snapshot.List[clusterObject](state, openStackClusters)
 	if err != nil {
 		return "", "", fmt.Errorf("%w; name the cluster that holds the Cluster API objects with --management-context", err)
 	}
 	// The Cluster may be gone already.
-	owners, _ := list[clusterObject](state, clusters)
+	owners, _ := snapshot.List[clusterObject](state, clusters)
 	ownerOf := map[string]string{}
 	for _, owner := range owners {
 		if owner.Metadata.Namespace == namespace {
@@ -116,17 +115,4 @@ func findClusterAPI(state *snapshot.Snapshot, namespace, name string) (clusterNa
 		return "", "", fmt.Errorf("there is no OpenStackCluster for %s/%s; %s", namespace, name, advice)
 	}
 	return clusterName, networkID, nil
-}
-
-func list[T any](state *snapshot.Snapshot, source string) ([]T, error) {
-	if outcome := state.Source(source); outcome.State != snapshot.Complete {
-		return nil, fmt.Errorf("%s is %s", source, strings.TrimSuffix(fmt.Sprintf("%s (%s)", outcome.State, outcome.Detail), " ()"))
-	}
-	all := make([]T, len(state.Items(source)))
-	for i, raw := range state.Items(source) {
-		if err := httpapi.Decode(raw, &all[i]); err != nil {
-			return nil, fmt.Errorf("%s: %w", source, err)
-		}
-	}
-	return all, nil
 }

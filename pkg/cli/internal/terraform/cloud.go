@@ -2,12 +2,10 @@ package terraform
 
 import (
 	"crypto/sha256"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	fastjson "github.com/go-json-experiment/json"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -31,68 +29,36 @@ func (c *cloud) neutron(id, name string) shapes.NeutronResource {
 	}
 }
 
-func get[T any](c *cloud, kind, id string) (object T, err error) {
-	raw, found := c.Find(snapshot.Ref{Kind: kind, ID: id})
-	if !found {
-		return object, fmt.Errorf("the snapshot has no %s with the ID %q; check that the plan is current, and that it is for this project and region", kind, id)
+func get[T any](c *cloud, kind, id string) (T, error) {
+	object, err := snapshot.Get[T](c.Snapshot, snapshot.Ref{Kind: kind, ID: id})
+	return object, explainLack(err, kind, id)
+}
+
+func explainLack(err error, kind, id string) error {
+	if errors.Is(err, snapshot.ErrNoObject) {
+		return fmt.Errorf("the snapshot has no %s with the ID %q; check that the plan is current, and that it is for this project and region", kind, id)
 	}
-	return object, json.Unmarshal(raw, &object)
+	return err
 }
 
 // matching returns the objects of a source for which the test is true.
-func matching[T any](c *cloud, source string, test func(T) bool) (found []T) {
-	for _, raw := range c.Items(source) {
-		var object T
-		if json.Unmarshal(raw, &object) == nil && test(object) {
-			found = append(found, object)
-		}
-	}
-	return found
+func matching[T any](c *cloud, source string, test func(T) bool) []T {
+	all, _ := snapshot.List[T](c.Snapshot, source)
+	return slices.DeleteFunc(all, func(object T) bool { return !test(object) })
 }
 
 func (c *cloud) put(kind, id string, object any) error {
-	raw, err := fastjson.Marshal(object, fastjson.Deterministic(true))
-	if err != nil {
-		return err
-	}
-	return c.Put(snapshot.Ref{Kind: kind, ID: id}, raw)
+	return c.Store(snapshot.Ref{Kind: kind, ID: id}, object)
 }
 
-// edit changes an object through its shape, and keeps every field that the change leaves alone.
 func edit[T any](c *cloud, kind, id string, change func(*T)) error {
-	fields, err := get[map[string]json.RawMessage](c, kind, id)
-	if err != nil {
-		return err
-	}
-	object, err := get[T](c, kind, id)
-	if err != nil {
-		return err
-	}
-	before := fieldsOf(object)
-	change(&object)
-	for name, value := range fieldsOf(object) {
-		if string(value) != string(before[name]) {
-			fields[name] = value
-		}
-	}
-	return c.put(kind, id, fields)
+	return explainLack(snapshot.Edit(c.Snapshot, snapshot.Ref{Kind: kind, ID: id}, change), kind, id)
 }
 
-func fieldsOf(object any) (fields map[string]json.RawMessage) {
-	raw, _ := fastjson.Marshal(object, fastjson.Deterministic(true))
-	_ = json.Unmarshal(raw, &fields)
-	return fields
-}
-
-// drop deletes an object, and records what a direct read of its ID would then say.
 func (c *cloud) drop(kind, id string) error {
-	if _, err := get[shapes.Link](c, kind, id); err != nil {
-		return err
-	}
+	_, err := get[shapes.Link](c, kind, id)
 	c.Remove(snapshot.Ref{Kind: kind, ID: id})
-	c.Lookups = slices.DeleteFunc(c.Lookups, func(lookup snapshot.Lookup) bool { return lookup.Kind == kind && lookup.ID == id })
-	c.Lookups = append(c.Lookups, snapshot.Lookup{Kind: kind, ID: id, Result: "not-found"})
-	return nil
+	return err
 }
 
 func refused(what, because string) error {
