@@ -2,14 +2,10 @@ package release_test
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli"
 )
@@ -62,20 +58,4 @@ func completions(args ...string) (words []string) {
 		}
 	}
 	return words
-}
-
-func metrics(t *testing.T) (offered []string) {
-	t.Helper()
-	parser := expfmt.NewTextParser(model.LegacyValidation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(run("check", "--demo", "-o", "prometheus")))
-	check(t, err)
-	for name, family := range families {
-		var labels []string
-		for _, label := range family.GetMetric()[0].GetLabel() {
-			labels = append(labels, label.GetName())
-		}
-		slices.Sort(labels)
-		offered = append(offered, fmt.Sprintf("metric %s %s %v", name, family.GetType(), labels))
-	}
-	return offered
 }

@@ -15,7 +15,7 @@ import (
 var record = flag.String("record", "", "save what the code offers today as testdata/released/`NAME`.txt")
 
 func TestNothingThatWasReleasedIsGone(t *testing.T) {
-	offered := slices.Concat(commandLine(t), metrics(t), rules(t), verbNames(), regoNames(t), jsonKeys(t), roles(t), goNames(t))
+	offered := slices.Concat(commandLine(t), metrics(t), chartValues(t), alerts(t), rules(t), verbNames(), regoNames(t), jsonKeys(t), roles(t), goNames(t))
 	slices.Sort(offered)
 	offered = slices.Compact(offered)
 	if *record != "" {
