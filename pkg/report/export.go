@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
@@ -27,6 +28,20 @@ type Export struct {
 // clusterName tells this report from another cluster's. Inside a cluster there is no context.
 func (e Export) clusterName() string {
 	return cmp.Or(e.name, e.Cluster.Context, e.Cluster.UID, "cluster")
+}
+
+// ruleNames has the chosen rules, and then the names under which the pipeline itself skips, such as terraform/plan.
+func (e Export) ruleNames() []string {
+	var names []string
+	for _, rule := range e.Rules {
+		names = append(names, rule.Name)
+	}
+	for _, skip := range e.Skipped {
+		if !slices.Contains(names, skip.Rule) {
+			names = append(names, skip.Rule)
+		}
+	}
+	return names
 }
 
 func (e Export) findingsByRule() map[string][]policy.Finding {

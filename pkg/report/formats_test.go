@@ -301,6 +301,22 @@ func TestPrometheusHasZerosOnlyForWhatWasChecked(t *testing.T) {
 	}
 }
 
+func TestEveryFormatShowsASkipThatIsNoRules(t *testing.T) {
+	export := exported("name")
+	export.Skipped = append(export.Skipped, policy.Skip{Rule: "terraform/plan", Reason: "left out"}, policy.Skip{Rule: "*", Reason: "not read"})
+	for want, write := range map[string]func(io.Writer) error{
+		`errors="3"`: func(out io.Writer) error { return export.JUnit(out, policy.Error) },
+		`rule_skipped{cluster="name",rule="terraform/plan"} 1`: export.Prometheus,
+		`rule_skipped{cluster="name",rule="*"} 1`:              export.Prometheus,
+		"terraform/plan was skipped: left out":                 export.SARIF,
+		"<code>terraform/plan</code> left out":                 func(out io.Writer) error { return export.HTML(out, topologyNamed("name")) },
+	} {
+		if got := rendered(t, write); !strings.Contains(got, want) {
+			t.Errorf("%s is not in %s", want, got)
+		}
+	}
+}
+
 func TestHTMLShowsEveryOutcome(t *testing.T) {
 	export := exported("web")
 	page := func() string {

@@ -67,13 +67,13 @@ func writeJUnit(out io.Writer, name string, suites []junitSuite) error {
 func (e Export) junitSuites(failOn policy.Severity) []junitSuite {
 	findings, skips, links := e.findingsByRule(), e.skipsByRule(), linkCauses(e.Findings)
 	var cases []junitCase
-	for _, rule := range e.Rules {
-		cases = append(cases, junitFindings(findings[rule.Name], links, failOn)...)
-		if reasons := skips[rule.Name]; len(reasons) > 0 {
+	for _, rule := range e.ruleNames() {
+		cases = append(cases, junitFindings(findings[rule], links, failOn)...)
+		if reasons := skips[rule]; len(reasons) > 0 {
 			outcome := &junitOutcome{Escape(reasons[0]), "not-checked", escapeLines(reasons)}
-			cases = append(cases, junitCase{Class: rule.Name, Name: rule.Name, Error: outcome})
-		} else if len(findings[rule.Name]) == 0 && slices.Contains(e.Summary.Checked, rule.Name) {
-			cases = append(cases, junitCase{Class: rule.Name, Name: rule.Name})
+			cases = append(cases, junitCase{Class: rule, Name: rule, Error: outcome})
+		} else if len(findings[rule]) == 0 && slices.Contains(e.Summary.Checked, rule) {
+			cases = append(cases, junitCase{Class: rule, Name: rule})
 		}
 	}
 	var suites []junitSuite

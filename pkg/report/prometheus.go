@@ -27,24 +27,24 @@ func (g *gauges) reports(exports []Export) {
 	}
 	family("findings", "Findings that are not waived. A skipped rule has no zeros, since it is not known to be clean.", func(e Export) {
 		counts, skips := e.countFindings(), e.skipsByRule()
-		for _, rule := range e.Rules {
+		for _, rule := range e.ruleNames() {
 			for _, severity := range []policy.Severity{policy.Error, policy.Warning, policy.Info} {
-				if n := counts[rule.Name+" "+string(severity)]; n > 0 || skips[rule.Name] == nil {
-					g.sample(n, label("rule", rule.Name), label("severity", string(severity)))
+				if n := counts[rule+" "+string(severity)]; n > 0 || skips[rule] == nil {
+					g.sample(n, label("rule", rule), label("severity", string(severity)))
 				}
 			}
 		}
 	})
 	family("waived_findings", "Findings that a waiver covers.", func(e Export) {
 		counts := e.countFindings()
-		for _, rule := range e.Rules {
-			g.sample(counts[rule.Name+" waived"]+counts[rule.Name+" known"], label("rule", rule.Name))
+		for _, rule := range e.ruleNames() {
+			g.sample(counts[rule+" waived"]+counts[rule+" known"], label("rule", rule))
 		}
 	})
 	family("rule_skipped", "1 if the rule could not judge some or all of its subjects.", func(e Export) {
 		skips := e.skipsByRule()
-		for _, rule := range e.Rules {
-			g.sample(int64(min(len(skips[rule.Name]), 1)), label("rule", rule.Name))
+		for _, rule := range e.ruleNames() {
+			g.sample(int64(min(len(skips[rule]), 1)), label("rule", rule))
 		}
 	})
 	family("last_run_timestamp_seconds", "When the snapshot was taken.", func(e Export) { g.sample(e.TakenAt.Unix()) })
