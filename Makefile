@@ -14,9 +14,13 @@ TOOLS ?= $(CURDIR)/.tools
 TESTFLAGS ?=
 PACKAGES ?= ./...
 
-.PHONY: build demo test e2e lint lint-go lint-rego tools record-demo bench generate
+.PHONY: compile-policies build demo test e2e lint lint-go lint-rego tools record-demo bench generate
 
-build:
+# Without this step, or after a change to the policies, the plugin compiles them each time it starts.
+compile-policies:
+	env -u GOOS -u GOARCH go generate ./pkg/policy
+
+build: compile-policies
 	go build -o $(BINARY) ./cmd/kubectl-openstack
 
 # The demo cluster has faults, so both commands must exit 3.
@@ -26,7 +30,7 @@ demo: build
 	$(BINARY) reconcile --demo || test $$? = 3
 
 # The tests keep little and allocate much, so they collect garbage less often. Some wait, so three packages run at once.
-test:
+test: compile-policies
 	GOGC=400 go test -p 3 $(TESTFLAGS) $(PACKAGES)
 
 # Only the tests in files that carry the e2e tag; the others are make test's.
@@ -34,7 +38,7 @@ E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg pol
 E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' -f2 | paste -sd'|')
 
 # Besides the lab, these tests need Debian's prometheus and docker-registry.
-e2e: tools
+e2e: tools compile-policies
 	promtool test rules docs/deploy/chart/tests/alerts_test.yaml
 	trap '$(LAB) down' EXIT; $(LAB) up; \
 	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$(TOOLS)/helm/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 50m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
@@ -45,7 +49,7 @@ BENCHFLAGS ?=
 FIRST_RELEASE := fa86eef
 RELEASED := $(CURDIR)/bin/$(FIRST_RELEASE)/kubectl-openstack
 
-bench: $(RELEASED)
+bench: $(RELEASED) compile-policies
 	cd pkg/internal/testing/bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h -released $(RELEASED) $(BENCHFLAGS)
 
 $(RELEASED):
@@ -101,11 +105,11 @@ AUTHORITIES ?= /etc/ssl/certs/ca-certificates.crt
 
 .PHONY: dist image install-test release-check lint-workflows
 
-dist:
+dist: compile-policies
 	rm -rf dist
 	go run ./krew/release -version '$(VERSION)' $(PLATFORMS)
 
-image:
+image: compile-policies
 	go run ./krew/release -version '$(VERSION)' -out bin/image -image-with '$(AUTHORITIES)' $(PLATFORMS)
 
 install-test: $(RELEASE_TOOLS)/krew

@@ -7,6 +7,7 @@ RUN go mod download
 COPY cmd cmd
 COPY pkg pkg
 COPY policies policies
+RUN go generate ./pkg/policy
 RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /kubectl-openstack ./cmd/kubectl-openstack
 
 FROM scratch

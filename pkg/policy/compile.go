@@ -2,35 +2,16 @@ package policy
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy/internal/image"
 )
-
-// checkingStages only report mistakes. The tests check the built-in policies, so each run need not.
-var checkingStages = []ast.StageID{
-	ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
-	ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion,
-	ast.StageCheckTypes, ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
-}
-
-// idleStages rewrite what no built-in module uses.
-var idleStages = []ast.StageID{ast.StageRewritePrintCalls, ast.StageRewriteWithValues, ast.StageParseMetadataBlocks}
-
-// sandbox allows the built-ins that depend on their arguments alone: no network, environment, clock or chance.
-var sandbox = sync.OnceValue(func() *ast.Capabilities {
-	capabilities := ast.CapabilitiesForThisVersion()
-	capabilities.Builtins = slices.DeleteFunc(slices.Clone(capabilities.Builtins), func(builtin *ast.Builtin) bool {
-		return builtin.Nondeterministic
-	})
-	capabilities.AllowNet = []string{}
-	return capabilities
-})
 
 // check compiles the organisation's modules with every stage, and with only the built-in modules that they can reach.
 func check(cfg *config.Config, loaded *files) (*Catalog, error) {
@@ -38,8 +19,12 @@ func check(cfg *config.Config, loaded *files) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{config: cfg, files: loaded, compiler: ast.NewCompiler().WithCapabilities(sandbox())}
-	if c.compiler.WithSchemas(schemas).WithUseTypeCheckAnnotations(true).Compile(loaded.reachedByOwn()); c.compiler.Failed() {
+	c := &Catalog{config: cfg, files: loaded, compiler: ast.NewCompiler().WithCapabilities(image.Sandbox())}
+	reached, err := loaded.reachedByOwn()
+	if err != nil {
+		return nil, err
+	}
+	if c.compiler.WithSchemas(schemas).WithUseTypeCheckAnnotations(true).Compile(reached); c.compiler.Failed() {
 		return nil, loaded.describeCompileErrors(c.compiler.Errors)
 	}
 	if err := c.checkReferences(); err != nil {
@@ -49,34 +34,52 @@ func check(cfg *config.Config, loaded *files) (*Catalog, error) {
 		return nil, err
 	}
 	c.warnings = slices.Concat(loaded.warnings, c.undocumentedNames())
-	return c, c.analyse()
+	return c, c.analyse(image.NotesOf(c.compiler))
 }
 
 // compile returns a catalog that the config has not tuned yet.
 func compile(cfg *config.Config, loaded *files) (*Catalog, error) {
-	c := &Catalog{config: cfg, files: loaded, compiler: ast.NewCompiler().WithCapabilities(sandbox()), cores: make(cores, coreCount())}
-	skipped := slices.Concat(checkingStages, idleStages)
+	c := &Catalog{config: cfg, files: loaded, compiler: ast.NewCompiler().WithCapabilities(image.Sandbox()), cores: make(cores, coreCount())}
 	c.warnings = loaded.warnings
+	var checked *Catalog
 	if len(loaded.own) > 0 {
-		checked, err := check(cfg, loaded)
-		if err != nil {
+		var err error
+		if checked, err = check(cfg, loaded); err != nil {
 			return nil, err
 		}
-		skipped, c.warnings = checkingStages, checked.warnings
+		c.warnings = checked.warnings
 	}
-	if loaded.ownUseWith() {
-		// To replace a function, OPA needs its type. To replace a part of the input, OPA copies the input,
-		// which is not safe while another goroutine iterates over it.
-		skipped, c.cores = nil, make(cores, 1)
+	if loaded.ownUseWith() || loaded.changesBuiltIn() {
+		return c, c.compileSources()
 	}
-	if c.compiler.WithSkipStages(skipped...).Compile(loaded.modules); c.compiler.Failed() {
+	modules, notes := loaded.linkable(checked)
+	if image.Link(c.compiler, modules, notes); c.compiler.Failed() {
 		return nil, loaded.describeCompileErrors(c.compiler.Errors)
 	}
-	return c, c.analyse()
+	return c, c.analyse(notes)
 }
 
-func (c *Catalog) analyse() error {
-	c.definitions = newDefinitions(c.compiler, c.files.own)
+// compileSources compiles the built-in policies again, together with the organisation's.
+func (c *Catalog) compileSources() error {
+	sources := map[string]*ast.Module{}
+	for name := range c.files.modules {
+		var err error
+		if sources[name], err = c.files.source(name); err != nil {
+			return err
+		}
+	}
+	if c.files.ownUseWith() {
+		// To replace a part of the input, OPA copies the input, which is not safe while another goroutine iterates over it.
+		c.cores = make(cores, 1)
+	}
+	if c.compiler.Compile(sources); c.compiler.Failed() {
+		return c.files.describeCompileErrors(c.compiler.Errors)
+	}
+	return c.analyse(image.NotesOf(c.compiler))
+}
+
+func (c *Catalog) analyse(notes image.Notes) error {
+	c.definitions = newDefinitions(c.compiler, notes, c.files.own)
 	c.reads = newReadGraph(c.definitions, c.files.own, c.sourceNames())
 	return c.findRules()
 }
@@ -97,10 +100,9 @@ func inputSchema(cfg *config.Config) (*ast.SchemaSet, error) {
 	return schemas, nil
 }
 
-// reachedByOwn returns the organisation's modules, and every package that they refer to, directly or through another.
-func (f *files) reachedByOwn() map[string]*ast.Module {
-	reached, followed := map[string]*ast.Module{}, map[string]bool{}
-	var add func(name string)
+// reachedByOwn returns the sources of the organisation's modules, and of every package that they refer to, directly or through another.
+func (f *files) reachedByOwn() (map[string]*ast.Module, error) {
+	reached, followed, queue := map[string]*ast.Module{}, map[string]bool{}, slices.Collect(maps.Keys(f.own))
 	follow := func(ref ast.Ref) bool {
 		if !ref.HasPrefix(ast.DefaultRootRef) {
 			return false
@@ -109,27 +111,29 @@ func (f *files) reachedByOwn() map[string]*ast.Module {
 		if path := strings.Join(keys, "/"); !followed[path] {
 			followed[path] = true
 			for name, module := range f.modules {
-				pkg := segments(module.Package.Path)
-				if shared := min(len(pkg), len(keys)); slices.Equal(pkg[:shared], keys[:shared]) {
-					add(name)
+				if overlap(module.Package.Path, ref[:len(keys)+1]) {
+					queue = append(queue, name)
 				}
 			}
 		}
 		return false
 	}
-	add = func(name string) {
-		if reached[name] == nil {
-			reached[name] = f.modules[name]
-			// The package's own path is among the references, and brings the package's other files.
-			follow(f.modules[name].Package.Path)
-			ast.WalkRefs(f.modules[name], follow)
+	for i := 0; i < len(queue); i++ {
+		if name := queue[i]; reached[name] == nil {
+			module, err := f.source(name)
+			if err != nil {
+				return nil, err
+			}
+			reached[name] = module
+			// The package's own path brings the package's other files.
+			follow(module.Package.Path)
+			ast.WalkRefs(module, follow)
 		}
 	}
-	for name := range f.own {
-		add(name)
-	}
-	return reached
+	return reached, nil
 }
+
+func overlap(a, b ast.Ref) bool { return a.HasPrefix(b) || b.HasPrefix(a) }
 
 func (f *files) ownUseWith() bool {
 	found := false

@@ -2,10 +2,11 @@ package policy
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy/internal/image"
 )
 
 // definition is the Rego rules of one path. It is a function, or else a document, such as an index of the library or a rule's `findings`.
@@ -21,7 +22,7 @@ type definition struct {
 
 // reach is what a definition and the functions that it calls refer to. It stops at documents.
 type reach struct {
-	// inputs holds paths below `input`, as inputPath writes them.
+	// inputs holds paths below `input`, as image.InputsOf writes them.
 	inputs []string
 	// documents gives each document the inputs that OPA's index of its rules may read.
 	documents map[*definition][]string
@@ -45,8 +46,7 @@ type definitions struct {
 	root     pathNode
 	ofRule   map[*ast.Rule]*definition
 	compiler *ast.Compiler
-	// inputs holds what each rule and `else` branch itself reads of `input`.
-	inputs map[*ast.Rule][]string
+	notes    image.Notes
 }
 
 type pathNode struct {
@@ -54,14 +54,8 @@ type pathNode struct {
 	children   map[ast.String]*pathNode
 }
 
-func newDefinitions(compiler *ast.Compiler, own map[string]bool) *definitions {
-	d := &definitions{ofRule: map[*ast.Rule]*definition{}, compiler: compiler, inputs: map[*ast.Rule][]string{}}
-	for _, module := range compiler.Modules {
-		for _, branch := range branches(module.Rules) {
-			// The walk also sorts every constant set, which is then safe to share; see sortSets.
-			d.inputs[branch] = union(inputsOf(branch.Head, true), inputsOf(branch.Body, true))
-		}
-	}
+func newDefinitions(compiler *ast.Compiler, notes image.Notes, own map[string]bool) *definitions {
+	d := &definitions{ofRule: make(map[*ast.Rule]*definition, len(notes)), compiler: compiler, notes: notes}
 	if data := compiler.RuleTree.Child(ast.DefaultRootDocument.Value); data != nil {
 		d.add(&d.root, data, ast.DefaultRootRef, own)
 	}
@@ -79,7 +73,7 @@ func (d *definitions) add(node *pathNode, tree *ast.TreeNode, ref ast.Ref, own m
 			reach: sync.OnceValue(func() reach { return d.reachOf(rules) }),
 		}
 		d.all = append(d.all, node.definition)
-		for _, branch := range branches(rules) {
+		for _, branch := range image.Branches(rules) {
 			d.ofRule[branch] = node.definition
 		}
 		return
@@ -109,10 +103,9 @@ func (d *definitions) reachOf(rules []*ast.Rule) reach {
 	total, visited := reach{documents: map[*definition][]string{}}, map[*ast.Rule]bool{}
 	var visit func(rule *ast.Rule)
 	visit = func(rule *ast.Rule) {
-		total.inputs = union(total.inputs, d.inputs[rule])
-		for dependency := range d.compiler.Graph.Dependencies(rule) {
-			next, ok := dependency.(*ast.Rule)
-			if !ok || visited[next] {
+		total.inputs = union(total.inputs, d.notes[rule].Inputs)
+		for _, next := range d.notes[rule].Dependencies {
+			if visited[next] {
 				continue
 			}
 			visited[next] = true
@@ -122,52 +115,16 @@ func (d *definitions) reachOf(rules []*ast.Rule) reach {
 				continue
 			}
 			var indexed []string
-			if len(d.inputs[next]) > 0 {
-				indexed = inputsOf(next.Body, false)
+			if len(d.notes[next].Inputs) > 0 {
+				indexed = image.InputsOf(false, next.Body)
 			}
 			total.documents[doc] = union(total.documents[doc], indexed)
 		}
 	}
-	for _, branch := range branches(rules) {
+	for _, branch := range image.Branches(rules) {
 		visit(branch)
 	}
 	return total
-}
-
-// branches returns the rules together with their `else` branches.
-func branches(rules []*ast.Rule) []*ast.Rule {
-	var all []*ast.Rule
-	for _, rule := range rules {
-		for ; rule != nil; rule = rule.Else {
-			all = append(all, rule)
-		}
-	}
-	return all
-}
-
-func inputsOf(node any, inComprehensions bool) []string {
-	var paths []string
-	ast.NewGenericVisitor(func(node any) bool {
-		switch node := node.(type) {
-		case ast.Ref:
-			if node.HasPrefix(ast.InputRootRef) {
-				paths = union(paths, []string{inputPath(segments(node))})
-			}
-		case *ast.ArrayComprehension, *ast.SetComprehension, *ast.ObjectComprehension:
-			return !inComprehensions
-		}
-		return false
-	}).Walk(node)
-	return paths
-}
-
-// inputPath is a list such as "openstack.ports", a key of the snapshot such as "takenAt" or "openstack", or "" for all of it.
-func inputPath(keys []string) string {
-	depth := 1
-	if len(keys) > 1 && slices.Contains(sides, keys[0]) {
-		depth = 2
-	}
-	return strings.Join(keys[:min(len(keys), depth)], ".")
 }
 
 // union merges two sorted lists. It changes neither, and may return either.

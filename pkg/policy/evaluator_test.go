@@ -192,13 +192,3 @@ func TestOnlyWhatReadAChangeIsEvaluatedAgain(t *testing.T) {
 		}
 	}
 }
-
-// With `with`, a catalog must run on one core and compile with every stage.
-func TestNoBuiltInPolicyUsesWith(t *testing.T) {
-	for name, module := range must(Load(nil)).files.modules {
-		ast.WalkWiths(module, func(with *ast.With) bool {
-			t.Errorf("%s has %s", name, with)
-			return true
-		})
-	}
-}

@@ -3,22 +3,21 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
-	"github.com/kubectl-openstack/kubectl-openstack/policies"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy/internal/image"
 )
 
 // files is everything that one compilation sees.
 type files struct {
+	// modules holds the organisation's modules as they are written, and the built-in ones as the image has them.
 	modules map[string]*ast.Module
+	image   *image.Image
 	// own holds the names of the organisation's modules.
 	own map[string]bool
 	// texts holds the source of those modules.
@@ -41,65 +40,38 @@ const (
 )
 
 func builtInFiles(wanted scope) (*files, error) {
-	f := &files{modules: map[string]*ast.Module{}, own: map[string]bool{}, texts: map[string]string{}, data: ast.NewObject(), scope: wanted}
-	for _, parsed := range builtInModules[:wanted+1] {
-		modules, err := parsed()
-		if err != nil {
-			return nil, err
+	compiled, err := builtIn()
+	if err != nil {
+		return nil, err
+	}
+	f := &files{modules: map[string]*ast.Module{}, image: compiled, own: map[string]bool{}, texts: map[string]string{}, data: ast.NewObject(), scope: wanted}
+	for _, module := range compiled.Modules {
+		if name := module.Package.Location.File; wanted >= withViews || !strings.HasPrefix(name, image.Prefix+"views/") {
+			f.modules[name] = module
 		}
-		for _, module := range modules {
-			f.modules[module.Package.Location.File] = module
+	}
+	for _, name := range image.Names() {
+		if wanted == withTests && image.IsFixture(name) {
+			if f.modules[name], err = image.Source(name); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return f, nil
 }
 
-// builtInModules holds what each scope adds. The compiler works on copies, so they are parsed once in a process.
-var builtInModules = []func() ([]*ast.Module, error){parseOnce(rulesOnly), parseOnce(withViews), parseOnce(withTests)}
-
-func parseOnce(wanted scope) func() ([]*ast.Module, error) {
-	return sync.OnceValues(func() ([]*ast.Module, error) {
-		var paths []string
-		err := fs.WalkDir(policies.Files, ".", func(path string, _ fs.DirEntry, err error) error {
-			if strings.HasSuffix(path, ".rego") && !isTest(path) && scopeOf(path) == wanted {
-				paths = append(paths, path)
-			}
-			return err
-		})
-		modules := make([]*ast.Module, len(paths))
-		var parsers errgroup.Group
-		parsers.SetLimit(coreCount())
-		for i, path := range paths {
-			parsers.Go(func() error {
-				text, err := policies.Files.ReadFile(path)
-				if err == nil {
-					modules[i], err = parse("built-in/"+path, string(text))
-				}
-				if err == nil {
-					// Walking sorts the module's constants, which is not safe once compilers copy them.
-					ast.WalkTerms(modules[i], func(*ast.Term) bool { return false })
-				}
-				return err
-			})
-		}
-		return modules, errors.Join(err, parsers.Wait())
-	})
-}
-
-func scopeOf(builtInPath string) scope {
-	switch {
-	case strings.HasPrefix(builtInPath, "lib/fixture/"):
-		return withTests
-	case strings.HasPrefix(builtInPath, "views/"):
-		return withViews
+// source returns a module as it is written.
+func (f *files) source(name string) (*ast.Module, error) {
+	if f.own[name] {
+		return f.modules[name], nil
 	}
-	return rulesOnly
+	return image.Source(name)
 }
 
 const notRego = "a policy is not valid Rego:"
 
 func parse(name, text string) (*ast.Module, error) {
-	module, err := ast.ParseModuleWithOpts(name, text, ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV1, Capabilities: sandbox()})
+	module, err := image.Parse(name, text)
 	if errs, ok := errors.AsType[ast.Errors](err); ok {
 		return nil, describeErrors(notRego, errs)
 	}

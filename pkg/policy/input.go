@@ -13,17 +13,16 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy/internal/image"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
-
-var sides = []string{"kubernetes", "openstack"}
 
 // input is a snapshot as Rego's `input`. It converts only the objects that the previous snapshot did not have.
 type input struct {
 	term *ast.Term
 	// bytes is the size of the snapshot's JSON.
 	bytes int
-	// revision counts the calls that set the input, and changedAt holds the last one that changed each inputPath.
+	// revision counts the calls that set the input, and changedAt holds the last one that changed each path of image.InputsOf.
 	revision  int
 	changedAt map[string]int
 
@@ -99,7 +98,7 @@ func (in *input) setPlan(plan *ast.Term) {
 	root, bySide := ast.NewObject(), map[string]ast.Object{}
 	in.headerMap.Foreach(root.Insert)
 	in.bytes = len(in.header)
-	for _, side := range sides {
+	for _, side := range image.Sides {
 		bySide[side] = ast.NewObject()
 	}
 	for source, list := range in.lists {

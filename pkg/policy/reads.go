@@ -104,12 +104,12 @@ func (g *readGraph) readsOf(rule *ast.Rule) reads {
 	}
 	g.known[rule] = total
 	for branch := rule; branch != nil; branch = branch.Else {
-		for _, path := range g.inputs[branch] {
+		for _, path := range g.notes[branch].Inputs {
 			direct := g.below(path)
 			total.include(reads{direct, direct, direct, direct})
 		}
-		for dependency := range g.compiler.Graph.Dependencies(branch) {
-			if reached, ok := dependency.(*ast.Rule); ok && !isElse(reached) {
+		for _, reached := range g.notes[branch].Dependencies {
+			if !isElse(reached) {
 				total.include(g.readsOf(reached))
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/tester"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy/internal/image"
 )
 
 // Test runs the Rego tests under the paths, in the sandbox and with the library, and writes their results and coverage.
@@ -38,10 +39,14 @@ func (l Loader) Test(ctx context.Context, out io.Writer, cfg *config.Config, ver
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer watchMemory(memoryLimit(0), func(err error) { stop(fmt.Errorf("a test was stopped, because %w", err)) })()
+	reached, err := loaded.reachedByOwn()
+	if err != nil {
+		return err
+	}
 	coverage := cover.New()
 	stream, err := tester.NewRunner().
-		SetCompiler(ast.NewCompiler().WithCapabilities(sandbox()).WithEnablePrintStatements(true).WithRewriteTestRules(true)).
-		SetModules(loaded.reachedByOwn()).SetStore(inmem.NewFromASTObject(loaded.data)).
+		SetCompiler(ast.NewCompiler().WithCapabilities(image.Sandbox()).WithEnablePrintStatements(true).WithRewriteTestRules(true)).
+		SetModules(reached).SetStore(inmem.NewFromASTObject(loaded.data)).
 		SetCoverageQueryTracer(coverage).SetTimeout(defaultRuleTimeout).
 		CapturePrintOutput(true).RaiseBuiltinErrors(true).RunTests(ctx, nil)
 	if err != nil {
