@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -40,12 +39,12 @@ func (a *app) noteUndo(result *apply.Result, flags ...string) {
 	if len(flags) == 0 {
 		flags = a.sameFlags("rule")
 	}
-	command := strings.Join(append([]string{commandName, "undo", shellWord(result.Journal), "--apply"}, flags...), " ")
+	undo := strings.Join(append([]string{commandName, "undo", shellWord(result.Journal), "--apply"}, flags...), " ")
 	if permanent := len(result.Undo.Permanent); permanent > 0 {
-		a.note("To reverse %d of the %d changes: %s", result.Undo.Reversible, result.Undo.Reversible+permanent, command)
+		a.note("To reverse %d of the %d changes: %s", result.Undo.Reversible, result.Undo.Reversible+permanent, undo)
 		return
 	}
-	a.note("To reverse it: %s", command)
+	a.note("To reverse it: %s", undo)
 }
 
 // interruptible turns the first Ctrl-C into a cancellation. A second one ends the process, which the journal allows for.
@@ -71,16 +70,8 @@ func journalPath(given string) (string, error) {
 	return apply.NewJournalPath("")
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // shellWord quotes a path that is printed for pasting.
-func shellWord(word string) string {
-	// On Windows a backslash separates folders. In every other shell it escapes the next character.
-	if plainWord.MatchString(word) || runtime.GOOS == "windows" && plainWord.MatchString(strings.ReplaceAll(word, `\`, "/")) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
+func shellWord(word string) string { return command.Quote(word) }
 
 func (a *app) printOutcomes(result *apply.Result, format string) error {
 	if format == "json" || format == "yaml" {

@@ -4,13 +4,21 @@ import (
 	"slices"
 
 	"github.com/spf13/pflag"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 )
 
 // sameFlags returns, ready for a shell, the flags that make a suggested command read and judge what this one did.
-func (a *app) sameFlags(except ...string) []string {
+func (a *app) sameFlags(except ...string) (words []string) {
+	for _, word := range command.Command(a.givenFlags(except...)).Arguments() {
+		words = append(words, command.Quote(word))
+	}
+	return words
+}
+
+func (a *app) givenFlags(except ...string) (flags []command.Argument) {
 	// A token is a secret, and so may be the address of a server or proxy.
-	except = append(except, "token", "server", "proxy-url", "verbose")
-	var words []string
+	except = append(except, "token", "password", "server", "proxy-url", "verbose")
 	a.command.Flags().Visit(func(flag *pflag.Flag) {
 		isShared := a.command.Root().PersistentFlags().Lookup(flag.Name) == flag
 		if slices.Contains(except, flag.Name) || (!isShared && flag.Name != "rule" && !slices.Contains(fleetFlagNames, flag.Name)) {
@@ -20,13 +28,13 @@ func (a *app) sameFlags(except ...string) []string {
 		switch value := flag.Value.String(); {
 		case isList:
 			for _, item := range list.GetSlice() {
-				words = append(words, "--"+flag.Name, shellWord(item))
+				flags = append(flags, command.Option("--"+flag.Name, item))
 			}
 		case flag.NoOptDefVal == "":
-			words = append(words, "--"+flag.Name, shellWord(value))
+			flags = append(flags, command.Option("--"+flag.Name, value))
 		case flag.NoOptDefVal == value:
-			words = append(words, "--"+flag.Name)
+			flags = append(flags, command.Argument{Word: "--" + flag.Name})
 		}
 	})
-	return words
+	return flags
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
@@ -60,6 +61,7 @@ func (a *app) liveTarget() pipeline.Target {
 			AskPassword:          a.passwordPrompt(),
 		},
 		Facts: flags.cluster, Grace: flags.grace, Claims: flags.claims, WholeLists: output != nil && output.Value.String() == "wide",
+		Flags:    a.givenFlags(slices.Concat(fleetFlagNames, []string{"rule"})...),
 		Progress: pipeline.Progress{Step: a.progress.show, Timed: a.timed},
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 )
 
 const defaultRuleTimeout = 30 * time.Second
@@ -41,6 +43,7 @@ type Engine struct {
 	options Options
 	rules   []*Rule
 	fixable map[string]*Rule
+	run     command.Run
 }
 
 // user is data.user.
@@ -94,7 +97,23 @@ func (o Options) graceNS() *int64 {
 }
 
 // With returns an engine on the same policies, for options that could be known only from the snapshot.
-func (e *Engine) With(options Options) (*Engine, error) { return e.catalog.Engine(options) }
+func (e *Engine) With(options Options) (*Engine, error) {
+	other, err := e.catalog.Engine(options)
+	if err != nil {
+		return nil, err
+	}
+	return other.Suggesting(e.run), nil
+}
+
+// Suggesting returns the same engine, except that the commands which it suggests carry the flags of a run.
+func (e *Engine) Suggesting(run command.Run) *Engine {
+	same := *e
+	same.run = run
+	return &same
+}
+
+// Run completes and quotes the commands in the answer to a Query.
+func (e *Engine) Run() command.Run { return e.run }
 
 // Unfiltered returns the engine as it would be without Options.Rules, for judging what else a plan would break.
 // It still fixes only what e does.

@@ -13,29 +13,31 @@ import (
 	strictjson "github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // reported is a finding as a rule writes it.
 type reported struct {
-	Subject    snapshot.Ref    `json:"subject"`
-	Message    string          `json:"message"`
-	Advice     string          `json:"advice"`
-	Cause      string          `json:"cause"`
-	Key        json.RawMessage `json:"key"`
-	Severity   Severity        `json:"severity"`
-	Evidence   json.RawMessage `json:"evidence"`
-	Actions    []verbs.Action  `json:"actions"`
-	Transition string          `json:"transition"`
-	CausedBy   []link          `json:"caused_by"`
-	Explains   []link          `json:"explains"`
+	Subject    snapshot.Ref      `json:"subject"`
+	Message    string            `json:"message"`
+	Advice     command.Advice    `json:"advice"`
+	Commands   []command.Command `json:"commands"`
+	Cause      string            `json:"cause"`
+	Key        json.RawMessage   `json:"key"`
+	Severity   Severity          `json:"severity"`
+	Evidence   json.RawMessage   `json:"evidence"`
+	Actions    []verbs.Action    `json:"actions"`
+	Transition string            `json:"transition"`
+	CausedBy   []link            `json:"caused_by"`
+	Explains   []link            `json:"explains"`
 }
 
-func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot) ([]linkedFinding, error) {
+func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot, run command.Run) ([]linkedFinding, error) {
 	var raws []reported
 	if err := decodeSet(term, "finding", &raws); err != nil {
-		return nil, fmt.Errorf("%w; a finding has subject, message, and optionally advice, cause, key, severity, evidence, actions, caused_by and explains", err)
+		return nil, fmt.Errorf("%w; a finding has subject, message, and optionally advice, commands, cause, key, severity, evidence, actions, caused_by and explains", err)
 	}
 	slices.SortStableFunc(raws, func(a, b reported) int {
 		return cmp.Or(
@@ -50,6 +52,7 @@ func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot) ([]linkedF
 		if err != nil {
 			return nil, fmt.Errorf("its finding on %s: %w", raw.Subject, err)
 		}
+		finding.Advice, finding.Commands = run.Advise(r.adviceFor(raw, finding))
 		identity := fmt.Sprintf("%s\x00%s\x00%s", r.Name, raw.Subject.Key(), raw.Key)
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d", identity, repeats[identity]))
 		repeats[identity]++
@@ -57,6 +60,22 @@ func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot) ([]linkedF
 		findings[i] = linkedFinding{Finding: finding, causedBy: raw.CausedBy, explains: raw.Explains}
 	}
 	return findings, nil
+}
+
+// adviceFor falls back on the rule's own fix, and then on the command that repairs.
+func (r *Rule) adviceFor(raw reported, finding Finding) command.Advice {
+	advice := slices.DeleteFunc(raw.Advice, func(hint command.Hint) bool { return hint.Text == "" })
+	switch {
+	case len(advice) > 0:
+	case r.Fix != "":
+		advice = command.Advice{{Text: r.Fix}}
+	case len(raw.Commands) > 0:
+		advice = command.Advice{{Text: "Run:"}}
+	case len(finding.Actions) > 0:
+		repair := command.Plugin("reconcile").With(command.Option("--rule", r.Name))
+		advice = command.Advice{{Text: "Repair it with:", Commands: []command.Command{repair}}}
+	}
+	return append(advice, command.Hint{Commands: raw.Commands})
 }
 
 // decodeSet reads a set of objects strictly, so that a misspelt key is not lost.
@@ -103,7 +122,7 @@ func (r *Rule) complete(raw reported, state *snapshot.Snapshot) (Finding, error)
 	}
 	finding := Finding{
 		Rule: r.Name, Severity: r.severityOf(raw.Severity), Cause: cmp.Or(raw.Cause, raw.Message),
-		Subject: raw.Subject, Message: raw.Message, Evidence: raw.Evidence, Advice: cmp.Or(raw.Advice, r.Fix),
+		Subject: raw.Subject, Message: raw.Message, Evidence: raw.Evidence,
 		Actions: actions, Transition: raw.Transition,
 	}
 	if finding.Transition != "" {

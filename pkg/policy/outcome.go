@@ -8,6 +8,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -39,8 +40,9 @@ func (r *Result) add(rule *Rule, o outcome) {
 // ruleTask evaluates one rule.
 type ruleTask struct {
 	task
-	rule  *Rule
-	state *snapshot.Snapshot
+	rule     *Rule
+	state    *snapshot.Snapshot
+	commands command.Run
 	// stateMutex is held while objects are looked up in the snapshot, which builds its indexes then.
 	stateMutex *sync.Mutex
 }
@@ -55,7 +57,7 @@ func (e *Engine) evaluateRules(ctx context.Context, state *snapshot.Snapshot) []
 	outcomes := make([]outcome, len(e.rules))
 	var stateMutex, timedMutex sync.Mutex
 	run := func(i int) {
-		t := &ruleTask{task: task{evaluator: e.evaluator}, rule: e.rules[i], state: state, stateMutex: &stateMutex}
+		t := &ruleTask{task: task{evaluator: e.evaluator}, rule: e.rules[i], state: state, commands: e.run, stateMutex: &stateMutex}
 		if outcomes[i] = t.run(ctx); e.options.Timed != nil {
 			timedMutex.Lock()
 			defer timedMutex.Unlock()
@@ -93,7 +95,7 @@ func (t *ruleTask) run(ctx context.Context) outcome {
 	}
 	o := t.judge(ctx)
 	if ref := child(rule.path, "notices"); t.canRead(ref) {
-		if err := t.decode(ctx, ref, &o.notices); err != nil {
+		if err := t.sentences(ctx, ref, &o.notices); err != nil {
 			o.notices = []string{fmt.Sprintf("The notices of the rule %s are missing: %v", rule.Name, err)}
 		}
 	}
@@ -111,11 +113,11 @@ func (t *ruleTask) judge(ctx context.Context) outcome {
 	}
 	raw, err := t.value(ctx, child(rule.path, "findings"))
 	if err == nil {
-		err = t.decode(ctx, child(rule.path, "skipped"), &o.skips)
+		err = t.sentences(ctx, child(rule.path, "skipped"), &o.skips)
 	}
 	if err == nil {
 		t.stateMutex.Lock()
-		o.findings, err = rule.readFindings(raw, state)
+		o.findings, err = rule.readFindings(raw, state, t.commands)
 		t.stateMutex.Unlock()
 		// Users cannot correct a built-in rule, and still need the others.
 		if err != nil && rule.Origin != builtInOrigin {
@@ -126,6 +128,16 @@ func (t *ruleTask) judge(ctx context.Context) outcome {
 		return outcome{skips: []string{"the rule failed: " + err.Error()}}
 	}
 	return o
+}
+
+// sentences reads a set of sentences, each of which may lead to commands.
+func (t *ruleTask) sentences(ctx context.Context, ref ast.Ref, out *[]string) error {
+	var hints []command.Hint
+	err := t.decode(ctx, ref, &hints)
+	for _, hint := range hints {
+		*out = append(*out, t.commands.Sentence(hint))
+	}
+	return err
 }
 
 // canRead reports whether one of a rule's documents has the sources that it needs.

@@ -31,7 +31,10 @@ type Finding struct {
 	Subject  snapshot.Ref    `json:"subject"`
 	Message  string          `json:"message"`
 	Evidence json.RawMessage `json:"evidence"`
-	Advice   string          `json:"advice"`
+	// Advice is the whole text: what to do, with each of Commands on a line of its own, quoted for a shell.
+	Advice string `json:"advice"`
+	// Commands holds argument lists, which name this run's cluster and cloud.
+	Commands [][]string `json:"commands,omitempty"`
 	// Actions are valid and carry all their gates.
 	Actions []verbs.Action `json:"actions"`
 	// Transition says why the subject is not at fault yet.

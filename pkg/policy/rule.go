@@ -11,6 +11,7 @@ import (
 	strictjson "github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
 )
@@ -216,6 +217,9 @@ func wrongForm(err error) error {
 	path := strings.ReplaceAll(string(semantic.JSONPointer), "/", ".")
 	if errors.Is(err, strictjson.ErrUnknownName) {
 		return fmt.Errorf("%s is an unknown key", path)
+	}
+	if errors.Is(err, command.ErrForm) {
+		return fmt.Errorf("%s: %w", path, semantic.Err)
 	}
 	return fmt.Errorf("%s has the wrong type", path)
 }

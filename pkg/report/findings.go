@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
@@ -123,7 +124,11 @@ func (p *page) advice(finding policy.Finding, indent int, lead string) {
 	lines := adviceLines(finding)
 	p.item(green, label, plain, lead+lines[0])
 	for _, line := range lines[1:] {
-		p.verbatim(len(label), line)
+		if slices.ContainsFunc(finding.Commands, func(arguments []string) bool { return command.Line(arguments) == line }) {
+			p.command(len(label), line)
+		} else {
+			p.verbatim(len(label), line)
+		}
 	}
 }
 
@@ -131,9 +136,6 @@ func (p *page) advice(finding policy.Finding, indent int, lead string) {
 func adviceLines(finding policy.Finding) []string {
 	// Only the rule's own line breaks count, not those in a name.
 	advice := strings.ReplaceAll(finding.Advice, finding.Subject.Name, Escape(finding.Subject.Name))
-	if advice == "" && len(finding.Actions) > 0 {
-		advice = "Repair it with: kubectl openstack reconcile --rule " + finding.Rule
-	}
 	return strings.Split(strings.TrimRight(cmp.Or(advice, "See: kubectl openstack policy explain "+finding.Rule), "\n"), "\n")
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/printers"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
@@ -111,11 +113,34 @@ func (p *page) verbatim(indent int, text string) {
 	_, _ = p.WriteString(strings.TrimRight(strings.Repeat(" ", indent)+Escape(text), " ") + "\n")
 }
 
-// wrap breaks at spaces only, so that names and addresses can be copied.
+// command writes a line for a shell, which can still be pasted where it is wrapped.
+func (p *page) command(indent int, line string) {
+	lines := []string{line}
+	if width := p.Width - indent; width >= narrowest && utf8.RuneCountInString(line) > width {
+		lines = command.Wrap(line, width)
+	}
+	for _, part := range lines {
+		p.verbatim(indent, part)
+	}
+}
+
+// narrowest is the width below which wrapping would only hinder.
+const narrowest = 20
+
+// endsInCommand splits a sentence that ends in a command, and perhaps in the names of rules.
+var endsInCommand = regexp.MustCompile(`^(.*?:) ((?:kubectl|openstack|clusterctl) .*?)(?: (\[[\w/*, -]+\]))?$`)
+
+// wrap breaks at spaces only, so that names and addresses can be copied. A command keeps a line to itself, however long.
 func wrap(text string, width int) []string {
-	const narrowest = 20
 	if width < narrowest || utf8.RuneCountInString(text) <= width {
 		return []string{text}
+	}
+	if parts := endsInCommand.FindStringSubmatch(text); parts != nil {
+		lines := append(wrap(parts[1], width), parts[2])
+		if parts[3] != "" {
+			lines = append(lines, wrap(parts[3], width)...)
+		}
+		return lines
 	}
 	var lines []string
 	line := ""

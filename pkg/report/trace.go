@@ -93,17 +93,6 @@ func (p *page) hops(hops []trace.Hop, stepWidth int) {
 	}
 }
 
-// command breaks a line that is too long in the way that a shell joins again.
-func (p *page) command(indent int, text string) {
-	const continuation = ` \`
-	for i, line := range wrap(text, p.Width-indent-len(continuation)-2) {
-		if text = strings.TrimPrefix(text[len(line):], " "); text != "" {
-			line += continuation
-		}
-		p.verbatim(indent+min(i, 1)*2, line)
-	}
-}
-
 func (t *Trace) conclusion() (color, string) {
 	switch {
 	case t.Verdict == trace.Blocked:

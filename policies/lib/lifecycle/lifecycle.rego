@@ -73,7 +73,7 @@ for_cluster(finding) := in_transition("the cluster is being deleted", finding) i
 
 # METADATA
 # description: The finding as info with no actions, for a reason such as "the node is being deleted".
-in_transition(reason, finding) := object.union(finding, {
+in_transition(reason, finding) := object.union(object.remove(finding, {"commands"}), {
 	"severity": "info",
 	"actions": [],
 	"transition": reason,
@@ -114,10 +114,14 @@ _not_to_change := object.union(
 
 _without_actions(reason, finding) := object.union(finding, {
 	"actions": [],
-	"advice": $"Nothing is changed while {reason}. {object.get(finding, "advice", "")}",
+	"advice": _after($"Nothing is changed while {reason}.", object.get(finding, "advice", "")),
 }) if {
 	count(finding.actions) > 0
 } else := finding
+
+_after(sentence, advice) := $"{sentence} {advice}" if {
+	is_string(advice)
+} else := array.flatten([sentence, advice])
 
 _leaving(_, node) if node.metadata.deletionTimestamp
 

@@ -121,6 +121,7 @@ func (r *Runner) Open(ctx context.Context, target Target, request Request) (*Ses
 	if err := cmp.Or(err, readErr); err != nil {
 		return nil, err
 	}
+	s.Engine = s.Engine.Suggesting(r.commandsFor(target, s.State.Cluster))
 	return s, nil
 }
 

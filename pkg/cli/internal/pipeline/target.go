@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -32,6 +33,8 @@ type Target struct {
 	Claims []string
 	// WholeLists has messages name every item of a list.
 	WholeLists bool
+	// Flags are the shared flags that the user gave. The commands that findings suggest repeat them.
+	Flags []command.Argument
 
 	Progress Progress
 }

@@ -61,6 +61,7 @@ func (s *Session) Predict(ctx context.Context, plan *terraform.Plan) (*Predictio
 		after.Findings[i].TerraformAddress = plan.Address(step)
 		after.Findings[i].Message += " (caused by " + plan.Address(step) + ")"
 		after.Findings[i].Advice = "Change " + plan.Address(step) + " before you apply the plan."
+		after.Findings[i].Commands = nil
 		// The fault does not exist yet, so there is nothing to repair.
 		after.Findings[i].Actions = finding.Actions[:0]
 	}
