@@ -57,7 +57,9 @@ type Options struct {
 	// Fleet, if set, shares logins and limits with other connections.
 	// A cluster that does not answer is then no error of Connect, because it still counts as a peer of the others.
 	Fleet *Fleet
-	// QuotaCache, if set, spares Octavia a request for its quota limits with each snapshot.
+	// OctaviaQuotas also reads Octavia's quotas. About 150 such requests use up the database connections of Octavia 2025.1.
+	OctaviaQuotas bool
+	// QuotaCache, if set, spares Octavia that request with each snapshot.
 	QuotaCache *QuotaCache
 
 	// fromSecret is set by CAPIClusters. The cluster's kubeconfig is then in the management cluster.

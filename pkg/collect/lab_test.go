@@ -80,7 +80,7 @@ func TestLabGivesEverySourceAndTheListsThatTheUserAdds(t *testing.T) {
 		{Service: "load-balancer", Path: "lbaas/providers", Key: "providers"},
 	}})
 	equal(t, "unknown sources", inState(s, snapshot.Failed)+inState(s, snapshot.Forbidden), "")
-	for _, name := range []string{"images", "zones", "security_group_rules", "providers", "flavors", "volume_quotas", "loadbalancer_quotas"} {
+	for _, name := range []string{"images", "zones", "security_group_rules", "providers", "flavors", "volume_quotas"} {
 		equal(t, name+" has objects", len(s.OpenStack[name]) > 0, true)
 	}
 	names := column(s, events, "metadata.name")

@@ -64,8 +64,6 @@ func readLoadBalancerQuotas(ctx context.Context, r *run, src source) (objects, e
 }
 
 // QuotaCache keeps Octavia's quota limits for ten minutes, for a program that takes snapshots again and again.
-// Octavia 2025.1 holds a database connection after each request for them, until Python collects its garbage,
-// so a request with every snapshot can use up the connections of a quiet Octavia.
 // The zero value is ready, and is safe for concurrent use.
 type QuotaCache struct{ limits recent[json.RawMessage] }
 

@@ -24,7 +24,7 @@ func quotaOf(s *snapshot.Snapshot, source, id string) string {
 func TestQuotasHaveTheirUse(t *testing.T) {
 	cloud := start(t, testcloud.Options{Recorded: "occm-healthy", Quotas: map[string]int{"load_balancer": 9, "member": 50, "gigabytes": 10}})
 	cloud.Put("volumes", object{"size": 4})
-	s := take(t, Options{})
+	s := take(t, Options{OctaviaQuotas: true})
 	equal(t, "load balancers", quotaOf(s, "openstack.loadbalancer_quotas", "load_balancer"), fmt.Sprint(len(s.Items(loadBalancers)), " of 9"))
 	equal(t, "members", quotaOf(s, "openstack.loadbalancer_quotas", "member"), fmt.Sprint(len(s.Items(members)), " of 50"))
 	equal(t, "gigabytes", quotaOf(s, "openstack.volume_quotas", "gigabytes"), "4 of 10")
@@ -33,7 +33,7 @@ func TestQuotasHaveTheirUse(t *testing.T) {
 func TestAQuotaCacheKeepsOctaviasLimitsButNeitherTheUseNorAFailure(t *testing.T) {
 	const source = "openstack.loadbalancer_quotas"
 	cloud := start(t, testcloud.Options{Recorded: "occm-healthy", Quotas: map[string]int{"load_balancer": 9}})
-	options := Options{QuotaCache: &QuotaCache{}}
+	options := Options{OctaviaQuotas: true, QuotaCache: &QuotaCache{}}
 	cloud.Intercept(testcloud.On("/lbaas/quotas", 0, testcloud.ServerError))
 	equal(t, "during an outage", take(t, options).Source(source).State, snapshot.Failed)
 
@@ -45,7 +45,7 @@ func TestAQuotaCacheKeepsOctaviasLimitsButNeitherTheUseNorAFailure(t *testing.T)
 	cloud.Put("loadbalancers", object{"name": "another", "provisioning_status": "ACTIVE", "project_id": cloud.ProjectID()})
 	cloud.Configure(func(o *testcloud.Options) { o.Quotas["load_balancer"] = 20 })
 	equal(t, "with the cache", quotaOf(take(t, options), source, "load_balancer"), fmt.Sprint(used+1, " of 9"))
-	equal(t, "without it", quotaOf(take(t, Options{}), source, "load_balancer"), fmt.Sprint(used+1, " of 20"))
+	equal(t, "without it", quotaOf(take(t, Options{OctaviaQuotas: true}), source, "load_balancer"), fmt.Sprint(used+1, " of 20"))
 }
 
 func TestNetworkQuotasAreCountedWhereNeutronGivesNoDetails(t *testing.T) {

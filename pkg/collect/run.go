@@ -128,7 +128,7 @@ func (r *run) clientFor(src source) *kube.Client {
 func (r *run) start(chosen sourceFilter) {
 	for _, src := range r.sources {
 		hasOrigin := src.inCloud() || r.clientFor(src) != nil || r.down != nil && !src.inManagement()
-		if result := r.results[src.Source]; chosen(src) && hasOrigin && !result.started.Swap(true) {
+		if result := r.results[src.Source]; chosen(src) && hasOrigin && !src.Is(shapes.OnRequest) && !result.started.Swap(true) {
 			inBackground(result.get)
 		}
 	}
@@ -146,7 +146,7 @@ func (r *run) wait(chosen sourceFilter) {
 func (r *run) record(s *snapshot.Snapshot, chosen sourceFilter) {
 	for _, src := range r.sources {
 		switch result := r.results[src.Source]; {
-		case !chosen(src):
+		case !chosen(src), src.Is(shapes.OnRequest):
 		case result.started.Load():
 			list, err := result.get()
 			store(s, src.Source, list, err)

@@ -14,12 +14,12 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-const octavia = "healthmonitors listeners loadbalancer_quotas loadbalancers members pools"
+const octavia = "healthmonitors listeners loadbalancers members pools"
 
 func TestEveryCollectionIsReadAndReportedOnce(t *testing.T) {
 	cloud := start(t, testcloud.Options{Recorded: "occm-healthy"})
 	var reported, want []string
-	s := take(t, Options{OnSource: func(name string, _ snapshot.Source, _ time.Duration) { reported = append(reported, name) }})
+	s := take(t, Options{OctaviaQuotas: true, OnSource: func(name string, _ snapshot.Source, _ time.Duration) { reported = append(reported, name) }})
 	for _, collection := range shapes.Collections {
 		want = append(want, collection.Source)
 		if source := s.Source(collection.Source); !source.State.Known() {

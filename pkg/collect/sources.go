@@ -120,6 +120,9 @@ func sourceTable(options Options) ([]source, error) {
 		if read, special := readers[collection.Source]; special {
 			src.read = read
 		}
+		if options.OctaviaQuotas {
+			src.Traits &^= shapes.OnRequest
+		}
 		table = append(table, src)
 	}
 	for _, kind := range options.Kinds {

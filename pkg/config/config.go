@@ -33,6 +33,8 @@ type Config struct {
 	// RuleTimeout is the longest that one rule may run.
 	RuleTimeout Duration   `json:"ruleTimeout"`
 	Collect     []Resource `json:"collect"`
+	// OctaviaQuotas also reads Octavia's quotas, which can take Octavia 2025.1 down.
+	OctaviaQuotas bool `json:"octaviaQuotas"`
 	// Rules is keyed by a rule's name or a glob.
 	Rules   map[string]Rule `json:"rules"`
 	Waivers []Waiver        `json:"waivers"`

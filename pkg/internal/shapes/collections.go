@@ -48,14 +48,22 @@ const (
 	Public
 	// Optional lists are missing from snapshots and roles of the first release. Their loss alone never changes an exit code.
 	Optional
+	// OnRequest lists are read only if the user asks, because the request can harm the service.
+	// Octavia 2025.1 keeps a database connection after each request for quotas, until it has none left for anyone.
+	OnRequest
 )
 
 // Is reports whether the collection has a trait.
 func (c Collection) Is(trait Trait) bool { return c.Traits&trait != 0 }
 
 // IsOptional reports whether a source is a built-in one with the trait Optional.
-func IsOptional(source string) bool {
-	return slices.ContainsFunc(Collections, func(c Collection) bool { return c.Source == source && c.Is(Optional) })
+func IsOptional(source string) bool { return has(source, Optional) }
+
+// IsOnRequest reports whether a source is a built-in one with the trait OnRequest.
+func IsOnRequest(source string) bool { return has(source, OnRequest) }
+
+func has(source string, trait Trait) bool {
+	return slices.ContainsFunc(Collections, func(c Collection) bool { return c.Source == source && c.Is(trait) })
 }
 
 func kube(group, version, resource string) Origin {
@@ -130,7 +138,7 @@ var Collections = []Collection{
 	{"openstack.pools", "Pool", (*Pool)(nil), octavia("pools", "pools"), 0},
 	{"openstack.members", "Member", (*Member)(nil), octavia("pools", "members"), 0},
 	{"openstack.healthmonitors", "HealthMonitor", (*HealthMonitor)(nil), octavia("healthmonitors", "healthmonitors"), 0},
-	{"openstack.loadbalancer_quotas", "Quota", (*Quota)(nil), octavia("quotas", "quota"), Optional},
+	{"openstack.loadbalancer_quotas", "Quota", (*Quota)(nil), octavia("quotas", "quota"), Optional | OnRequest},
 
 	{"openstack.volumes", "Volume", (*Volume)(nil), cinder("volumes/detail", "volumes"), 0},
 	{"openstack.volume_snapshots", "VolumeSnapshot", (*VolumeSnapshot)(nil), cinder("snapshots/detail", "snapshots"), 0},

@@ -150,7 +150,7 @@ func (r *Runner) ConnectOptions(target Target, kubeContext string) collect.Optio
 	}
 	// A flag adds to the config's peers, since a peer that is left out could lose a resource.
 	options.PeerContexts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(options.PeerContexts, configured.Peers))))
-	options.Kinds, options.Lists = nil, nil
+	options.Kinds, options.Lists, options.OctaviaQuotas = nil, nil, r.config.OctaviaQuotas
 	for _, extra := range r.config.Collect {
 		if extra.Service != "" {
 			options.Lists = append(options.Lists, collect.List{Service: extra.Service, Path: extra.Path, Key: extra.Key, Name: extra.Name})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/watch"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
@@ -75,6 +76,9 @@ func TestOctaviaIsNotAskedForItsQuotasInEveryCycle(t *testing.T) {
 	for _, fleet := range []bool{false, true} {
 		r := newRig(t)
 		r.options.Repair.Plan.Rules = []string{"quota"}
+		r.options.Load = func() (pipeline.Options, error) {
+			return pipeline.Options{Config: &config.Config{OctaviaQuotas: true}}, nil
+		}
 		if fleet {
 			r.options.Members = func(ctx context.Context, runner *pipeline.Runner) ([]pipeline.Member, error) {
 				return runner.Members(ctx, pipeline.Fleet{Base: r.options.Target, Contexts: []string{"alpha", "beta"}})

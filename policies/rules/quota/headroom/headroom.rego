@@ -3,6 +3,7 @@
 # description: |
 #   Finds a quota of Neutron, Nova, Cinder or Octavia that a cluster draws on and that is nearly used up: ports, security groups and
 #   their rules, floating IPs, instances, cores, RAM, server groups, volumes, snapshots, backups, and load balancers with their parts.
+#   Octavia's quotas count only with `octaviaQuotas: true` in the config file.
 # custom:
 #   severity: warning
 #   requires: []
