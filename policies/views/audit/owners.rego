@@ -3,11 +3,11 @@ package views.audit
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.marks
+import data.lib.internal.owners
 import data.lib.internal.peers
 import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.members
-import data.lib.ownership
 import data.lib.reach
 
 # The place of an owner is "running" if servers or a peer show that it runs, else the ID of its network, else "".
@@ -83,7 +83,7 @@ _unmarked_clusters := [[peer.cluster.context, server] |
 	cloud.servers[server]
 ]
 
-_routed_servers := [[ownership.network_label(port.network_id), server] |
+_routed_servers := [[owners.network_label(port.network_id), server] |
 	some router in cloud.routers
 	some route in router.routes
 	some interface in cloud.device_ports[router.id]

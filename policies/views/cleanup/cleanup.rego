@@ -5,10 +5,10 @@
 #   optional: [kubernetes.machines, kubernetes.openstack*, openstack.loadbalancers, openstack.pools, openstack.members]
 package views.cleanup
 
+import data.lib.internal.owners
 import data.lib.internal.peers
 import data.lib.internal.teardown
 import data.lib.members
-import data.lib.ownership
 import data.lib.settings
 
 status := {"alive": _alive, "preview": _preview, "own_snapshot": count(peers.others) < count(input.peers), "interfaces": _interfaces}
@@ -44,7 +44,7 @@ _servers_are(ids) := $"server {members.label(ids)} is" if {
 
 default _other_network := "another network"
 
-_other_network := $"network {ownership.network_label(min(networks))}" if {
+_other_network := $"network {owners.network_label(min(networks))}" if {
 	networks := {id | some id, found in members.residents; min(teardown.signs_elsewhere).server in found}
 	count(networks) > 0
 }

@@ -4,6 +4,7 @@ import data.lib.cloud
 import data.lib.controller
 import data.lib.formats
 import data.lib.internal.leftovers
+import data.lib.internal.owners
 import data.lib.internal.peers
 import data.lib.internal.teardown
 import data.lib.lifecycle
@@ -24,7 +25,7 @@ _load_balancer_doubt(id) := "a Service or Ingress of this cluster uses it; delet
 } else := $"another cluster may use it: {max(ownership.evidence[id].against)}; delete it from that cluster" if {
 	count(ownership.grounds(id, "against")) > 0
 } else := _vip_among_others(id) if {
-	not ownership.claimable(id)
+	not owners.claimable(id)
 } else := _unless_claimed(min(ownership.evidence[id].doubts), id) if {
 	count(ownership.evidence[id].doubts) > 0
 } else := _unless_claimed(_only_a_name(loadbalancers.origin[id].cluster), id) if {
@@ -37,7 +38,7 @@ _load_balancer_doubt(id) := "a Service or Ingress of this cluster uses it; delet
 	count(_added_ports(id)) > 0
 }
 
-_vip_among_others(id) := $"{min(ownership.texts_about(id, "vip"))}, and --claim does not change that; use the cluster of those servers"
+_vip_among_others(id) := $"{min(owners.texts_about(id, "vip"))}, and --claim does not change that; use the cluster of those servers"
 
 _only_a_name(cluster) := $"neither the cloud controller nor a Service shows that this cluster is called {cluster}, so check --context"
 
@@ -84,7 +85,7 @@ _stands_out(listener, id) if {
 # Later runs trust our tag above all other evidence, so no rule may add it against the evidence.
 _tag_reason(id, tag) := _vip_among_others(id) if {
 	tag == ownership.tag
-	not ownership.claimable(id)
+	not owners.claimable(id)
 } else := $"another cluster uses it: {max(ownership.evidence[id].against)}; see the finding loadbalancers/contested" if {
 	tag == ownership.tag
 	count(ownership.grounds(id, "against") - {"tag"}) > 0

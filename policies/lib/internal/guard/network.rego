@@ -4,6 +4,7 @@ import data.lib.cloud
 import data.lib.controller
 import data.lib.formats
 import data.lib.internal.leftovers
+import data.lib.internal.owners
 import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.loadbalancers
@@ -73,7 +74,7 @@ _port_reason(id) := reason if {
 
 _port_linked(id) if id in leftovers.ports
 
-_port_linked(id) if cloud.ports[id].network_id in (ownership.networks - ownership.shared_networks)
+_port_linked(id) if cloud.ports[id].network_id in (ownership.networks - owners.shared_networks)
 
 # A route for a Node's own range has an owner. It is removed because its next hop is wrong.
 _route_reason(router_id, destination) := _ownerless_route_reason(router_id) if not _is_a_nodes_range(destination)

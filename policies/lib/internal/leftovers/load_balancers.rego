@@ -6,6 +6,7 @@
 package lib.internal.leftovers
 
 import data.lib.formats
+import data.lib.internal.owners
 import data.lib.internal.peers
 import data.lib.internal.teardown
 import data.lib.lifecycle
@@ -92,7 +93,7 @@ used_by_running_cluster(id) if {
 
 used_by_running_cluster(id) if id in _serving_other_clusters
 
-used_by_running_cluster(id) if count(formats.cluster_uids(loadbalancers.by_id[id]) & ownership.running_uids) > 0
+used_by_running_cluster(id) if count(formats.cluster_uids(loadbalancers.by_id[id]) & owners.running_uids) > 0
 
 # It has no deleted members to show that its cluster is gone, and a working load balancer has the same cluster name.
 used_by_running_cluster(id) if {
@@ -137,11 +138,11 @@ _serving_other_clusters := {id |
 	_serves_a_cluster(id, others)
 }
 
-_serves_a_cluster(id, _) if ownership.made_by_controller(id)
+_serves_a_cluster(id, _) if owners.made_by_controller(id)
 
 _serves_a_cluster(id, _) if count(_clusters_on(id) | formats.cluster_uids(loadbalancers.by_id[id])) > 0
 
-_serves_a_cluster(_, others) if count(others & ownership.cluster_servers) > 0
+_serves_a_cluster(_, others) if count(others & owners.cluster_servers) > 0
 
 _running_names := {name | some id in _serving_other_clusters; some name in _clusters_on(id)}
 

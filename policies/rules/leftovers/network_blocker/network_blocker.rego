@@ -17,6 +17,7 @@ import data.lib.cloud
 import data.lib.formats
 import data.lib.installers
 import data.lib.internal.leftovers
+import data.lib.internal.owners
 import data.lib.internal.peers
 import data.lib.internal.teardown
 import data.lib.loadbalancers
@@ -121,7 +122,7 @@ _advice(id) := "Run cleanup again when the load balancer has stopped changing, o
 } else := $"If it is this cluster's, pass --claim {id}." if {
 	id in ownership.named
 	ownership.verdict[id] == "unknown"
-	ownership.claimable(id)
+	owners.claimable(id)
 } else := "If that is this cluster's controller's name, give it as --cluster-name. Or pass --all-on-network." if {
 	loadbalancers.origin[id]
 	not id in ownership.named

@@ -16,6 +16,7 @@
 package rules.loadbalancers.contested
 
 import data.lib.formats
+import data.lib.internal.owners
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
@@ -42,7 +43,7 @@ findings contains finding if {
 	finding := {
 		"subject": services.ref(key),
 		"cause": "The Service seems to have taken another cluster's load balancer",
-		"message": $"its load balancer seems to be another cluster's: {min(ownership.texts_about(id, "vip"))}",
+		"message": $"its load balancer seems to be another cluster's: {min(owners.texts_about(id, "vip"))}",
 		"evidence": object.union(ownership.evidence[id], {"load_balancer": loadbalancers.ref(id)}),
 		"advice": concat("\n", [_if_vip_is_intended(key, id), _separation(key, id)]),
 		"explains": _effects(key),
@@ -57,7 +58,7 @@ skipped contains $"the load balancer of Service {key} may be another cluster's: 
 
 	# One wrong member is only drift, and a restored Service is younger than its load balancer.
 	some ground in (ownership.grounds(id, "doubt") - {"members", "age"})
-	doubt := min(ownership.texts_about(id, ground) & ownership.evidence[id].doubts)
+	doubt := min(owners.texts_about(id, ground) & ownership.evidence[id].doubts)
 }
 
 # The advice of these rules may be to create the Service again, so they must stand under the warning against that.
@@ -84,7 +85,7 @@ _class_is_readable(id, _) if {
 _remedy(id) := "check --context, and see whether the Nodes are joined: kubectl openstack get nodes" if {
 	"nodes" in ownership.grounds(id, "doubt")
 } else := "pass --peer-context for the other cluster, or say that the VIP belongs there with the Service's subnet-id annotation" if {
-	not ownership.claimable(id)
+	not owners.claimable(id)
 } else := $"pass --peer-context for the other cluster, or --claim {id}"
 
 _if_vip_is_intended(key, id) := concat("", [

@@ -1,5 +1,6 @@
 package rules.loadbalancers.contested
 
+import data.lib.internal.owners
 import data.lib.internal.peers
 import data.lib.internal.shell
 import data.lib.lifecycle
@@ -45,7 +46,7 @@ _start(ref) := $"scale {ref} --replicas=1" if {
 _select_nodes(ref, value) := $"patch {ref} -p '{json.marshal({"spec": {"template": {"spec": {"nodeSelector": {"stopped": value}}}}})}'"
 
 _order(key, id) := _this_is_second(id, "the VIP is on the other cluster's network") if {
-	count(ownership.texts_about(id, "vip")) > 0
+	count(owners.texts_about(id, "vip")) > 0
 } else := _this_is_first(id, "the VIP is on a network that only this cluster uses") if {
 	network := loadbalancers.by_id[id].vip_network_id
 	network in ownership.networks

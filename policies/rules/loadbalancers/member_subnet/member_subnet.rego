@@ -12,15 +12,16 @@
 #     Correct subnet-id or member-subnet-id, in the Service's annotations or in cloud.conf.
 package rules.loadbalancers.member_subnet
 
+import data.lib.internal.owners
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.ownership
 import data.lib.services
 
 findings contains finding if {
-	count(ownership.misplaced_pools) > 0
+	count(owners.misplaced_pools) > 0
 	some key, id in loadbalancers.of_service
-	pools := {backend.pool.id | some backend in loadbalancers.backends[key]} & ownership.misplaced_pools
+	pools := {backend.pool.id | some backend in loadbalancers.backends[key]} & owners.misplaced_pools
 	count(pools) > 0
 	subnet := loadbalancers.members[min(pools)][0].subnet_id
 	others := members.pool_servers[min(pools)] - ownership.servers

@@ -20,6 +20,7 @@ package rules.loadbalancers.orphaned
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.leftovers
+import data.lib.internal.owners
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
@@ -79,7 +80,7 @@ skipped contains $"an Ingress may use a load balancer of ours, but {sources.prob
 }
 
 _remedy(id) := $"if it is ours, pass --claim {id}" if {
-	ownership.claimable(id)
+	owners.claimable(id)
 } else := "pass --peer-context for the cluster of those servers, or delete it by hand"
 
 _old := {id | some id in leftovers.unused; not lifecycle.recent(loadbalancers.by_id[id].created_at)}

@@ -1,4 +1,4 @@
-package lib.ownership
+package lib.internal.owners
 
 import data.lib.formats
 import data.lib.internal.peers

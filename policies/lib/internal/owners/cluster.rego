@@ -1,4 +1,4 @@
-package lib.ownership
+package lib.internal.owners
 
 import data.lib.cloud
 import data.lib.controller
@@ -11,33 +11,27 @@ import data.lib.settings
 
 # What "this cluster" is. In `cleanup` it is the deleted cluster: it has a name and a network, and no servers.
 
-# METADATA
-# description: This cluster's name, as a string. Undefined if unknown.
+# This cluster's name, as a string. Undefined if unknown.
 cluster_name := controller.cluster_name.value
 
-# METADATA
-# description: The UID of this cluster's kube-system namespace. Undefined if unknown.
+# The UID of this cluster's kube-system namespace. Undefined if unknown.
 uid := given if {
 	given := settings.cluster.uid.value
 } else := input.cluster.uid if input.cluster.uid != ""
 
-# METADATA
-# description: The tag that marks a load balancer as this cluster's.
+# The tag that marks a load balancer as this cluster's.
 tag := concat("", [formats.uid_prefix, uid])
 
-# METADATA
-# description: The set of IDs of the load balancers that carry exactly this cluster's name. Only these may be tagged or deleted.
+# The set of IDs of the load balancers that carry exactly this cluster's name. Only these may be tagged or deleted.
 named := {id | some id, origin in loadbalancers.origin; origin.cluster == cluster_name} | {id |
 	some key, id in loadbalancers.of_service
 	loadbalancers.by_id[id].name == formats.service_name(cluster_name, key)
 }
 
-# METADATA
-# description: The set of IDs of the servers of this cluster's Nodes.
+# The set of IDs of the servers of this cluster's Nodes.
 servers := object.keys(members.server_nodes)
 
-# METADATA
-# description: The set of IDs of the networks that this cluster's nodes are on.
+# The set of IDs of the networks that this cluster's nodes are on.
 networks := {teardown.network} if {
 	teardown.network
 } else := {id | some id, found in members.residents; count(found & servers) > 0}
