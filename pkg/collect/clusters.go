@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -80,7 +81,7 @@ func (c clusters) identify(ctx context.Context) (identity, error) {
 	}
 	found.CAPICluster = c.capiCluster
 	if found.down != nil {
-		found.Unreachable = found.down.Error()
+		found.Unreachable = redact.Mask(found.down.Error())
 		if separate && found.CAPICluster == "" {
 			found.CAPICluster = clusterAt(ctx, c.management.client, c.own.server())
 		}

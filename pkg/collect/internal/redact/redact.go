@@ -18,7 +18,7 @@ const maxDepth = 100
 // The path holds the keys down to it; arrays add nothing, so an element has the path of its array.
 type Rule func(path []string, value jsontext.Value) bool
 
-// Apply returns a compact copy of a JSON value without what the rule drops. It masks secrets in messages and descriptions.
+// Apply returns a compact copy of a JSON value without what the rule drops. It masks secrets in the free text that stays.
 func Apply(value json.RawMessage, drop Rule) (json.RawMessage, error) {
 	f := filter{drop: drop, out: make([]byte, 0, len(value))}
 	f.decoder = jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
@@ -38,10 +38,11 @@ func (f *filter) value(path []string) error {
 	kind := f.decoder.PeekKind()
 	if kind != '{' && kind != '[' {
 		scalar, err := f.decoder.ReadValue()
-		if err == nil && kind == '"' && len(path) > 0 && isProse(path[len(path)-1]) {
-			if prose := text(scalar); Mask(prose) != prose {
+		if err == nil && kind == '"' && len(path) > 0 && isProse(path, scalar) {
+			prose := text(scalar)
+			if masked := Mask(prose); masked != prose {
 				// The only possible error is invalid UTF-8, which is replaced.
-				scalar, _ = jsontext.AppendQuote(nil, Mask(prose))
+				scalar, _ = jsontext.AppendQuote(nil, masked)
 			}
 		}
 		f.out = append(f.out, scalar...)
@@ -77,13 +78,15 @@ func (f *filter) value(path []string) error {
 	return err
 }
 
-// isProse is true for the fields that rules read or quote, and in which people and programs write freely.
-func isProse(key string) bool {
-	switch key {
+// isProse is true for a field in which people and programs write freely, and for a sentence or an address in any field but a name.
+// The entries of annotations and metadata are left to the rule, which drops one whole.
+func isProse(path []string, value jsontext.Value) bool {
+	switch parent, key := split(path); key {
 	case "description", "message", "failureMessage", "errorMessage", "note", "tags", "opt_value", "status_reason", "config_detail", "volumeHandle", "snapshotHandle":
 		return true
+	default:
+		return key != "name" && parent != "annotations" && parent != "metadata" && (bytes.IndexByte(value, ' ') >= 0 || bytes.Contains(value, []byte("://")))
 	}
-	return false
 }
 
 // name copies a member's name, and returns the member's path.

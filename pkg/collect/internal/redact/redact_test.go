@@ -57,8 +57,13 @@ func TestRules(t *testing.T) {
 		"annotations": {Kubernetes,
 			`{"annotations": {"a": "Basic dTp4", "b": "x\ny", "service.beta.kubernetes.io/load-balancer-source-ranges": "10.0.0.0/8,\n::/0"}}`,
 			`{"annotations":{"service.beta.kubernetes.io/load-balancer-source-ranges":"10.0.0.0/8,\n::/0"}}`},
-		"health monitor": {OpenStack, `{"id": "a", "url_path": "/health?token=x"}`, `{"id":"a"}`},
-		"allow-list":     {Keep("Backend", "Type"), `{"x": 1, "Backend": {"PSK": "x", "Type": "wireguard"}}`, `{"Backend":{"Type":"wireguard"}}`},
+		"a secret under its name": {Unfamiliar,
+			`{"credentials": {"value": "x"}, "secrets": {"db": "x"}, "auth": {"key": "x", "type": "basic"}, "tls.key": "eA==", "password": 1234,
+			  "privateKey": {"algorithm": "RSA", "size": 2048}, "secretKeyRef": {"name": "n", "key": "k"}, "blob": "LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0tLS0t"}`,
+			`{"credentials":{},"secrets":{},"auth":{"type":"basic"},"privateKey":{"algorithm":"RSA","size":2048},"secretKeyRef":{"name":"n","key":"k"}}`},
+		"a sentence in any field": {OpenStack, `{"locked_reason": "until password=x", "name": "a password=x"}`, `{"locked_reason":"until password=[redacted]","name":"a password=x"}`},
+		"health monitor":          {OpenStack, `{"id": "a", "url_path": "/health?token=x"}`, `{"id":"a"}`},
+		"allow-list":              {Keep("Backend", "Type"), `{"x": 1, "Backend": {"PSK": "x", "Type": "wireguard"}}`, `{"Backend":{"Type":"wireguard"}}`},
 	} {
 		if got, err := Apply([]byte(tt.object), tt.rule); string(got) != tt.want {
 			t.Errorf("%s: got %s, %v\nwant %s", name, got, err, tt.want)

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,12 +34,11 @@ func unsafeEntry(key string, value jsontext.Value) bool {
 	// Installers put a cluster's name in the key, and that name may have a word such as "secret".
 	case value.Kind() == '"' && slices.Contains([]string{"", "1", "true", "false", "owned", "shared"}, content):
 		return false
-	case len(content) > maxEntry || strings.Contains(strings.TrimSpace(content), "\n"):
-		if !slices.ContainsFunc(readInFull, func(part string) bool { return strings.Contains(key, part) }) {
-			return true
-		}
+	// A CNI publishes WireGuard's public keys there, which look as random as private ones.
+	case slices.ContainsFunc(readInFull, func(part string) bool { return strings.Contains(key, part) }):
+		return SecretName(key) || announcesSecret(content)
 	}
-	return SecretName(key) || SecretText(content)
+	return len(content) > maxEntry || strings.Contains(strings.TrimSpace(content), "\n") || SecretName(key) || SecretText(content)
 }
 
 // unsafeOption judges an option of a storage driver. Only a plain word or path is of use to a rule.
@@ -123,8 +123,27 @@ func Unfamiliar(path []string, value jsontext.Value) bool {
 	case slices.Contains([]string{"labels", "matchLabels", "selector", "nodeSelector"}, parent):
 		return false
 	case value.Kind() == '"':
-		refersToOne := strings.HasSuffix(key, "Name") || strings.HasSuffix(key, "Ref")
-		return SecretName(key) && !refersToOne || SecretText(text(value))
+		return underSecretName(path) || SecretText(text(value))
+	case value.Kind() == '0':
+		return passwordName.MatchString(key)
 	}
 	return len(path) > 1 && secretPair(value)
+}
+
+var (
+	keyHolder = regexp.MustCompile(`(?i)^(?:auth|basic.?auth|login)$|[._-](?:key|pem|p12|pfx|jks)$`)
+	// aboutSecret is a key beside a secret whose value says where the secret is, or of which sort.
+	aboutSecret = regexp.MustCompile(`(?i)(?:name|namespace|ref|kind|apiVersion|type|mode|method|policy|algorithm|encoding)$`)
+)
+
+// underSecretName reports whether a value lies at any depth under a key that names a secret, and does not merely refer to one.
+func underSecretName(path []string) bool {
+	_, key := split(path)
+	if strings.HasSuffix(key, "Name") || strings.HasSuffix(key, "Ref") {
+		return false
+	}
+	namesSecret := func(part string) bool {
+		return (SecretName(part) || keyHolder.MatchString(part)) && !strings.HasSuffix(part, "Ref")
+	}
+	return namesSecret(key) || !aboutSecret.MatchString(key) && slices.ContainsFunc(path, namesSecret)
 }

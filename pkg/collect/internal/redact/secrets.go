@@ -13,42 +13,59 @@ const (
 	passwordWords = `passw|passphrase|pwd|(?:^|[^a-z])pass(?:$|[^a-z])|admin.?pass`
 	secretWords   = passwordWords + `|secret|token|credential|authoriz|psk|user.?data|connection.?string|` +
 		`(?:private|api|access|account|auth|client|license|encryption|join|certificate|shared|sas).?key`
-	// A value in quotes, which may be escaped because the text is JSON inside JSON, or else one word.
-	anyValue = `\\+"[^"]*"|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"',;&]+`
+	// The quotes may be escaped, because the text is JSON inside JSON, or have Python's letter before them.
+	quotedValue = `\\+"[^"]*"|[ub]?"(?:[^"\\]|\\.)*"|[ub]?'(?:[^'\\]|\\.)*'`
 )
 
 var (
 	secretName   = regexp.MustCompile(`(?i)` + secretWords)
 	passwordName = regexp.MustCompile(`(?i)` + passwordWords)
+	// phraseName is a key whose value a person chose, so that the value may hold spaces.
+	phraseName = regexp.MustCompile(`(?i)` + passwordWords + `|secret|credential|psk`)
 	// referenceName is a key that says where a secret is, such as secretName or application_credential_id.
 	referenceName = regexp.MustCompile(`(?i)(name|namespace|ref|[-_]id|[-_]file|[-_]path)$`)
 
-	plainWord = regexp.MustCompile(`^(?:[A-Za-z]?[a-z]*|GET|PUT|POST|EOF)$`)
+	plainWord     = regexp.MustCompile(`^(?:[A-Za-z]?[a-z]*|GET|PUT|POST|EOF)$`)
+	wordAfterFlag = regexp.MustCompile(`^(?:and|are|cannot|flag|for|from|in|is|must|not|option|or|to|was|with)\b`)
+	// An error chain reads like an assignment: "cannot get token: connection refused". Only these words may go on with one.
+	errorWord = regexp.MustCompile(`^(?i:access|an|authentication|bad|cannot|connection|context|could|dial|eof|error|expected|expired|failed|forbidden|` +
+		`get|invalid|missing|no|not|open|permission|post|put|read|request|resource|rpc|secrets?|the|timed|timeout|tls|unable|unauthorized|unexpected|unknown):?$`)
 
 	// clues is a quick test that spares most texts the patterns. Every pattern needs one of these words.
-	clues = strings.Fields(`pass pwd secret token credential auth psk data connection key :// bearer basic sig eyj`)
+	clues = strings.Fields(`pass pwd secret token credential auth psk data connection key :// bearer basic sig eyj gaaaa @ -u -p`)
 
 	// In each pattern, the last group is the secret.
 	secretForms = []*regexp.Regexp{
-		regexp.MustCompile(`(?is)(-----BEGIN[ A-Z0-9]*PRIVATE KEY-----.*?(?:-----END[ A-Z0-9]*-----|$))`),
-		regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`),
-		regexp.MustCompile(`(?i)[?&;](?:[\w-]*[-_])?(?:sig|signature|key)=([^\s"'&;\\]+)`),
+		regexp.MustCompile(`(?is)(-----BEGIN[ A-Z0-9]*PRIVATE KEY[ A-Z]*-----.*?(?:-----END[ A-Z0-9]*-----|$))`),
+		regexp.MustCompile(`://[^/\s:@]*:(\S+)@[\w\[]`),
+		regexp.MustCompile(`://([^/\s:@]{8,})@`),
+		regexp.MustCompile(`(?:^|[\s"'=(])[\w.-]+:([^\s/"]\S*)@(?:\w+\(|[a-zA-Z0-9.-]+(?:$|[\s/"',]|:\d{1,5}\b))`),
+		regexp.MustCompile(`(?i)://(?:hooks\.[^/\s]+|[^/\s]+(?:/[^/\s]+)*?/(?:web)?hook\w*)/([^\s"']{8,})`),
+		regexp.MustCompile(`(?i)[?&;](?:[\w-]*[-_])?(?:sig|signature|key|auth|code)=([^\s"'&;\\]+)`),
 		regexp.MustCompile(`(?i)(?:^\s*|authorization\W{1,6})(?:basic|bearer) +([\w.~+/-]+=*)(?:\s*$|["'\\,;\n])`),
 		regexp.MustCompile(`(?:[Bb]asic|[Bb]earer) +([\w.~+/-]{3,}[A-Z0-9][\w.~+/-]{3,}=*)`),
-		regexp.MustCompile(`(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
+		regexp.MustCompile(`(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|gAAAAA[\w%=.-]+)`),
 		regexp.MustCompile(`(?s)"auths\\*"\s*:\s*(.+)`),
-		regexp.MustCompile(`(?i)(?:^|\s)--?[\w-]*(?:password|passwd|token|secret|-key)\s+([^\s-]\S*)`),
+		regexp.MustCompile(`(?i)(?:^|\s)--?(?:[\w-]*(?:pass(?:word|wd|phrase)?|token|secret|-key)|key|auth)(?:\s+|=)(` + quotedValue + `|[^\s-]\S*)`),
+		regexp.MustCompile(`(?:^|\s)(?:-u|--(?:proxy-)?user)[ =]?(?:"[^":]*:|'[^':]*:)([^"']+)`),
+		regexp.MustCompile(`(?:^|\s)(?:-u|--(?:proxy-)?user)[ =]?[^\s:"']+:(\S+)`),
+		regexp.MustCompile(`\b(?:mysql\w*|mariadb|sshpass|login)\b.*? -p ?(` + quotedValue + `|\S+)`),
+		regexp.MustCompile(`(?is)<[\w:.-]*(?:pass|pwd|secret|token|credential|key)[\w.-]*(?:\s[^<>]*)?>(<!\[CDATA\[.*?\]\]>|[^<]+)</`),
+		regexp.MustCompile(`(?i)(?:^|[\s(_-])(?:password|passwd|passphrase|token|api.?key|secret.?key)(?: (?:is|was|to))? +(` + quotedValue + `|[^\s=:(\[-]\S*)`),
 	}
-	// assignment has three groups: the key, the separator and the value.
+	// assignment has three groups: the key, the separator and the value's first word.
 	assignment = regexp.MustCompile(`(?i)([\w.-]*(?:` + strings.Replace(secretWords, `(?:^|[^a-z])pass(?:$|[^a-z])`, `\bpass\b|_pass\b`, 1) +
-		`)[\w.-]*)(\\*["']?\s*[=:][ \t]*)(` + anyValue + `)`)
+		`)[\w.-]*)(\\*["']?\]?\s*(?:=>|:=|[=:])[ \t]*)(` + quotedValue + `|\S+)`)
+	quoted = regexp.MustCompile(`(?s)^((?:[ub]|\\*)["']).*?(\\*["'])$`)
 )
 
 // SecretName reports whether a key's value is likely a secret.
 func SecretName(name string) bool { return hasClue(name) && secretName.MatchString(name) }
 
 // SecretText reports whether free text is likely to hold a secret.
-func SecretText(text string) bool {
+func SecretText(text string) bool { return announcesSecret(text) || maskRandom(text) != text }
+
+func announcesSecret(text string) bool {
 	return hasClue(text) && (assignment.MatchString(text) ||
 		slices.ContainsFunc(secretForms, func(form *regexp.Regexp) bool { return form.MatchString(text) }))
 }
@@ -60,44 +77,66 @@ func hasClue(text string) bool {
 
 // Mask hides what looks like a secret in a message or description, and keeps the words around it.
 func Mask(text string) string {
-	if !hasClue(text) {
-		return text
+	if hasClue(text) {
+		text = maskAssignments(maskForms(text))
 	}
+	return maskRandom(text)
+}
+
+func maskForms(text string) string {
 	for _, form := range secretForms {
-		// A plain word after a space is part of a sentence: "--token is required".
-		text = hide(text, form, func(groups []string) bool { return !isWord(groups[1]) || !strings.Contains(groups[0], " "+groups[1]) })
+		var masked strings.Builder
+		copied := 0
+		for _, bounds := range form.FindAllStringSubmatchIndex(text, -1) {
+			start, end := bounds[2], bounds[3]
+			// A plain word after a space is part of a sentence: "--token is required".
+			afterFlag := strings.HasPrefix(text[bounds[0]:], " -") || bounds[0] == 0 && text[0] == '-'
+			if start > 0 && text[start-1] == ' ' && isWord(text[start:end]) && (!afterFlag || wordAfterFlag.MatchString(text[start:end])) {
+				continue
+			}
+			masked.WriteString(text[copied:start] + hidden(text[start:end]))
+			copied = end
+		}
+		text = masked.String() + text[copied:]
 	}
-	return hide(text, assignment, func(groups []string) bool {
-		key, separator, value := groups[1], groups[2], groups[3]
-		// An error chain reads like an assignment: "cannot get token: connection refused".
-		isProse := separator == ": " && !passwordName.MatchString(key) && isWord(value)
-		return !isProse && !referenceName.MatchString(key)
-	})
+	return text
+}
+
+func maskAssignments(text string) string {
+	var masked strings.Builder
+	for {
+		bounds := assignment.FindStringSubmatchIndex(text)
+		if bounds == nil {
+			return masked.String() + text
+		}
+		start, end := bounds[6], bounds[7]
+		key, separator, value := text[bounds[2]:bounds[3]], text[bounds[4]:bounds[5]], text[start:end]
+		switch {
+		case referenceName.MatchString(key), isWord(value) && strings.HasPrefix(text[end:], " "+Hidden) && !phraseName.MatchString(key),
+			separator == ": " && !passwordName.MatchString(key) && errorWord.MatchString(value):
+			masked.WriteString(text[:start])
+			text = text[start:]
+			continue
+		case quoted.MatchString(value):
+		case phraseName.MatchString(key), isWord(value), strings.ContainsAny(value[:1], `{["'`) && !strings.HasPrefix(value, Hidden):
+			// Nothing shows where such a value ends.
+			line, _, _ := strings.Cut(text[start:], "\n")
+			end = start + max(len(line), len(value))
+		}
+		masked.WriteString(text[:start] + hidden(text[start:end]))
+		text = text[end:]
+	}
+}
+
+// hidden keeps the quotes of a secret, so that JSON inside a message can still be parsed.
+func hidden(secret string) string {
+	if quotes := quoted.FindStringSubmatch(secret); quotes != nil {
+		return quotes[1] + Hidden + quotes[2]
+	}
+	return Hidden
 }
 
 func isWord(text string) bool {
-	word := strings.TrimRight(text, ":.")
-	return len(word) < 16 && plainWord.MatchString(word)
-}
-
-// hide replaces the last group of each match that isSecret confirms.
-func hide(text string, pattern *regexp.Regexp, isSecret func(groups []string) bool) string {
-	var masked strings.Builder
-	copied := 0
-	for _, bounds := range pattern.FindAllStringSubmatchIndex(text, -1) {
-		var groups []string
-		for group := range slices.Chunk(bounds, 2) {
-			groups = append(groups, text[group[0]:group[1]])
-		}
-		if !isSecret(groups) {
-			continue
-		}
-		// The quotes stay, so that JSON inside a message can still be parsed.
-		secret := groups[len(groups)-1]
-		opening := len(secret) - len(strings.TrimLeft(secret, `\"'`))
-		closing := min(len(secret)-len(strings.TrimRight(secret, `\"'`)), opening, len(secret)-opening)
-		masked.WriteString(text[copied:bounds[len(bounds)-2]+opening] + Hidden)
-		copied = bounds[len(bounds)-1] - closing
-	}
-	return masked.String() + text[copied:]
+	word := strings.TrimRight(text, `:.,;)"'`)
+	return len(word) < shortestRandom && plainWord.MatchString(word)
 }

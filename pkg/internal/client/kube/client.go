@@ -37,7 +37,7 @@ var (
 
 // Client is safe for concurrent use. It is bounded by requests in flight, not by client-go's 5 a second.
 type Client struct {
-	// server is the address without a user and password.
+	// server is the address without what may hold a secret: a user, a password and a query.
 	server     string
 	rest       rest.Interface
 	transport  *httpapi.Transport
@@ -65,7 +65,7 @@ func New(config *rest.Config, limits httpapi.Limits) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	server.User = nil
+	server.User, server.RawQuery, server.Fragment = nil, "", ""
 	c.server, c.rest = strings.TrimRight(server.String(), "/"), withoutRetries{restClient}
 	c.ForgetDiscovery()
 	return c, nil

@@ -97,7 +97,7 @@ func TestPatch(t *testing.T) {
 func TestAPasswordInTheServersAddressIsNotShown(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
 	t.Cleanup(server.Close)
-	client, err := New(&rest.Config{Host: strings.Replace(server.URL, "://", "://user:hunter2@", 1)}, httpapi.Limits{Pause: time.Microsecond})
+	client, err := New(&rest.Config{Host: strings.Replace(server.URL, "://", "://user:hunter2@", 1) + "?token=hunter2"}, httpapi.Limits{Pause: time.Microsecond})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,7 +105,7 @@ func TestAPasswordInTheServersAddressIsNotShown(t *testing.T) {
 	_, getErr := client.Get(t.Context(), Nodes, "", "a")
 	_, discoveryErr := client.Resolve(t.Context(), Resource{Group: "g", Name: "r"})
 	for _, shown := range []any{client.Server(), listErr, getErr, discoveryErr} {
-		if text := fmt.Sprint(shown); !strings.Contains(text, server.URL) {
+		if text := fmt.Sprint(shown); !strings.Contains(text, server.URL) || strings.Contains(text, "hunter2") {
 			t.Errorf("got %s, want the address %s", text, server.URL)
 		}
 	}
