@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -67,9 +68,12 @@ const notChecked = "No packet was sent. NetworkPolicy, host firewalls and " +
 func Ask(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot, question *Question) (*Answer, error) {
 	var result struct {
 		Answer
-		Refusal *refusal `json:"refusal"`
+		Hops    []policyHop `json:"hops"`
+		Reply   []policyHop `json:"reply"`
+		Refusal *refusal    `json:"refusal"`
 	}
 	err := engine.Query(ctx, state, Query, question, &result)
+	result.Answer.Hops, result.Answer.Reply = printable(result.Hops, engine.Run()), printable(result.Reply, engine.Run())
 	if unknown, ok := errors.AsType[*policy.UnknownError](err); ok {
 		result.Answer = Answer{Verdict: Unknown, Reply: []Hop{}, Hops: []Hop{{Step: "snapshot", Verdict: Unknown, Detail: unknown.Reason}}}
 	} else if err != nil {
@@ -81,6 +85,21 @@ func Ask(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot, q
 	result.From.End, result.To.End = question.From.String(), question.To.String()
 	result.Notes = append(result.Notes, notChecked)
 	return &result.Answer, nil
+}
+
+// policyHop is a hop as the policies give it.
+type policyHop struct {
+	Hop
+	Commands []command.Command `json:"commands"`
+}
+
+func printable(given []policyHop, run command.Run) []Hop {
+	hops := make([]Hop, len(given))
+	for i, hop := range given {
+		hops[i] = hop.Hop
+		hops[i].Commands = run.Lines(hop.Commands)
+	}
+	return hops
 }
 
 // refusal is a bad or ambiguous end.

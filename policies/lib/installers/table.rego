@@ -50,7 +50,7 @@ _built_in := {
 		"fixes": {
 			"rule": "Magnum's driver writes the OpenStackCluster. Ask the cloud's operator to add the rule to its spec.managedSecurityGroups.",
 			"address_pair": "Ask the cloud's operator to add the range to ports[].allowedAddressPairs of Magnum's OpenStackMachineTemplate.",
-			"provider_id": "Replace the node: openstack coe cluster resize --nodes-to-remove SERVER-ID CLUSTER COUNT",
+			"provider_id": "Replace the node: resize the Magnum cluster, and give the server's ID to --nodes-to-remove.",
 		},
 	},
 	"magnum-heat": {

@@ -56,3 +56,12 @@ ingresses := {key(ingress): ingress | some ingress in input.kubernetes.ingresses
 _for_octavia(ingress) if ingress.metadata.annotations["kubernetes.io/ingress.class"] == "openstack"
 
 _for_octavia(ingress) if ingress.spec.ingressClassName == "openstack"
+
+# METADATA
+# description: The command that changes a Service's annotations. Each change is "NAME=VALUE", or "NAME-" to remove one.
+annotate(key, changes) := array.flatten([
+	["kubectl", "annotate", "service", ["-n", ref(key).namespace]],
+	["--overwrite" | contains(concat("", changes), "=")],
+	["--", ref(key).name],
+	changes,
+])

@@ -41,7 +41,7 @@ test_a_host_route_to_a_dead_address_is_named if {
 		{"host_routes": [{"destination": "10.244.0.0/16", "nexthop": "10.0.1.250"}]},
 	)
 	some hop in ask(routed, "10.244.1.5", "10.244.2.7", 80).hops
-	hop.commands == ["openstack subnet unset --host-route destination=10.244.0.0/16,gateway=10.0.1.250 subnet-4"]
+	hop.commands == [["openstack", "subnet", "unset", ["--host-route", "destination=10.244.0.0/16,gateway=10.0.1.250"], "--", "subnet-4"]]
 }
 
 test_the_groups_of_a_vip if {
@@ -60,7 +60,7 @@ test_an_additional_vip if {
 test_members_without_weight_are_not_synced if {
 	idle := fixture.replace_all(amphora, "openstack.members", [object.union(member(1), {"weight": 0})])
 	some hop in ask(idle, "internet", web, 0).hops
-	hop.commands == ["openstack loadbalancer member set --enable --weight 1 pool member-1"]
+	hop.commands == [["openstack", "loadbalancer", "member", "set", "--enable", ["--weight", 1], "--", "pool", "member-1"]]
 }
 
 test_a_private_vlan if {

@@ -19,6 +19,7 @@ import data.lib.internal.lists
 import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.reach
+import data.lib.suggest
 
 # A *blocker* is a blocked hop of `lib.internal.paths`, with the "effect" that it has on the cluster:
 #
@@ -43,7 +44,7 @@ sentence(blocker) := blocker.detail if {
 } else := $"{blocker.detail} ({blocker.object.kind}/{cloud.label(blocker.object)})"
 
 # The blocker's fix, followed by its lines to paste.
-advice(blocker) := concat("\n", array.flatten([blocker.fix, object.get(blocker, "spec", []), blocker.commands]))
+advice(blocker) := array.flatten([suggest.commands(blocker.fix, blocker.commands), object.get(blocker, "spec", [])])
 
 # The `caused_by` of a finding on a path that the blocker cuts.
 causes(blocker) := [{"rule": rule, "subject": blocker.object} |

@@ -6,6 +6,7 @@ import data.lib.loadbalancers
 import data.lib.reach
 import data.lib.services
 import data.lib.sources
+import data.lib.suggest
 
 _balanced(asked, source, target) := _stopped(_unknown("load balancer", null, sources.problem(min(unread)))) if {
 	unread := {name | some name in _sources_of(target); sources.unknown(name)}
@@ -52,7 +53,7 @@ _no_balancer(source, key) := _unknown("load balancer", null, "the address belong
 	services.handled[key]
 	sources.complete("openstack.loadbalancers")
 	not services.handled[key].status.loadBalancer.ingress
-	advice := $"See why: kubectl openstack describe service/{key}"
+	advice := suggest.command("See why:", ["kubectl", "openstack", "describe", "--", $"service/{key}"])
 } else := _unknown("service", services.ref(key), "no load balancer of this project serves it; see `check --rule 'loadbalancers/*'`") if {
 	services.by_key[key].spec.type == "LoadBalancer"
 } else := _unknown("service", services.ref(key), $"the Service has no load balancer; trace to node/NAME with --port {port}") if {
@@ -114,12 +115,13 @@ before_members(target, front, client) := [_balancer_hop(lb), hop] if {
 
 # What it takes to enable an ovn load balancer, as {"fix", "commands"}. That provider applies the former admin state,
 # so enabling alone stops the traffic until another change rewrites the load balancer. No action does all of this.
-enabling_on_ovn(lb) := {"fix": fix, "commands": array.concat([$"openstack loadbalancer set --enable --wait {lb.id}"], rewrite)} if {
+enabling_on_ovn(lb) := {"fix": fix, "commands": array.concat([enable], rewrite)} if {
 	lb.provider == "ovn"
 	fix := "Enable the load balancer, then disable and enable a listener. The ovn provider passes no traffic until that second change."
-	rewrite := [$"openstack loadbalancer listener set --{state} --wait {listener.id}" |
+	enable := ["openstack", "loadbalancer", "set", "--enable", "--wait", "--", lb.id]
+	rewrite := [["openstack", "loadbalancer", "listener", "set", option, "--wait", "--", listener.id] |
 		listener := [each | some each in loadbalancers.listeners[lb.id]; each.admin_state_up][0]
-		some state in ["disable", "enable"]
+		some option in ["--disable", "--enable"]
 	]
 }
 

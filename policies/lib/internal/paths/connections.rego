@@ -6,6 +6,7 @@ import data.lib.ip
 import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
+import data.lib.suggest
 
 # In place of a flow, this asks only for the routes, and leaves out the rules and pairs of the two ports.
 routes_only := "routes only"
@@ -162,7 +163,7 @@ _arrive(source, target, flow) := [] if {
 } else := [_blocked("receiver", "no-pair", _network_ref(target), detail, fix)] if {
 	target.carriers == []
 	detail := $"no node's port has an address pair for the virtual IP {target.address}"
-	fix := "Add the pair to the nodes' ports: kubectl openstack reconcile --rule connectivity/virtual-ip"
+	fix := suggest.command("Add the pair to the nodes' ports:", ["kubectl", "openstack", "reconcile", ["--rule", "connectivity/virtual-ip"]])
 } else := _at_port(source, object.union(target, {"port_id": _telling_carrier(source, target, flow)}), flow) if {
 	target.carriers
 } else := [_blocked("receiver", "unbound-port", _port_ref(target.port_id), detail, "Attach the port to a server.")] if {

@@ -4,6 +4,7 @@ import data.lib.cloud
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.reach
+import data.lib.suggest
 
 # The hops by which a connection from outside the project gets to a place's port.
 entry(source, target, flow) := [_unknown("route", null, "neither end is in this project")] if {
@@ -62,7 +63,7 @@ _nowhere(address) := _blocked("floating IP", "not-forwarded", _floating_ref(reac
 	fix := "Pass one of these ports with --port, or add a port forwarding."
 } else := _blocked("floating IP", "floating-ip-lost", _floating_ref(floating), $"{address} is attached to no port", fix) if {
 	floating := reach.floating_by_address[address]
-	fix := $"Attach the floating IP: openstack floating ip set --port PORT {floating.id}"
+	fix := suggest.command("Attach the floating IP:", ["openstack", "floating", "ip", "set", ["--port", "PORT"], "--", floating.id])
 } else := _blocked("floating IP", "no-floating-ip", null, $"no port has {address}", "Check the address.")
 
 _floating_hop(floating, target) := _blocked("floating IP", "floating-ip-error", _floating_ref(floating), detail, fix) if {
@@ -102,7 +103,7 @@ _misleading(address, target) := object.union(hop, {"commands": [command], "actio
 	not _floating_ip(target)
 	detail := $"floating IP {address} is attached to no port"
 	hop := _blocked("floating IP", "floating-ip-lost", _floating_ref(floating), detail, "Attach the floating IP to the load balancer again.")
-	command := $"openstack floating ip set --port {target.port_id} {floating.id}"
+	command := ["openstack", "floating", "ip", "set", ["--port", target.port_id], "--", floating.id]
 	action := {"verb": "floating-ip.attach", "target": _floating_ref(floating), "params": {"port_id": target.port_id}}
 } else := _blocked("floating IP", "floating-ip-lost", _floating_ref(floating), detail, _stale_address_fix(target)) if {
 	floating := reach.floating_by_address[address]

@@ -6,6 +6,7 @@ import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.reach
 import data.lib.services
+import data.lib.suggest
 
 _pool_hops(lb, key, front, client) := array.concat(
 	[_pool_hop(key, front.pool) | not front.pool.admin_state_up == false],
@@ -30,7 +31,9 @@ _idle_pool(pool) := object.union(hop, {"commands": commands, "actions": actions}
 	detail := "every member is disabled or has weight 0"
 	hop := _blocked("pool", "members-idle", cloud.ref("Pool", pool), detail, "Enable the members, and give them a weight.")
 	found := loadbalancers.members[pool.id]
-	commands := [$"openstack loadbalancer member set --enable --weight {max([each.weight, 1])} {pool.id} {each.id}" | some each in found]
+	commands := [["openstack", "loadbalancer", "member", "set", "--enable", ["--weight", max([each.weight, 1])], "--", pool.id, each.id] |
+		some each in found
+	]
 	actions := [{"verb": "member.enable", "target": cloud.ref("Member", each)} | some each in found; each.admin_state_up == false]
 }
 
@@ -77,7 +80,7 @@ _member(lb, key, front, client, member) := [_lost_member(lb, key, member, cloud.
 	key != ""
 	_node_of(_member_port(lb, member)) == ""
 	detail := "a member is a server that is not a node of this cluster"
-	fix := "See whose the load balancer is: kubectl openstack check --rule 'loadbalancers/*'"
+	fix := suggest.command("See whose the load balancer is:", ["kubectl", "openstack", "check", ["--rule", "loadbalancers/*"]])
 } else := [_blocked("member", "wrong-member", cloud.ref("Pool", front.pool), detail, _sync)] if {
 	front.port.nodePort != member.protocol_port
 	detail := $"a member has port {member.protocol_port}, but the node port is {front.port.nodePort}"

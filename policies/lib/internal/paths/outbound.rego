@@ -3,6 +3,7 @@ package lib.internal.paths
 import data.lib.cloud
 import data.lib.ip
 import data.lib.reach
+import data.lib.suggest
 
 # The hop at which a router that has no route for the target sends the packet to its external gateway.
 _exit(router, source, target) := _no_gateway(router) if {
@@ -27,7 +28,8 @@ _exit(router, source, target) := _no_gateway(router) if {
 	detail := $"{source.address} is a private address, and the router does not translate it"
 }
 
-_no_gateway(router) := _with_commands(hop, [$"openstack router set --external-gateway {_external_network} {router.id}"]) if {
+_no_gateway(router) := _with_commands(hop, [command]) if {
+	command := ["openstack", "router", "set", ["--external-gateway", _external_network], "--", router.id]
 	detail := "the router has no external gateway"
 	hop := _blocked("gateway", "no-gateway", cloud.ref("Router", router), detail, "Give the router an external gateway.")
 }
@@ -42,7 +44,8 @@ _external_network := min(ids) if {
 	count(ids) == 1
 }
 
-_translation_fix(router, source) := $"Ask an administrator to run: openstack router set --enable-snat {gateway} {router.id}" if {
+_translation_fix(router, source) := suggest.command("Ask an administrator to run:", command) if {
 	ip.family(source.address) == 4
-	gateway := $"--external-gateway {router.external_gateway_info.network_id}"
+	network_id := router.external_gateway_info.network_id
+	command := ["openstack", "router", "set", "--enable-snat", ["--external-gateway", network_id], "--", router.id]
 } else := _exposure(source)

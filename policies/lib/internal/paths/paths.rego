@@ -25,7 +25,7 @@ import data.lib.reach
 #
 #   {"step": "route", "verdict": "blocked", "object": {"kind": "Router", ...}, "reason": "router-down",
 #    "detail": "the router is administratively down", "fix": "Enable the router.",
-#    "commands": ["openstack router set --enable ..."], "actions": [{"verb": "router.enable", ...}]}
+#    "commands": [["openstack", "router", "set", ...]], "actions": [{"verb": "router.enable", ...}]}
 #
 # The verdict is "pass", "blocked" or "unknown". Only a blocked hop has a reason, a fix, commands and actions.
 # The detail is a whole clause, because a finding quotes it.
@@ -86,16 +86,21 @@ _pass(step, about, detail) := {"step": step, "verdict": "pass", "object": about,
 
 _unknown(step, about, detail) := {"step": step, "verdict": "unknown", "object": about, "detail": detail}
 
-_blocked(step, reason, about, detail, fix) := {
-	"step": step, "verdict": "blocked", "reason": reason, "object": about, "detail": detail,
-	"fix": fix, "commands": [], "actions": [],
-}
+# The fix is a sentence, or a suggestion with commands.
+_blocked(step, reason, about, detail, fix) := object.union(
+	{"step": step, "verdict": "blocked", "reason": reason, "object": about, "detail": detail, "actions": []},
+	_fix_fields(fix),
+)
+
+_fix_fields(fix) := {"fix": fix, "commands": []} if {
+	is_string(fix)
+} else := {"fix": fix.text, "commands": fix.commands}
 
 _with_commands(hop, commands) := object.union(hop, {"commands": commands})
 
 # A resource with admin_state_up false. `what` is its name in a sentence, `noun` in a verb, and `group` in a command.
 _disabled(step, about, words) := object.union(hop, {
-	"commands": [$"openstack {words.group} set --enable {about.id}"],
+	"commands": [array.flatten(["openstack", split(words.group, " "), "set", "--enable", "--", about.id])],
 	"actions": [{"verb": $"{words.noun}.enable", "target": about}],
 }) if {
 	hop := _blocked(step, $"{words.noun}-down", about, $"{words.what} is administratively down", $"Enable {words.what}.")

@@ -28,7 +28,7 @@ _security(step, place) := _unknown(step, _port_ref(place.port_id), detail) if {
 	reach.receives_any_address
 } else := _unknown(step, _port_ref(place.port_id), doubt) if {
 	doubt := reach.use_doubt(place.port_id, place.address)
-} else := _with_commands(hop, [$"openstack port set --allowed-address ip-address={pair} {place.port_id}"]) if {
+} else := _with_commands(hop, [["openstack", "port", "set", ["--allowed-address", $"ip-address={pair}"], "--", place.port_id]]) if {
 	pair := routing.pair_for(_range(place))
 	detail := $"no address pair covers {_who(place.address)}"
 	hop := _blocked(step, "no-pair", _port_ref(place.port_id), detail, $"Add the address pair {pair}.")
@@ -160,9 +160,10 @@ _rule_in(group_id, wanted) := {
 	"commands": [_rule_command(each, group_id) | some each in wanted],
 }
 
-_rule_command(wanted, group_id) := concat(" ", array.flatten([
-	$"openstack security group rule create --{wanted.direction} --ethertype IPv{ip.family(wanted.range)}",
-	$"--protocol {object.get(reach.port_protocol_names, wanted.traffic.protocol, wanted.traffic.protocol)}",
-	[$"--dst-port {wanted.traffic.min}:{wanted.traffic.max}" | reach.port_protocol_names[wanted.traffic.protocol]],
-	$"--remote-ip {wanted.range} {group_id}",
-]))
+_rule_command(wanted, group_id) := array.flatten([
+	["openstack", "security", "group", "rule", "create", {"ingress": "--ingress", "egress": "--egress"}[wanted.direction]],
+	[["--ethertype", $"IPv{ip.family(wanted.range)}"]],
+	[["--protocol", object.get(reach.port_protocol_names, wanted.traffic.protocol, wanted.traffic.protocol)]],
+	[["--dst-port", $"{wanted.traffic.min}:{wanted.traffic.max}"] | reach.port_protocol_names[wanted.traffic.protocol]],
+	[["--remote-ip", wanted.range], "--", group_id],
+])

@@ -91,7 +91,7 @@ _first_hop_words(subnet, target, address) := {
 	"text": $"the host route {route.destination} via {route.nexthop}",
 	"reason": "host-route",
 	"fix": "Remove or correct the subnet's host route. The nodes get the change with their next DHCP lease.",
-	"commands": [$"openstack subnet unset --host-route destination={route.destination},gateway={route.nexthop} {subnet.id}"],
+	"commands": [["openstack", "subnet", "unset", ["--host-route", _route_value(route)], "--", subnet.id]],
 } if {
 	route := [route | some route in _host_routes(subnet, target.address); route.nexthop == address][0]
 } else := {
@@ -143,11 +143,12 @@ _interfaces_on(subnet) := [interface | some interface in reach.interfaces; inter
 # A router without an interface has most likely lost the one that is missed.
 _idle_routers := object.keys(cloud.routers) - {interface.router_id | some interface in reach.interfaces}
 
-_no_router(subnet) := _with_commands(hop, [$"openstack subnet set --gateway {interface.address} {subnet.id}"]) if {
+_no_router(subnet) := _with_commands(hop, [["openstack", "subnet", "set", ["--gateway", interface.address], "--", subnet.id]]) if {
 	interface := _interfaces_on(subnet)[0]
 	detail := $"the subnet's gateway is not the address of its router, {interface.address}"
 	hop := _blocked("route", "wrong-gateway", cloud.ref("Subnet", subnet), detail, "Set the subnet's gateway to the router's address.")
-} else := _with_commands(hop, [$"openstack router add subnet {min(_idle_routers)} {subnet.id}" | count(_idle_routers) == 1]) if {
+} else := _with_commands(hop, commands) if {
+	commands := [["openstack", "router", "add", "subnet", "--", min(_idle_routers), subnet.id] | count(_idle_routers) == 1]
 	hop := _blocked("route", "no-router", cloud.ref("Subnet", subnet), "the subnet has no router", "Attach the subnet to a router.")
 }
 
@@ -204,9 +205,7 @@ _static(router, route, target) := {
 	"reason": "next-hop",
 	"fix": _route_fix(target),
 	"commands": array.concat(
-		[$"openstack router remove route --route destination={route.destination},gateway={route.nexthop} {router.id}" |
-			_is_only_for(route, target)
-		],
+		[["openstack", "router", "remove", "route", ["--route", _route_value(route)], "--", router.id] | _is_only_for(route, target)],
 		_add_route(router, target),
 	),
 	"ports": [port | some subnet in subnets; some port in _holders(subnet.network_id, route.nexthop)],
@@ -219,12 +218,15 @@ _static(router, route, target) := {
 # A wider route may serve other destinations too.
 _is_only_for(route, target) if ip.covers(_range(target), route.destination)
 
-_add_route(router, target) := [$"openstack router add route --route destination={_range(target)},gateway={nexthop} {router.id}" |
+_add_route(router, target) := [["openstack", "router", "add", "route", ["--route", _route_value(route)], "--", router.id] |
 	target.pod
 	nexthop := pods.link[target.node][ip.family(target.address)].address
 	count(_attached(router.id, nexthop)) > 0
-	not {"destination": _range(target), "nexthop": nexthop} in router.routes
+	route := {"destination": _range(target), "nexthop": nexthop}
+	not route in router.routes
 ]
+
+_route_value(route) := $"destination={route.destination},gateway={route.nexthop}"
 
 # Several next hops share the flows, so each must be right.
 _next_hops(about, target, entries) := _way(

@@ -50,7 +50,14 @@ quotes(objects) := array.flatten([
 ])
 
 # The command that shows a Machine.
-describe(machine) := $"kubectl describe -n {machine.ref.namespace} {_resources[machine.api]} {machine.ref.name}"
+describe(machine) := _command("describe", machine)
+
+# The command that deletes a Machine, so that another replaces it.
+delete(machine) := _command("delete", machine)
+
+_command(verb, machine) := ["kubectl", verb, "--management", ["-n", ref.namespace], "--", _resources[machine.api], ref.name] if {
+	ref := machine.ref
+}
 
 # The IDs of the servers of our Machines.
 servers := {server(key).id | some key, _ in machines.by_key}

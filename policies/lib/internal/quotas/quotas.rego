@@ -7,9 +7,10 @@ package lib.internal.quotas
 
 import data.lib.cloud
 import data.lib.ip
+import data.lib.suggest
 
 # The quotas that have a limit and matter to a cluster, by name, each as
-# {id, limit, used, reserved, noun, effect, command}. The command raises the limit, and lacks only the number.
+# {id, limit, used, reserved, noun, effect, command, option}. The command raises the limit with that option.
 by_name := {quota.id: object.union(quota, kind) |
 	some [service, quota] in _all
 	quota.limit >= 0
@@ -32,9 +33,11 @@ ref(name) := {"kind": "Quota", "id": name, "name": name}
 # The links from a finding to the findings on the quotas in an array from `shortages`.
 links(found) := [{"rule": "quota/headroom", "subject": ref(shortage.quota)} | some shortage in found]
 
-# The command that doubles a quota.
-raise(name) := $"{quota.command} {max([1, quota.used + quota.reserved, quota.limit]) * 2} {input.cloud.project_id}" if {
+# The advice for a quota that is used up, with the command that doubles it.
+advice(name) := suggest.command("Delete what you do not need, or ask an administrator to run:", command) if {
 	quota := by_name[name]
+	doubled := max([1, quota.used + quota.reserved, quota.limit]) * 2
+	command := array.concat(quota.command, [[quota.option, doubled], "--", input.cloud.project_id])
 }
 
 # The addresses in the allocation pools of an IPv4 subnet, as {"size", "used"}. Ports out of sight use more.
@@ -83,18 +86,16 @@ _all := array.flatten([
 	[["loadbalancer", quota] | some quota in input.openstack.loadbalancer_quotas],
 ])
 
-_kind(service, id) := {"noun": noun, "effect": effect, "command": $"{_commands[service]} --{flag}"} if {
+_kind(service, id) := {"noun": noun, "effect": effect, "command": _command(service), "option": $"--{flag}"} if {
 	[noun, flag, effect] := _kinds[service][id]
-} else := {"noun": $"{noun} of type {type}", "effect": effect, "command": $"{_commands.volume} --volume-type {type} --{flag}"} if {
+} else := {"noun": $"{noun} of type {type}", "effect": effect, "command": command, "option": $"--{flag}"} if {
 	service == "volume"
 	[_, base, type] := regex.find_all_string_submatch_n(`^(volumes|gigabytes|snapshots)_(.+)$`, id, 1)[0]
 	[noun, flag, effect] := _kinds.volume[base]
+	command := array.concat(_command(service), [["--volume-type", type]])
 }
 
-_commands := {
-	"network": "openstack quota set", "compute": "openstack quota set", "volume": "openstack quota set",
-	"loadbalancer": "openstack loadbalancer quota set",
-}
+_command(service) := array.flatten(["openstack", ["loadbalancer" | service == "loadbalancer"], "quota", "set"])
 
 # A running cluster makes no more networks, subnets or routers. Nova still reports quotas for what Neutron now counts.
 _kinds := {

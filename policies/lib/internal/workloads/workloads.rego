@@ -63,4 +63,4 @@ _is_driver(workload, driver) if {
 _parts := {"DaemonSet": "node", "Deployment": "controller"}
 
 # The command that shows the log of a workload, given its reference.
-log_command(ref) := $"kubectl logs -n {ref.namespace} {lower(ref.kind)}/{ref.name} --all-containers"
+log_command(ref) := ["kubectl", "logs", ["-n", ref.namespace], "--all-containers", "--", $"{lower(ref.kind)}/{ref.name}"]

@@ -18,6 +18,7 @@ import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
+import data.lib.suggest
 
 not_applicable if count(machines.by_key) + count(machines.doubts) == 0
 
@@ -66,4 +67,7 @@ _advice(evidence) := "Do not approve the request. Find out why the kubelet claim
 	count(evidence.not_on_server) > 0
 } else := "Make the node's host name, and any hostname in the server's metadata, the same as the Machine's." if {
 	count(evidence.host_names) > 0
-} else := "Add the address to the Machine: kubectl openstack reconcile --rule addresses/machine-incomplete --apply --allow disruptive"
+} else := suggest.command(
+	"Add the address to the Machine:",
+	["kubectl", "openstack", "reconcile", ["--rule", "addresses/machine-incomplete"], "--apply", ["--allow", "disruptive"]],
+)

@@ -17,6 +17,7 @@ import data.lib.cloud
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
+import data.lib.suggest
 
 not_applicable if count(machines.by_key) + count(machines.doubts) == 0
 
@@ -68,5 +69,8 @@ _without_node(machine) := {
 } else := {
 	"cause": "No Node has the Machine's providerID",
 	"message": $"its server {cloud.label(cloud.servers[machine.server_id])} runs, but no Node has its providerID",
-	"advice": $"See why the server did not join the cluster: openstack console log show {machine.server_id}",
+	"advice": suggest.command(
+		"See why the server did not join the cluster:",
+		["openstack", "console", "log", "show", "--", machine.server_id],
+	),
 }

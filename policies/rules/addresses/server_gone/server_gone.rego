@@ -20,11 +20,13 @@
 package rules.addresses.server_gone
 
 import data.lib.cloud
+import data.lib.internal.provisioning
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
+import data.lib.suggest
 
 findings contains lifecycle.for_node(name, object.union(finding, {"explains": _effects(name)})) if {
 	some name, id in _nodes
@@ -116,7 +118,7 @@ _finding(subject, id, _, advice) := {
 	"cause": "The server is soft-deleted",
 	"message": $"its server {id} was deleted, and Nova keeps it only for a while",
 	"evidence": {"server_id": id, "status": "SOFT_DELETED"},
-	"advice": $"To restore the server, run: openstack server restore {id}\n{advice}",
+	"advice": [suggest.command("To restore the server, run:", ["openstack", "server", "restore", "--", id]), advice],
 } if {
 	cloud.servers[id].status == "SOFT_DELETED"
 }
@@ -132,8 +134,6 @@ _elsewhere(subject, id, place, flag) := {
 
 _advice(name) := advice if {
 	advice := _replace(machines.of_node[name])
-} else := $"If the server was deleted on purpose: kubectl delete node {name}"
+} else := suggest.command("If the server was deleted on purpose:", ["kubectl", "delete", "node", "--", name])
 
-_replace(machine) := $"To replace the Machine, run: kubectl delete -n {machine.ref.namespace} {resource} {machine.ref.name}" if {
-	resource := {"cluster-api": "machines.cluster.x-k8s.io", "openshift": "machines.machine.openshift.io"}[machine.api]
-}
+_replace(machine) := suggest.command("To replace the Machine, run:", provisioning.delete(machine))

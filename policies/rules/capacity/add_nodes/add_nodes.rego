@@ -23,7 +23,7 @@ findings contains finding if {
 		"severity": _severity,
 		"message": $"{_answer} {_first_to_run_out}",
 		"evidence": {"wanted": _wanted, "like": _worker, "limits": _limits},
-		"advice": concat("\n", array.concat([_advice], [_line(limit) | some limit in _limits])),
+		"advice": array.concat([_advice], [_line(limit) | some limit in _limits]),
 	}
 }
 

@@ -20,6 +20,7 @@ import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.machines
 import data.lib.sources
+import data.lib.suggest
 
 not_applicable if not input.cluster.unreachable
 
@@ -48,7 +49,7 @@ _balancer_faults contains [
 	{"kind": "LoadBalancer", "id": _recorded.id, "name": object.get(_recorded, "name", "")},
 	"The API server's load balancer is gone",
 	"the API server's load balancer does not exist in this project",
-	$"If the credentials are for the right project, see why Cluster API does not create it again: {_describe_cluster}",
+	suggest.command("If the credentials are for the right project, see why Cluster API does not create it again:", _describe_cluster),
 ] if {
 	sources.complete("openstack.loadbalancers")
 	_recorded.id != ""
@@ -59,7 +60,7 @@ _balancer_faults contains [
 	loadbalancers.ref(_balancer.id),
 	"The API server's load balancer has failed",
 	"the API server's load balancer is in ERROR",
-	$"Ask the cloud's operator to run: openstack loadbalancer failover {_balancer.id}",
+	suggest.command("Ask the cloud's operator to run:", ["openstack", "loadbalancer", "failover", "--", _balancer.id]),
 ] if {
 	_balancer.provisioning_status == "ERROR"
 }
@@ -83,7 +84,7 @@ _balancer_faults contains [
 	loadbalancers.ref(_balancer.id),
 	"The API server's floating IP is detached",
 	$"the API server's address {_recorded.ip} is not attached to its load balancer",
-	$"Run: openstack floating ip set --port {_balancer.vip_port_id} {_recorded.ip}",
+	suggest.command("Run:", ["openstack", "floating", "ip", "set", ["--port", _balancer.vip_port_id], "--", _recorded.ip]),
 ] if {
 	sources.complete("openstack.floatingips")
 	not _recorded.ip in {"", _balancer.vip_address}
@@ -95,7 +96,7 @@ _balancer_faults contains [
 	loadbalancers.ref(_balancer.id),
 	"No API server answers the load balancer",
 	$"the API server's load balancer has no member that serves ({count(all_members)} in all)",
-	"Look at the control plane's servers, for example with: openstack console log show SERVER",
+	suggest.command("Look at the control plane's servers, for example with:", ["openstack", "console", "log", "show", "SERVER"]),
 ] if {
 	count(_stopped_control_plane) == 0
 	every source in ["openstack.pools", "openstack.members"] { sources.complete(source) }
@@ -125,7 +126,7 @@ _server_faults contains [
 	machine.ref,
 	$"The server of a {_role(machine)} Machine is gone",
 	$"its server {machine.server_id} does not exist in this project",
-	$"Have Cluster API replace the Machine, or restore the control plane from a backup. To see its state: {_describe_cluster}",
+	suggest.command("Have Cluster API replace the Machine, or restore the control plane from a backup. To see its state:", _describe_cluster),
 ] if {
 	sources.complete("openstack.servers")
 	some machine in _machines
@@ -137,7 +138,7 @@ _server_faults contains [
 	cloud.ref("Server", server),
 	$"The server of a {_role(machine)} Machine is not running",
 	$"the server of Machine {machine.key} is {server.status}{_fault(server)}",
-	$"Run: openstack server {object.get(_revival, server.status, "show")} {server.id}",
+	suggest.command("Run:", ["openstack", "server", object.get(_revival, server.status, "show"), "--", server.id]),
 ] if {
 	some machine in _machines
 	server := cloud.servers[machine.server_id]
@@ -148,7 +149,7 @@ _server_faults contains [
 	cloud.ref("Port", port),
 	$"The port of a {_role(machine)} Machine is disabled",
 	$"the port of Machine {machine.key} is disabled",
-	$"Unless it was disabled on purpose, run: openstack port set --enable {port.id}",
+	suggest.command("Unless it was disabled on purpose, run:", ["openstack", "port", "set", "--enable", "--", port.id]),
 ] if {
 	some machine in _machines
 	some port in cloud.device_ports[machine.server_id]
@@ -170,7 +171,7 @@ _router_faults contains [
 	{"kind": "Router", "id": _recorded_router.id, "name": object.get(_recorded_router, "name", "")},
 	"The cluster's router is not on its network",
 	"the router is gone, or has no enabled interface on the cluster's network",
-	$"To see the router's interfaces, run: openstack port list --router {_recorded_router.id}",
+	suggest.command("To see the router's interfaces, run:", ["openstack", "port", "list", ["--router", _recorded_router.id]]),
 ] if {
 	sources.complete("openstack.ports")
 	network := cloud.networks[machines.openstack_cluster.status.network.id]
@@ -183,7 +184,7 @@ _router_faults contains [
 	cloud.ref("Router", _router),
 	"The cluster's router is disabled",
 	"the router is disabled, so nothing reaches the cluster's network",
-	$"Unless it was disabled on purpose, run: openstack router set --enable {_router.id}",
+	suggest.command("Unless it was disabled on purpose, run:", ["openstack", "router", "set", "--enable", "--", _router.id]),
 ] if {
 	_router.admin_state_up == false
 }
@@ -192,15 +193,20 @@ _router_faults contains [
 	cloud.ref("Router", _router),
 	"The cluster's router has no gateway",
 	"the router has no external gateway, so no floating IP reaches the cluster",
-	$"Run: openstack router set --external-gateway {external} {_router.id}",
+	suggest.command("Run:", ["openstack", "router", "set", ["--external-gateway", external], "--", _router.id]),
 ] if {
 	external := machines.openstack_cluster.status.externalNetwork.id
 	_router.external_gateway_info == null
 }
 
-_describe_cluster := $"clusterctl describe cluster --namespace {machines.cluster.metadata.namespace} {machines.cluster.metadata.name}"
+_describe_cluster := ["clusterctl", "describe", "cluster", ["--namespace", cluster.namespace], "--", cluster.name] if {
+	cluster := machines.cluster.metadata
+}
 
-_enabling(command, part) := concat("\n", array.concat([steps.fix], steps.commands)) if {
+_enabling(command, part) := suggest.commands(steps.fix, steps.commands) if {
 	command == "loadbalancer"
 	steps := paths.enabling_on_ovn(part)
-} else := $"Unless it was disabled on purpose, run: openstack {command} set --enable {part.id}"
+} else := suggest.command(
+	"Unless it was disabled on purpose, run:",
+	array.flatten(["openstack", split(command, " "), "set", "--enable", "--", part.id]),
+)

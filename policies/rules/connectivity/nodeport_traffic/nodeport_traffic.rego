@@ -28,6 +28,7 @@ import data.lib.ownership
 import data.lib.pods
 import data.lib.reach
 import data.lib.services
+import data.lib.suggest
 
 findings contains loadbalancers.once_settled(id, _finding(key, blocked)) if {
 	some key, failures in _failures
@@ -171,7 +172,7 @@ _range(rule) := rule.remote_ip_prefix if {
 _fix(key, blocked) := {"advice": "Another cluster also uses this load balancer. See loadbalancers/contested first."} if {
 	ownership.verdict[loadbalancers.of_service[key]] == "contested"
 } else := {
-	"advice": $"Enable the port: openstack port set --enable {down[0]}",
+	"advice": suggest.command("Enable the port:", ["openstack", "port", "set", "--enable", "--", down[0]]),
 	"caused_by": [{"rule": "nodes/port-down", "subject": nodes.ref(name)} |
 		some port in array.slice(down, 0, 10)
 		some name in members.server_nodes[members.port_server[port]]

@@ -85,7 +85,7 @@ test_skipped_for_a_node_that_cannot_be_matched if {
 
 test_fires_for_a_port_that_is_down_with_the_services_group if {
 	found := rule.findings with input as fixture.change(grouped, "openstack.ports", "port-3", {"admin_state_up": false})
-	min(found).advice == "Enable the port: openstack port set --enable port-3"
+	fixture.advice(min(found)) == "Enable the port:\nopenstack port set --enable port-3"
 }
 
 test_quiet_while_the_controller_has_not_finished if {

@@ -26,6 +26,7 @@ import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
 import data.lib.sources
+import data.lib.suggest
 
 skipped contains reason if some reason in pods.unmatched
 
@@ -131,7 +132,7 @@ _is_public(port) if cloud.networks[port.network_id]["router:external"]
 
 _advice(port, rules) := "The port has no port security. Filter on the host, or take its public address or port forwarding away." if {
 	not reach.filtered(port)
-} else := concat("\n", array.concat([sentence], [$"openstack security group rule delete {rule.id}" | some rule in rules])) if {
+} else := suggest.commands(sentence, [["openstack", "security", "group", "rule", "delete", "--", rule.id] | some rule in rules]) if {
 	rules != []
 	groups := concat(", ", {cloud.label(cloud.groups[rule.security_group_id]) | some rule in rules})
 	sentence := $"In group {groups}, add rules that admit only the nodes. Then delete what admits every source:"

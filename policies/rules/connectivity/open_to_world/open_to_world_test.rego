@@ -54,5 +54,5 @@ test_an_sr_iov_port_may_be_open_where_it_is_public if {
 
 test_the_advice_names_every_open_rule if {
 	some finding in rule.findings with input as fixture.set_ingress(fixture.healthy, [tcp(2379, 2380), tcp(10250, 10250)])
-	strings.count(finding.advice, "security group rule delete") == 2
+	strings.count(fixture.advice(finding), "security group rule delete") == 2
 }

@@ -20,6 +20,7 @@ import data.lib.flows
 import data.lib.pods
 import data.lib.reach
 import data.lib.routing
+import data.lib.suggest
 
 not_applicable if pods.tunnelled
 
@@ -35,7 +36,7 @@ findings contains finding if {
 		"cause": "The router is administratively down",
 		"message": "the router is disabled, so pods cannot reach pods on other nodes",
 		"evidence": {"admin_state_up": false},
-		"advice": $"Unless it was disabled on purpose, run: openstack router set --enable {id}",
+		"advice": suggest.command("Unless it was disabled on purpose, run:", ["openstack", "router", "set", "--enable", "--", id]),
 		"actions": [{"verb": "router.enable", "target": cloud.ref("Router", cloud.routers[id])}],
 	}
 }
@@ -49,7 +50,7 @@ findings contains finding if {
 		"cause": "The router's port on the nodes' subnet is administratively down",
 		"message": $"its port {cloud.label(port)} is disabled, so other nodes cannot reach the pods on that subnet",
 		"evidence": {"port": port.id, "admin_state_up": false},
-		"advice": $"Unless it was disabled on purpose, run: openstack port set --enable {port.id}",
+		"advice": suggest.command("Unless it was disabled on purpose, run:", ["openstack", "port", "set", "--enable", "--", port.id]),
 		"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port)}],
 	}
 }

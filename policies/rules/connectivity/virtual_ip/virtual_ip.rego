@@ -27,6 +27,7 @@ import data.lib.nodes
 import data.lib.reach
 import data.lib.routing
 import data.lib.services
+import data.lib.suggest
 
 findings contains lifecycle.for_cluster(finding) if {
 	some vip in virtual_ips.by_address
@@ -157,8 +158,8 @@ _remedy(vip, use, lack) := {"advice": $"Ask the network's owner to add the pair 
 } else := {"advice": $"A port takes only {_most_pairs} pairs. Give the nodes' ports one pair for the whole range of virtual IPs."} if {
 	some id in lack.ports
 	count(cloud.ports[id].allowed_address_pairs) + _missing_pairs(id) > _most_pairs
-} else := {"advice": concat(" ", advice), "actions": actions} if {
-	advice := array.flatten([$"Add the pair {vip.address}.", installers.lasting_fix("address_pair"), _reserve(vip)])
+} else := {"advice": advice, "actions": actions} if {
+	advice := array.concat([$"Add the pair {vip.address}. {installers.lasting_fix("address_pair")}"], _reserve(vip))
 	actions := [object.union(action, {"needs": ["disruptive" | not use.certain]}) |
 		some id in lack.ports
 		some action in lifecycle.for_node(siblings.node_of[id], {"actions": routing.pairing(id, vip.address)}).actions
@@ -167,7 +168,8 @@ _remedy(vip, use, lack) := {"advice": $"Ask the network's owner to add the pair 
 
 _missing_pairs(port_id) := count([vip | some vip in virtual_ips.by_address; port_id in virtual_ips.refusing_ports(vip)])
 
-_reserve(vip) := [$"Also reserve the address with a port, so that Neutron gives it to no server.\n{command}" |
+_reserve(vip) := [suggest.command("Also reserve the address with a port, so that Neutron gives it to no server:", command) |
 	virtual_ips.reserving_ports(vip) == []
-	command := $"openstack port create --network {vip.network_id} --fixed-ip ip-address={vip.address} vip-{vip.address}"
+	fixed_ip := $"ip-address={vip.address}"
+	command := ["openstack", "port", "create", ["--network", vip.network_id], ["--fixed-ip", fixed_ip], "--", $"vip-{vip.address}"]
 ]

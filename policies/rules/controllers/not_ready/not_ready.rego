@@ -15,6 +15,7 @@ import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.sources
+import data.lib.suggest
 
 findings contains _unless_changing(entry, finding) if {
 	some entry in workloads.controllers
@@ -60,17 +61,20 @@ _spare(entry) if {
 
 _fault(entry) := {
 	"message": $"the {entry.role} has no ready pod (0 of {_desired(entry)}), so {_effect(entry.role)}",
-	"advice": $"Read the controller's log: {workloads.log_command(entry.ref)}",
+	"advice": suggest.command("Read the controller's log:", workloads.log_command(entry.ref)),
 } if {
 	_desired(entry) > 0
 } else := {
 	"message": $"the {entry.role} has no pod, because no Node fits its node selector and tolerations, so {_effect(entry.role)}",
-	"advice": $"Compare both with the Nodes' labels and taints: kubectl describe daemonset -n {entry.ref.namespace} {entry.ref.name}",
+	"advice": suggest.command("Compare both with the Nodes' labels and taints:", suggest.describe("daemonset", entry.ref)),
 } if {
 	entry.ref.kind == "DaemonSet"
 } else := {
 	"message": $"the {entry.role} is scaled to zero, so {_effect(entry.role)}",
-	"advice": $"Unless that is on purpose: kubectl scale deployment -n {entry.ref.namespace} {entry.ref.name} --replicas 1",
+	"advice": suggest.command(
+		"Unless that is on purpose:",
+		["kubectl", "scale", "deployment", ["-n", entry.ref.namespace], ["--replicas", "1"], "--", entry.ref.name],
+	),
 }
 
 _effect(role) := "new Nodes are not initialized and load balancers are not updated" if {

@@ -26,6 +26,7 @@ import data.lib.members
 import data.lib.nodes
 import data.lib.services
 import data.lib.sources
+import data.lib.suggest
 
 findings contains finding if {
 	some fault in _faults
@@ -90,7 +91,7 @@ _faults contains _fault(key, "proxy-and-header", "Two annotations of the Service
 	requests.proxy_protocol(service)
 	requests.forwards_for(service)
 	message := "it has the annotations proxy-protocol and x-forwarded-for, which cannot be used together"
-	advice := $"Remove one of the two annotations: {_remove(key, "x-forwarded-for")}"
+	advice := suggest.command("Remove one of the two annotations:", _remove(key, "x-forwarded-for"))
 }
 
 _faults contains _fault(key, $"ovn-{name}", "The ovn provider lacks a feature that the Service asks for", message, advice) if {
@@ -123,7 +124,10 @@ _faults contains _fault(key, "no-nodes", "No Node may be a member of a load bala
 	count(backends.eligible) == 0
 	some key, _ in _synced
 	message := $"every Node has the label {backends.exclusion_label} or is being deleted"
-	advice := $"Add a worker, or remove the label: kubectl label node {min(object.keys(nodes.by_name))} {backends.exclusion_label}-"
+	advice := suggest.command(
+		"Add a worker, or remove the label:",
+		["kubectl", "label", "node", "--", min(object.keys(nodes.by_name)), $"{backends.exclusion_label}-"],
+	)
 }
 
 _faults contains _fault(key, "node-selector", "The Service's node selector matches no Node", message, advice) if {
@@ -152,7 +156,7 @@ _faults contains _fault(key, "provider-id", "The cloud controller cannot find th
 _faults contains object.union(fault, {"caused_by": quotas.links([shortage])}) if {
 	some key, _ in _waiting
 	some shortage in quotas.shortages(_needs(key))
-	advice := $"Delete what you do not need, or ask an administrator to run: {quotas.raise(shortage.quota)}"
+	advice := quotas.advice(shortage.quota)
 	fault := _fault(key, $"quota-{shortage.quota}", "A quota has no room for the Service's load balancer", shortage.text, advice)
 }
 
@@ -199,6 +203,4 @@ _group_needs(key) := {name: amount |
 	some name, amount in {"security_group": 1, "security_group_rule": count(service.spec.ports)}
 }
 
-_remove(key, annotation) := $"kubectl annotate service -n {ref.namespace} {ref.name} loadbalancer.openstack.org/{annotation}-" if {
-	ref := services.ref(key)
-}
+_remove(key, annotation) := services.annotate(key, [$"loadbalancer.openstack.org/{annotation}-"])

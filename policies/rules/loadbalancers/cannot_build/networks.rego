@@ -11,6 +11,7 @@ import data.lib.loadbalancers
 import data.lib.nodes
 import data.lib.services
 import data.lib.sources
+import data.lib.suggest
 
 _faults contains _fault(key, name, "The Service asks for a subnet or network that is not there", message, advice) if {
 	some key, service in _waiting
@@ -18,7 +19,7 @@ _faults contains _fault(key, name, "The Service asks for a subnet or network tha
 	wanted := requests.setting(service, name)
 	absence := _absence(kind, wanted.value)
 	message := $"{wanted.origin} names {lower(kind)} {wanted.value}, which {absence}"
-	advice := $"Correct {name}. It takes an ID, not a name: openstack {lower(kind)} list"
+	advice := suggest.command($"Correct {name}. It takes an ID, not a name:", ["openstack", lower(kind), "list"])
 }
 
 _faults contains _fault(key, "subnet-on-network", "The Service's subnet is not on its network", message, advice) if {
@@ -28,7 +29,7 @@ _faults contains _fault(key, "subnet-on-network", "The Service's subnet is not o
 	network := requests.setting(service, network_key)
 	cloud.subnets[subnet.value].network_id != network.value
 	message := $"{subnet.origin} names subnet {subnet.value}, which is not on network {network.value} from {network.origin}"
-	advice := $"Correct {subnet_key} or {network_key}: openstack subnet list --network {network.value}"
+	advice := suggest.command($"Correct {subnet_key} or {network_key}:", ["openstack", "subnet", "list", ["--network", network.value]])
 }
 
 _faults contains _fault(key, "ip-family", "The Service and its subnet have different IP families", message, advice) if {
@@ -66,10 +67,10 @@ _faults contains _fault(key, "address-in-use", "The Service asks for a floating 
 	floating := _floating_ips[service.spec.loadBalancerIP]
 	is_string(floating.port_id)
 	message := $"it asks for the floating IP {floating.floating_ip_address}, which {_holder(floating.port_id)} already has"
-	advice := concat("\n", [
+	advice := suggest.command(
 		"Remove spec.loadBalancerIP from the Service, or set it to a free floating IP. To list the free ones:",
-		"openstack floating ip list --status DOWN",
-	])
+		["openstack", "floating", "ip", "list", ["--status", "DOWN"]],
+	)
 }
 
 _faults contains _fault(key, "address-unknown", "The Service asks for a floating IP that the project does not have", message, advice) if {
@@ -88,7 +89,7 @@ _faults contains _fault(key, "floating-network-id", "The Service's floating netw
 	not wanted.value in _external
 	problem := _not_external(wanted.value)
 	message := $"{wanted.origin} names network {problem}"
-	advice := "Set floating-network-id to the ID of an external network: openstack network list --external"
+	advice := suggest.command("Set floating-network-id to the ID of an external network:", ["openstack", "network", "list", "--external"])
 }
 
 _faults contains _fault(key, "no-router", "No router connects the load balancer's subnet to the floating network", message, advice) if {

@@ -5,6 +5,7 @@ import data.lib.controller
 import data.lib.formats
 import data.lib.internal.requests
 import data.lib.loadbalancers
+import data.lib.suggest
 
 # The load balancer of each waiting Service that is not its owner.
 _joining := {key: lb |
@@ -22,7 +23,7 @@ _tagged_for(resource, key) if {
 	_names(tag, key)
 }
 
-_own_load_balancer(key) := $"To give the Service a load balancer of its own: {_remove(key, "load-balancer-id")}"
+_own_load_balancer(key) := suggest.command("To give the Service a load balancer of its own:", _remove(key, "load-balancer-id"))
 
 _faults contains _fault(key, "listener-port", "Another listener of the shared load balancer has the Service's port", message, advice) if {
 	some key, lb in _joining
@@ -33,7 +34,7 @@ _faults contains _fault(key, "listener-port", "Another listener of the shared lo
 	}
 	count(taken) > 0
 	message := $"port {min(taken)} of the shared load balancer {lb.id} already has a listener that is not this Service's"
-	advice := $"Use another port. {_own_load_balancer(key)}"
+	advice := ["Use another port.", _own_load_balancer(key)]
 }
 
 _faults contains _fault(key, "max-shared-lb", "The load balancer is shared by as many Services as allowed", message, advice) if {
@@ -42,7 +43,7 @@ _faults contains _fault(key, "max-shared-lb", "The load balancer is shared by as
 	sharers := count([tag | some tag in lb.tags; startswith(tag, "kube_service_")])
 	sharers >= _most_sharers
 	message := $"{sharers} Services already share load balancer {lb.id}, and max-shared-lb is {_most_sharers}"
-	advice := $"Raise max-shared-lb in cloud.conf. {_own_load_balancer(key)}"
+	advice := ["Raise max-shared-lb in cloud.conf.", _own_load_balancer(key)]
 }
 
 _faults contains _fault(key, "internal-shared", "An internal Service cannot share a load balancer", message, _own_load_balancer(key)) if {
@@ -55,7 +56,7 @@ _faults contains _fault(key, "shared-without-address", "The shared load balancer
 	some key, lb in _joining
 	_needs_floating_ip[key]
 	message := $"the shared load balancer {lb.id} has no floating IP, and the cloud controller attaches one only for the first Service"
-	advice := $"Attach a floating IP: openstack floating ip set --port {lb.vip_port_id} ADDRESS"
+	advice := suggest.command("Attach a floating IP:", ["openstack", "floating", "ip", "set", ["--port", lb.vip_port_id], "ADDRESS"])
 }
 
 _most_sharers := limit if {

@@ -21,6 +21,7 @@ import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
 import data.lib.settings
+import data.lib.suggest
 
 findings contains finding if {
 	some key, id in loadbalancers.of_service
@@ -45,12 +46,12 @@ findings contains finding if {
 		"cause": "The Service seems to have taken another cluster's load balancer",
 		"message": $"its load balancer seems to be another cluster's: {min(owners.texts_about(id, "vip"))}",
 		"evidence": object.union(ownership.evidence[id], {"load_balancer": loadbalancers.ref(id)}),
-		"advice": concat("\n", [_if_vip_is_intended(key, id), _separation(key, id)]),
+		"advice": array.concat([_if_vip_is_intended(key, id)], _separation(key, id)),
 		"explains": _effects(key),
 	}
 }
 
-skipped contains $"the load balancer of Service {key} may be another cluster's: {doubt}; {_remedy(id)}" if {
+skipped contains _with_remedy(id, $"the load balancer of Service {key} may be another cluster's: {doubt}") if {
 	some key, id in loadbalancers.of_service
 	ownership.verdict[id] == "unknown"
 	loadbalancers.origin[id]
@@ -82,11 +83,12 @@ _class_is_readable(id, _) if {
 	}
 }
 
-_remedy(id) := "check --context, and see whether the Nodes are joined: kubectl openstack get nodes" if {
+_with_remedy(id, doubt) := suggest.command(sentence, ["kubectl", "openstack", "get", "nodes"]) if {
 	"nodes" in ownership.grounds(id, "doubt")
-} else := "pass --peer-context for the other cluster, or say that the VIP belongs there with the Service's subnet-id annotation" if {
+	sentence := $"{doubt}; check --context, and see whether the Nodes are joined:"
+} else := $"{doubt}; pass --peer-context for the other cluster, or name the VIP's subnet in the Service's subnet-id annotation" if {
 	not owners.claimable(id)
-} else := $"pass --peer-context for the other cluster, or --claim {id}"
+} else := $"{doubt}; pass --peer-context for the other cluster, or --claim {id}"
 
 _if_vip_is_intended(key, id) := concat("", [
 	$"If you put the VIP there on purpose, give Service {key} the annotation ",

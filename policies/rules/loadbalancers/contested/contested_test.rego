@@ -92,9 +92,9 @@ with_controller(snapshot, config) := fixture.add(snapshot, "kubernetes.cloud_con
 test_fires_in_the_cluster_that_took_it_and_offers_no_claim if {
 	found := rule.findings with input as with_controller(frontend, {"loadbalancer": {}})
 	count(found) == 1
-	advice := min(found).advice
+	advice := fixture.advice(min(found))
 	contains(advice, "This cluster came second")
-	contains(advice, "kubectl --context test -n cloud set env daemonset/occm CLUSTER_NAME=test")
+	contains(advice, "kubectl set env -n cloud --context test daemonset/occm CLUSTER_NAME=test")
 	not contains(advice, "--claim")
 }
 

@@ -2,48 +2,57 @@ package rules.loadbalancers.contested
 
 import data.lib.internal.owners
 import data.lib.internal.peers
-import data.lib.internal.shell
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.ownership
 import data.lib.services
+import data.lib.suggest
 
 # The steps that separate two clusters. The first cluster made the load balancer, and the second cluster found it by name.
 
-_separation(key, id) := concat("\n", [
+_separation(key, id) := [
 	"Do not delete either Service. That would delete the load balancer and its address for both clusters.",
 	order.reason,
 	$"The first cluster keeps the address {_address(id)}. The second cluster's Service gets a new address.",
-	"1. Stop the second cluster's cloud controller:",
-	$"{kubectl} -n {workload.namespace} {_stop(workload.ref)}",
-	"2. Make its Service forget the load balancer:",
-	$"{kubectl} -n {ref.namespace} annotate service {ref.name} {_annotation}id- {_annotation}address-",
-	"3. Give the controller its own --cluster-name. If it does not take the name from CLUSTER_NAME, edit its arguments:",
-	$"{kubectl} -n {workload.namespace} set env {workload.ref} CLUSTER_NAME={_new_name(order.second)}",
-	"4. Start the controller, and wait until the Service has its new address:",
-	$"{kubectl} -n {workload.namespace} {_start(workload.ref)}",
-	"5. Put the first cluster's nodes back in its load balancer:",
-	$"kubectl openstack reconcile --context {shell.word(order.first)} --rule loadbalancers/member-drift --allow disruptive --apply",
-]) if {
+	suggest.command("1. Stop the second cluster's cloud controller:", _in(order.second, _stop(workload))),
+	suggest.command("2. Make its Service forget the load balancer:", _in(order.second, forget)),
+	suggest.command(
+		"3. Give the controller its own --cluster-name. If it does not take the name from CLUSTER_NAME, edit its arguments:",
+		_in(order.second, ["kubectl", "set", "env", ["-n", workload.namespace], "--", workload.ref, $"CLUSTER_NAME={_new_name(order.second)}"]),
+	),
+	suggest.command("4. Start the controller, and wait until the Service has its new address:", _in(order.second, _start(workload))),
+	suggest.command("5. Put the first cluster's nodes back in its load balancer:", _in(order.first, resync)),
+] if {
 	order := _order(key, id)
-	kubectl := $"kubectl --context {shell.word(order.second)}"
 	workload := _workload(order.second)
-	ref := services.ref(key)
+	forget := services.annotate(key, [$"{_annotation}id-", $"{_annotation}address-"])
+	resync := ["kubectl", "openstack", "reconcile", ["--rule", "loadbalancers/member-drift"], ["--allow", "disruptive"], "--apply"]
+}
+
+# The command for one cluster. A cluster that was found through Cluster API has no context, and the plugin says how to reach it.
+_in(context, command) := command if {
+	context == input.cluster.capi_cluster
+} else := array.flatten([array.slice(command, 0, end), [["--context", context]], array.slice(command, end, count(command))]) if {
+	end := min({count(command)} | {position | some position, "--" in command})
 }
 
 _annotation := "loadbalancer.openstack.org/load-balancer-"
 
 # A node selector that matches no node stops a DaemonSet's pods. A Deployment would keep its old pods, so it is scaled.
-_stop(ref) := $"scale {ref} --replicas=0" if {
-	startswith(ref, "deployment/")
-} else := _select_nodes(ref, "true")
+_stop(workload) := _scale(workload, 0) if {
+	startswith(workload.ref, "deployment/")
+} else := _select_nodes(workload, "true")
 
-_start(ref) := $"scale {ref} --replicas=1" if {
-	startswith(ref, "deployment/")
-} else := _select_nodes(ref, null)
+_start(workload) := _scale(workload, 1) if {
+	startswith(workload.ref, "deployment/")
+} else := _select_nodes(workload, null)
 
-_select_nodes(ref, value) := $"patch {ref} -p '{json.marshal({"spec": {"template": {"spec": {"nodeSelector": {"stopped": value}}}}})}'"
+_scale(workload, replicas) := ["kubectl", "scale", ["-n", workload.namespace], ["--replicas", replicas], "--", workload.ref]
+
+_select_nodes(workload, value) := ["kubectl", "patch", ["-n", workload.namespace], ["-p", patch], "--", workload.ref] if {
+	patch := json.marshal({"spec": {"template": {"spec": {"nodeSelector": {"stopped": value}}}}})
+}
 
 _order(key, id) := _this_is_second(id, "the VIP is on the other cluster's network") if {
 	count(owners.texts_about(id, "vip")) > 0
@@ -90,7 +99,7 @@ _new_name(context) := regex.replace(lower(context), `[^a-z0-9-]+`, "-") if {
 } else := "NEW-NAME"
 
 # Only this cluster's controller was read. The other cluster's probably has the name that the Helm chart gives.
-_workload(context) := {"namespace": shell.word(found.metadata.namespace), "ref": shell.word($"{_kind(found)}/{found.metadata.name}")} if {
+_workload(context) := {"namespace": found.metadata.namespace, "ref": $"{_kind(found)}/{found.metadata.name}"} if {
 	context == _this
 	found := input.kubernetes.cloud_controllers[0]
 } else := {"namespace": "kube-system", "ref": "daemonset/openstack-cloud-controller-manager"}

@@ -19,6 +19,7 @@ import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
 import data.lib.sources
+import data.lib.suggest
 
 findings contains finding if {
 	not _may_be_wrong_cloud
@@ -43,11 +44,13 @@ findings contains finding if {
 		"cause": "The Service's load balancer is in another project",
 		"message": $"its load balancer {id} is in another project than the cluster's nodes",
 		"evidence": {"load_balancer_id": id, "lookup": "other-project"},
-		"advice": concat("\n", [
+		"advice": [
 			"The annotation was probably copied from another cluster. Do not delete the Service: its controller may delete that load balancer.",
-			"Remove the annotations, here and in the manifest, and the Service gets its own load balancer and address:",
-			$"kubectl -n {services.ref(key).namespace} annotate service {services.ref(key).name} {concat("- ", _annotations)}-",
-		]),
+			suggest.command(
+				"Remove the annotations, here and in the manifest, and the Service gets its own load balancer and address:",
+				services.annotate(key, [$"{name}-" | some name in _annotations]),
+			),
+		],
 	}
 }
 

@@ -18,6 +18,7 @@ import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.reach
 import data.lib.services
+import data.lib.suggest
 
 findings contains loadbalancers.once_settled(id, finding) if {
 	some key, id in loadbalancers.of_service
@@ -48,18 +49,18 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"cause": "A floating IP forwards a port to an internal Service",
 		"message": $"it is internal, but floating IP {address.floating_ip_address} forwards {outer} to it",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "floating_ip": cloud.ref("FloatingIP", address)},
-		"advice": $"If that is not intended, delete the port forwarding:\n{_deletion(forwarding)}",
+		"advice": suggest.command("If that is not intended, delete the port forwarding:", _deletion(forwarding)),
 	}
 }
 
-_deletion(forwarding) := $"openstack floating ip port forwarding delete {forwarding.floating.id} {forwarding.id}" if {
+_deletion(forwarding) := ["openstack", "floating", "ip", "port", "forwarding", "delete", "--", forwarding.floating.id, forwarding.id] if {
 	forwarding.id != ""
-} else := $"openstack floating ip port forwarding list {forwarding.floating.id}"
+} else := ["openstack", "floating", "ip", "port", "forwarding", "list", "--", forwarding.floating.id]
 
 _fix(id, address) := {"advice": $"Give the Service a load balancer of its own: {min(public)} shares this one and is public."} if {
 	public := {key | some key in loadbalancers.users[id]; not controller.is_internal(services.handled[key])}
 	count(public) > 0
-} else := {"advice": "The address may be another cluster's; see: kubectl openstack get loadbalancers"} if {
+} else := {"advice": suggest.command("The address may be another cluster's; see:", ["kubectl", "openstack", "get", "loadbalancers"])} if {
 	ownership.verdict[id] != "ours"
 } else := {"advice": "Give the Service a load balancer of its own: the address also serves other listeners."} if {
 	count(loadbalancers.listeners[id]) > count([1 |

@@ -13,6 +13,7 @@ package rules.loadbalancers.local_without_monitor
 
 import data.lib.loadbalancers
 import data.lib.services
+import data.lib.suggest
 
 findings contains loadbalancers.once_settled(id, finding) if {
 	some key, id in loadbalancers.of_service
@@ -26,10 +27,9 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"cause": "A Service with local traffic has no health monitor",
 		"message": $"its traffic policy is Local and port {ports[0]} has no monitor, so nodes without its pods drop connections",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "ports": ports},
-		"advice": concat(" ", [
+		"advice": suggest.command(
 			"Add a health monitor to the Service:",
-			$"kubectl annotate service -n {service.metadata.namespace} {service.metadata.name} --overwrite",
-			"loadbalancer.openstack.org/enable-health-monitor=true",
-		]),
+			services.annotate(services.key(service), ["loadbalancer.openstack.org/enable-health-monitor=true"]),
+		),
 	}
 }

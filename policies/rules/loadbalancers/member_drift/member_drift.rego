@@ -29,6 +29,7 @@ import data.lib.members
 import data.lib.nodes
 import data.lib.ownership
 import data.lib.services
+import data.lib.suggest
 
 findings contains loadbalancers.once_settled(id, finding) if {
 	# With no Node in sight, the members cannot be judged, and a sync would remove them all.
@@ -78,9 +79,9 @@ _fix(key, drifts) := sync.fix(key) if {
 } else := sync.fix(key) if {
 	some drift in drifts
 	drift.needs_sync
-} else := {"advice": concat("\n", array.concat([_by_hand], array.slice(commands, 0, 5))), "actions": actions} if {
+} else := {"advice": suggest.commands(_by_hand, array.slice(commands, 0, 5)), "actions": actions} if {
 	found := [member | some backend in loadbalancers.backends[key]; some member in loadbalancers.members[backend.pool.id]]
-	commands := [$"openstack loadbalancer member set {options} {member.pool_id} {member.id}" |
+	commands := [array.flatten(["openstack", "loadbalancer", "member", "set", options, "--", member.pool_id, member.id]) |
 		some member in found
 		options := _options(member)
 	]
@@ -89,8 +90,8 @@ _fix(key, drifts) := sync.fix(key) if {
 
 _by_hand := "The cloud controller does not undo this. Unless someone drained these members on purpose, run for each:"
 
-_options(member) := concat(" ", options) if {
-	options := array.concat(["--enable" | member.admin_state_up == false], ["--weight 1" | member.weight == 0])
+_options(member) := options if {
+	options := array.concat(["--enable" | member.admin_state_up == false], [["--weight", 1] | member.weight == 0])
 	options != []
 }
 

@@ -40,7 +40,7 @@ test_fires_for_weight_0 if {
 	found := rule.findings with input as snapshot
 	count(found) == 1
 	fixture.planned(found) == set()
-	contains(min(found).advice, "member set --weight 1 web-pool web-10.0.1.13")
+	contains(fixture.advice(min(found)), "member set --weight 1 web-pool web-10.0.1.13")
 }
 
 test_fires_for_a_disabled_member_and_enables_it if {

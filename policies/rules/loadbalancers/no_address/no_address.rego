@@ -19,6 +19,7 @@ import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.services
 import data.lib.sources
+import data.lib.suggest
 
 findings contains _unless_new(service, failures, ids, symptom.quoting(symptom.last_event(failures), finding)) if {
 	some key in services.pending
@@ -47,7 +48,7 @@ findings contains _unless_new(ingress, failures, ids, symptom.quoting(symptom.la
 		"cause": "The Ingress has no address",
 		"message": concat(", and ", array.concat(["it has no address"], [_state(id) | some id in ids])),
 		"evidence": {"created_at": ingress.metadata.creationTimestamp, "load_balancers": ids},
-		"advice": $"Read the log of octavia-ingress-controller, and the Events: {_describe("ingress", ingress)}",
+		"advice": _read("Read the log of octavia-ingress-controller", "ingress", ingress),
 		"caused_by": _causes(symptom.ref("Ingress", ingress), ids, "Octavia Ingress controller"),
 	}
 }
@@ -84,7 +85,7 @@ _explanation(key) := {"message": $"it has no address, and {_progress(key, id)}",
 } else := {
 	"severity": "warning",
 	"message": $"it has no address, and {workloads.other_load_balancer} gives out addresses in this cluster, not OpenStack",
-	"advice": $"Read the log of {workloads.other_load_balancer}, and the Events: {_describe("service", services.handled[key])}",
+	"advice": _read($"Read the log of {workloads.other_load_balancer}", "service", services.handled[key]),
 } if {
 	workloads.other_load_balancer
 	not requests.controller_serves
@@ -110,9 +111,9 @@ _progress(key, id) := _state(id) if {
 
 _state(id) := $"its load balancer {id} is {loadbalancers.by_id[id].provisioning_status}"
 
-_read_events(key) := $"Read the cloud controller's log, and the Events: {_describe("service", services.handled[key])}"
+_read_events(key) := _read("Read the cloud controller's log", "service", services.handled[key])
 
-_describe(kind, resource) := $"kubectl describe {kind} -n {resource.metadata.namespace} {resource.metadata.name}"
+_read(log, kind, resource) := suggest.command($"{log}, and the Events:", suggest.describe(kind, resource.metadata))
 
 _causes(subject, ids, role) := array.flatten([
 	[{"rule": $"loadbalancers/{name}", "subject": subject} | some name in ["cannot-build", "dangling-id", "duplicate"]],

@@ -19,6 +19,7 @@ import data.lib.loadbalancers
 import data.lib.members
 import data.lib.nodes
 import data.lib.services
+import data.lib.suggest
 
 findings contains _unless_changing(id, pools, symptom.quoting(symptom.last_event(requests.failures(service)), finding)) if {
 	some key, id in loadbalancers.of_service
@@ -54,7 +55,10 @@ findings contains _unless_changing(id, pools, finding) if {
 		"cause": "The load balancer has no member that serves",
 		"message": $"pool {cloud.label(pools[0])} of its load balancer has no member that serves: {_why(pools[0].id)}",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "pools": [pool.id | some pool in pools]},
-		"advice": $"Read the log of octavia-ingress-controller, and list the members: openstack loadbalancer member list {pools[0].id}",
+		"advice": suggest.command(
+			"Read the log of octavia-ingress-controller, and list the members:",
+			["openstack", "loadbalancer", "member", "list", "--", pools[0].id],
+		),
 		"caused_by": _causes(id, pools),
 	}
 }
@@ -93,10 +97,9 @@ _advice(_, backend) := "The Service has no node port to send to. Set spec.alloca
 	object.get(backend.port, "nodePort", 0) == 0
 }
 
-_advice(service, backend) := concat("\n", [
-	"Check that the Service has ready pods, and look at the members:",
-	$"kubectl get endpointslices -n {service.metadata.namespace} -l kubernetes.io/service-name={service.metadata.name}",
-	$"openstack loadbalancer member list {backend.pool.id}",
+_advice(service, backend) := suggest.commands("Check that the Service has ready pods, and look at the members:", [
+	["kubectl", "get", "endpointslices", ["-n", service.metadata.namespace], ["-l", $"kubernetes.io/service-name={service.metadata.name}"]],
+	["openstack", "loadbalancer", "member", "list", "--", backend.pool.id],
 ]) if {
 	backend.port.nodePort > 0
 }

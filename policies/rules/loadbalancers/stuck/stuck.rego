@@ -17,6 +17,7 @@ import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
+import data.lib.suggest
 
 findings contains finding if {
 	some id, lb in loadbalancers.by_id
@@ -77,4 +78,4 @@ _advice(lb, status) := "Waiting will not help. Ask the cloud's operator to reset
 	status != "ERROR"
 } else := "Ask the cloud's operator to read the ovn provider's log. Or create the Service again, which can change its address." if {
 	lb.provider == "ovn"
-} else := $"Ask the cloud's operator to run: openstack loadbalancer failover {lb.id}"
+} else := suggest.command("Ask the cloud's operator to run:", ["openstack", "loadbalancer", "failover", "--", lb.id])

@@ -20,6 +20,7 @@ import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.services
+import data.lib.suggest
 
 findings contains symptom.quoting(symptom.last_event(failures), finding) if {
 	some reference in events.involved.Service
@@ -37,7 +38,7 @@ findings contains symptom.quoting(symptom.last_event(failures), finding) if {
 		"cause": "The cloud controller cannot update the Service's load balancer",
 		"message": $"the cloud controller has failed to update its load balancer{symptom.since(since)}",
 		"evidence": {"since": since, "last_failure": last},
-		"advice": $"Correct what the Event says. {_describe(service)}",
+		"advice": _advice("Correct what the Event says.", service),
 		"caused_by": _causes(key),
 	}
 }
@@ -54,7 +55,7 @@ findings contains symptom.after_grace(since, "the Service is being deleted", quo
 		"cause": "The cloud controller does not finish deleting the Service's load balancer",
 		"message": $"its deletion has waited for the cloud controller{symptom.since(since)}",
 		"evidence": {"since": since},
-		"advice": $"Do not remove the finalizer: that leaves the load balancer behind. {_describe(service)}",
+		"advice": _advice("Do not remove the finalizer: that leaves the load balancer behind.", service),
 		"caused_by": _causes(key),
 	})
 }
@@ -66,7 +67,7 @@ _changed_after(key, last) if {
 	lifecycle.time_ns(loadbalancers.changed_at(lb)) > lifecycle.time_ns(last)
 }
 
-_describe(service) := $"To see all Events: kubectl describe service -n {service.metadata.namespace} {service.metadata.name}"
+_advice(sentence, service) := suggest.command($"{sentence} To see all Events:", suggest.describe("service", service.metadata))
 
 _causes(key) := array.flatten([
 	[{"rule": $"loadbalancers/{name}", "subject": services.ref(key)} | some name in ["cannot-build", "dangling-id", "duplicate"]],

@@ -17,6 +17,7 @@ import data.lib.internal.leftovers
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.settings
+import data.lib.suggest
 
 findings contains loadbalancers.once_settled(id, finding) if {
 	some id in (ownership.named - leftovers.removable)
@@ -49,7 +50,10 @@ _fix(lb) := {"advice": $"Octavia cannot add a tag while the load balancer is {lb
 }
 
 _fix(lb) := {
-	"advice": "Nothing is broken. To add a tag that helps later checks, run: kubectl openstack reconcile --rule loadbalancers/untagged",
+	"advice": suggest.command(
+		"Nothing is broken. To add a tag that helps later checks, run:",
+		["kubectl", "openstack", "reconcile", ["--rule", "loadbalancers/untagged"]],
+	),
 	"actions": [action],
 } if {
 	lb.provisioning_status == "ACTIVE"

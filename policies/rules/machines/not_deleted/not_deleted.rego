@@ -19,6 +19,7 @@ import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.machines
+import data.lib.suggest
 
 not_applicable if {
 	count(machines.by_key) == 0
@@ -40,7 +41,10 @@ findings contains symptom.quoting(quotes, finding) if {
 		"cause": "The Machine's deletion does not finish",
 		"message": concat(", and ", array.concat([$"it has been in deletion{symptom.since(since)}"], _obstacles(key, servers))),
 		"evidence": {"since": since, "servers": [server.id | some server in servers]},
-		"advice": $"Do not remove the finalizer: that leaves the server behind. To see what it waits for: {provisioning.describe(machine)}",
+		"advice": suggest.command(
+			"Do not remove the finalizer: that leaves the server behind. To see what it waits for:",
+			provisioning.describe(machine),
+		),
 		"caused_by": workloads.links({"machine controller"}),
 	}
 }
@@ -59,7 +63,10 @@ findings contains symptom.quoting(provisioning.quotes(parts), finding) if {
 		"cause": "The cluster's deletion does not finish",
 		"message": $"it has been in deletion{symptom.since(since)}",
 		"evidence": {"since": since},
-		"advice": "Its Machines are deleted first. If load balancers or routes then block its network, see: kubectl openstack cleanup --help",
+		"advice": suggest.command(
+			"Its Machines are deleted first. If load balancers or routes then block its network, see:",
+			["kubectl", "openstack", "cleanup", "--help"],
+		),
 		"caused_by": array.concat(
 			[{"rule": "machines/not-deleted", "subject": machine.ref} | some machine in machines.by_key],
 			workloads.links({"machine controller"}),

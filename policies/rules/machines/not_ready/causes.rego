@@ -7,6 +7,7 @@ import data.lib.internal.quotas
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
+import data.lib.suggest
 
 _causes(key, []) := array.flatten([_over_quota(key), _missing_flavor(key), _full_subnets(key), _full_group(key)])
 
@@ -23,7 +24,7 @@ _policies(group) := array.flatten([object.get(group, "policies", []), object.get
 
 _over_quota(key) := [{"text": shortage.text, "advice": advice, "links": quotas.links([shortage])} |
 	some shortage in quotas.shortages(_needs(key))
-	advice := $"Delete what you do not need, or ask an administrator to run: {quotas.raise(shortage.quota)}"
+	advice := quotas.advice(shortage.quota)
 ]
 
 # A Machine of unknown size needs at least one of each.
@@ -52,7 +53,7 @@ _missing_flavor(key) := [{"text": text, "advice": advice, "links": []} |
 	wanted := _wanted_flavor(key)
 	not _flavor(key)
 	text := $"its flavor {wanted} is not among the project's flavors"
-	advice := "Name another flavor in a new machine template: openstack flavor list"
+	advice := suggest.command("Name another flavor in a new machine template:", ["openstack", "flavor", "list"])
 ]
 
 _full_subnets(key) := [{"text": text, "advice": advice, "links": [{"rule": "quota/subnet-addresses", "subject": subject}]} |
@@ -74,7 +75,10 @@ _full_group(key) := [{"text": text, "advice": advice, "links": []} |
 	quota.limit >= 0
 	count(group.members) >= quota.limit
 	text := $"its server group {cloud.label(group)} has {count(group.members)} members, and the quota server_group_members is {quota.limit}"
-	advice := $"Ask an administrator to run: openstack quota set --server-group-members {max([1, quota.limit]) * 2} {input.cloud.project_id}"
+	advice := suggest.command(
+		"Ask an administrator to run:",
+		["openstack", "quota", "set", ["--server-group-members", max([1, quota.limit]) * 2], "--", input.cloud.project_id],
+	)
 ]
 
 _wanted_groups(spec) := {object.get(spec, path, null) |

@@ -19,6 +19,7 @@ import data.lib.internal.workloads
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
+import data.lib.suggest
 
 not_applicable if {
 	count(machines.by_key) == 0
@@ -41,7 +42,7 @@ findings contains _unless_new(machine, symptom.quoting(quotes, finding)) if {
 		"cause": "The Machine does not become ready",
 		"message": concat("; ", array.concat([$"{_phase(machine)}{_server_state(servers)}"], [cause.text | some cause in causes])),
 		"evidence": {"created_at": machine.object.metadata.creationTimestamp, "servers": [server.id | some server in servers]},
-		"advice": concat("\n", array.concat([cause.advice | some cause in causes], [_advice(machine, servers)])),
+		"advice": array.concat([cause.advice | some cause in causes], [_advice(machine, servers)]),
 		"caused_by": array.flatten([
 			[link | some cause in causes; some link in cause.links],
 			workloads.links({"machine controller"}),
@@ -65,7 +66,10 @@ findings contains symptom.after_grace(since, "the OpenStackCluster changed a mom
 		"cause": "The OpenStackCluster is not ready",
 		"message": _cluster_state(cluster),
 		"evidence": {"since": since},
-		"advice": $"Read its conditions and Events: kubectl describe -n {cluster.metadata.namespace} openstackcluster {cluster.metadata.name}",
+		"advice": suggest.command(
+			"Read its conditions and Events:",
+			["kubectl", "describe", "--management", "openstackcluster", ["-n", cluster.metadata.namespace], "--", cluster.metadata.name],
+		),
 		"caused_by": workloads.links({"machine controller"}),
 	})
 }
@@ -110,9 +114,12 @@ _server_state(servers) := $", and its server {cloud.label(servers[0])} is {serve
 	sources.complete("openstack.servers")
 } else := ""
 
-_advice(_, servers) := $"See why the server did not join: openstack console log show {servers[0].id}" if servers[0].status == "ACTIVE"
+_advice(_, servers) := suggest.command("See why the server did not join:", ["openstack", "console", "log", "show", "--", id]) if {
+	servers[0].status == "ACTIVE"
+	id := servers[0].id
+}
 
-_advice(machine, servers) := $"Correct the cause, then delete the Machine so that it is replaced. For more: {command}" if {
+_advice(machine, servers) := suggest.command("Correct the cause, then delete the Machine so that it is replaced. For more:", command) if {
 	[server | some server in servers; server.status == "ACTIVE"] == []
 	command := provisioning.describe(machine)
 }

@@ -17,6 +17,7 @@ import data.lib.formats
 import data.lib.internal.provisioning
 import data.lib.internal.symptom
 import data.lib.nodes
+import data.lib.suggest
 
 findings contains symptom.after_grace(since, "the server changed a moment ago", symptom.quoting(symptom.nova_fault(server), finding)) if {
 	some server in input.openstack.servers
@@ -32,7 +33,7 @@ findings contains symptom.after_grace(since, "the server changed a moment ago", 
 		"cause": "A server of the cluster is stuck",
 		"message": $"it has been {state}{symptom.since(since)}, and {tie.text}",
 		"evidence": {"status": server.status, "since": since},
-		"advice": $"To see what happened: openstack server event list {server.id}",
+		"advice": suggest.command("To see what happened:", ["openstack", "server", "event", "list", "--", server.id]),
 	}
 }
 

@@ -18,6 +18,7 @@ import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.nodes
+import data.lib.suggest
 
 findings contains _unless_recent(name, ready, symptom.quoting(symptom.condition_quote(ready), finding)) if {
 	some name, node in nodes.by_name
@@ -72,7 +73,7 @@ _readiness(name, ready) := {
 	"severity": "warning",
 	"cause": "The Node's kubelet says that it is not ready",
 	"message": $"it has not been ready{symptom.since(_changed_at(ready))}",
-	"advice": $"Read the kubelet's log and the Node's conditions: kubectl describe node {name}",
+	"advice": suggest.command("Read the kubelet's log and the Node's conditions:", ["kubectl", "describe", "node", "--", name]),
 }
 
 _server_runs(name) := $", although its server {cloud.label(server)} runs" if {
@@ -81,7 +82,10 @@ _server_runs(name) := $", although its server {cloud.label(server)} runs" if {
 	not symptom.stopped_state(server)
 } else := ""
 
-_advice(name) := $"See whether the server hangs or cannot reach the API server: openstack console log show {nodes.server_id[name]}" if {
+_advice(name) := suggest.command(
+	"See whether the server hangs or cannot reach the API server:",
+	["openstack", "console", "log", "show", "--", nodes.server_id[name]],
+) if {
 	nodes.server_id[name]
 } else := "See whether the node hangs or cannot reach the API server."
 

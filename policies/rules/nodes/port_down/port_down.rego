@@ -14,6 +14,7 @@ import data.lib.cloud
 import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.nodes
+import data.lib.suggest
 
 findings contains lifecycle.for_node(name, finding) if {
 	some name, attached in nodes.ports
@@ -46,7 +47,10 @@ findings contains lifecycle.for_node(name, symptom.after_grace(server.updated, "
 		"cause": "The Node's server has no port",
 		"message": $"its server {cloud.label(server)} runs, but has no port",
 		"evidence": {"server_id": server.id},
-		"advice": $"Replace the Node, or attach its port again: openstack server add port {server.id} PORT",
+		"advice": suggest.command(
+			"Replace the Node, or attach its port again:",
+			["openstack", "server", "add", "port", "--", server.id, "PORT"],
+		),
 	}
 }
 
@@ -73,12 +77,18 @@ _severity(name, port) := "error" if {
 _fault(port) := {
 	"cause": "A port of the Node is disabled",
 	"message": $"its port {cloud.label(port)} is disabled (administratively down)",
-	"advice": $"Unless someone isolated the Node on purpose, enable the port: openstack port set --enable {port.id}",
+	"advice": suggest.command(
+		"Unless someone isolated the Node on purpose, enable the port:",
+		["openstack", "port", "set", "--enable", "--", port.id],
+	),
 	"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port)}],
 } if {
 	port.admin_state_up == false
 } else := symptom.after_grace(_changed_at(port), "the port changed a moment ago", {
 	"cause": "A port of the Node is down",
 	"message": $"its server runs, but its port {cloud.label(port)} has been {port.status}{symptom.since(_changed_at(port))}",
-	"advice": $"Ask the cloud's operator to check the port's binding and the network agent of its host: openstack port show {port.id}",
+	"advice": suggest.command(
+		"Ask the cloud's operator to check the port's binding and the network agent of its host:",
+		["openstack", "port", "show", "--", port.id],
+	),
 })

@@ -17,6 +17,7 @@ import data.lib.internal.lists
 import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.nodes
+import data.lib.suggest
 import data.lib.volumes
 
 findings contains _unless_recent(name, since, symptom.quoting(symptom.nova_fault(server), finding)) if {
@@ -33,7 +34,7 @@ findings contains _unless_recent(name, since, symptom.quoting(symptom.nova_fault
 			[$"holds the volume of PersistentVolume {lists.brief(held, 2)}" | count(held) > 0],
 		)),
 		"evidence": {"server_id": server.id, "status": server.status, "since": since, "persistent_volumes": held},
-		"advice": concat("\n", array.concat([_advice(server)], [_release(name) | count(held) > 0; server.status == "SHUTOFF"])),
+		"advice": array.concat([_advice(server)], [step | count(held) > 0; server.status == "SHUTOFF"; some step in _release(name)]),
 	}
 }
 
@@ -67,18 +68,25 @@ _unless_recent(name, since, finding) := lifecycle.for_node(name, finding) if {
 	lifecycle.node_transition[name]
 } else := symptom.after_grace(since, "the server changed its state a moment ago", finding)
 
-_advice(server) := $"To bring the Node back: openstack server {_commands[server.status]} {server.id}" if {
+_advice(server) := suggest.command("To bring the Node back:", ["openstack", "server", _commands[server.status], "--", server.id]) if {
 	_commands[server.status]
-} else := $"Replace the Node, or ask the cloud's operator. To see what happened: openstack server event list {server.id}"
+} else := suggest.command(
+	"Replace the Node, or ask the cloud's operator. To see what happened:",
+	["openstack", "server", "event", "list", "--", server.id],
+)
 
 _commands := {
 	"SHUTOFF": "start", "PAUSED": "unpause", "SUSPENDED": "resume", "RESCUE": "unrescue",
 	"SHELVED": "unshelve", "SHELVED_OFFLOADED": "unshelve",
 }
 
-_release(name) := concat("\n", [
-	"If the server stays off, let its pods and volumes move:",
-	$"kubectl taint node {name} node.kubernetes.io/out-of-service=nodeshutdown:NoExecute",
-	"When the Node is back, remove that taint:",
-	$"kubectl taint node {name} node.kubernetes.io/out-of-service-",
-])
+_release(name) := [
+	suggest.command(
+		"If the server stays off, let its pods and volumes move:",
+		["kubectl", "taint", "node", "--", name, "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"],
+	),
+	suggest.command(
+		"When the Node is back, remove that taint:",
+		["kubectl", "taint", "node", "--", name, "node.kubernetes.io/out-of-service-"],
+	),
+]

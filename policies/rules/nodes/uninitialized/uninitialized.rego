@@ -20,6 +20,7 @@ import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.sources
+import data.lib.suggest
 
 findings contains lifecycle.for_node(name, symptom.quoting(symptom.last_event(_events(node)), finding)) if {
 	some name in _tainted
@@ -91,7 +92,7 @@ _servers_named := {name: ids |
 
 default _read_log := "Read the log of openstack-cloud-controller-manager."
 
-_read_log := $"Read the cloud controller's log: {workloads.log_command(min(found))}" if {
+_read_log := suggest.command("Read the cloud controller's log:", workloads.log_command(min(found))) if {
 	found := {entry.ref | some entry in workloads.controllers; entry.role == "cloud controller"}
 	count(found) > 0
 }

@@ -19,6 +19,7 @@ package rules.quota.headroom
 import data.lib.internal.quotas
 import data.lib.settings
 import data.lib.sources
+import data.lib.suggest
 
 findings contains finding if {
 	some name, quota in quotas.by_name
@@ -34,7 +35,7 @@ findings contains finding if {
 		"cause": "The project is near a quota",
 		"message": $"{taken} of {quota.limit} {quota.noun} are taken; at the limit, {quota.effect}",
 		"evidence": {"limit": quota.limit, "used": quota.used, "reserved": quota.reserved, "percent": percent},
-		"advice": $"Delete what you do not need, or ask an administrator to run: {quotas.raise(name)}",
+		"advice": quotas.advice(name),
 	}
 }
 
@@ -44,8 +45,8 @@ skipped contains sources.problem(source) if {
 }
 
 # Neutron serves the details of its quotas only with some quota drivers. The limits apply all the same.
-notices contains $"Neutron does not tell how much of its quotas is used, so they were not checked. To see them: {command}" if {
+notices contains suggest.command(sentence, ["openstack", "quota", "show", "--network"]) if {
 	sources.state("openstack.network_quotas") == "absent"
 	sources.complete("openstack.ports")
-	command := "openstack quota show --network"
+	sentence := "Neutron does not tell how much of its quotas is used, so they were not checked. To see them:"
 }

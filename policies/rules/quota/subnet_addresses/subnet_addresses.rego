@@ -21,6 +21,7 @@ import data.lib.internal.quotas
 import data.lib.loadbalancers
 import data.lib.nodes
 import data.lib.settings
+import data.lib.suggest
 
 findings contains finding if {
 	percent := settings.params(rego.metadata.chain()).percent
@@ -34,7 +35,10 @@ findings contains finding if {
 		"cause": "A subnet is running out of addresses",
 		"message": $"{addresses.used} of its {addresses.size} addresses are in use; with none free, new nodes and load balancers fail",
 		"evidence": object.union(addresses, {"percent": percent}),
-		"advice": $"Delete unused ports, or widen the allocation pool. To list the ports: openstack port list --fixed-ip subnet={id}",
+		"advice": suggest.command(
+			"Delete unused ports, or widen the allocation pool. To list the ports:",
+			["openstack", "port", "list", ["--fixed-ip", $"subnet={id}"]],
+		),
 	}
 }
 

@@ -18,6 +18,7 @@ import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
 import data.lib.routing
+import data.lib.suggest
 
 not_applicable if routing.unneeded
 
@@ -56,8 +57,9 @@ _remedy(entry) := {"actions": actions, "advice": $"Replace that route with the r
 	)
 } else := {"actions": [routing.removal(entry.router_id, entry.route)], "advice": "Remove that route."} if {
 	routing.removable(entry.router_id, entry.route)
-} else := {"advice": $"Find out who added the route. To remove it:\nopenstack router remove route --route {text} {entry.router_id}"} if {
+} else := {"advice": suggest.command("Find out who added the route. To remove it:", command)} if {
 	text := $"destination={entry.route.destination},gateway={entry.route.nexthop}"
+	command := ["openstack", "router", "remove", "route", ["--route", text], "--", entry.router_id]
 }
 
 _also_right(entry) if {

@@ -19,6 +19,7 @@ import data.lib.internal.storage
 import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.sources
+import data.lib.suggest
 import data.lib.volumes
 
 not_applicable if count(volumes.persistent) == 0
@@ -59,7 +60,10 @@ findings contains lifecycle.for_node(request.spec.nodeName, symptom.quoting(_err
 			"volume_id": id, "status": object.get(volumes.by_id, [id, "status"], null),
 			"volume_attachment": request.metadata.name,
 		},
-		"advice": $"Read the log of the CSI driver's controller plugin, and: kubectl describe volumeattachment {request.metadata.name}",
+		"advice": suggest.command(
+			"Read the log of the CSI driver's controller plugin, and:",
+			["kubectl", "describe", "volumeattachment", "--", request.metadata.name],
+		),
 		"caused_by": _causes(id, request.spec.nodeName),
 	}
 }
@@ -218,13 +222,19 @@ _list(places) := "nothing" if count(places) == 0
 
 _list(places) := concat(" and ", sort([volumes.place_label(place) | some place in places])) if count(places) > 0
 
-_advice(id, place) := $"Stop the pod, then: kubectl delete volumeattachment {min(names)}" if {
+_advice(id, place) := suggest.command("Stop the pod, then:", ["kubectl", "delete", "volumeattachment", "--", min(names)]) if {
 	not place in volumes.nova_places(id)
 	not place in volumes.cinder_places(id)
 	names := {request.metadata.name | some request in volumes.requests[id]; volumes.requested_place(request) == place}
 	count(names) > 0
-} else := $"When the volume is unmounted on that server, run: openstack server remove volume {place} {id}" if {
+} else := suggest.command(
+	"When the volume is unmounted on that server, run:",
+	["openstack", "server", "remove", "volume", "--", place, id],
+) if {
 	place in volumes.nova_places(id)
-} else := $"Nova has no such attachment. Ask an administrator to remove Cinder's record: openstack volume show {id}" if {
+} else := suggest.command(
+	"Nova has no such attachment. Ask an administrator to remove Cinder's record:",
+	["openstack", "volume", "show", "--", id],
+) if {
 	place in volumes.cinder_places(id)
 } else := "Stop the pod, so that Kubernetes attaches the volume again."

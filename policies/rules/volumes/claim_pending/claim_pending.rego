@@ -18,6 +18,7 @@ import data.lib.internal.quotas
 import data.lib.internal.storage
 import data.lib.internal.symptom
 import data.lib.lifecycle
+import data.lib.suggest
 import data.lib.volumes
 
 findings contains _unless_new(claim, failures, symptom.quoting(symptom.last_event(failures), finding)) if {
@@ -34,10 +35,10 @@ findings contains _unless_new(claim, failures, symptom.quoting(symptom.last_even
 		"cause": "The claim has no volume",
 		"message": concat("; ", array.concat([$"it has been Pending{symptom.since(since)}"], [cause.text | some cause in causes])),
 		"evidence": {"since": since, "storage_class": object.get(claim.spec, "storageClassName", "")},
-		"advice": concat("\n", array.concat(
+		"advice": array.concat(
 			[cause.advice | some cause in causes],
-			[$"To see all Events: kubectl describe pvc -n {claim.metadata.namespace} {claim.metadata.name}"],
-		)),
+			[suggest.command("To see all Events:", suggest.describe("pvc", claim.metadata))],
+		),
 		"caused_by": array.concat([link | some cause in causes; some link in cause.links], storage.driver_links({"controller"})),
 	}
 }
@@ -89,7 +90,10 @@ _causes(claim) := found if {
 	found := [{"text": text, "advice": advice, "links": [{"rule": "volumes/stuck", "subject": cloud.ref("Volume", volume)}]} |
 		some volume in _volumes(claim)
 		text := $"its volume {volume.id} has the status {volume.status}"
-		advice := $"Read Cinder's reason: openstack --os-volume-api-version 3.3 volume message list | grep {volume.id}"
+		advice := suggest.command(
+			$"Read Cinder's reason, in the row of volume {volume.id}:",
+			["openstack", "volume", "message", "list", ["--os-volume-api-version", "3.3"]],
+		)
 	]
 	found != []
 } else := [] if {
@@ -102,7 +106,7 @@ _over_quota(claim) := [{"text": shortage.text, "advice": advice, "links": quotas
 	suffixes := {""} | {$"_{type}" | type := _class(claim).parameters.type}
 	needs := {$"{name}{suffix}": amount | some name, amount in {"volumes": 1, "gigabytes": _size(claim)}; some suffix in suffixes}
 	some shortage in quotas.shortages(needs)
-	advice := $"Delete what you do not need, or ask an administrator to run: {quotas.raise(shortage.quota)}"
+	advice := quotas.advice(shortage.quota)
 ]
 
 _too_large(claim) := [{"text": text, "advice": "Ask for less, or ask an admin to raise the quota.", "links": []} |

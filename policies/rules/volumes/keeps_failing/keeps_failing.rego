@@ -16,6 +16,7 @@ import data.lib.events
 import data.lib.internal.storage
 import data.lib.internal.symptom
 import data.lib.lifecycle
+import data.lib.suggest
 import data.lib.volumes
 
 findings contains symptom.quoting(symptom.last_event(found), finding) if {
@@ -29,7 +30,7 @@ findings contains symptom.quoting(symptom.last_event(found), finding) if {
 		"cause": "An operation on the volume keeps failing",
 		"message": $"{entry.what} has had the Event {found[count(found) - 1].reason}{symptom.since(since)}",
 		"evidence": {"since": since, "volume_id": volumes.volume_id[entry.volume]},
-		"advice": $"Correct what the Event says. To see all Events: kubectl describe {entry.object}",
+		"advice": suggest.command("Correct what the Event says. To see all Events:", entry.describe),
 		"caused_by": _causes(entry.volume, entry.part),
 	}
 }
@@ -44,14 +45,15 @@ findings contains symptom.after_grace(since, "the volume failed a moment ago", s
 		"subject": volumes.ref(name),
 		"cause": "Kubernetes has given up on deleting the volume",
 		"message": "it is in the phase Failed",
-		"advice": $"To see why: kubectl describe pv {name}",
+		"advice": suggest.command("To see why:", ["kubectl", "describe", "pv", "--", name]),
 		"caused_by": _causes(name, "controller"),
 	}
 }
 
-_histories contains {"volume": name, "key": "volume", "what": "it", "object": $"pv {name}", "part": "controller", "events": found} if {
+_histories contains {"volume": name, "key": "volume", "what": "it", "describe": describe, "part": "controller", "events": found} if {
 	some reference in events.involved.PersistentVolume
 	name := reference.name
+	describe := suggest.describe("pv", {"name": name})
 	found := events.of("PersistentVolume", volumes.persistent[name])
 }
 
@@ -64,7 +66,7 @@ _histories contains entry if {
 	entry := {
 		"volume": claim.spec.volumeName, "key": "claim", "part": "controller",
 		"what": $"its claim {claim.metadata.namespace}/{claim.metadata.name}",
-		"object": $"pvc -n {claim.metadata.namespace} {claim.metadata.name}",
+		"describe": suggest.describe("pvc", claim.metadata),
 		"events": [event | some event in events.of("PersistentVolumeClaim", claim); event.reason != "ProvisioningFailed"],
 	}
 }
@@ -78,7 +80,7 @@ _histories contains entry if {
 	not _attached_after(name, own[count(own) - 1])
 	entry := {
 		"volume": name, "key": $"{pod.namespace}/{pod.name}", "part": "node", "events": own,
-		"what": $"pod {pod.namespace}/{pod.name}", "object": $"pod -n {pod.namespace} {pod.name}",
+		"what": $"pod {pod.namespace}/{pod.name}", "describe": suggest.describe("pod", pod),
 	}
 }
 

@@ -12,6 +12,7 @@ package rules.volumes.missing
 
 import data.lib.lifecycle
 import data.lib.sources
+import data.lib.suggest
 import data.lib.volumes
 
 not_applicable if count(volumes.persistent) == 0
@@ -90,4 +91,4 @@ _leaving(pv) if {
 _advice(name) := $"Restore the data of claim {volumes.claim(name)} into a new volume, then replace the claim." if {
 	volumes.persistent[name].status.phase == "Bound"
 	volumes.claim(name)
-} else := $"No claim is bound to it: kubectl delete persistentvolume {name}"
+} else := suggest.command("No claim is bound to it:", ["kubectl", "delete", "persistentvolume", "--", name])

@@ -16,6 +16,7 @@ import data.lib.cloud
 import data.lib.lifecycle
 import data.lib.settings
 import data.lib.sources
+import data.lib.suggest
 import data.lib.volumes
 
 not_applicable if not _may_own_volumes
@@ -64,9 +65,15 @@ _since(volume) := volume.updated_at if {
 	is_string(volume.updated_at)
 } else := volume.created_at
 
-_advice(volume) := "Someone has offered it to another project. To withdraw the offer, see: openstack volume transfer request list" if {
+_advice(volume) := suggest.command(
+	"Someone has offered it to another project. To withdraw the offer, see:",
+	["openstack", "volume", "transfer", "request", "list"],
+) if {
 	volume.status == "awaiting-transfer"
-} else := $"If Cinder no longer works on it, ask an admin to reset its status. To look at it: openstack volume show {volume.id}"
+} else := suggest.command(
+	"If Cinder no longer works on it, ask an admin to reset its status. To look at it:",
+	["openstack", "volume", "show", "--", volume.id],
+)
 
 _unless_recent(since, finding) := lifecycle.in_transition("the volume changed a moment ago", finding) if {
 	lifecycle.recent(since)
