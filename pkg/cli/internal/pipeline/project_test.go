@@ -230,7 +230,7 @@ func (p *project) addLoadBalancer(t *tenant, known *truth, fields object, member
 	for key, value := range fields {
 		lb[key] = value
 	}
-	pool := p.add("pools", object{"loadbalancers": []object{{"id": lb["id"]}}, "healthmonitor_id": nil})
+	pool := p.add("pools", object{"loadbalancers": []object{{"id": lb["id"]}}})
 	lb["pools"] = []object{{"id": pool["id"]}}
 	p.setMembers(lb, t, members, nodePort)
 	p.truths[lb["id"].(string)] = known

@@ -89,10 +89,12 @@ func (f *fake) createStorage(c call, plural string) reply {
 	if plural == "snapshots" {
 		delete(o, "force")
 		o.withDefaults(Object{"size": f.storage(c, "volumes", o.Text("volume_id"))["size"], "os-extended-snapshot-attributes:project_id": c.project})
+		o["os-extended-snapshot-attributes:progress"] = "100%"
 	} else {
 		o.withDefaults(Object{
 			"os-vol-tenant-attr:tenant_id": c.project, "user_id": userID(c.user), "attachments": []any{}, "availability_zone": "nova",
 			"bootable": "false", "encrypted": false, "multiattach": false, "snapshot_id": nil, "source_volid": nil, "volume_type": "__DEFAULT__",
+			"consistencygroup_id": nil, "replication_status": nil, "links": ownLinks("volumes/" + o.id()),
 		})
 	}
 	if limit := f.quota(plural); limit >= 0 && f.used(c.project, plural) >= limit {
@@ -137,7 +139,7 @@ func (f *fake) attachVolume(c call, server Object) reply {
 		"id": volume.id(), "attachment_id": f.newID(), "volume_id": volume.id(), "server_id": server.id(),
 		"host_name": nil, "device": device, "attached_at": now(cinderTime),
 	}}
-	server[attachedVolumes] = append(server.Objects(attachedVolumes), volume.Only("id"))
+	server[attachedVolumes] = append(server.Objects(attachedVolumes), Object{"id": volume.id(), "delete_on_termination": false})
 	return ok("volumeAttachment", Object{"id": volume.id(), "volumeId": volume.id(), "serverId": server.id(), "device": device})
 }
 

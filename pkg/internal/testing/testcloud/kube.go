@@ -157,36 +157,8 @@ func (c kubeCall) create(o Object, uid string) reply {
 	if c.hasStatus && c.key() != "nodes" {
 		delete(o, "status")
 	}
-	if c.key() == "services" {
-		c.defaultService(o)
-	}
+	c.setDefaults(o)
 	return reply{http.StatusCreated, c.save(o)}
-}
-
-func (c kubeCall) defaultService(o Object) {
-	o.withDefaults(Object{"spec": Object{}, "status": Object{"loadBalancer": Object{}}})
-	n := len(c.objects().order) + 1
-	address := fmt.Sprintf("10.96.%d.%d", n/250, n%250+1)
-	spec := o.Object("spec").withDefaults(Object{
-		"type": "ClusterIP", "clusterIP": address, "clusterIPs": []string{address}, "ipFamilies": []string{"IPv4"},
-		"ipFamilyPolicy": "SingleStack", "sessionAffinity": "None", "internalTrafficPolicy": "Cluster",
-	})
-	balanced := spec["type"] == "LoadBalancer"
-	if balanced {
-		spec.withDefaults(Object{"allocateLoadBalancerNodePorts": true})
-	}
-	if balanced || spec["type"] == "NodePort" {
-		spec.withDefaults(Object{"externalTrafficPolicy": "Cluster"})
-	}
-	if balanced && spec["externalTrafficPolicy"] == "Local" {
-		spec.withDefaults(Object{"healthCheckNodePort": 32000 + n})
-	}
-	for i, port := range spec.Objects("ports") {
-		port.withDefaults(Object{"protocol": "TCP", "targetPort": port["port"]})
-		if spec["allocateLoadBalancerNodePorts"] == true || spec["type"] == "NodePort" {
-			port.withDefaults(Object{"nodePort": 31000 + 10*n + i})
-		}
-	}
 }
 
 func (c kubeCall) patched(patch []byte) Object {

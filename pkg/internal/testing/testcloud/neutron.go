@@ -48,13 +48,15 @@ func neutronKinds() map[string]neutronKind {
 			title: "FloatingIP", filters: "status port_id router_id floating_ip_address floating_network_id fixed_ip_address", writable: "port_id fixed_ip_address",
 			create: (*fake).createFloatingIP, update: (*fake).updateFloatingIP,
 		},
-		"address_groups": {title: "AddressGroup", create: func(_ *fake, _ call, o Object) { o.withDefaults(Object{"addresses": []any{}}) }},
-		"rbac_policies":  {title: "RbacPolicy"},
+		"address_groups": {title: "AddressGroup", create: (*fake).createAddressGroup},
+		"rbac_policies":  {title: "RbacPolicy", create: (*fake).createRBACPolicy},
 		"trunks":         {title: "Trunk", filters: "status port_id", writable: "admin_state_up", create: (*fake).createTrunk, remove: (*fake).removeTrunk},
 	}
 }
 
-func singular(plural string) string { return strings.TrimSuffix(plural, "s") }
+func singular(plural string) string {
+	return strings.TrimSuffix(strings.Replace(plural, "policies", "policy", 1), "s")
+}
 
 func (f *fake) neutron(c call) reply {
 	c.strip("v2.0")
@@ -174,6 +176,11 @@ func (f *fake) neutronList(c call, plural string, kind neutronKind) reply {
 	slices.SortFunc(rows, func(a, b Object) int { return strings.Compare(a.id(), b.id()) })
 	limit := f.limit(c.query, 0)
 	page := slices.DeleteFunc(first(rows, limit), func(o Object) bool { return f.hidden(c, plural, o) })
+	if plural == rulesKey {
+		for i, rule := range page {
+			page[i] = outsideItsGroup(rule)
+		}
+	}
 	result := ok(plural, selectFields(page, c.query))
 	if len(page) > 0 {
 		links := []Object{c.link("previous", c.query, page[0].id())}

@@ -33,10 +33,23 @@ func (f *fake) createGroup(_ call, o Object) {
 func (f *fake) newRule(project string, fields Object) Object {
 	rule := f.stamp(project, fields).withDefaults(Object{
 		"ethertype": "IPv4", "protocol": nil, "port_range_min": nil, "port_range_max": nil, "normalized_cidr": nil,
-		"remote_ip_prefix": nil, "remote_group_id": nil, "remote_address_group_id": nil,
+		"remote_ip_prefix": nil, "remote_group_id": nil, "remote_address_group_id": nil, "belongs_to_default_sg": nil,
 	})
-	rule["revision_number"] = 0
+	rule["revision_number"], rule["standard_attr_id"] = 0, f.serial
 	return rule
+}
+
+// outsideItsGroup is a rule as the list of rules gives it.
+func outsideItsGroup(rule Object) Object {
+	rule = rule.Clone()
+	delete(rule, "tags")
+	delete(rule, "standard_attr_id")
+	rule["belongs_to_default_sg"] = false
+	return rule
+}
+
+func (f *fake) createAddressGroup(_ call, o Object) {
+	delete(o.withDefaults(Object{"addresses": []any{}}), "tags")
 }
 
 func (f *fake) refuseGroupInUse(o Object) {

@@ -62,14 +62,31 @@ func (f *fake) createSubnet(c call, o Object) {
 	}
 	o.withDefaults(Object{
 		"gateway_ip": cidr.Masked().Addr().Next().String(), "enable_dhcp": true, "subnetpool_id": nil, "ipv6_ra_mode": nil, "ipv6_address_mode": nil,
-		"allocation_pools": []any{}, "host_routes": []any{}, "dns_nameservers": []any{}, "service_types": []any{},
+		"host_routes": []any{}, "dns_nameservers": []any{}, "service_types": []any{}, "router:external": network["router:external"],
 	})
+	o.withDefaults(Object{"allocation_pools": []Object{wholePool(cidr.Masked(), o.Text("gateway_ip"))}})
 	network["subnets"] = append(network.Texts("subnets"), o.id())
 	for _, port := range f.store.of("ports").having("device_id", "ovnmeta-"+network.id()) {
 		if o["enable_dhcp"] == true {
 			port["fixed_ips"] = append(port.Objects("fixed_ips"), Object{"subnet_id": o.id(), "ip_address": f.freeAddress(o)})
 		}
 	}
+}
+
+// wholePool is every address of a subnet but its first, a gateway that follows the first, and IPv4's last.
+func wholePool(cidr netip.Prefix, gateway string) Object {
+	start, bytes := cidr.Addr().Next(), cidr.Addr().AsSlice()
+	if start.String() == gateway {
+		start = start.Next()
+	}
+	for bit := cidr.Bits(); bit < len(bytes)*8; bit++ {
+		bytes[bit/8] |= 0x80 >> (bit % 8)
+	}
+	end, _ := netip.AddrFromSlice(bytes)
+	if end.Is4() {
+		end = end.Prev()
+	}
+	return Object{"start": start.String(), "end": end.String()}
 }
 
 func onSubnet(port Object, subnet string) bool {
@@ -273,4 +290,10 @@ func (f *fake) removeTrunk(c call, o Object) {
 		f.find(c, "ports", sub.Text("port_id"))["device_owner"] = ""
 	}
 	delete(f.store.of("ports").get(o.Text("port_id")), "trunk_details")
+}
+
+func (f *fake) createRBACPolicy(_ call, o Object) {
+	for _, key := range []string{"name", "description", "tags", "created_at", "updated_at", "revision_number"} {
+		delete(o, key)
+	}
 }

@@ -13,10 +13,21 @@ import (
 func (f *fake) createRouter(_ call, o Object) {
 	o.withDefaults(Object{
 		"admin_state_up": true, "status": "ACTIVE", "routes": []any{}, "external_gateway_info": nil,
-		"availability_zones": []any{}, "availability_zone_hints": []any{},
+		"availability_zones": []any{}, "availability_zone_hints": []any{}, "flavor_id": nil,
+		"enable_default_route_bfd": false, "enable_default_route_ecmp": false,
 	})
-	if gateway := o.Object("external_gateway_info"); gateway != nil {
-		gateway.withDefaults(Object{"enable_snat": true, "external_fixed_ips": []any{}})
+	f.completeGateway(o)
+}
+
+func (f *fake) completeGateway(fields Object) {
+	fields["external_gateways"] = []Object{}
+	if gateway := fields.Object("external_gateway_info"); gateway != nil {
+		address := Object{
+			"subnet_id":  f.store.of("networks").get(gateway.Text("network_id")).Text("subnets.0"),
+			"ip_address": fmt.Sprint("203.0.113.", 10+len(f.store.of("routers").all())),
+		}
+		gateway.withDefaults(Object{"enable_snat": true, "external_fixed_ips": []Object{address}})
+		fields["external_gateways"] = []Object{gateway.Only("network_id", "external_fixed_ips")}
 	}
 }
 
@@ -32,6 +43,9 @@ func (f *fake) updateRouter(_ call, o, fields Object) {
 			conflict("RouterExternalGatewayInUseByFloatingIp", "Gateway cannot be updated for router %s, since a gateway to external network is required by one or more floating IPs.", o.id())
 		}
 		fields["external_gateway_info"] = nil
+	}
+	if fields.has("external_gateway_info") {
+		f.completeGateway(fields)
 	}
 	if !fields.has("routes") {
 		return

@@ -76,6 +76,9 @@ func atMicroversion(server Object, version int) Object {
 			delete(server, key)
 		}
 	}
+	if status := server.Text("status"); !slices.Contains([]string{"ACTIVE", "BUILD", "REBUILD", "RESIZE", "VERIFY_RESIZE", "MIGRATING"}, status) {
+		delete(server, "progress")
+	}
 	if version < 47 && server.Text("flavor.original_name") != "" {
 		server["flavor"] = Object{"id": server.At("flavor.original_name")}
 	}
@@ -121,13 +124,16 @@ func (f *fake) listServers(c call, version int) reply {
 
 func (f *fake) createServer(c call) reply {
 	given := c.fields("server")
-	server := given.Only("name", "metadata", "tags", "description").withDefaults(Object{
-		"id": f.newID(), "status": "ACTIVE", "tenant_id": c.project, "user_id": userID(c.user), "metadata": Object{}, "tags": []any{},
-		"description": nil, "locked": false, "created": now(zonedTime), "updated": now(zonedTime),
-		"flavor": Object{"original_name": given["flavorRef"]}, "image": Object{"id": given["imageRef"]},
-		"OS-EXT-AZ:availability_zone": "nova", "OS-EXT-STS:task_state": nil, "OS-EXT-STS:vm_state": "active", "OS-EXT-STS:power_state": 1,
-		attachedVolumes: []any{},
-	})
+	id, flavor := f.newID(), f.store.of("flavors").get(given.Text("flavorRef")).Only("vcpus", "ram", "disk", "extra_specs")
+	server := given.Only("name", "metadata", "tags", "description", "key_name").withDefaults(Object{
+		"id": id, "status": "ACTIVE", "tenant_id": c.project, "user_id": userID(c.user), "metadata": Object{}, "tags": []any{},
+		"description": given["name"], "locked": false, "created": now(zonedTime), "updated": now(zonedTime), "links": ownLinks("servers/" + id),
+		"flavor": flavor.withDefaults(Object{"original_name": given["flavorRef"], "ephemeral": 0, "swap": 0}),
+		"image":  Object{"id": given["imageRef"], "links": ownLinks("images/" + given.Text("imageRef"))},
+		"hostId": "host", "accessIPv4": "", "accessIPv6": "", "config_drive": "", "progress": 0, attachedVolumes: []any{},
+		"OS-EXT-AZ:availability_zone": "nova", "OS-EXT-STS:vm_state": "active", "OS-EXT-STS:power_state": 1,
+		"OS-DCF:diskConfig": "MANUAL", "OS-SRV-USG:launched_at": now(cinderTime),
+	}).withNulls("key_name trusted_image_certificates OS-EXT-STS:task_state OS-SRV-USG:terminated_at")
 	addresses := Object{}
 	for _, wanted := range given.Objects("networks") {
 		port := f.store.of("ports").get(wanted.Text("port"))
@@ -137,6 +143,9 @@ func (f *fake) createServer(c call) reply {
 		}
 		maps.Copy(port, Object{"device_id": server.id(), "device_owner": "compute:nova", "status": "ACTIVE"})
 		bump(port)
+		for _, group := range port.Texts("security_groups") {
+			server["security_groups"] = append(server.Objects("security_groups"), f.store.of("security_groups").get(group).Only("name"))
+		}
 		network := f.store.of("networks").get(port.Text("network_id")).Text("name")
 		for _, ip := range port.Objects("fixed_ips") {
 			addresses[network] = append(asList(addresses[network]), Object{

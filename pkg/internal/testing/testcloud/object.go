@@ -87,6 +87,14 @@ func (o Object) withDefaults(defaults Object) Object {
 	return o
 }
 
+// withNulls sets the missing ones of these space-separated keys to null.
+func (o Object) withNulls(keys string) Object {
+	for key := range strings.FieldsSeq(keys) {
+		o.withDefaults(Object{key: nil})
+	}
+	return o
+}
+
 func text(value any) string {
 	switch value := value.(type) {
 	case nil:

@@ -41,8 +41,8 @@ func (f *fake) pend(lb Object, state string, finish func()) {
 		lb[provisioning], lb["updated_at"] = "ACTIVE", now(octaviaTime)
 		for _, children := range f.children(lb) {
 			for _, child := range children {
-				if child[provisioning] != "ERROR" {
-					child[provisioning] = "ACTIVE"
+				if child[provisioning] != "ERROR" && child[provisioning] != "ACTIVE" {
+					child[provisioning], child["updated_at"] = "ACTIVE", lb["updated_at"]
 				}
 			}
 		}
@@ -246,10 +246,11 @@ func (f *fake) dropChild(plural string, child Object) {
 			if o.has(plural) {
 				o[plural] = slices.DeleteFunc(o.Objects(plural), func(reference Object) bool { return reference.id() == child.id() })
 			}
-			for _, key := range []string{"default_pool_id", "healthmonitor_id"} {
-				if o[key] == child["id"] {
-					o[key] = nil
-				}
+			if o["default_pool_id"] == child["id"] {
+				o["default_pool_id"] = nil
+			}
+			if o["healthmonitor_id"] == child["id"] {
+				delete(o, "healthmonitor_id")
 			}
 		}
 	}

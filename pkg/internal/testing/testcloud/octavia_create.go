@@ -48,7 +48,7 @@ func (f *fake) createBalancer(c call, lb Object) Object {
 	listeners, pools := take(lb, "listeners"), take(lb, "pools")
 	f.addPart("loadbalancers", projectOf(lb), lb, Object{
 		"description": "", "listeners": []any{}, "pools": []any{}, "additional_vips": []any{},
-		"flavor_id": nil, "vip_qos_policy_id": nil, "availability_zone": nil,
+		"flavor_id": nil, "vip_qos_policy_id": nil, "availability_zone": nil, "vip_sg_ids": []any{}, "vip_vnic_type": "normal",
 	})
 	for _, pool := range pools {
 		f.addPool(lb, nil, pool)
@@ -94,7 +94,12 @@ func (f *fake) addAmphora(lb, vip Object) {
 
 func (f *fake) addListener(lb, listener Object) {
 	pools := take(listener, "default_pool")
-	f.addPart("listeners", projectOf(lb), listener, Object{"description": "", "default_pool_id": nil, "allowed_cidrs": nil, "connection_limit": -1, "l7policies": []any{}})
+	f.addPart("listeners", projectOf(lb), listener, Object{
+		"description": "", "connection_limit": -1, "l7policies": []any{}, "insert_headers": Object{}, "sni_container_refs": []any{},
+		"client_authentication": "NONE", "hsts_include_subdomains": false, "hsts_preload": false,
+		"timeout_client_data": 50000, "timeout_member_connect": 5000, "timeout_member_data": 50000, "timeout_tcp_inspect": 0,
+	}.withNulls("default_pool_id allowed_cidrs alpn_protocols client_ca_tls_container_ref client_crl_container_ref "+
+		"default_tls_container_ref hsts_max_age tls_ciphers tls_versions"))
 	link(listener, "loadbalancers", lb)
 	link(lb, "listeners", listener)
 	if pool := f.store.of("pools").get(listener.Text("default_pool_id")); pool != nil {
@@ -107,7 +112,9 @@ func (f *fake) addListener(lb, listener Object) {
 
 func (f *fake) addPool(lb, listener, pool Object) {
 	members, monitors := take(pool, "members"), take(pool, "healthmonitor")
-	f.addPart("pools", projectOf(lb), pool, Object{"description": "", "listeners": []any{}, "members": []any{}, "healthmonitor_id": nil, "session_persistence": nil})
+	// A pool without a monitor has no healthmonitor_id, not even null.
+	f.addPart("pools", projectOf(lb), pool, Object{"description": "", "listeners": []any{}, "members": []any{}, "tls_enabled": false}.
+		withNulls("session_persistence alpn_protocols ca_tls_container_ref crl_container_ref tls_ciphers tls_container_ref tls_versions"))
 	link(pool, "loadbalancers", lb)
 	link(lb, "pools", pool)
 	if listener != nil {
@@ -124,12 +131,13 @@ func (f *fake) addPool(lb, listener, pool Object) {
 
 func (f *fake) addMember(pool, member Object) {
 	link(pool, "members", f.addPart("members", projectOf(pool), member, Object{
-		"weight": 1, "backup": false, "subnet_id": nil, "monitor_address": nil, "monitor_port": nil, "operating_status": "NO_MONITOR",
+		"weight": 1, "backup": false, "subnet_id": nil, "monitor_address": nil, "monitor_port": nil, "operating_status": "NO_MONITOR", "vnic_type": "normal",
 	}))
 }
 
 func (f *fake) addMonitor(pool, monitor Object) {
-	link(f.addPart("healthmonitors", projectOf(pool), monitor, Object{"max_retries_down": 3}), "pools", pool)
+	defaults := Object{"max_retries_down": 3}.withNulls("domain_name expected_codes http_method http_version url_path")
+	link(f.addPart("healthmonitors", projectOf(pool), monitor, defaults), "pools", pool)
 	pool["healthmonitor_id"] = monitor.id()
 }
 

@@ -52,6 +52,9 @@ func (c call) link(rel string, query url.Values, marker string) Object {
 	return Object{"rel": rel, "href": "http://" + c.Host + c.URL.Path + "?" + query.Encode()}
 }
 
+// ownLinks is the list of links that Nova and Cinder give an object.
+func ownLinks(path string) []Object { return []Object{{"rel": "bookmark", "href": "/" + path}} }
+
 // matches applies Neutron's and Octavia's filters: repeated keys mean "or", and an empty value is ignored.
 func matches(o Object, query url.Values) bool {
 	for key, values := range query {

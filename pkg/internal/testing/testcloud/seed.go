@@ -47,7 +47,10 @@ func (f *fake) seed() error {
 		}
 	}
 	if len(f.store.of("flavors").all()) == 0 {
-		f.store.of("flavors").put("small", Object{"id": "small", "name": "small", "vcpus": 1, "ram": 512, "disk": 1, "swap": "", "extra_specs": Object{}})
+		f.store.of("flavors").put("small", Object{
+			"id": "small", "name": "small", "description": nil, "vcpus": 1, "ram": 512, "disk": 1, "swap": "", "extra_specs": Object{}, "rxtx_factor": 1,
+			"OS-FLV-DISABLED:disabled": false, "OS-FLV-EXT-DATA:ephemeral": 0, "os-flavor-access:is_public": true, "links": ownLinks("flavors/small"),
+		})
 	}
 	for name, k := range f.clusters {
 		for _, namespace := range []string{"default", "kube-system"} {

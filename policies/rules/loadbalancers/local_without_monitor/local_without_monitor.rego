@@ -19,7 +19,7 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	some key, id in loadbalancers.of_service
 	service := services.handled[key]
 	service.spec.externalTrafficPolicy == "Local"
-	ports := [backend.port.port | some backend in loadbalancers.backends[key]; backend.pool.healthmonitor_id == null]
+	ports := [backend.port.port | some backend in loadbalancers.backends[key]; _lacks_monitor(backend.pool)]
 	ports != []
 
 	finding := {
@@ -32,4 +32,10 @@ findings contains loadbalancers.once_settled(id, finding) if {
 			services.annotate(services.key(service), ["loadbalancer.openstack.org/enable-health-monitor=true"]),
 		),
 	}
+}
+
+# Octavia leaves the key out, though its reference shows null.
+_lacks_monitor(pool) if {
+	is_object(pool)
+	object.get(pool, "healthmonitor_id", null) == null
 }

@@ -11,6 +11,16 @@ test_fires_without_a_monitor if {
 	fixture.planned(found) == set()
 }
 
+test_fires_for_a_null_monitor if {
+	snapshot := fixture.change(local, "openstack.pools", "web-pool", {"healthmonitor_id": null})
+	count(rule.findings) == 1 with input as snapshot
+}
+
+test_quiet_without_a_pool if {
+	snapshot := fixture.remove(local, "openstack.pools", "web-pool")
+	rule.findings == set() with input as snapshot
+}
+
 test_quiet_with_a_monitor if {
 	snapshot := fixture.change(local, "openstack.pools", "web-pool", {"healthmonitor_id": "monitor"})
 	rule.findings == set() with input as snapshot
