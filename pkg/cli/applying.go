@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"slices"
@@ -35,9 +36,6 @@ func (a *app) noteOrStop(ctx context.Context) (context.Context, func(line string
 func (a *app) noteUndo(result *apply.Result, flags ...string) {
 	if result.Undo == nil || result.Undo.Reversible == 0 {
 		return
-	}
-	if len(flags) == 0 {
-		flags = a.sameFlags("rule")
 	}
 	undo := strings.Join(append([]string{commandName, "undo", shellWord(result.Journal), "--apply"}, flags...), " ")
 	if permanent := len(result.Undo.Permanent); permanent > 0 {
@@ -74,8 +72,6 @@ func journalPath(given string) (string, error) {
 func shellWord(word string) string { return command.Quote(word) }
 
 func (a *app) printOutcomes(result *apply.Result, format string) error {
-	if format == "json" || format == "yaml" {
-		return report.Document(a.out, format, report.Outcome{APIVersion: snapshot.APIVersion, Kind: "Outcome", Applied: result})
-	}
-	return report.Applied(a.out, result, a.style(format))
+	document := report.Outcome{APIVersion: snapshot.APIVersion, Kind: "Outcome", Applied: result}
+	return a.print(format, document, func(out io.Writer, style report.Style) error { return report.Applied(out, result, style) })
 }

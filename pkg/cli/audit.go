@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,24 +29,51 @@ The exit code is 3 if a dead cluster has left something.`,
 	}
 	output, fleet := addOutput(cmd, "table", "wide", "json", "yaml"), addFleetFlags(app, cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if fleet.given() {
-			return fleet.audit(cmd.Context(), output.String())
-		}
-		runner, target, err := app.prepare(withViews)
+		ctx := cmd.Context()
+		clusters, err := fleet.open(ctx, withViews)
 		if err != nil {
 			return err
 		}
-		audit, err := runner.Audit(cmd.Context(), target)
+		if clusters.alone() {
+			clusters.members[0].Target.ReadProjectAlone()
+		}
+		var projects pipeline.FleetAudit
+		read, err := forEach(ctx, clusters, pipeline.AuditRequest(), func(member pipeline.Member, s *pipeline.Session) (any, pipeline.Verdict, error) {
+			return nil, pipeline.Clean, projects.Add(ctx, member.Name, s)
+		})
 		if err != nil {
 			return err
 		}
-		app.completeCommands(audit)
-		if err := app.printAudits(output.String(), audit); err != nil {
-			return err
+		read.noteFailures(app)
+		var audits []*views.Audit
+		verdict := read.verdict()
+		for _, project := range projects.Sorted() {
+			for _, one := range read.Clusters {
+				if one.err != nil {
+					project.Unknown = append(project.Unknown, fmt.Sprintf("the cluster %s could not be read", one.Name))
+				}
+			}
+			app.completeCommands(project.Audit, clusters.peerFlags(project.Clusters)...)
+			audits, verdict = append(audits, project.Audit), pipeline.Worst(verdict, pipeline.JudgeAudit(project.Audit))
 		}
-		return exitWith(pipeline.JudgeAudit(audit))
+		return cmp.Or(app.printAudits(output.String(), audits), exitWith(verdict))
 	}
 	return cmd
+}
+
+// peerFlags name the clusters of one project to another command, with the cloud that the config gives for them.
+// Only the contexts of a kubeconfig can be named so.
+func (f *fleet) peerFlags(clusters []string) (flags []string) {
+	if !f.allContexts && len(f.contexts) == 0 {
+		return nil
+	}
+	if cloud := f.runner.Config().For(clusters[0]).Cloud; cloud != "" && f.app.flags.cluster.Cloud == "" {
+		flags = append(flags, "--os-cloud", shellWord(cloud))
+	}
+	for _, name := range clusters {
+		flags = append(flags, "--peer-context", shellWord(name))
+	}
+	return flags
 }
 
 // completeCommands makes each owner's next command reach the same project, and wait no longer.
@@ -66,8 +94,8 @@ func (a *app) completeCommands(audit *views.Audit, peerFlags ...string) {
 }
 
 // printAudits gives a person one table for each project, and a program one document for all.
-func (a *app) printAudits(format string, audits ...*views.Audit) error {
-	if format == "json" || format == "yaml" {
+func (a *app) printAudits(format string, audits []*views.Audit) error {
+	if isDocument(format) && len(audits) > 0 {
 		return report.Document(a.out, format, views.JoinAudits(audits))
 	}
 	for i, audit := range audits {

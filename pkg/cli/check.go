@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"context"
-	"errors"
+	"cmp"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -30,55 +30,92 @@ func newCheckCommand(app *app) *cobra.Command {
 		if output.String() == "html" {
 			needs, request.Sources = withViews, pipeline.TopologySources
 		}
-		if fleet.given() && whatIf.given() {
-			return errors.New("--baseline, --terraform-plan and --add-nodes work on one cluster at a time; give --context or a snapshot file in place of a fleet")
-		}
-		if fleet.given() {
-			return fleet.check(cmd.Context(), needs, request, output.String(), rules)
-		}
 		if err := whatIf.load(&request); err != nil {
 			return err
 		}
-		s, err := app.read(cmd.Context(), needs, request)
+		ctx := cmd.Context()
+		clusters, err := fleet.open(ctx, needs)
 		if err != nil {
 			return err
 		}
-		s, result, err := whatIf.check(cmd.Context(), s)
+		checked, err := forEach(ctx, clusters, request, func(member pipeline.Member, s *pipeline.Session) (c checkedCluster, _ pipeline.Verdict, _ error) {
+			s, result, err := whatIf.check(ctx, s, member.Name)
+			if err != nil {
+				return c, pipeline.Failed, err
+			}
+			c.Report, c.Fixes, c.rules = report.New(s.State, result), pipeline.FixesOf(s.Engine, result), s.Engine.Rules()
+			if output.String() == "html" {
+				c.Topology, err = s.Topology(ctx, result, len(rules.rules) > 0)
+			}
+			return c, pipeline.Judge(result, rules.threshold()), err
+		})
 		if err != nil {
 			return err
 		}
-		if err := whatIf.print(func() error { return app.printReport(cmd.Context(), s, result, output.String(), rules) }); err != nil {
-			return err
-		}
-		return exitWith(pipeline.Judge(result, rules.threshold()))
+		return cmp.Or(whatIf.print(func() error { return app.printReport(checked, output.String(), rules.threshold()) }), exitWith(checked.verdict()))
 	}
 	return cmd
 }
 
-func (a *app) printReport(ctx context.Context, s *pipeline.Session, result *policy.Result, format string, flags *ruleFlags) error {
-	export := report.Export{Report: report.New(s.State, result), Rules: s.Engine.Rules(), Version: pluginVersion()}
+// checkedCluster is a row of a fleet's report, with the rules that were chosen to run.
+type checkedCluster struct {
+	report.FleetCluster
+	rules []*policy.Rule
+}
+
+func fleetReport(checked *outcomes[checkedCluster]) report.FleetExport {
+	export, rows := report.FleetExport{Version: pluginVersion()}, []report.FleetCluster{}
+	for _, one := range checked.Clusters {
+		row := one.Result.FleetCluster
+		row.Name, row.Exit, row.Error = one.Name, int(one.Verdict), one.Error
+		if rows = append(rows, row); one.Result.rules != nil {
+			export.Rules = one.Result.rules
+		}
+	}
+	export.Fleet = report.NewFleet(rows, checked.Notices...)
+	return export
+}
+
+// exporter writes a report in every format.
+type exporter interface {
+	Table(out io.Writer, style report.Style, flags ...string) error
+	SARIF(io.Writer) error
+	JUnit(io.Writer, policy.Severity) error
+	Prometheus(io.Writer) error
+	HTML(io.Writer) error
+}
+
+// onlyCluster is the report of a member that is alone.
+type onlyCluster struct {
+	report.Export
+	row report.FleetCluster
+}
+
+func (c onlyCluster) Table(out io.Writer, style report.Style, flags ...string) error {
+	return c.Export.Table(out, style, c.row.Fixes, flags...)
+}
+
+func (c onlyCluster) HTML(out io.Writer) error { return c.Export.HTML(out, c.row.Topology) }
+
+func (a *app) printReport(checked *outcomes[checkedCluster], format string, failOn policy.Severity) error {
+	fleet := fleetReport(checked)
+	export, document := exporter(fleet), any(fleet.Fleet)
+	if row := fleet.Clusters[0]; checked.alone {
+		export, document = onlyCluster{report.Export{Report: row.Report, Rules: fleet.Rules, Version: fleet.Version}, row}, row.Report
+	}
+	if format == "table" || format == "wide" {
+		return export.Table(a.out, a.style(format), a.sameFlags()...)
+	}
+	checked.noteFailures(a)
 	switch format {
-	case "table", "wide":
-		return export.Table(a.out, a.style(format), s.Engine.Fixes, a.sameFlags()...)
 	case "sarif":
 		return export.SARIF(a.out)
 	case "junit":
-		return export.JUnit(a.out, flags.threshold())
+		return export.JUnit(a.out, failOn)
 	case "prometheus":
 		return export.Prometheus(a.out)
 	case "html":
-		topology, err := s.Topology(ctx, result, len(flags.rules) > 0)
-		if err != nil {
-			return err
-		}
-		return export.HTML(a.out, topology)
-	default:
-		return report.Document(a.out, format, export.Report)
+		return export.HTML(a.out)
 	}
-}
-
-func (a *app) style(format string) report.Style {
-	style := report.StyleOf(a.out)
-	style.Wide = format == "wide"
-	return style
+	return report.Document(a.out, format, document)
 }

@@ -35,9 +35,22 @@ While the cluster looks alive, the plan is only a preview. No server, network, s
 		if err := deleted.Validate(app.flags.cluster.Name, app.flags.claims); err != nil {
 			return err
 		}
-		return app.repair(cmd.Context(), repairing, withViews, func(runner *pipeline.Runner, target pipeline.Target, options pipeline.RepairOptions) (*pipeline.Repair, error) {
-			return runner.Cleanup(cmd.Context(), target, deleted, options)
-		})
+		options, err := app.repairOptions(repairing)
+		if err == nil {
+			options.Plan.Reviewed, err = app.readPlan(repairing.plan)
+		}
+		if err != nil {
+			return err
+		}
+		runner, target, err := app.prepare(withViews)
+		if err != nil {
+			return err
+		}
+		repair, err := runner.Cleanup(cmd.Context(), target, deleted, options)
+		if err != nil {
+			return err
+		}
+		return repairRun{app.fleetOfOne(runner, target), repair.AsFleet(), repairing}.finish(cmd.Context())
 	}
 	return cmd
 }

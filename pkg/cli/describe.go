@@ -1,6 +1,12 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
@@ -28,34 +34,53 @@ The exit code is that of check, for the findings of this thing.`,
 		ValidArgsFunction: cobra.FixedCompletions([]string{"node/", "service/", "pvc/", "pv/", "machine/", "pod/"},
 			cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
 	}
-	rules := addRuleFlags(cmd)
+	rules, fleet := addRuleFlags(cmd), addFleetFlags(app, cmd)
 	output := addOutput(cmd, "table", "wide", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		thing, err := views.ParseThing(args)
+		wanted, err := views.ParseObjectName(args)
 		if err != nil {
 			return err
 		}
-		runner, target, err := app.prepare(withViews)
+		ctx := cmd.Context()
+		clusters, err := fleet.open(ctx, withViews)
 		if err != nil {
 			return err
 		}
-		s, err := runner.OpenOrProject(cmd.Context(), target, pipeline.Request{Rules: policy.Options{Rules: rules.rules}, Sources: pipeline.Everything})
-		if err != nil {
-			return err
-		}
-		description, err := s.Describe(cmd.Context(), thing)
-		if err != nil {
-			return err
-		}
-		if format := output.String(); format == "json" || format == "yaml" {
-			err = report.Document(app.out, format, description)
-		} else {
-			err = report.Description(app.out, description, app.style(format), s.Engine.Fixes, app.sameFlags()...)
+		request := pipeline.Request{Rules: policy.Options{Rules: rules.rules}, Sources: pipeline.Everything, OrProject: true}
+		pages, err := forEach(ctx, clusters, request, func(_ pipeline.Member, s *pipeline.Session) (*describedObject, pipeline.Verdict, error) {
+			page, err := s.Describe(ctx, wanted)
+			if err != nil {
+				return nil, pipeline.Failed, err
+			}
+			return &describedObject{page, pipeline.FixesOf(s.Engine, &policy.Result{Findings: page.Findings})}, pipeline.JudgeDescription(page, rules.threshold()), nil
+		})
+		if err == nil {
+			err = keepWhereFound(pages)
 		}
 		if err != nil {
 			return err
 		}
-		return exitWith(pipeline.JudgeDescription(description, rules.threshold()))
+		return cmp.Or(pages.printPages(app, output.String(), func(one outcome[*describedObject], out io.Writer, style report.Style) error {
+			return report.Description(out, one.Result.Description, style, one.Result.fixes, clusters.flagsOf(one.Name)...)
+		}), exitWith(pages.verdict()))
 	}
 	return cmd
+}
+
+type describedObject struct {
+	*views.Description
+	fixes func(policy.Finding) bool
+}
+
+// keepWhereFound leaves out the members that certainly lack the object. It is an error if all of them do.
+func keepWhereFound[T any](all *outcomes[T]) error {
+	first := all.Clusters[0]
+	all.Clusters = slices.DeleteFunc(all.Clusters, func(one outcome[T]) bool {
+		missing, ok := errors.AsType[*views.NotFoundError](one.err)
+		return ok && !missing.Unsure
+	})
+	if len(all.Clusters) == 0 {
+		return fmt.Errorf("no cluster of the fleet has this object; %s%w", in(first.Name), first.err)
+	}
+	return nil
 }

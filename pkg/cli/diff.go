@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,7 +30,7 @@ The exit code is 3 if a finding at or above --fail-on is new.`,
   kubectl openstack diff /var/lib/kubectl-openstack --since 24h
   kubectl openstack diff --terraform-plan plan.json`,
 	}
-	rules, whatIf := addRuleFlags(cmd), addTerraformFlag(app, cmd)
+	rules, whatIf, fleet := addRuleFlags(cmd), addTerraformFlag(app, cmd), addFleetFlags(app, cmd)
 	since := cmd.Flags().Duration("since", 0, "when OLD is a directory, start from the state of this long before its last snapshot")
 	output := addOutput(cmd, "table", "wide", "json", "yaml")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
@@ -45,34 +47,57 @@ The exit code is 3 if a finding at or above --fail-on is new.`,
 		if len(args) == 2 && app.flags.offline() {
 			return errors.New("NEW and --snapshot or --demo each name the new side; give one of them")
 		}
-		runner, target, err := app.prepare(rulesOnly)
+		if len(args) == 2 && fleet.given() {
+			return errors.New("for a fleet, the fleet's flags name the new side; leave out NEW, or give it as --snapshot DIR")
+		}
+		ctx := cmd.Context()
+		clusters, err := fleet.open(ctx, rulesOnly)
 		if err != nil {
 			return err
 		}
-		earlier, err := app.snapshotsToCompare(args, *since, &target)
-		if err != nil {
-			return err
-		}
-		s, err := runner.Open(cmd.Context(), target, request)
-		if err != nil {
-			return err
-		}
-		document, err := compare(cmd.Context(), s, earlier, whatIf)
-		if err != nil {
-			return err
-		}
-		err = whatIf.print(func() error {
-			if format := output.String(); format == "json" || format == "yaml" {
-				return report.Document(app.out, format, document)
+		oldSide := func(member string) (*snapshot.Snapshot, error) { return oldSideOf(member, args, *since) }
+		if clusters.alone() {
+			earlier, err := app.snapshotsToCompare(args, *since, &clusters.members[0].Target)
+			if err != nil {
+				return err
 			}
-			return report.Diff(app.out, app.style(output.String()), document)
+			oldSide = func(string) (*snapshot.Snapshot, error) { return earlier, nil }
+		}
+		diffs, err := forEach(ctx, clusters, request, func(member pipeline.Member, s *pipeline.Session) (document *diff.Diff, _ pipeline.Verdict, _ error) {
+			earlier, err := oldSide(member.Name)
+			if err == nil {
+				document, err = compare(ctx, s, earlier, whatIf)
+			}
+			if err != nil {
+				return nil, pipeline.Failed, err
+			}
+			return document, pipeline.Judge(document.Result(), rules.threshold()), nil
 		})
 		if err != nil {
 			return err
 		}
-		return exitWith(pipeline.Judge(document.Result(), rules.threshold()))
+		return cmp.Or(whatIf.print(func() error {
+			return diffs.printPages(app, output.String(), func(one outcome[*diff.Diff], out io.Writer, style report.Style) error {
+				return report.Diff(out, style, one.Result)
+			})
+		}), exitWith(diffs.verdict()))
 	}
 	return cmd
+}
+
+// oldSideOf finds a member of a fleet in OLD, which `snapshot --out` or `watch --state-dir` wrote.
+func oldSideOf(member string, args []string, since time.Duration) (*snapshot.Snapshot, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	history, err := diff.History(fileOf(args[0], member, ""), "")
+	switch {
+	case err != nil:
+		return nil, err
+	case history == nil:
+		return pipeline.ReadSnapshot(fileOf(args[0], member, ".json"))
+	}
+	return latestBefore(history, since, 1)
 }
 
 // snapshotsToCompare returns the old side, and sets the target's snapshot if a file is the new side.

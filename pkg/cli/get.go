@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +22,12 @@ type listing[Row any] struct {
 	short   string
 	view    views.View[Row]
 	table   func(Row) []report.Cell
+}
+
+type getFlags struct {
+	*fleetFlags
+	output    *choice
+	noHeaders bool
 }
 
 func newGetCommand(app *app) *cobra.Command {
@@ -50,90 +59,122 @@ If no cluster answers, the table shows what OpenStack alone knows.`,
 	output := &choice{allowed: []string{"table", "wide", "json", "yaml"}}
 	cmd.PersistentFlags().VarP(output, "output", "o", "output format: "+strings.Join(output.allowed, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(output.allowed, cobra.ShellCompDirectiveNoFileComp))
-	noHeaders := cmd.PersistentFlags().Bool("no-headers", false, "leave out the table's first line")
+	flags := &getFlags{fleetFlags: addFleetFlagsTo(app, cmd, cmd.PersistentFlags()), output: output}
+	cmd.PersistentFlags().BoolVar(&flags.noHeaders, "no-headers", false, "leave out the table's first line")
 	cmd.AddCommand(
 		listing[views.Node]{
 			"nodes", []string{"node", "no"}, "Show Nodes with their servers and ports", views.Nodes, report.NodeCells,
-		}.command(app, output, noHeaders),
+		}.command(flags),
 		listing[views.LoadBalancer]{
 			"loadbalancers", []string{"loadbalancer", "lb"}, "Show the project's load balancers with their Services and owners",
 			views.LoadBalancers, report.LoadBalancerCells,
-		}.command(app, output, noHeaders),
+		}.command(flags),
 		listing[views.Volume]{
 			"volumes", []string{"volume", "pv"}, "Show the project's volumes with their PersistentVolumes and attachments",
 			views.Volumes, report.VolumeCells,
-		}.command(app, output, noHeaders),
+		}.command(flags),
 		listing[views.FloatingIP]{
 			"floatingips", []string{"floatingip", "fip"}, "Show the project's floating IPs with what each leads to",
 			views.FloatingIPs, report.FloatingIPCells,
-		}.command(app, output, noHeaders),
+		}.command(flags),
 	)
 	return cmd
 }
 
-func (l listing[Row]) command(app *app, output *choice, noHeaders *bool) *cobra.Command {
+func (l listing[Row]) command(flags *getFlags) *cobra.Command {
 	return &cobra.Command{
 		Use: l.name + " [NAME...]", Aliases: l.aliases, Short: l.short,
 		Example:           fmt.Sprintf("  %s get %s -o wide", commandName, l.name),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			runner, target, err := app.prepare(withViews)
-			if err != nil {
-				return err
-			}
-			list, err := pipeline.List(cmd.Context(), runner, target, l.view)
-			if err == nil && len(args) > 0 {
-				err = l.view.Narrow(list, args)
-			}
-			if err != nil {
-				return err
-			}
-			return l.print(app, list, output.String(), *noHeaders)
-		},
+		RunE:              func(cmd *cobra.Command, args []string) error { return l.run(cmd.Context(), flags, args) },
 	}
 }
 
-func (l listing[Row]) print(app *app, list *views.List[Row], format string, noHeaders bool) (err error) {
-	switch {
-	case format == "json" || format == "yaml":
-		err = report.Document(app.out, format, list)
-	case len(list.Items) > 0:
-		rows := make([][]report.Cell, len(list.Items))
-		for i, item := range list.Items {
-			rows[i] = l.table(item)
-		}
-		err = report.Grid(app.out, app.style(format), rows, !noHeaders)
-	case len(list.Unknown) == 0:
-		app.note("No %s found.", l.name)
-	}
-	l.noteUnexplained(app, list)
-	if list.Elsewhere > 0 {
-		app.note("This table leaves out problems with other kinds of object (%d). To see them, run: %s check", list.Elsewhere, commandName)
-	}
-	if err != nil || len(list.Unknown)+len(list.Skipped) == 0 {
+func (l listing[Row]) run(ctx context.Context, flags *getFlags, wanted []string) error {
+	clusters, err := flags.open(ctx, withViews)
+	if err != nil {
 		return err
 	}
+	all, err := forEach(ctx, clusters, pipeline.ListRequest(l.view), func(_ pipeline.Member, s *pipeline.Session) (*views.List[Row], pipeline.Verdict, error) {
+		list, err := pipeline.List(ctx, s, l.view)
+		if err == nil && len(list.Unknown)+len(list.Skipped) > 0 {
+			return list, pipeline.Unproven, nil
+		}
+		return list, pipeline.Clean, err
+	})
+	if err != nil {
+		return err
+	}
+	app, read := flags.app, all.succeeded()
+	defer all.noteLeftOut(app)
+	var lists []*views.List[Row]
+	isWhole := len(read) == len(all.Clusters)
+	for _, one := range read {
+		lists, isWhole = append(lists, one.Result), isWhole && len(one.Result.Unknown) == 0
+	}
+	if len(wanted) > 0 {
+		if err := l.view.Narrow(lists, wanted); err != nil {
+			return err
+		}
+	}
+	err = app.print(flags.output.String(), all.document(), func(out io.Writer, style report.Style) error {
+		rows := l.rows(read)
+		if len(rows) == 0 && isWhole {
+			app.note("No %s found.", l.name)
+		}
+		return report.Grid(out, style, rows, !flags.noHeaders)
+	})
+	for _, one := range read {
+		l.noteGaps(clusters, one.Name, one.Result)
+	}
+	return cmp.Or(err, exitWith(all.verdict()))
+}
+
+// rows shows an object of a fleet's project under each cluster that has to do with it, or else once, under no cluster.
+func (l listing[Row]) rows(read []outcome[*views.List[Row]]) (rows [][]report.Cell) {
+	shown := map[string]bool{}
+	for _, ofCluster := range []bool{true, false} {
+		for _, one := range read {
+			for _, item := range one.Result.Items {
+				switch id, concerns := l.view.InProject(item); {
+				case one.Name == "" && ofCluster:
+					rows = append(rows, l.table(item))
+				case one.Name == "":
+				case concerns && ofCluster:
+					rows, shown[id] = append(rows, append([]report.Cell{report.ClusterCell(one.Name)}, l.table(item)...)), true
+				case !ofCluster && !shown[id]:
+					rows, shown[id] = append(rows, append([]report.Cell{report.ClusterCell("")}, l.table(item)...)), true
+				}
+			}
+		}
+	}
+	return rows
+}
+
+// noteGaps says what the table does not show of one member.
+func (l listing[Row]) noteGaps(clusters *fleet, member string, list *views.List[Row]) {
+	app, where := clusters.app, in(member)
+	next := func(words ...string) string {
+		return strings.Join(append(append([]string{commandName}, words...), clusters.flagsOf(member)...), " ")
+	}
+	for _, row := range list.Items {
+		if judged, name := l.view.Judged(row), l.view.Name(row); judged.Checked && judged.Unexplained() {
+			app.note("%s: %s, and no rule has found a cause. To see more, run: %s", name, judged.Symptoms[0], next("describe", shellWord(name)))
+			break
+		}
+	}
+	if list.Elsewhere > 0 {
+		app.note("This table leaves out problems with other kinds of object (%d). To see them, run: %s", list.Elsewhere, next("check"))
+	}
 	if reason := list.Cluster.Unreachable; reason != "" {
-		app.note("warning: only OpenStack's side is shown: %s", reason)
-		return exitUnproven
+		app.note("warning: %sonly OpenStack's side is shown: %s", where, reason)
+		return
 	}
 	for _, reason := range list.Unknown {
-		app.note("warning: %s", reason)
+		app.note("warning: %s%s", where, reason)
 	}
 	if len(list.Skipped) > 0 {
 		first := list.Skipped[0]
-		app.note("warning: there may be more problems, since rules were skipped, such as %s: %s", first.Rule, first.Reason)
-	}
-	return exitUnproven
-}
-
-// noteUnexplained says what the first <unexplained> row shows.
-func (l listing[Row]) noteUnexplained(app *app, list *views.List[Row]) {
-	for _, row := range list.Items {
-		if judged, name := l.view.Judged(row), l.view.Name(row); judged.Checked && judged.Unexplained() {
-			app.note("%s: %s, and no rule has found a cause. To see more, run: %s",
-				name, judged.Symptoms[0], strings.Join(append([]string{commandName, "describe", shellWord(name)}, app.sameFlags()...), " "))
-			return
-		}
+		app.note("warning: %sthere may be more problems, since rules were skipped, such as %s: %s", where, first.Rule, first.Reason)
 	}
 }

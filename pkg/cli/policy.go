@@ -47,7 +47,7 @@ func newPolicyListCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if format := output.String(); format == "json" || format == "yaml" {
+		if format := output.String(); isDocument(format) {
 			return app.printRules(rules, format)
 		}
 		return report.Rules(app.out, rules, app.style(output.String()))

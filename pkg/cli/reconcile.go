@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 )
 
 func newReconcileCommand(app *app) *cobra.Command {
@@ -26,12 +29,26 @@ An action that needs a gate runs only if --allow names it:
 	}
 	flags, fleet := addRepairFlags(cmd), addFleetFlags(app, cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if fleet.given() {
-			return fleet.reconcile(cmd.Context(), flags)
+		options, err := app.repairOptions(flags)
+		if err != nil {
+			return err
 		}
-		return app.repair(cmd.Context(), flags, rulesOnly, func(runner *pipeline.Runner, target pipeline.Target, options pipeline.RepairOptions) (*pipeline.Repair, error) {
-			return runner.Reconcile(cmd.Context(), target, options)
-		})
+		if flags.plan == "-" && fleet.given() {
+			return errors.New("for a fleet, --plan is the directory that --out wrote, and cannot be standard input")
+		}
+		clusters, err := fleet.open(cmd.Context(), rulesOnly)
+		if err != nil {
+			return err
+		}
+		reviewed := func(member pipeline.Member) (*plan.Plan, error) {
+			return app.readPlan(fileOf(flags.plan, member.Name, ".json"))
+		}
+		stop := clusters.showProgress()
+		repairs, err := clusters.runner.ReconcileFleet(cmd.Context(), clusters.members, options, reviewed, func() { app.progress.count("cluster") })
+		if stop(); err != nil {
+			return err
+		}
+		return repairRun{clusters, repairs, flags}.finish(cmd.Context())
 	}
 	return cmd
 }

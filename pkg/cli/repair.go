@@ -6,174 +6,90 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
-// repairFlags are the flags of the commands that plan and apply.
-type repairFlags struct {
-	*ruleFlags
-	output             *choice
-	allow              []string
-	apply              bool
-	out, plan, journal string
-	maxDeletes         int
-	quarantine         time.Duration
-}
-
-func addRepairFlags(cmd *cobra.Command) *repairFlags {
-	f := addApplyFlags(cmd, "run the plan, and then check again")
-	f.output = addOutput(cmd, "table", "wide", "json", "yaml")
-	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "", "save the plan to `FILE`")
-	flags.StringVar(&f.plan, "plan", "", "run nothing that is not in this saved plan `FILE` (- is standard input)")
-	flags.StringVar(&f.journal, "journal", "", "record the writes in `FILE` (default: a new file in your state directory)")
-	return f
-}
-
-// addApplyFlags adds the flags that say what may be changed. Watch has them too.
-func addApplyFlags(cmd *cobra.Command, applyUsage string) *repairFlags {
-	f, flags := &repairFlags{ruleFlags: addRuleFlags(cmd)}, cmd.Flags()
-	flags.StringSliceVar(&f.allow, "allow", nil, "also run the actions behind these gates, as `GATE`,...: "+strings.Join(verbs.Gates, ", "))
-	flags.BoolVar(&f.apply, "apply", false, applyUsage)
-	flags.IntVar(&f.maxDeletes, "max-deletes", 10, "delete nothing if the plan deletes more than `N` resources")
-	flags.DurationVar(&f.quarantine, "quarantine", 0, "mark what would be deleted, and delete only what has been marked for this `DURATION` and is still unused")
-	_ = cmd.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(verbs.Gates, cobra.ShellCompDirectiveNoFileComp))
-	return f
-}
-
-func (f *repairFlags) validate(cmd *sharedFlags) error {
-	switch {
-	case f.apply && cmd.offline():
-		return errors.New("--apply acts only on what it has just read from the APIs; leave out --snapshot and --demo, or leave out --apply")
-	case f.maxDeletes < 0:
-		return errors.New("--max-deletes cannot be negative; give the most resources that may be deleted")
-	case f.quarantine < 0:
-		return errors.New("--quarantine cannot be negative; give a duration such as 24h")
-	case f.out == "-":
-		return errors.New("--out needs a file; for standard output, give -o json")
-	}
-	if err := verbs.CheckGates(f.allow); err != nil {
-		return fmt.Errorf("--allow: %w", err)
-	}
-	return nil
-}
-
-// repairOptions checks the flags, and reads the saved plan that they name.
-func (a *app) repairOptions(f *repairFlags) (pipeline.RepairOptions, error) {
-	if err := f.validate(&a.flags); err != nil {
-		return pipeline.RepairOptions{}, err
-	}
-	saved, err := a.readPlan(f.plan, a.command.Name())
-	return pipeline.RepairOptions{
-		Plan: plan.Options{
-			Rules: f.rules, Allow: f.allow, MaxDeletes: f.maxDeletes, Applying: f.apply, Quarantine: f.quarantine, Reviewed: saved,
-		},
-		FailOn: f.threshold(),
-	}, err
-}
-
-// planner is Runner.Reconcile or Runner.Cleanup.
-type planner func(*pipeline.Runner, pipeline.Target, pipeline.RepairOptions) (*pipeline.Repair, error)
-
-// repair is one run of a command that plans and applies.
-type repair struct {
-	*pipeline.Repair
-	app   *app
+// repairRun is one run of a command that plans and applies. For a fleet, --out, --plan and --journal name directories.
+type repairRun struct {
+	*fleet
+	*pipeline.FleetRepair
 	flags *repairFlags
 }
 
-// repair plans, and prints the plan or applies it.
-func (a *app) repair(ctx context.Context, flags *repairFlags, needs compilation, makePlan planner) error {
-	options, err := a.repairOptions(flags)
-	if err != nil {
+// finish saves the plans, and prints them or applies them one after another.
+func (r repairRun) finish(ctx context.Context) error {
+	if err := r.save(); err != nil {
 		return err
 	}
-	runner, target, err := a.prepare(needs)
-	if err != nil {
-		return err
+	var notices []string
+	if deletions := r.Deletions(); deletions > r.flags.maxDeletes {
+		notices = append(notices, fmt.Sprintf("The plans together delete %d resources and --max-deletes is %d, so --apply deletes nothing. "+
+			"Review the plans, and then give --max-deletes %[1]d.", deletions, r.flags.maxDeletes))
 	}
-	r := &repair{app: a, flags: flags}
-	if r.Repair, err = makePlan(runner, target, options); err != nil {
-		return err
+	if only := r.Members[0].Repair; r.flags.apply && (only == nil || only.Refusal == "") {
+		if err := r.makeDirectory("journal", r.flags.journal); err != nil {
+			return err
+		}
+		ctx, stop := r.app.interruptible(ctx)
+		defer stop()
+		if stopped := r.apply(ctx); stopped != "" {
+			notices = append(notices, "The run stopped, and no further cluster was changed: "+stopped+".")
+		}
 	}
-	if err := r.save(r.Plan); err != nil {
-		return err
+	for _, m := range r.Members {
+		if m.Applied != nil {
+			defer r.app.noteUndo(m.Applied, r.flagsOf(m.Name, "rule")...)
+		}
 	}
-	if flags.apply && r.Refusal == "" {
-		return r.apply(ctx)
+	if r.alone() {
+		return r.printOnly(r.Members[0])
 	}
-	if err := a.printPlan(r.Plan, flags.output.String(), r.nextStep()); err != nil {
-		return err
-	}
-	if flags.apply {
-		return errors.New("nothing was changed: " + r.Refusal)
-	}
-	r.printClosing()
-	return exitWith(r.Verdict(r.Plan))
+	return r.printFleet(notices)
 }
 
-func (a *app) readPlan(path, command string) (*plan.Plan, error) {
-	var text []byte
-	var err error
-	switch path {
-	case "":
-		return nil, nil
-	case "-":
-		path = "on standard input"
-		text, err = textfile.ReadFrom(a.in, textfile.MaxDocument)
-	default:
-		text, err = textfile.Read(path, textfile.MaxDocument)
+func (r repairRun) save() error {
+	if err := r.makeDirectory("out", r.flags.out); err != nil {
+		return err
 	}
-	var saved *plan.Plan
-	if err == nil {
-		saved, err = plan.Parse(text)
+	for _, m := range r.Members {
+		if path := fileOf(r.flags.out, m.Name, ".json"); path != "" && m.Plan != nil {
+			if err := save("plan", path, formatOfFile(path), m.Plan); err != nil {
+				return err
+			}
+			r.app.note("Saved the plan to %s.", path)
+		}
 	}
-	if err == nil && saved.Command != command {
-		err = fmt.Errorf("it is a plan of %q, not of %s", saved.Command, command)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the plan %s: %w; save a new one with: %s %s --out FILE", path, err, commandName, command)
-	}
-	return saved, nil
-}
-
-// printClosing keeps its lines out of a document on standard output.
-func (r *repair) printClosing() {
-	out := r.app.out
-	if format := r.flags.output.String(); format == "json" || format == "yaml" {
-		out = r.app.errOut
-	}
-	for _, line := range networkSteps(r.Repair) {
-		_, _ = fmt.Fprintln(out, report.Escape(line))
-	}
-}
-
-func (r *repair) save(document *plan.Plan) error {
-	path := r.flags.out
-	if path == "" {
-		return nil
-	}
-	if err := textfile.Write(path, func(out io.Writer) error { return report.Document(out, formatOfFile(path), document) }); err != nil {
-		return fmt.Errorf("cannot write the plan to %s: %w; give --out a file in a directory that you can write to", path, err)
-	}
-	r.app.note("Saved the plan to %s.", path)
 	return nil
 }
 
-func (r *repair) nextStep() string {
+func (r repairRun) apply(ctx context.Context) (stopped string) {
+	// A closed pipe has to stop the whole run, and not only the cluster in hand.
+	ctx, note := r.app.noteOrStop(ctx)
+	return r.Apply(ctx, func(ctx context.Context, m *pipeline.MemberRepair, repair *pipeline.Repair) (*apply.Result, error) {
+		if !m.Alone() {
+			if note("Repairing " + m.Name + "."); ctx.Err() != nil {
+				return nil, errors.New("interrupted; run the same command again to finish")
+			}
+		}
+		path, err := journalPath(fileOf(r.flags.journal, m.Name, ".jsonl"))
+		if err != nil {
+			return nil, err
+		}
+		for _, warning := range repair.Plan.Warnings {
+			r.app.note("warning: %s", warning)
+		}
+		return repair.ApplyWithJournal(ctx, path, note)
+	})
+}
+
+func (r repairRun) nextStep() string {
 	switch {
-	case r.Refusal != "":
+	case r.flags.apply:
 		return ""
 	case r.flags.out != "":
 		return "Nothing was changed. To run exactly this, repeat the command with --apply --plan " + shellWord(r.flags.out) + " in place of --out."
@@ -183,56 +99,66 @@ func (r *repair) nextStep() string {
 	return "Nothing was changed. To run the plan, add --apply."
 }
 
-func (a *app) printPlan(document *plan.Plan, format, next string) error {
-	if format == "json" || format == "yaml" {
-		return report.Document(a.out, format, document)
+func (r repairRun) printFleet(notices []string) error {
+	all := make([]outcome[checkedCluster], len(r.Members))
+	for i, m := range r.Members {
+		all[i].Result.Report, all[i].Result.Plan, all[i].Verdict, all[i].err = m.Report, m.Plan, m.Verdict, m.Err
 	}
-	return report.Plan(a.out, document, a.style(format), next)
-}
-
-func (r *repair) apply(ctx context.Context) error {
-	ctx, stop := r.app.interruptible(ctx)
-	defer stop()
-	result, failure := r.app.applyRepair(ctx, r.Repair, r.flags.journal)
-	if result == nil {
-		return failure
-	}
-	if err := cmp.Or(r.printApplied(result), failure); err != nil {
+	planned, err := gather(r.fleet, all)
+	if err != nil {
 		return err
 	}
-	r.printClosing()
-	return exitWith(r.Verdict(result.After))
+	planned.Notices = append(notices, planned.Notices...)
+	document, format := fleetReport(planned).Fleet, r.flags.output.String()
+	if isDocument(format) {
+		planned.noteFailures(r.app)
+	}
+	err = r.app.print(format, document, func(out io.Writer, style report.Style) error { return document.Plans(out, style, r.nextStep()) })
+	return cmp.Or(err, exitWith(planned.verdict()))
 }
 
-// applyRepair runs the plan with a journal, which is a new file unless one is given. The result is nil if nothing was started.
-func (a *app) applyRepair(ctx context.Context, repair *pipeline.Repair, givenJournal string) (*apply.Result, error) {
-	path, err := journalPath(givenJournal)
-	if err != nil {
-		return nil, err
+// printOnly prints the plan of a member that is alone, or what applying it did.
+func (r repairRun) printOnly(m *pipeline.MemberRepair) (err error) {
+	switch format := r.flags.output.String(); {
+	case m.Applied != nil:
+		err = r.printApplied(m, format)
+	case m.Err != nil:
+	case m.Repair.Refusal == "":
+		err = r.app.printPlan(m.Plan, format, r.nextStep())
+	case r.flags.apply:
+		err = cmp.Or(r.app.printPlan(m.Plan, format, ""), errors.New("nothing was changed: "+m.Repair.Refusal))
+	default:
+		err = r.app.printPlan(m.Plan, format, "")
 	}
-	for _, warning := range repair.Plan.Warnings {
-		a.note("warning: %s", warning)
+	if err := cmp.Or(err, m.Err); err != nil {
+		return err
 	}
-	ctx, note := a.noteOrStop(ctx)
-	return repair.ApplyWithJournal(ctx, path, note)
+	// The closing lines stay out of a document on standard output.
+	out := r.app.out
+	if isDocument(r.flags.output.String()) {
+		out = r.app.errOut
+	}
+	for _, line := range networkSteps(m.Repair) {
+		_, _ = fmt.Fprintln(out, report.Escape(line))
+	}
+	return exitWith(m.Verdict)
+}
+
+func (a *app) printPlan(document *plan.Plan, format, next string) error {
+	return a.print(format, document, func(out io.Writer, style report.Style) error { return report.Plan(out, document, style, next) })
 }
 
 // printApplied prints the report of the last check with what was done, or only the latter if there was no check.
-func (r *repair) printApplied(result *apply.Result) error {
-	defer r.app.noteUndo(result)
-	format := r.flags.output.String()
-	if result.After == nil {
-		return r.app.printOutcomes(result, format)
+func (r repairRun) printApplied(m *pipeline.MemberRepair, format string) error {
+	if m.Applied.After == nil {
+		return r.app.printOutcomes(m.Applied, format)
 	}
-	document := report.New(r.State, result.After.Before)
-	if format == "json" || format == "yaml" {
-		document.Applied = result
-		return report.Document(r.app.out, format, document)
-	}
-	// The table's advice is to run reconcile, which does not do another command's repairs.
-	reconciles := func(finding policy.Finding) bool { return r.Plan.Command == "reconcile" && r.Engine.Fixes(finding) }
-	if err := document.Table(r.app.out, r.app.style(format), reconciles, r.app.sameFlags()...); err != nil {
-		return err
-	}
-	return report.Applied(r.app.out, result, r.app.style(format))
+	return r.app.print(format, m.Report, func(out io.Writer, style report.Style) error {
+		// The table's advice is to run reconcile, which does not do another command's repairs.
+		reconciles := func(finding policy.Finding) bool { return m.Plan.Command == "reconcile" && m.Fixes(finding) }
+		if err := m.Report.Table(out, style, reconciles, r.app.sameFlags()...); err != nil {
+			return err
+		}
+		return report.Applied(out, m.Applied, style)
+	})
 }

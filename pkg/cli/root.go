@@ -23,11 +23,6 @@ const commandName = "kubectl openstack"
 // exitCode is an outcome that is not a failure, and has been reported already.
 type exitCode int
 
-const (
-	exitFindings = exitCode(pipeline.Findings)
-	exitUnproven = exitCode(pipeline.Unproven)
-)
-
 // exitWith is what a command returns for a verdict.
 func exitWith(verdict pipeline.Verdict) error {
 	if verdict == pipeline.Clean {

@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"fmt"
-	"io"
+	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -11,7 +11,6 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -36,26 +35,47 @@ If a source cannot be read, the document is still written, and the exit code is 
 		if err := anonymous.validate(*path); err != nil {
 			return err
 		}
-		if fleet.given() {
-			return fleet.snapshot(cmd.Context(), *path, output, anonymous)
+		switch toFiles := *path != "" && *path != "-"; {
+		case !fleet.given():
+		case !toFiles:
+			return errors.New("the snapshots of a fleet go into a directory, one file for each cluster; give --out DIR")
+		case output.String() != "json":
+			return errors.New("the snapshots of a fleet are always JSON; leave out -o")
+		case anonymous.enabled:
+			return errors.New("--anonymize works on one cluster at a time; save the fleet first, and then give --snapshot FILE --anonymize for each file")
 		}
-		s, err := app.read(cmd.Context(), rulesOnly, pipeline.Request{Sources: pipeline.Everything})
+		ctx := cmd.Context()
+		clusters, err := fleet.open(ctx, rulesOnly)
+		if err == nil {
+			err = clusters.makeDirectory("out", *path)
+		}
 		if err != nil {
 			return err
 		}
-		if err := s.Preflight(cmd.Context()); err != nil {
+		saved, err := forEach(ctx, clusters, pipeline.Request{Sources: pipeline.Everything}, func(member pipeline.Member, s *pipeline.Session) (any, pipeline.Verdict, error) {
+			state, err := s.State, s.Preflight(ctx)
+			if err == nil && anonymous.enabled {
+				state, err = anonymous.run(ctx, app, s)
+			}
+			if err == nil {
+				err = app.writeSnapshot(state, fileOf(*path, member.Name, ".json"), output)
+			}
+			if err != nil {
+				return nil, pipeline.Failed, err
+			}
+			return nil, app.noteUnknownSources(s.State, in(member.Name)), nil
+		})
+		if err != nil {
 			return err
 		}
-		state := s.State
-		if anonymous.enabled {
-			if state, err = anonymous.run(cmd.Context(), app, s); err != nil {
-				return err
+		for i, one := range saved.Clusters {
+			file := fileOf(*path, one.Name, ".json")
+			if _, err := os.Stat(file); err == nil {
+				saved.Clusters[i].Error += ". The file " + file + " is from an earlier run, and was left as it is"
 			}
 		}
-		if err := app.writeSnapshot(state, *path, output); err != nil {
-			return err
-		}
-		return exitWith(app.noteUnknownSources(s.State, ""))
+		saved.noteLeftOut(app)
+		return exitWith(saved.verdict())
 	}
 	return cmd
 }
@@ -67,8 +87,8 @@ func (a *app) writeSnapshot(state *snapshot.Snapshot, path string, output *choic
 		if output.value == "" || isTable {
 			format = formatOfFile(path)
 		}
-		if err := textfile.Write(path, func(out io.Writer) error { return report.Document(out, format, state) }); err != nil {
-			return fmt.Errorf("cannot write the snapshot to %s: %w; give --out a file in a directory that you can write to", path, err)
+		if err := save("snapshot", path, format, state); err != nil {
+			return err
 		}
 		a.note("Saved the snapshot to %s.", path)
 	} else if !isTable {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -81,15 +80,6 @@ func (a *app) prepare(needs compilation) (*pipeline.Runner, pipeline.Target, err
 		}
 	}
 	return runner, target, err
-}
-
-// read opens a session on the one target that the shared flags name.
-func (a *app) read(ctx context.Context, needs compilation, request pipeline.Request) (*pipeline.Session, error) {
-	runner, target, err := a.prepare(needs)
-	if err != nil {
-		return nil, err
-	}
-	return runner.Open(ctx, target, request)
 }
 
 func (a *app) timed(what, name string, took time.Duration) {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +36,7 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 	}
 	port := cmd.Flags().String("port", "", "the destination port `N` (default: every port, or a Service's own)")
 	protocol := cmd.Flags().String("protocol", "", "the protocol `P`: tcp, udp, sctp, icmp or a number (default: tcp, or a Service's own)")
-	whatIf := addTerraformFlag(app, cmd)
+	whatIf, fleet := addTerraformFlag(app, cmd), addFleetFlags(app, cmd)
 	output := addOutput(cmd, "table", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		question, err := trace.Parse(args[0], args[1], *protocol, *port)
@@ -45,29 +47,32 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 		if err := whatIf.load(&request); err != nil {
 			return err
 		}
-		s, err := app.read(cmd.Context(), withViews, request)
+		ctx := cmd.Context()
+		clusters, err := fleet.open(ctx, withViews)
 		if err != nil {
 			return err
 		}
-		if err := s.LookUpPods(cmd.Context(), question); err != nil {
-			return err
-		}
-		s, predicted := whatIf.after(s)
-		answer, err := s.Trace(cmd.Context(), question)
-		if err != nil {
-			return err
-		}
-		document := report.NewTrace(s.State, answer)
-		err = whatIf.print(func() error {
-			if format := output.String(); format != "table" {
-				return report.Document(app.out, format, document)
+		traces, err := forEach(ctx, clusters, request, func(_ pipeline.Member, s *pipeline.Session) (*report.Trace, pipeline.Verdict, error) {
+			// Each cluster has pods of its own.
+			own := *question
+			if err := s.LookUpPods(ctx, &own); err != nil {
+				return nil, pipeline.Failed, err
 			}
-			return document.Table(app.out, app.style("table"))
+			s, predicted := whatIf.after(s)
+			answer, err := s.Trace(ctx, &own)
+			if err != nil {
+				return nil, pipeline.Failed, err
+			}
+			return report.NewTrace(s.State, answer), pipeline.Worst(pipeline.JudgeTrace(answer), predicted), nil
 		})
 		if err != nil {
 			return err
 		}
-		return exitWith(pipeline.Worst(pipeline.JudgeTrace(answer), predicted))
+		return cmp.Or(whatIf.print(func() error {
+			return traces.printPages(app, output.String(), func(one outcome[*report.Trace], out io.Writer, style report.Style) error {
+				return one.Result.Table(out, style)
+			})
+		}), exitWith(traces.verdict()))
 	}
 	return cmd
 }

@@ -73,11 +73,8 @@ func (a *app) printJournals(flags *undoFlags) error {
 	if err != nil {
 		return err
 	}
-	document, format := report.NewJournalList(directory, journals), flags.output.String()
-	if format == "json" || format == "yaml" {
-		return report.Document(a.out, format, document)
-	}
-	return document.Table(a.out, a.style(format))
+	document := report.NewJournalList(directory, journals)
+	return a.print(flags.output.String(), document, document.Table)
 }
 
 // undo reverses the journal at a path, or without a path the latest one.

@@ -114,7 +114,7 @@ func (a *app) watchOptions(f *watchFlags) (options watch.Options, err error) {
 	options.Target.Connect.AskPassword, options.Target.Progress.Step = ask, nil
 	if f.fleet.live() {
 		options.Members = func(ctx context.Context, runner *pipeline.Runner) ([]pipeline.Member, error) {
-			members, err := f.fleet.members(ctx, runner)
+			members, err := f.fleet.list(ctx, runner)
 			for i := range members {
 				members[i].Target.Connect.AskPassword = ask
 			}

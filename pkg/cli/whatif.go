@@ -53,11 +53,6 @@ func addWhatIfFlags(app *app, cmd *cobra.Command) *whatIfFlags {
 	return flags
 }
 
-// given reports whether any of the flags is set. They are for one cluster, and not for a fleet.
-func (f *whatIfFlags) given() bool {
-	return f.baseline != "" || f.terraformPlan != "" || f.addNodes != 0
-}
-
 // load reads the plan before the cloud is read, and adds what the flags need to the request.
 func (f *whatIfFlags) load(request *pipeline.Request) error {
 	flags := f.app.command.Flags()
@@ -90,7 +85,7 @@ func (f *whatIfFlags) load(request *pipeline.Request) error {
 }
 
 // check is Session.Check under the flags. It also returns the session that holds the snapshot which was judged.
-func (f *whatIfFlags) check(ctx context.Context, s *pipeline.Session) (*pipeline.Session, *policy.Result, error) {
+func (f *whatIfFlags) check(ctx context.Context, s *pipeline.Session, member string) (*pipeline.Session, *policy.Result, error) {
 	if f.plan != nil {
 		prediction, err := s.Predict(ctx, f.plan)
 		if err != nil {
@@ -103,11 +98,12 @@ func (f *whatIfFlags) check(ctx context.Context, s *pipeline.Session) (*pipeline
 	if err != nil || f.baseline == "" {
 		return s, result, err
 	}
-	earlier, err := baselineFindings(ctx, s, f.baseline)
+	baseline := fileOf(f.baseline, member, ".json")
+	earlier, err := baselineFindings(ctx, s, baseline)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot use the baseline %s: %w", f.baseline, err)
+		return nil, nil, fmt.Errorf("cannot use the baseline %s: %w", baseline, err)
 	}
-	pipeline.MarkKnown(result, earlier, "The baseline "+f.baseline+" has this finding too.")
+	pipeline.MarkKnown(result, earlier, "The baseline "+baseline+" has this finding too.")
 	return s, result, nil
 }
 

@@ -1,10 +1,9 @@
 package collect
 
 import (
+	"cmp"
 	"sync"
 	"time"
-
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // patience is how long a cluster waits for slower projects, so that all can share one read of their management cluster.
@@ -12,10 +11,12 @@ const patience = 10 * time.Second
 
 // managementReads shares the reads of one management cluster.
 type managementReads struct {
+	fleet      *fleetRead
+	connection *Connection
+	clusters   int
+	warnings   func() (objects, error)
 	// allReady is closed when the project of every cluster that it manages has been read.
 	allReady chan struct{}
-	// isSeparate says that it manages another cluster than itself, which then needs its Events.
-	isSeparate bool
 
 	lock    sync.Mutex
 	awaited int
@@ -23,6 +24,18 @@ type managementReads struct {
 	latest func() (*run, error)
 	began  time.Time
 }
+
+func (f *fleetRead) newManagementReads(c *Connection) *managementReads {
+	return &managementReads{fleet: f, connection: c, allReady: make(chan struct{}), warnings: sync.OnceValues(func() (objects, error) {
+		ctx, cancel := f.limited()
+		defer cancel()
+		return newRun(ctx, c).managementWarnings()
+	})}
+}
+
+func (m *managementReads) expect() { m.clusters, m.awaited = m.clusters+1, m.awaited+1 }
+
+func (m *managementReads) isShared() bool { return m.clusters > 1 && m.connection.Management != nil }
 
 func (m *managementReads) ready() {
 	m.lock.Lock()
@@ -33,34 +46,28 @@ func (m *managementReads) ready() {
 }
 
 // readAfter returns a read that began after the project was read. An earlier one could lack the Machine of a new server.
-func (m *managementReads) readAfter(cloudRead time.Time, f *fleetRead, c *Connection) (*run, error) {
+func (m *managementReads) readAfter(cloudRead time.Time) (*run, error) {
 	select {
 	case <-m.allReady:
-	case <-time.After(patience):
-	case <-f.ctx.Done():
+	case <-time.After(min(patience, cmp.Or(m.fleet.timeout/4, patience))):
+	case <-m.fleet.ctx.Done():
 	}
 	m.lock.Lock()
 	if m.latest == nil || m.began.Before(cloudRead) {
-		m.began = time.Now()
-		m.latest = sync.OnceValues(func() (*run, error) { return f.readManagement(c, m.isSeparate) })
+		m.began, m.latest = time.Now(), sync.OnceValues(m.read)
 	}
 	latest := m.latest
 	m.lock.Unlock()
 	return latest()
 }
 
-func (f *fleetRead) readManagement(c *Connection, withEvents bool) (*run, error) {
-	ctx, cancel := f.limited()
+func (m *managementReads) read() (*run, error) {
+	ctx, cancel := m.fleet.limited()
 	defer cancel()
-	r := newRun(ctx, c)
-	if c.Management == nil {
-		return r, nil
-	}
-	c.Management.ForgetDiscovery()
-	r.start(func(src source) bool { return src.inManagement() && f.isWanted(src) })
-	if withEvents && f.isWanted(source{Collection: shapes.Collection{Source: events}}) {
-		_, _ = r.managementWarnings()
-	}
+	isWanted, _ := m.fleet.chosen()
+	m.connection.Management.ForgetDiscovery()
+	r := newRun(ctx, m.connection)
+	r.start(func(src source) bool { return src.inManagement() && isWanted(src) })
 	r.wait(everySource)
 	return r, r.failure(ctx)
 }

@@ -198,29 +198,29 @@ func (r *run) poolMembers(ctx context.Context, pool poolView) (objects, error) {
 	return mapObjects(list, func(member json.RawMessage) (json.RawMessage, error) { return withField(member, "pool_id", pool.ID) })
 }
 
-// witness is a Kubernetes collection whose objects can prove that a service exists.
-type witness struct {
+// usersOfService is a Kubernetes collection whose objects can prove that a service exists.
+type usersOfService struct {
 	source   string
 	referred func(*references) []string
 	// proof says what was seen.
 	proof string
 }
 
-var witnesses = map[openstack.Service]witness{
+var serviceUsers = map[openstack.Service]usersOfService{
 	openstack.LoadBalancer: {services, (*references).loadBalancers, "a Service holds the ID of a load balancer"},
 	openstack.Volume:       {persistentVolumes, (*references).volumes, "a PersistentVolume is on Cinder"},
 }
 
 // doubtMissingServices marks a service as failed, and not as absent, if the cluster uses it. It is then only hidden from this token.
 func (r *run) doubtMissingServices(s *snapshot.Snapshot) {
-	for service, witness := range witnesses {
-		if r.cloud.Has(service) || !slices.ContainsFunc(witness.referred(&references{s: s}), func(id string) bool { return id != "" }) {
+	for service, users := range serviceUsers {
+		if r.cloud.Has(service) || !slices.ContainsFunc(users.referred(&references{s: s}), func(id string) bool { return id != "" }) {
 			continue
 		}
 		for _, src := range r.sources {
 			if src.service() == service && s.Source(src.Source).State == snapshot.Absent {
 				s.SetMissing(src.Source, snapshot.Failed, fmt.Sprintf("%s, yet the cloud's catalog has no %s service; check the region, or set %s or %s in clouds.yaml",
-					witness.proof, service, service.Setting("region_name"), service.Setting("endpoint_override")))
+					users.proof, service, service.Setting("region_name"), service.Setting("endpoint_override")))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/sameness"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -76,13 +77,12 @@ func (r *run) asPeer(who identity, server string) peer {
 }
 
 // distinctPeers leaves out a peer that is the cluster itself, or is named twice, so that one list of peers serves a whole fleet.
-// A restored copy of a cluster has the same UID, so the address must match too.
 func distinctPeers(ownServer, ownUID string, all []peer) []snapshot.Peer {
-	seen := map[[2]string]bool{{ownServer, ownUID}: true}
-	peers := []snapshot.Peer{}
-	for _, p := range all {
-		if key := [2]string{p.server, p.Cluster.UID}; p.server == "" || !seen[key] {
-			seen[key], peers = true, append(peers, p.Peer)
+	seen, peers := []sameness.Cluster{{UID: ownUID, Address: ownServer}}, []snapshot.Peer{}
+	// A user who may read the UID is likely to have read the rest too.
+	for _, p := range slices.SortedStableFunc(slices.Values(all), func(a, b peer) int { return len(b.Cluster.UID) - len(a.Cluster.UID) }) {
+		if who := (sameness.Cluster{UID: p.Cluster.UID, Address: p.server}); !slices.ContainsFunc(seen, who.Same) {
+			seen, peers = append(seen, who), append(peers, p.Peer)
 		}
 	}
 	slices.SortStableFunc(peers, func(a, b snapshot.Peer) int { return cmp.Compare(a.Cluster.Context, b.Cluster.Context) })

@@ -81,11 +81,11 @@ func tracked[T any](ctx context.Context, r *run, read func(context.Context) (T, 
 	})
 }
 
-// borrow takes some results from another run. It must come before any read.
+// borrow takes some results from another run. It must come before those sources are started.
 func (r *run) borrow(other *run, chosen sourceFilter) {
 	for _, src := range r.sources {
 		if shared := other.results[src.Source]; shared != nil && chosen(src) {
-			r.results[src.Source] = shared
+			r.results[src.Source].get = shared.get
 		}
 	}
 }

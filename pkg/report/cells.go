@@ -14,6 +14,9 @@ const (
 	noneText    = "<none>"
 )
 
+// ClusterCell starts a row of a fleet's table.
+func ClusterCell(name string) Cell { return textCell("CLUSTER", &name).name() }
+
 // NodeCells is a row of `get nodes`.
 func NodeCells(node views.Node) []Cell {
 	return []Cell{

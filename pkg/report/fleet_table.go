@@ -78,7 +78,7 @@ func (f *Fleet) rows() [][]Cell {
 			nodes = unknownText
 		}
 		rows[i] = []Cell{
-			{heading: "CLUSTER", text: cluster.Name, elastic: true},
+			ClusterCell(cluster.Name),
 			cell("PROJECT", cmp.Or(r.Cloud.ProjectName, r.Cloud.ProjectID)).name(),
 			cell("REGION", r.Cloud.Region).onlyWide(),
 			cell("NODES", nodes),

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Cell is one field of a row of `get`.
+// Cell is one field of a table.
 type Cell struct {
 	heading, text string
 	look          color
@@ -53,6 +53,17 @@ func Grid(out io.Writer, style Style, rows [][]Cell, withHeadings bool) error {
 		p.blank()
 	}
 	return p.Flush()
+}
+
+// columns is Grid for plain text, of which the first row is the headings. It shortens nothing.
+func columns(out io.Writer, rows [][]string) error {
+	cells := make([][]Cell, len(rows))
+	for i, row := range rows {
+		for _, text := range row {
+			cells[i] = append(cells[i], Cell{text: text})
+		}
+	}
+	return Grid(out, Style{}, cells, false)
 }
 
 func visible(row []Cell, wide bool) []Cell {

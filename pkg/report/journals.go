@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"text/tabwriter"
+	"strconv"
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
@@ -32,22 +32,18 @@ func (l JournalList) Table(out io.Writer, style Style) error {
 		p.verbatim(0, "There are no journals in "+l.Directory+".")
 		return p.Flush()
 	}
-	table := tabwriter.NewWriter(p, 0, 0, 3, ' ', 0)
-	_, _ = fmt.Fprintln(table, "TIME (UTC)\tCONTEXT\tPROJECT\tCAN UNDO\tCANNOT UNDO\tUNDONE\tJOURNAL")
-	for _, j := range l.Journals {
-		counts := fmt.Sprintf("%d\t%d\t%d", j.Reversible, j.Permanent, j.Reversed)
-		if j.Error != "" {
-			counts = "?\t?\t?"
-		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", j.Time.UTC().Format(time.DateTime),
-			Escape(cmp.Or(j.Context, "<none>")), Escape(cmp.Or(j.Project, "<none>")), counts, Escape(j.Path))
-	}
-	_ = table.Flush()
+	rows := [][]string{{"TIME (UTC)", "CONTEXT", "PROJECT", "CAN UNDO", "CANNOT UNDO", "UNDONE", "JOURNAL"}}
 	var warnings []string
 	for _, j := range l.Journals {
+		can, cannot, undone := strconv.Itoa(j.Reversible), strconv.Itoa(j.Permanent), strconv.Itoa(j.Reversed)
 		if j.Error != "" {
+			can, cannot, undone = "?", "?", "?"
 			warnings = append(warnings, fmt.Sprintf("cannot read %s: %s", j.Path, j.Error))
 		}
+		rows = append(rows, []string{j.Time.UTC().Format(time.DateTime), cmp.Or(j.Context, noneText), cmp.Or(j.Project, noneText), can, cannot, undone, j.Path})
+	}
+	if err := columns(p, rows); err != nil {
+		return err
 	}
 	p.warnings(warnings)
 	p.blank()

@@ -5,9 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-
-	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -23,19 +20,4 @@ func Sources(out io.Writer, state *snapshot.Snapshot) error {
 		rows = append(rows, []string{name, string(source.State), objects, source.Detail})
 	}
 	return columns(out, rows)
-}
-
-// columns writes rows as kubectl does.
-func columns(out io.Writer, rows [][]string) error {
-	writer := printers.GetNewTabWriter(out)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = Escape(cell)
-		}
-		if _, err := io.WriteString(writer, strings.Join(cells, "\t")+"\n"); err != nil {
-			return err
-		}
-	}
-	return writer.Flush()
 }

@@ -34,7 +34,7 @@ var verdictColors = map[trace.Verdict]color{trace.Delivered: green, trace.Pass: 
 // Table writes the trace for a person.
 func (t *Trace) Table(out io.Writer, style Style) error {
 	p := newPage(out, style)
-	title := "From " + place(t.From) + " to " + place(t.To)
+	title := "From " + endText(t.From) + " to " + endText(t.To)
 	if t.Traffic != "" {
 		title += ": " + t.Traffic
 	}
@@ -58,18 +58,18 @@ func (t *Trace) Table(out io.Writer, style Style) error {
 	return p.Flush()
 }
 
-func place(place trace.Place) string {
+func endText(end trace.Place) string {
 	var details []string
-	if place.Address != "" && place.Address != place.End {
-		details = append(details, place.Address)
+	if end.Address != "" && end.Address != end.End {
+		details = append(details, end.Address)
 	}
-	if place.Node != "" && place.End != "node/"+place.Node {
-		details = append(details, "on "+place.Node)
+	if end.Node != "" && end.End != "node/"+end.Node {
+		details = append(details, "on "+end.Node)
 	}
 	if len(details) == 0 {
-		return place.End
+		return end.End
 	}
-	return place.End + " (" + strings.Join(details, " ") + ")"
+	return end.End + " (" + strings.Join(details, " ") + ")"
 }
 
 func (p *page) hops(hops []trace.Hop, stepWidth int) {

@@ -86,48 +86,54 @@ type Subject struct {
 }
 
 // NotFoundError says that nothing in the snapshot has a name.
-type NotFoundError struct{ message string }
+type NotFoundError struct {
+	Message string
+	// Unsure is set if a list that could hold the object was not read.
+	Unsure bool
+}
 
-func (e *NotFoundError) Error() string { return e.message }
+func (e *NotFoundError) Error() string { return e.Message }
 
-// Find returns the one object of the snapshot that the thing names.
-func Find(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot, thing Thing) (Subject, error) {
+// Find returns the one object of the snapshot that has the name.
+func Find(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot, wanted ObjectName) (Subject, error) {
 	var found struct {
 		Matches []snapshot.Ref `json:"matches"`
 		Known   []string       `json:"known"`
 	}
-	if err := engine.Query(ctx, state, "data.views.describe.find", thing, &found); err != nil {
+	if err := engine.Query(ctx, state, "data.views.describe.find", wanted, &found); err != nil {
 		return Subject{}, err
 	}
 	switch len(found.Matches) {
 	case 0:
-		return Subject{}, notFound(thing, found.Known, state)
+		return Subject{}, notFound(wanted, found.Known, state)
 	case 1:
 		return Subject{Ref: found.Matches[0], Parts: []snapshot.Ref{}}, nil
 	}
-	return Subject{}, Ambiguous(thing, found.Matches)
+	return Subject{}, Ambiguous(wanted, found.Matches)
 }
 
-func notFound(thing Thing, known []string, state *snapshot.Snapshot) error {
-	problem := fmt.Sprintf("no %s has the name, ID or address %q", cmp.Or(thing.Kind, "object of the cluster or the project"), thing.Name)
+func notFound(wanted ObjectName, known []string, state *snapshot.Snapshot) error {
+	problem := fmt.Sprintf("no %s has the name, ID or address %q", cmp.Or(wanted.Kind, "object of the cluster or the project"), wanted.Name)
 	for _, collection := range shapes.Collections {
-		if source := state.Source(collection.Source); collection.Kind == thing.Kind && !source.State.Known() {
-			return &NotFoundError{fmt.Sprintf("cannot look for %s %q, because %s", thing.Kind, thing.Name, whyUnknown(collection.Source, source))}
+		if source := state.Source(collection.Source); collection.Kind == wanted.Kind && !source.State.Known() {
+			return &NotFoundError{fmt.Sprintf("cannot look for %s %q, because %s", wanted.Kind, wanted.Name, whyUnknown(collection.Source, source)), true}
 		}
 	}
-	if unknown := unknownSources(state); len(unknown) > 0 && thing.Kind == "" {
+	unknown := unknownSources(state)
+	unsure := len(unknown) > 0 && wanted.Kind == ""
+	if unsure {
 		problem += " (but " + unknown[0] + ")"
 	}
-	if thing.IsAddress() {
-		return &NotFoundError{problem + "; check the address, --context and --os-cloud"}
+	if wanted.IsAddress() {
+		return &NotFoundError{problem + "; check the address, --context and --os-cloud", unsure}
 	}
-	return &NotFoundError{problem + "; " + names.Suggest(thing.Name, known, ThingForms)}
+	return &NotFoundError{problem + "; " + names.Suggest(wanted.Name, known, NameForms), unsure}
 }
 
 // Ambiguous is the error for a name that several objects have.
-func Ambiguous(thing Thing, matches []snapshot.Ref) error {
+func Ambiguous(wanted ObjectName, matches []snapshot.Ref) error {
 	const most = 20
-	lines := []string{fmt.Sprintf("%d objects match %q; describe one of these:", len(matches), thing.Name)}
+	lines := []string{fmt.Sprintf("%d objects match %q; describe one of these:", len(matches), wanted.Name)}
 	for _, ref := range matches[:min(len(matches), most)] {
 		lines = append(lines, "  "+strings.ReplaceAll(Typed(ref), "\n", `\n`))
 	}

@@ -84,6 +84,8 @@ type View[Row any] struct {
 	names   func(Row) []string
 	judged  func(*Row) *Judged
 	compare func(a, b Row) int
+	// inProject is nil for a view that lists only the cluster's own objects.
+	inProject func(Row) (id string, used bool)
 }
 
 // Queries returns the documents that the view reads.
@@ -106,27 +108,38 @@ func (v View[Row]) Name(row Row) string { return cmp.Or(v.names(row)...) }
 // Judged returns the problems and symptoms of a row.
 func (v View[Row]) Judged(row Row) *Judged { return v.judged(&row) }
 
-// Narrow keeps the rows that have one of the names, in the order of the list. A name that no row has is an error.
-func (v View[Row]) Narrow(list *List[Row], wanted []string) error {
-	var known []string
-	for _, row := range list.Items {
-		known = append(known, v.names(row)...)
+// Narrow keeps the rows that have one of the names, in the order of each list. A name that no list has is an error.
+func (v View[Row]) Narrow(lists []*List[Row], wanted []string) error {
+	var known, unknown []string
+	for _, list := range lists {
+		for _, row := range list.Items {
+			known = append(known, v.names(row)...)
+		}
+		unknown, list.Elsewhere = append(unknown, list.Unknown...), 0
+		list.Items = slices.DeleteFunc(list.Items, func(row Row) bool {
+			return !slices.ContainsFunc(v.names(row), func(name string) bool { return slices.Contains(wanted, name) })
+		})
 	}
 	known = slices.DeleteFunc(known, func(name string) bool { return name == "" })
 	for _, name := range wanted {
 		switch {
 		case slices.Contains(known, name):
-		case len(list.Unknown) > 0:
-			return fmt.Errorf("%q was not found in what could be read, and %s", name, list.Unknown[0])
+		case len(unknown) > 0:
+			return fmt.Errorf("%q was not found in what could be read, and %s", name, unknown[0])
 		default:
 			return fmt.Errorf("%q was not found; %s", name, names.Suggest(name, known, "list all with: kubectl openstack get "+v.name))
 		}
 	}
-	list.Elsewhere = 0
-	list.Items = slices.DeleteFunc(list.Items, func(row Row) bool {
-		return !slices.ContainsFunc(v.names(row), func(name string) bool { return slices.Contains(wanted, name) })
-	})
 	return nil
+}
+
+// InProject returns the ID of a row that each cluster of a project lists, and whether this cluster has to do with it.
+func (v View[Row]) InProject(row Row) (id string, concerns bool) {
+	if v.inProject == nil {
+		return "", true
+	}
+	id, used := v.inProject(row)
+	return id, used || id == "" || len(v.judged(&row).Problems) > 0
 }
 
 // List returns the view's rows in a stable order.

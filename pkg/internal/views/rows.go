@@ -73,6 +73,9 @@ var LoadBalancers = View[LoadBalancer]{
 	names: func(lb LoadBalancer) []string {
 		return slices.Concat(withBareNames(lb.Services), []string{Text(lb.Name), Text(lb.ID), Text(lb.VIPAddress)}, lb.FloatingIPs)
 	},
+	inProject: func(lb LoadBalancer) (string, bool) {
+		return Text(lb.ID), len(lb.Services) > 0 || Text(lb.Owner) == "ours"
+	},
 	compare: func(a, b LoadBalancer) int {
 		return cmp.Or(compareOwners(a.Owner, b.Owner), strings.Compare(Text(a.Name), Text(b.Name)))
 	},
@@ -108,6 +111,7 @@ var Volumes = View[Volume]{
 	names: func(v Volume) []string {
 		return slices.Concat(v.PersistentVolumes, []string{v.ID, Text(v.Name)}, withBareNames(v.Claims))
 	},
+	inProject: func(v Volume) (string, bool) { return v.ID, len(v.PersistentVolumes) > 0 || Text(v.Owner) == "ours" },
 	compare: func(a, b Volume) int {
 		return cmp.Or(compareOwners(a.Owner, b.Owner), strings.Compare(a.Label(), b.Label()))
 	},
@@ -135,9 +139,10 @@ type FloatingIP struct {
 // FloatingIPs is the view of `get floatingips`.
 var FloatingIPs = View[FloatingIP]{
 	kind: "FloatingIPTable", name: "floatingips", judged: (*FloatingIP).judged,
-	parts:   []string{"neutron", "attached", "users"},
-	shownIn: "floatingips",
-	names:   func(ip FloatingIP) []string { return []string{ip.Address, ip.ID} },
+	parts:     []string{"neutron", "attached", "users"},
+	shownIn:   "floatingips",
+	names:     func(ip FloatingIP) []string { return []string{ip.Address, ip.ID} },
+	inProject: func(ip FloatingIP) (string, bool) { return ip.ID, len(ip.UsedBy) > 0 },
 	compare: func(a, b FloatingIP) int {
 		first, _ := netip.ParseAddr(a.Address)
 		second, _ := netip.ParseAddr(b.Address)

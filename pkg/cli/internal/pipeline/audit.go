@@ -1,10 +1,15 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // AuditRequest reads what an audit needs, and runs no rule.
@@ -13,16 +18,6 @@ func AuditRequest() Request {
 		Rules:   policy.Options{Keep: func(*policy.Rule) bool { return false }},
 		Sources: func(engine *policy.Engine) []string { return engine.Sources(views.AuditQuery) },
 	}
-}
-
-// Audit reads the project, and lists what clusters made there. It needs no cluster. One that the user names is read as a peer.
-func (r *Runner) Audit(ctx context.Context, target Target) (*views.Audit, error) {
-	readContextAsPeer(&target)
-	s, err := r.Open(ctx, target, AuditRequest())
-	if err != nil {
-		return nil, err
-	}
-	return s.Audit(ctx)
 }
 
 // Audit lists what clusters made in the session's project. The session's own cluster, if it has one, counts as a peer.
@@ -44,4 +39,45 @@ func JudgeAudit(audit *views.Audit) Verdict {
 		return Unproven
 	}
 	return Clean
+}
+
+// FleetAudit gathers one audit for each project. The zero value is ready for use, also from several goroutines.
+type FleetAudit struct {
+	mutex    sync.Mutex
+	projects map[snapshot.Cloud]*ProjectAudit
+}
+
+// ProjectAudit is the audit of one project, with the names of the members that are in it.
+type ProjectAudit struct {
+	*views.Audit
+	Clusters []string
+	// source is the member from whose session the audit was made.
+	source string
+}
+
+// Add audits a member's project. Each member has the others as peers, so one is enough:
+// that with the newest snapshot, and of those the first by name.
+func (f *FleetAudit) Add(ctx context.Context, member string, s *Session) error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	key := snapshot.Cloud{ProjectID: s.State.Cloud.ProjectID, Region: s.State.Cloud.Region}
+	project := cmp.Or(f.projects[key], &ProjectAudit{})
+	if project.Audit == nil || cmp.Or(project.TakenAt.Compare(s.State.TakenAt), cmp.Compare(member, project.source)) < 0 {
+		audit, err := s.Audit(ctx)
+		if err != nil {
+			return err
+		}
+		project.Audit, project.source = audit, member
+	}
+	if f.projects == nil {
+		f.projects = map[snapshot.Cloud]*ProjectAudit{}
+	}
+	f.projects[key], project.Clusters = project, append(project.Clusters, member)
+	slices.Sort(project.Clusters)
+	return nil
+}
+
+// Sorted returns the projects in the order of their first members.
+func (f *FleetAudit) Sorted() []*ProjectAudit {
+	return slices.SortedFunc(maps.Values(f.projects), func(a, b *ProjectAudit) int { return cmp.Compare(a.Clusters[0], b.Clusters[0]) })
 }

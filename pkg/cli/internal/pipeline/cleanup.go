@@ -2,10 +2,8 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
@@ -14,19 +12,6 @@ import (
 )
 
 const cleanupView = "data.views.cleanup.status"
-
-// DeletedCluster names the cluster whose leftovers are to be removed. Its name is Target.Facts.Name.
-type DeletedCluster struct {
-	// Network is the name or ID of the network that the nodes were on. It is empty if that network is gone.
-	Network string
-	// UID is that of the cluster's kube-system namespace, and may be empty.
-	UID string
-	// CAPICluster, as NAMESPACE/NAME, supplies the name and the network.
-	CAPICluster  string
-	AllOnNetwork bool
-	// NetworkGone says that the network is already deleted. Claims or a UID without a Network say so too.
-	NetworkGone bool
-}
 
 // RouterInterface joins a router to a subnet.
 type RouterInterface struct {
@@ -46,7 +31,7 @@ type cleanupSettings struct {
 	Rereading bool `json:"rereading,omitempty"`
 }
 
-// cleanupStatus is cleanupView.
+// cleanupStatus is what the policies say of the cluster that is to be cleaned up.
 type cleanupStatus struct {
 	// Alive says why the cluster seems to exist still, and Preview what deleting it would take away.
 	Alive   string         `json:"alive"`
@@ -66,23 +51,6 @@ type cleanup struct {
 	status   cleanupStatus
 }
 
-// Validate checks that enough is said to find the cluster.
-func (d DeletedCluster) Validate(name string, claims []string) error {
-	namespace, capiName, _ := strings.Cut(d.CAPICluster, "/")
-	switch {
-	case d.CAPICluster != "" && (namespace == "" || capiName == "" || strings.Contains(capiName, "/")):
-		return fmt.Errorf("--capi-cluster %q is not NAMESPACE/NAME; see: kubectl get clusters --all-namespaces", d.CAPICluster)
-	case d.CAPICluster == "" && (name == "" || d.Network == "" && d.UID == "" && len(claims) == 0 && !d.NetworkGone):
-		return errors.New("a name alone proves nothing: give both --cluster-name NAME and --network NAME|ID, or give --capi-cluster NAMESPACE/NAME; " +
-			"if the network is already deleted, give --no-network, or see: kubectl openstack audit")
-	case d.NetworkGone && d.Network != "":
-		return errors.New("--no-network says that the cluster's network is deleted; leave out either --no-network or --network")
-	case d.AllOnNetwork && d.Network == "" && d.CAPICluster == "":
-		return errors.New("--all-on-network needs a network; give --network NAME|ID")
-	}
-	return nil
-}
-
 // Cleanup reads the project, and plans the removal of what a deleted cluster left there.
 func (r *Runner) Cleanup(ctx context.Context, target Target, deleted DeletedCluster, options RepairOptions) (*Repair, error) {
 	if err := deleted.Validate(target.Facts.Name, target.Claims); err != nil {
@@ -90,11 +58,11 @@ func (r *Runner) Cleanup(ctx context.Context, target Target, deleted DeletedClus
 	}
 	target.Connect.CAPICluster = deleted.CAPICluster
 	c := &cleanup{DeletedCluster: deleted, rules: options.rules(), settings: cleanupSettings{AllOnNetwork: deleted.AllOnNetwork}}
-	c.settings.Context = readContextAsPeer(&target)
+	c.settings.Context = target.ReadProjectAlone()
 	s, err := r.Open(ctx, target, Request{
 		Rules: policy.Options{Rules: c.rules, Cleanup: c.settings},
 		Sources: func(engine *policy.Engine) []string {
-			return slices.Concat(planSources(engine), engine.Sources(cleanupView), teardownSources)
+			return slices.Concat(planSources(engine), engine.Sources(cleanupView), identifySources)
 		},
 	})
 	if err != nil {
@@ -102,18 +70,6 @@ func (r *Runner) Cleanup(ctx context.Context, target Target, deleted DeletedClus
 	}
 	options.Plan.Command, options.Plan.Allow = "cleanup", append(slices.Clone(options.Plan.Allow), verbs.Delete)
 	return s.repair(ctx, options, c)
-}
-
-// readContextAsPeer makes the target the project alone. A cluster that the user named may be hibernated, and not deleted,
-// so it becomes a peer and keeps what it uses. Its context is returned, unless it was named as a peer too.
-func readContextAsPeer(target *Target) (kubeContext string) {
-	target.Connect.CloudOnly = true
-	kube := target.Connect.Kube
-	if kube == nil || kube.Context == nil || *kube.Context == "" || slices.Contains(target.Connect.PeerContexts, *kube.Context) {
-		return ""
-	}
-	target.Connect.PeerContexts = append(slices.Clone(target.Connect.PeerContexts), *kube.Context)
-	return *kube.Context
 }
 
 // NetworkToDelete returns the deleted cluster's network, and the router interfaces that must be removed before it.
@@ -166,36 +122,4 @@ func (c *cleanup) preview(state *snapshot.Snapshot) *snapshot.Snapshot {
 		state.Peers = slices.DeleteFunc(slices.Clone(state.Peers), func(peer snapshot.Peer) bool { return peer.Cluster == c.settings.SnapshotCluster })
 	}
 	return state
-}
-
-// identify finds the cluster's name and network.
-func (c *cleanup) identify(s *Session) (err error) {
-	facts, network := map[string]policy.Fact{}, c.Network
-	if c.CAPICluster != "" {
-		namespace, given, _ := strings.Cut(c.CAPICluster, "/")
-		name, recorded, err := findClusterAPI(s.State, namespace, given)
-		if err != nil {
-			return err
-		}
-		if network == "" && !c.NetworkGone {
-			if recorded == "" {
-				return fmt.Errorf("the OpenStackCluster of %s has no status.network; give --network, or --no-network if it has none", c.CAPICluster)
-			}
-			network = recorded
-		}
-		c.settings.ClusterAPINames = []string{name, namespace + "-" + name}
-		if s.Target.Facts.Name == "" {
-			facts["name"] = textFact(name, "--capi-cluster")
-		}
-	}
-	if c.UID != "" {
-		facts["uid"] = textFact(strings.ToLower(strings.TrimPrefix(c.UID, "kube_cluster_id_")), "--cluster-uid")
-	}
-	if network != "" {
-		if c.settings.NetworkID, err = findNetwork(s.State, network); err != nil {
-			return err
-		}
-	}
-	c.settings.SnapshotCluster, c.facts = s.State.Cluster, facts
-	return nil
 }

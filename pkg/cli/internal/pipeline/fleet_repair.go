@@ -2,12 +2,10 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
@@ -24,6 +22,8 @@ type MemberRepair struct {
 	Applied *apply.Result
 	// Fixes says which findings a plan would act on.
 	Fixes func(policy.Finding) bool
+	// Repair is kept only for a member that is alone. The others let go of their snapshots, and are read again in their turn.
+	Repair *Repair
 
 	options RepairOptions
 	// deletions is the most that the member plans to delete, or has deleted.
@@ -36,26 +36,28 @@ type FleetRepair struct {
 	runner  *Runner
 }
 
-// ReconcileFleet plans for every member. Saved, if it is not nil, returns the reviewed plan of a member.
-// Planned is called as each member ends.
+// ReconcileFleet plans for every member. Reviewed returns the saved plan of a member, or nil. Planned is called as each member ends.
 func (r *Runner) ReconcileFleet(
-	ctx context.Context, members []Member, options RepairOptions, saved func(name string) (*plan.Plan, error), planned func(),
+	ctx context.Context, members []Member, options RepairOptions, reviewed func(Member) (*plan.Plan, error), planned func(),
 ) (*FleetRepair, error) {
-	fleet := &FleetRepair{runner: r}
-	// Whether the deletions are too many is known only once every member has a plan.
-	options.Plan.Applying = false
+	fleet, request := &FleetRepair{runner: r}, options.Request()
 	for _, member := range members {
 		m := &MemberRepair{Member: member, options: options}
-		if saved != nil && m.Err == nil {
-			m.options.Plan.Reviewed, m.Err = saved(m.Name)
+		// Whether a fleet's deletions are too many is known only once every member has a plan.
+		m.options.Plan.Applying = options.Plan.Applying && m.Alone()
+		if m.Err == nil {
+			m.options.Plan.Reviewed, m.Err = reviewed(member)
 		}
-		if m.options.Plan.Reviewed != nil {
-			options.Plan.Rules = m.options.rules()
+		switch fleet.Members = append(fleet.Members, m); {
+		case m.Alone() && m.Err != nil:
+			return nil, m.Err
+		case m.options.Plan.Reviewed != nil:
+			// A saved plan may name a rule that is off by default.
+			request.Sources = Everything
 		}
-		fleet.Members = append(fleet.Members, m)
 	}
 	// A member without a saved plan is still read, since it is a peer of the others.
-	err := r.ForEach(ctx, members, options.Request(), func(i int, s *Session, err error) {
+	err := r.ForEach(ctx, members, request, func(i int, s *Session, err error) {
 		defer planned()
 		m := fleet.Members[i]
 		if m.Verdict = Failed; err != nil {
@@ -68,17 +70,35 @@ func (r *Runner) ReconcileFleet(
 	return fleet, err
 }
 
-func (m *MemberRepair) plan(ctx context.Context, s *Session) (*Repair, error) {
-	repair, err := s.Reconcile(ctx, m.options)
-	if err != nil {
-		return nil, err
+// AsFleet returns the repair as that of a fleet of one.
+func (r *Repair) AsFleet() *FleetRepair {
+	m := &MemberRepair{}
+	m.keep(r)
+	return &FleetRepair{Members: []*MemberRepair{m}}
+}
+
+func (m *MemberRepair) plan(ctx context.Context, s *Session) (repair *Repair, err error) {
+	// Each saved plan has rules of its own.
+	if m.options.Plan.Reviewed != nil {
+		if s, err = s.WithRules(ctx, m.options.Request().Rules); err != nil {
+			return nil, err
+		}
 	}
+	if repair, err = s.Reconcile(ctx, m.options); err == nil {
+		m.keep(repair)
+	}
+	return repair, err
+}
+
+func (m *MemberRepair) keep(repair *Repair) {
 	kept := *repair.Plan
 	kept.Predicted = nil
-	m.Plan, m.Verdict, m.Report = &kept, repair.Verdict(repair.Plan), report.New(s.State, kept.Before)
-	m.Fixes = FixesOf(s.Engine, kept.Before)
+	m.Plan, m.Verdict, m.Report = &kept, repair.Verdict(repair.Plan), report.New(repair.State, kept.Before)
+	m.Fixes = FixesOf(repair.Engine, kept.Before)
 	m.deletions = max(m.deletions, len(slices.DeleteFunc(slices.Clone(kept.Actions), func(step plan.Step) bool { return !step.Deletes })))
-	return repair, nil
+	if m.Alone() {
+		m.Repair = repair
+	}
 }
 
 // FixesOf answers as Engine.Fixes does for the findings of a result, and does not keep the engine's snapshot in memory.
@@ -98,15 +118,15 @@ func (f *FleetRepair) Deletions() (total int) {
 	return total
 }
 
-// Apply repairs one member after another, each from a fresh read. Run applies one repair, with a journal of its own.
+// Apply repairs one member after another, each from a read that nothing else has followed. Run applies one repair, with a journal of its own.
 // MaxDeletes bounds all members together. A member that fails does not stop the others, but one that is left worse does:
 // the next repair may well do the same harm. The result then says why the rest was not started.
 func (f *FleetRepair) Apply(ctx context.Context, run func(context.Context, *MemberRepair, *Repair) (*apply.Result, error)) (stopped string) {
 	for _, m := range f.Members {
-		if m.Err != nil || !m.Plan.Pending() {
+		if m.Err != nil || !m.Plan.Pending() && !m.Alone() {
 			continue
 		}
-		if ctx.Err() != nil {
+		if ctx.Err() != nil && !m.Alone() {
 			return "the run was interrupted"
 		}
 		m.options.Plan.Applying, m.options.Plan.OtherDeletes = true, f.Deletions()-m.deletions
@@ -121,14 +141,7 @@ func (f *FleetRepair) Apply(ctx context.Context, run func(context.Context, *Memb
 }
 
 func (f *FleetRepair) applyTo(ctx context.Context, m *MemberRepair, run func(context.Context, *MemberRepair, *Repair) (*apply.Result, error)) error {
-	if m.Target.Connection == nil {
-		return errNotLive
-	}
-	s, err := f.runner.Open(ctx, m.Target, m.options.Request())
-	if err != nil {
-		return err
-	}
-	repair, err := m.plan(ctx, s)
+	repair, err := f.current(ctx, m)
 	if err != nil {
 		return err
 	}
@@ -137,46 +150,23 @@ func (f *FleetRepair) applyTo(ctx context.Context, m *MemberRepair, run func(con
 	}
 	if after := m.Applied.After; after != nil {
 		after.Predicted = nil
-		m.Report, m.Verdict, m.Fixes = report.New(s.State, after.Before), repair.Verdict(after), FixesOf(s.Engine, after.Before)
+		m.Report, m.Verdict, m.Fixes = report.New(repair.State, after.Before), repair.Verdict(after), FixesOf(repair.Engine, after.Before)
 	}
 	m.Report.Applied = m.Applied
 	return err
 }
 
-// harm says how the member is worse than before its repair. It is empty if the member is not, or if nothing was written.
-func (m *MemberRepair) harm() string {
+// current plans again for a member whose project an earlier repair may have changed.
+func (f *FleetRepair) current(ctx context.Context, m *MemberRepair) (*Repair, error) {
 	switch {
-	case m.Applied == nil || m.Applied.Journal == "":
-		return ""
-	case m.Applied.After == nil:
-		return "the cluster could not be checked again"
+	case m.Repair != nil:
+		return m.Repair, nil
+	case m.Target.Connection == nil:
+		return nil, errNotLive
 	}
-	return harmBetween(m.Plan, m.Applied.After.Before)
+	s, err := f.runner.Open(ctx, m.Target, m.options.Request())
+	if err != nil {
+		return nil, err
+	}
+	return m.plan(ctx, s)
 }
-
-// harmBetween does not count an error that the plan foretold, since a repair can uncover an older fault.
-func harmBetween(applied *plan.Plan, after *policy.Result) string {
-	expected := map[string]bool{}
-	for _, finding := range slices.Concat(applied.Before.Findings, applied.Remaining) {
-		expected[finding.Fingerprint] = expected[finding.Fingerprint] || finding.Severity == policy.Error
-	}
-	for _, step := range applied.Actions {
-		for _, fingerprint := range step.Findings {
-			expected[fingerprint] = true
-		}
-	}
-	for _, finding := range after.Findings {
-		if finding.Severity == policy.Error && finding.Waiver == nil && !expected[finding.Fingerprint] {
-			return fmt.Sprintf("there is a new error: %s: %s [%s]", finding.Subject, finding.Message, finding.Rule)
-		}
-	}
-	for _, skip := range after.Skipped {
-		if slices.Contains(applied.Before.Checked, skip.Rule) {
-			return fmt.Sprintf("%s can no longer be checked: %s", skip.Rule, skip.Reason)
-		}
-	}
-	return ""
-}
-
-// IsDuplicate reports whether a member's error only says that another member is the same cluster.
-func IsDuplicate(err error) bool { return errors.Is(err, collect.ErrDuplicate) }

@@ -1,20 +1,18 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/sameness"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -26,8 +24,7 @@ type savedMember struct {
 	cluster snapshot.Cluster
 	cloud   snapshot.Cloud
 	takenAt time.Time
-	// nodes is a digest of the Nodes' names and providerIDs. It is zero if there are no Nodes.
-	nodes [sha256.Size]byte
+	seenAs  sameness.Cluster
 }
 
 // ReadSnapshot opens a saved snapshot.
@@ -48,11 +45,11 @@ func savedMembers(ctx context.Context, fleet Fleet) ([]Member, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the snapshots: %w", err)
 	}
-	var members []*Member
+	var members []Member
 	for _, entry := range entries {
 		// A name that starts with a dot is hidden, as it is from a shell's *.json. macOS leaves such files in archives.
 		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".json") && !entry.IsDir() && name[0] != '.' {
-			members = append(members, &Member{
+			members = append(members, Member{
 				Name: name[:len(name)-len(".json")], Target: fleet.Base, saved: &savedMember{path: filepath.Join(fleet.Folder, name)},
 			})
 		}
@@ -60,44 +57,48 @@ func savedMembers(ctx context.Context, fleet Fleet) ([]Member, error) {
 	if len(members) == 0 {
 		return nil, fmt.Errorf("the directory %s has no *.json file; fill it with: kubectl openstack snapshot --all-contexts --out DIR", fleet.Folder)
 	}
-	inParallel(members, runtime.GOMAXPROCS(0), func(member *Member) { member.Err = cmp.Or(ctx.Err(), member.saved.identify()) })
+	readers := onEachCore()
+	for i := range members {
+		readers.Go(func() error {
+			if ctx.Err() == nil {
+				members[i].Err = members[i].saved.identify()
+			}
+			return ctx.Err()
+		})
+	}
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
 	nameByContext(members)
 	markDuplicates(members)
-	listed := make([]Member, len(members))
-	for i, member := range members {
-		listed[i] = *member
+	return members, nil
+}
+
+var errNotRegular = errors.New("it is not a regular file; take it out of the directory")
+
+// read refuses a named pipe or a device, which could keep the whole fleet waiting, and could not be read twice.
+func (m *savedMember) read() (*snapshot.Snapshot, error) {
+	if info, err := os.Stat(m.path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("cannot read the snapshot %s: %w", m.path, errNotRegular)
 	}
-	return listed, ctx.Err()
+	return ReadSnapshot(m.path)
 }
 
 func (m *savedMember) identify() error {
-	state, err := ReadSnapshot(m.path)
-	if err != nil {
-		return err
+	state, err := m.read()
+	if err == nil {
+		m.cluster, m.cloud, m.takenAt = state.Cluster, snapshot.Cloud{ProjectID: state.Cloud.ProjectID, Region: state.Cloud.Region}, state.TakenAt
+		m.seenAs = seenAs(snapshot.Peer{Cluster: state.Cluster, Kubernetes: state.Kubernetes})
 	}
-	m.cluster, m.cloud, m.takenAt = state.Cluster, state.Cloud, state.TakenAt
-	var nodes []string
-	for _, raw := range state.Items("kubernetes.nodes") {
-		var node struct {
-			Metadata struct {
-				Name string `json:"name"`
-			} `json:"metadata"`
-			Spec struct {
-				ProviderID string `json:"providerID"`
-			} `json:"spec"`
-		}
-		// A Node that cannot be decoded is for the rules to report.
-		_ = shapes.Decode(raw, &node)
-		nodes = append(nodes, node.Metadata.Name+" "+node.Spec.ProviderID)
-	}
-	if slices.Sort(nodes); len(nodes) > 0 {
-		m.nodes = sha256.Sum256([]byte(strings.Join(nodes, "\n")))
-	}
-	return nil
+	return err
+}
+
+func seenAs(saved snapshot.Peer) sameness.Cluster {
+	return sameness.Cluster{UID: saved.Cluster.UID, Address: saved.Cluster.Context, Objects: sameness.Digest(saved)}
 }
 
 // nameByContext keeps the file's name only where the context does not tell the members apart.
-func nameByContext(members []*Member) {
+func nameByContext(members []Member) {
 	uses := map[string]int{}
 	for _, member := range members {
 		uses[member.saved.cluster.Context]++
@@ -105,42 +106,25 @@ func nameByContext(members []*Member) {
 			uses[member.Name]++
 		}
 	}
-	for _, member := range members {
+	for i, member := range members {
 		if context := member.saved.cluster.Context; context != "" && uses[context] == 1 {
-			member.Name = context
+			members[i].Name = context
 		}
 	}
 }
 
-// markDuplicates keeps the newest snapshot of each cluster. A restored copy has the same UID, but other Nodes and another context.
-func markDuplicates(members []*Member) {
-	type identity struct {
-		uid, context string
-		cloud        snapshot.Cloud
-		nodes        [sha256.Size]byte
-	}
-	kept := map[identity]*Member{}
-	newestFirst := func(a, b *Member) int { return b.saved.takenAt.Compare(a.saved.takenAt) }
-	for _, member := range slices.SortedStableFunc(slices.Values(members), newestFirst) {
-		m := member.saved
-		if member.Err != nil || m.cluster.UID == "" {
-			continue
+// markDuplicates keeps the newest snapshot of each cluster.
+func markDuplicates(members []Member) {
+	slices.SortStableFunc(members, func(a, b Member) int { return b.saved.takenAt.Compare(a.saved.takenAt) })
+	for i, member := range members {
+		isSame := func(newer Member) bool {
+			return newer.Err == nil && newer.saved.cloud == member.saved.cloud && newer.saved.seenAs.Same(member.saved.seenAs)
 		}
-		byContext := identity{uid: m.cluster.UID, cloud: m.cloud, context: m.cluster.Context + "\n"}
-		byNodes := identity{uid: m.cluster.UID, cloud: m.cloud, nodes: m.nodes}
-		if first := cmp.Or(kept[byContext], kept[byNodes]); first != nil {
-			member.Err = duplicateError{first.Name}
-		} else {
-			kept[byContext], kept[byNodes] = member, member
+		if first := slices.IndexFunc(members[:i], isSame); first >= 0 {
+			members[i].Err = sameness.Duplicate(members[first].Name)
 		}
 	}
 }
-
-type duplicateError struct{ of string }
-
-func (e duplicateError) Error() string { return "it is the same cluster as " + e.of }
-
-func (e duplicateError) Unwrap() error { return collect.ErrDuplicate }
 
 // savedProject is the files of one project. Their clusters are each other's peers.
 type savedProject struct {
@@ -162,10 +146,16 @@ func forEachSaved(members []Member, usable []int, open opener) {
 		}
 		projects[i].files = append(projects[i].files, members[i].saved)
 	}
-	inParallel(usable, runtime.GOMAXPROCS(0), func(i int) {
-		open(i, nil, func() (*snapshot.Snapshot, error) { return projects[i].read(members[i].saved) })
-		projects[i] = nil
-	})
+	readers := onEachCore()
+	for _, i := range usable {
+		readers.Go(func() error {
+			state, err := projects[i].read(members[i].saved)
+			projects[i] = nil
+			open(i, nil, state, err)
+			return nil
+		})
+	}
+	_ = readers.Wait()
 }
 
 func newSavedProject() *savedProject {
@@ -174,7 +164,7 @@ func newSavedProject() *savedProject {
 		peers := make([]snapshot.Peer, len(p.files))
 		for i, file := range p.files {
 			// A file that can no longer be read is a peer about which nothing is known.
-			state, err := ReadSnapshot(file.path)
+			state, err := file.read()
 			if err != nil {
 				state = snapshot.New(file.takenAt)
 				state.Cluster = file.cluster
@@ -188,23 +178,18 @@ func newSavedProject() *savedProject {
 
 // read adds the project's other clusters as peers. A peer that the file has already was read at a better moment, and stays.
 func (p *savedProject) read(own *savedMember) (*snapshot.Snapshot, error) {
-	state, err := ReadSnapshot(own.path)
+	state, err := own.read()
 	if err != nil {
 		return nil, err
 	}
+	known := []sameness.Cluster{own.seenAs}
+	for _, peer := range state.Peers {
+		known = append(known, seenAs(peer))
+	}
 	for i, other := range p.files {
-		isKnown := func(peer snapshot.Peer) bool { return sameCluster(peer.Cluster, other.cluster) }
-		hasOurNodes := other.nodes == own.nodes && own.nodes != [sha256.Size]byte{}
-		if other != own && !hasOurNodes && !sameCluster(own.cluster, other.cluster) && !slices.ContainsFunc(state.Peers, isKnown) {
+		if other != own && !slices.ContainsFunc(known, other.seenAs.Same) {
 			state.Peers = append(state.Peers, p.peers()[i])
 		}
 	}
 	return state, nil
-}
-
-func sameCluster(a, b snapshot.Cluster) bool {
-	if a.UID != "" && b.UID != "" {
-		return a.UID == b.UID
-	}
-	return a.Context == b.Context
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-// OpenOrProject is Open, but reads the project alone if there is no cluster to reach. Every Kubernetes source is then
+// openOrProject is Open, but reads the project alone if there is no cluster to reach. Every Kubernetes source is then
 // unknown, and the snapshot's Cluster.Unreachable says why.
-func (r *Runner) OpenOrProject(ctx context.Context, target Target, request Request) (*Session, error) {
+func (r *Runner) openOrProject(ctx context.Context, target Target, request Request) (*Session, error) {
 	s, noCluster := r.Open(ctx, target, request)
-	if !errors.Is(noCluster, collect.ErrNoCluster) || target.Connect.FromCluster {
+	if !request.OrProject || !errors.Is(noCluster, collect.ErrNoCluster) || target.Connect.FromCluster {
 		return s, noCluster
 	}
 	kubeContext := target.Context()
@@ -29,15 +29,17 @@ func (r *Runner) OpenOrProject(ctx context.Context, target Target, request Reque
 	return s, nil
 }
 
-// List reads the target, and returns the rows of one view with the problems of each row.
-func List[Row any](ctx context.Context, r *Runner, target Target, view views.View[Row]) (list *views.List[Row], err error) {
-	s, err := r.OpenOrProject(ctx, target, Request{
-		Rules:   policy.Options{Keep: view.Judges},
-		Sources: func(engine *policy.Engine) []string { return engine.Sources(view.Queries()...) },
-	})
-	if err != nil {
-		return nil, err
+// ListRequest runs the rules that judge a view's rows, and reads what the view shows.
+func ListRequest[Row any](view views.View[Row]) Request {
+	return Request{
+		Rules:     policy.Options{Keep: view.Judges},
+		Sources:   func(engine *policy.Engine) []string { return engine.Sources(view.Queries()...) },
+		OrProject: true,
 	}
+}
+
+// List returns the rows of one view, with the problems of each row.
+func List[Row any](ctx context.Context, s *Session, view views.View[Row]) (list *views.List[Row], err error) {
 	result, err := s.Check(ctx)
 	if err != nil {
 		return nil, err

@@ -86,6 +86,8 @@ type Request struct {
 	Rules policy.Options
 	// Sources picks what to collect. Left out, it is what the chosen rules read. A nil result means everything.
 	Sources func(*policy.Engine) []string
+	// OrProject lets ForEach read the project alone, if the only cluster cannot be reached.
+	OrProject bool
 	// SharesEngines lets ForEach judge several members with one engine. It is for a caller that keeps no engine for a later run.
 	SharesEngines bool
 }

@@ -70,6 +70,17 @@ func (s *Session) With(state *snapshot.Snapshot) *Session {
 	return &other
 }
 
+// WithRules returns a session on the same snapshot that runs other rules.
+func (s *Session) WithRules(ctx context.Context, rules policy.Options) (*Session, error) {
+	target := s.Target
+	target.Snapshot, target.Connection, target.Engine = s.State, s.Connection, nil
+	other, err := s.Runner.Open(ctx, target, Request{Rules: rules})
+	if err == nil {
+		other.Target, other.wanted = s.Target, s.wanted
+	}
+	return other, err
+}
+
 // Step runs one step under the timeout, and shows it as progress.
 func (s *Session) Step(ctx context.Context, label string, step func(context.Context) error) error {
 	defer s.Target.Progress.step(label)()

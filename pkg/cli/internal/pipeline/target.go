@@ -81,6 +81,18 @@ func (t Target) Context() string {
 	return collect.ContextName(t.Connect.Kube)
 }
 
+// ReadProjectAlone makes the target the project alone. A cluster that the user named may be hibernated, and not deleted,
+// so it becomes a peer and keeps what it uses. Its context is returned, unless it was named as a peer too.
+func (t *Target) ReadProjectAlone() (kubeContext string) {
+	t.Connect.CloudOnly = true
+	kube := t.Connect.Kube
+	if kube == nil || kube.Context == nil || *kube.Context == "" || slices.Contains(t.Connect.PeerContexts, *kube.Context) {
+		return ""
+	}
+	t.Connect.PeerContexts = append(slices.Clone(t.Connect.PeerContexts), *kube.Context)
+	return *kube.Context
+}
+
 // EngineOptions adds what the user, and the given part of the config, say about the target to a choice of rules.
 func (t Target) EngineOptions(options policy.Options, configured config.Cluster) policy.Options {
 	facts := givenFacts(t.Facts, configured)

@@ -40,6 +40,3 @@ func Objects(array jsontext.Value) ([]json.RawMessage, error) {
 	}
 	return objects, nil
 }
-
-// Decode is shapes.Decode.
-func Decode(data []byte, into any) error { return shapes.Decode(data, into) }

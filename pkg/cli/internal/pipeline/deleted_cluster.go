@@ -2,50 +2,83 @@ package pipeline
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-const (
-	clusters          = "kubernetes.clusters"
-	openStackClusters = "kubernetes.openstackclusters"
-	networks          = "openstack.networks"
-)
+const networks = "openstack.networks"
 
-// teardownSources is what this file reads.
-var teardownSources = []string{clusters, openStackClusters, networks}
+// identifySources is what identify reads.
+var identifySources = []string{clusters, openStackClusters, networks}
 
-var (
-	clusterAPISources = []string{clusters, openStackClusters, "kubernetes.machines", "kubernetes.openstackmachines", "kubernetes.openstackservers"}
-	// A deleted cluster has none of these. Calling them absent would switch off the rules that require them.
-	emptySources = []string{"kubernetes.nodes", "kubernetes.services", "kubernetes.ingresses", "kubernetes.persistentvolumes"}
-)
+// DeletedCluster names the cluster whose leftovers are to be removed. Its name is Target.Facts.Name.
+type DeletedCluster struct {
+	// Network is the name or ID of the network that the nodes were on. It is empty if that network is gone.
+	Network string
+	// UID is that of the cluster's kube-system namespace, and may be empty.
+	UID string
+	// CAPICluster, as NAMESPACE/NAME, supplies the name and the network.
+	CAPICluster  string
+	AllOnNetwork bool
+	// NetworkGone says that the network is already deleted. Claims or a UID without a Network say so too.
+	NetworkGone bool
+}
 
-// withoutCluster returns a copy whose own cluster has nothing. The cluster of a saved snapshot becomes a peer, so that
-// what it uses stays safe. Cluster API's objects stay if they are known, or if keepClusterAPI wants to hear that they are not.
-func withoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Snapshot {
-	view := state.Clone()
-	view.Cluster = snapshot.Cluster{}
-	if state.Cluster != view.Cluster {
-		view.Peers = append(slices.Clone(state.Peers), snapshot.Peer{Cluster: state.Cluster, Sources: state.Sources, Kubernetes: state.Kubernetes})
+// Validate checks that enough is said to find the cluster.
+func (d DeletedCluster) Validate(name string, claims []string) error {
+	namespace, capiName, _ := strings.Cut(d.CAPICluster, "/")
+	switch {
+	case d.CAPICluster != "" && (namespace == "" || capiName == "" || strings.Contains(capiName, "/")):
+		return fmt.Errorf("--capi-cluster %q is not NAMESPACE/NAME; see: kubectl get clusters --all-namespaces", d.CAPICluster)
+	case d.CAPICluster == "" && (name == "" || d.Network == "" && d.UID == "" && len(claims) == 0 && !d.NetworkGone):
+		return errors.New("a name alone proves nothing: give both --cluster-name NAME and --network NAME|ID, or give --capi-cluster NAMESPACE/NAME; " +
+			"if the network is already deleted, give --no-network, or see: kubectl openstack audit")
+	case d.NetworkGone && d.Network != "":
+		return errors.New("--no-network says that the cluster's network is deleted; leave out either --no-network or --network")
+	case d.AllOnNetwork && d.Network == "" && d.CAPICluster == "":
+		return errors.New("--all-on-network needs a network; give --network NAME|ID")
 	}
-	for _, collection := range shapes.Collections {
-		switch source := collection.Source; {
-		case !strings.HasPrefix(source, "kubernetes."):
-		case slices.Contains(emptySources, source):
-			view.Set(source, nil)
-		case !slices.Contains(clusterAPISources, source) || !keepClusterAPI && !state.Source(source).State.Known():
-			view.SetMissing(source, snapshot.Absent, "the cluster no longer exists")
+	return nil
+}
+
+// identify finds the cluster's name and network.
+func (c *cleanup) identify(s *Session) (err error) {
+	facts, network := map[string]policy.Fact{}, c.Network
+	if c.CAPICluster != "" {
+		namespace, given, _ := strings.Cut(c.CAPICluster, "/")
+		name, recorded, err := findClusterAPI(s.State, namespace, given)
+		if err != nil {
+			return err
+		}
+		if network == "" && !c.NetworkGone {
+			if recorded == "" {
+				return fmt.Errorf("the OpenStackCluster of %s has no status.network; give --network, or --no-network if it has none", c.CAPICluster)
+			}
+			network = recorded
+		}
+		c.settings.ClusterAPINames = []string{name, namespace + "-" + name}
+		if s.Target.Facts.Name == "" {
+			facts["name"] = textFact(name, "--capi-cluster")
 		}
 	}
-	return view
+	if c.UID != "" {
+		facts["uid"] = textFact(strings.ToLower(strings.TrimPrefix(c.UID, "kube_cluster_id_")), "--cluster-uid")
+	}
+	if network != "" {
+		if c.settings.NetworkID, err = findNetwork(s.State, network); err != nil {
+			return err
+		}
+	}
+	c.settings.SnapshotCluster, c.facts = s.State.Cluster, facts
+	return nil
 }
 
 // findNetwork returns the ID of the one network with this ID or name.

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAMembersResultDoesNotDependOnTheMemberBeforeIt(t *testing.T) {
-	// With one core there is one seat, so each member follows another.
+	// With one core there is one worker, so each member follows another.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	folder := t.TempDir()
 	for i, path := range storedSnapshots() {

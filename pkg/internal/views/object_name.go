@@ -12,8 +12,8 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-// Thing is what the user asks `describe` about.
-type Thing struct {
+// ObjectName is how the user names an object, as for `describe`.
+type ObjectName struct {
 	// Kind is empty for a bare name, ID or address.
 	Kind string `json:"kind"`
 	Name string `json:"name"`
@@ -22,12 +22,12 @@ type Thing struct {
 // PodKind is the one kind that is read from the cluster, and not from the snapshot.
 const PodKind = "Pod"
 
-// ThingForms says how to write a Thing.
-const ThingForms = "write node/NAME, service/NAMESPACE/NAME, pvc/NAMESPACE/NAME, pv/NAME, machine/NAMESPACE/NAME, pod/NAMESPACE/NAME, " +
+// NameForms says how to write an ObjectName.
+const NameForms = "write node/NAME, service/NAMESPACE/NAME, pvc/NAMESPACE/NAME, pv/NAME, machine/NAMESPACE/NAME, pod/NAMESPACE/NAME, " +
 	"or a name, ID or IP address"
 
-// thingKinds holds the short names of each kind. The kind's own name in lower case, and its plural, work too.
-var thingKinds = map[string][]string{
+// kindNames holds the short names of each kind. The kind's own name in lower case, and its plural, work too.
+var kindNames = map[string][]string{
 	"Node": {"no"}, "Service": {"svc"}, "Ingress": {"ing", "ingresses"}, PodKind: {"po"}, "Machine": nil,
 	"PersistentVolumeClaim": {"pvc"}, "PersistentVolume": {"pv"},
 	"Server": nil, "Port": nil, "Network": nil, "Subnet": nil, "Router": nil, "SecurityGroup": {"sg"}, "FloatingIP": {"fip"},
@@ -36,7 +36,7 @@ var thingKinds = map[string][]string{
 
 func kindNamed(word string) (kind string, ok bool) {
 	word = strings.ToLower(word)
-	for kind, short := range thingKinds {
+	for kind, short := range kindNames {
 		if long := strings.ToLower(kind); word == long || word == long+"s" || slices.Contains(short, word) {
 			return kind, true
 		}
@@ -46,31 +46,31 @@ func kindNamed(word string) (kind string, ok bool) {
 
 func unknownKind(word string) error {
 	var known []string
-	for kind := range maps.Keys(thingKinds) {
+	for kind := range maps.Keys(kindNames) {
 		known = append(known, strings.ToLower(kind))
 	}
-	return fmt.Errorf("cannot describe a %q; %s", word, names.Suggest(word, known, ThingForms))
+	return fmt.Errorf("cannot describe a %q; %s", word, names.Suggest(word, known, NameForms))
 }
 
-// ParseThing reads KIND/NAME, a bare word, or the two arguments KIND NAME.
-func ParseThing(arguments []string) (Thing, error) {
+// ParseObjectName reads KIND/NAME, a bare word, or the two arguments KIND NAME.
+func ParseObjectName(arguments []string) (ObjectName, error) {
 	text := strings.TrimSpace(strings.Join(arguments, "/"))
 	first, rest, hasSlash := strings.Cut(text, "/")
 	kind, isKind := kindNamed(first)
 	switch {
 	case text == "" || hasSlash && isKind && rest == "":
-		return Thing{}, errors.New("the name is empty; " + ThingForms)
+		return ObjectName{}, errors.New("the name is empty; " + NameForms)
 	case hasSlash && isKind:
-		return Thing{Kind: kind, Name: rest}, nil
+		return ObjectName{Kind: kind, Name: rest}, nil
 	case len(arguments) > 1 || strings.Contains(rest, "/"):
-		return Thing{}, unknownKind(first)
+		return ObjectName{}, unknownKind(first)
 	}
-	return Thing{Name: text}, nil
+	return ObjectName{Name: text}, nil
 }
 
 // IsAddress reports whether the name is an IP address.
-func (t Thing) IsAddress() bool {
-	_, err := netip.ParseAddr(t.Name)
+func (n ObjectName) IsAddress() bool {
+	_, err := netip.ParseAddr(n.Name)
 	return err == nil
 }
 

@@ -2,50 +2,10 @@ package collect
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
-
-// Snapshot reads the sources that wanted names; a nil function or a nil list means all.
-// It calls wanted after starting on the lists that nearly every rule needs, so wanted may block while policies compile.
-// A list that cannot be read is a state in the snapshot, not an error.
-func (c *Connection) Snapshot(ctx context.Context, wanted func() ([]string, error)) (*snapshot.Snapshot, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	began := time.Now()
-	c.OpenStack.AllowRenewal()
-	who, err := c.refresh(ctx)
-	if err == nil {
-		err = who.fatal()
-	}
-	if err != nil {
-		return nil, err
-	}
-	r := newRun(ctx, c)
-	r.down = who.down
-
-	r.start(func(src source) bool { return src.Is(shapes.Early) })
-	isWanted, err := chooseSources(c.sources, wanted)
-	if err != nil {
-		return nil, err
-	}
-	r.start(func(src source) bool { return isWanted(src) && !src.Is(shapes.Owner) })
-	r.wait(canBeOwned)
-	r.start(isWanted)
-	c.lock.Lock()
-	peers := slices.Concat(c.clusters.peers, c.neighbours)
-	c.lock.Unlock()
-	return r.assemble(ctx, began, who, r.readPeers(ctx, peers))
-}
-
-// canBeOwned chooses the lists that must be whole before any owner is read.
-// Members take a request for each pool and have no owner of their own, so they need not hold up the rest.
-func canBeOwned(src source) bool {
-	return src.inCloud() && src.Source != members && !src.Is(shapes.Optional)
-}
 
 // assemble waits for what was started, and reads what the lists refer to.
 func (r *run) assemble(ctx context.Context, began time.Time, who identity, peers []peer) (*snapshot.Snapshot, error) {
@@ -76,8 +36,8 @@ func chooseSources(table []source, wanted func() ([]string, error)) (sourceFilte
 	chosen[nodes] = true
 	chosen[pools] = chosen[pools] || chosen[members]
 	for _, src := range table {
-		if witness, has := witnesses[src.service()]; has && chosen[src.Source] {
-			chosen[witness.source] = true
+		if users, has := serviceUsers[src.service()]; has && chosen[src.Source] {
+			chosen[users.source] = true
 		}
 	}
 	return func(src source) bool { return chosen[src.Source] }, nil
