@@ -36,12 +36,13 @@ func TestAMembersResultDoesNotDependOnTheMemberBeforeIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check := func(shares bool) (results []string, engines map[*policy.Engine]bool) {
-		results, engines = make([]string, len(members)), map[*policy.Engine]bool{}
+	check := func(shares bool) (results []string, engines map[**policy.Rule]bool) {
+		results, engines = make([]string, len(members)), map[**policy.Rule]bool{}
 		if err := runner.ForEach(t.Context(), members, pipeline.Request{SharesEngines: shares}, func(i int, s *pipeline.Session, err error) {
 			var result *policy.Result
 			if err == nil {
-				engines[s.Engine] = true
+				// Copies of one engine share its list of rules.
+				engines[&s.Engine.Rules()[0]] = true
 				result, err = s.Check(t.Context())
 			}
 			if err != nil {
