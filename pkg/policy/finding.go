@@ -65,6 +65,12 @@ func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot, run comman
 // adviceFor falls back on the rule's own fix, and then on the command that repairs.
 func (r *Rule) adviceFor(raw reported, finding Finding) command.Advice {
 	advice := slices.DeleteFunc(raw.Advice, func(hint command.Hint) bool { return hint.Text == "" })
+	if r.Origin == builtInOrigin {
+		// These rules give each line as a step. So a line break comes from a name, and what follows it could pass for a command.
+		for i := range advice {
+			advice[i].Text = strings.ReplaceAll(advice[i].Text, "\n", `\n`)
+		}
+	}
 	switch {
 	case len(advice) > 0:
 	case r.Fix != "":

@@ -7,6 +7,7 @@ import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.reach
+import data.lib.suggest
 
 # METADATA
 # description: |
@@ -85,7 +86,7 @@ _finding(port_id, key, found, purpose) := lifecycle.for_node(found[0].node, obje
 _body(port, found, _) := {
 	"cause": "The node's port is administratively down",
 	"message": $"port {cloud.label(port)} is disabled (administratively down), so it drops all traffic",
-	"advice": $"Unless it was disabled on purpose, run: openstack port set --enable {port.id}",
+	"advice": suggest.command("Unless it was disabled on purpose, run:", ["openstack", "port", "set", "--enable", "--", port.id]),
 	"actions": [{"verb": "port.enable", "target": cloud.ref("Port", port)}],
 	"caused_by": [{"rule": "nodes/port-down", "subject": nodes.ref(found[0].node)}],
 } if {
@@ -105,7 +106,7 @@ _body(port, found, purpose) := {
 	"severity": found[0].outcome,
 	"cause": _cause(found[0].flow, purpose),
 	"message": $"port {cloud.label(port)} {_blocks(found[0].verdict.reason)} {_blocked_traffic(found)}",
-	"advice": concat("\n", array.concat([repair.advice], notes)),
+	"advice": array.concat(split(repair.advice, "\n"), notes),
 	"actions": repair.actions,
 	"explains": [effect | some failure in found; failure.flow.name == "API server"; effect := _cut_off(failure)],
 } if {

@@ -15,4 +15,4 @@ commands(sentence, all) := {"text": sentence, "commands": all}
 
 # METADATA
 # description: The command that describes a Kubernetes object, given its resource and anything with its name and namespace.
-describe(resource, ref) := array.flatten([["kubectl", "describe", resource], [["-n", ref.namespace] | ref.namespace != ""], "--", ref.name])
+describe(resource, ref) := array.flatten(["kubectl", "describe", resource, [["-n", ref.namespace] | ref.namespace != ""], "--", ref.name])

@@ -161,7 +161,8 @@ _rule_in(group_id, wanted) := {
 }
 
 _rule_command(wanted, group_id) := array.flatten([
-	["openstack", "security", "group", "rule", "create", {"ingress": "--ingress", "egress": "--egress"}[wanted.direction]],
+	["openstack", "security", "group", "rule", "create"],
+	{"ingress": "--ingress", "egress": "--egress"}[wanted.direction],
 	[["--ethertype", $"IPv{ip.family(wanted.range)}"]],
 	[["--protocol", object.get(reach.port_protocol_names, wanted.traffic.protocol, wanted.traffic.protocol)]],
 	[["--dst-port", $"{wanted.traffic.min}:{wanted.traffic.max}"] | reach.port_protocol_names[wanted.traffic.protocol]],

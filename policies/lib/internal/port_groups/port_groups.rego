@@ -46,8 +46,8 @@ for_owner(owner, finding) := lifecycle.for_machine(owner.key, finding) if {
 } else := lifecycle.for_cluster(finding)
 
 # METADATA
-# description: The change, ready to paste, that gives a group to the machines that will replace this owner.
-lasting_fix(owner, group_id) := $"{owner.template}:\n  securityGroups:\n  - {owner.id_field}: {group_id}"
+# description: Advice that starts with a sentence, and ends in the lines that give a group to the machines that will replace this owner.
+lasting_fix(sentence, owner, group_id) := [$"{sentence} {owner.template}:", "  securityGroups:", $"  - {owner.id_field}: {group_id}"]
 
 _owners := array.flatten([
 	[_capo_machine(machine) | some machine in machines.by_key; machine.api == "cluster-api"],

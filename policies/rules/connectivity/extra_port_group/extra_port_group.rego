@@ -56,11 +56,11 @@ _by_default(named, group) if {
 
 # Two groups may each stand in for the other, so a port loses one at a time.
 _remedy(entry, id) := {
-	"advice": $"Cluster traffic does not need the group. To keep the group, name it {port_groups.lasting_fix(entry.owner, id)}",
+	"advice": port_groups.lasting_fix("Cluster traffic does not need the group. To keep the group, name it", entry.owner, id),
 	"actions": [{"verb": "port.remove-security-group", "target": cloud.ref("Port", entry.port), "params": {"id": id}}],
 } if {
 	id == min({other | some other in _extra(entry); _spare(entry, other)})
-} else := {"advice": $"Cluster traffic may need the group. Name the group {port_groups.lasting_fix(entry.owner, id)}"}
+} else := {"advice": port_groups.lasting_fix("Cluster traffic may need the group. Name the group", entry.owner, id)}
 
 # A spec that cannot be met may be what the group stands in for, and nothing models what a bastion needs.
 _spare(entry, id) if {

@@ -41,7 +41,7 @@ findings contains port_groups.for_owner(entry.owner, finding) if {
 		"cause": "The machine asks for a security group that the project does not have",
 		"message": $"{entry.owner.label} asks for security group {named}, and the project has no such group",
 		"evidence": {"owner": entry.owner.key, "attached": entry.port.security_groups},
-		"advice": $"New machines will fail. Name a group that exists {port_groups.lasting_fix(entry.owner, "GROUP-ID")}",
+		"advice": port_groups.lasting_fix("New machines will fail. Name a group that exists", entry.owner, "GROUP-ID"),
 	}
 }
 
@@ -76,4 +76,4 @@ _remedy(entry, group) := {
 _lasting(owner, id) := $"Add the group to the port. New machines get it from spec.managedSecurityGroups of OpenStackCluster {name}." if {
 	machines.managed_groups[owner.role] == id
 	name := machines.openstack_cluster.metadata.name
-} else := $"Add the group to the port. New machines get the group if you name it {port_groups.lasting_fix(owner, id)}"
+} else := port_groups.lasting_fix("Add the group to the port. New machines get the group if you name it", owner, id)

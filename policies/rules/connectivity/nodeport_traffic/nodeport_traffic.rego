@@ -190,7 +190,7 @@ _fix(key, blocked) := {"advice": "Another cluster also uses this load balancer. 
 } if {
 	_managed(key)
 	not _only_ovn_monitor(key, blocked)
-} else := {"advice": fixes[0].advice, "actions": actions} if {
+} else := {"advice": split(fixes[0].advice, "\n"), "actions": actions} if {
 	fixes := _admissions(blocked)
 	actions := sort({action | some fix in fixes; some action in fix.actions})
 }

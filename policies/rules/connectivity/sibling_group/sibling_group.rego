@@ -27,6 +27,7 @@ import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.reach
 import data.lib.services
+import data.lib.suggest
 
 findings contains lifecycle.for_node(name, finding) if {
 	some port_id, group_ids in _lacking
@@ -45,10 +46,10 @@ findings contains lifecycle.for_node(name, finding) if {
 		"cause": "The node lacks a security group that its siblings have",
 		"message": $"port {cloud.label(port)} lacks security group {labels}, which similar nodes have, so the cluster's traffic is blocked",
 		"evidence": {"port": port_id, "missing": group_ids, "attached": port.security_groups},
-		"advice": concat("\n", array.concat(
-			["Add the group to the port, and to whatever created this server."],
-			[$"openstack port set --security-group {id} {port_id}" | some id in group_ids],
-		)),
+		"advice": suggest.commands(
+			"Add the group to the port, and to whatever created this server.",
+			[["openstack", "port", "set", ["--security-group", id], "--", port_id] | some id in group_ids],
+		),
 		"actions": [_attach(port, id) | some id in group_ids],
 		"explains": array.concat(
 			[{"rule": rule, "subject": nodes.ref(other)} | some rule, others in cleared; some other in others],

@@ -32,7 +32,7 @@ findings contains finding if {
 		"cause": "Security groups block a virtual IP's clients",
 		"message": $"no rule on {names} admits {reach.describe(flow)} from {concat(", ", clients)}, so clients cannot connect to {vip.address}",
 		"evidence": {"address": vip.address, "ports": closed},
-		"advice": fixes[0].advice,
+		"advice": split(fixes[0].advice, "\n"),
 		"actions": sort({action | some fix in fixes; some action in fix.actions}),
 	}
 }
