@@ -80,7 +80,6 @@ func (c *Catalog) Engine(options Options) (*Engine, error) {
 		catalog: c,
 		store:   inmem.NewFromASTObject(data),
 		cells:   make([]cell, len(c.definitions.all)),
-		calls:   make([]sharedCalls, len(c.definitions.all)),
 		timeout: cmp.Or(c.config.RuleTimeout.Duration, defaultRuleTimeout),
 	}}, nil
 }

@@ -25,9 +25,8 @@ type evaluator struct {
 	// mutex is held for the whole of each call of the Engine, within which many queries run at once.
 	mutex sync.Mutex
 	input
-	// cells and calls are in the order of the definitions. A document has a cell, and a function has calls.
+	// cells is in the order of the definitions.
 	cells []cell
-	calls []sharedCalls
 }
 
 // cell is what the evaluator knows of one document.

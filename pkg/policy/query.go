@@ -22,17 +22,13 @@ type query struct {
 	// lookUp returns the current cell of another document.
 	lookUp func(*definition) *cell
 
-	used      []*definition
-	cells     map[*definition]*cell
-	functions map[*definition]*calls
-	callSites map[*ast.Term]*calls
-	sorted    map[ast.Value]bool
+	used   []*definition
+	cells  map[*definition]*cell
+	sorted map[ast.Value]bool
 	// withs counts each `with` that is in force. OPA then evaluates documents itself, and what they read is not recorded.
 	withs   int
 	hadWith bool
 
-	// steps counts the expressions that OPA has evaluated.
-	steps int
 	// stopped is why the query must end early.
 	stopped atomic.Pointer[error]
 }
@@ -40,7 +36,7 @@ type query struct {
 func (t *task) newQuery(doc *definition) *query {
 	return &query{
 		VirtualCache: topdown.NewVirtualCache(), task: t, document: doc, cells: map[*definition]*cell{},
-		functions: map[*definition]*calls{}, callSites: map[*ast.Term]*calls{}, sorted: map[ast.Value]bool{},
+		sorted: map[ast.Value]bool{},
 	}
 }
 
@@ -72,7 +68,6 @@ func (q *query) run(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*
 	results, err := topdown.NewQuery(ast.NewBody(expression)).
 		WithCompiler(q.task.catalog.compiler).WithStore(q.task.store).WithTransaction(transaction).
 		WithInput(q.task.term).WithVirtualCache(q).WithCancel(q).WithStrictBuiltinErrors(true).Run(ctx)
-	q.inheritUses()
 	clock.pause()
 	q.task.busy += clock.spent
 
@@ -82,7 +77,7 @@ func (q *query) run(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*
 	if err != nil {
 		return nil, err
 	}
-	if q.shareCalls(); len(results) == 0 {
+	if len(results) == 0 {
 		return nil, nil
 	}
 	return results[0][ast.Var("result")], nil
@@ -98,27 +93,14 @@ func (q *query) inputs() []string {
 
 // Get implements topdown.VirtualCache.
 func (q *query) Get(key ast.Ref) (value *ast.Term, undefined bool) {
-	if q.withs > 0 {
+	if _, isCall := key[0].Value.(ast.Ref); isCall || q.withs > 0 {
 		return q.VirtualCache.Get(key)
 	}
-	if path, isCall := key[0].Value.(ast.Ref); isCall {
-		if calls := q.callsAt(key[0], path); calls != nil {
-			return calls.get(key[1:], q.steps), false
-		}
-	} else if doc := q.task.catalog.definitions.find(key); doc != nil && doc != q.document {
+	if doc := q.task.catalog.definitions.find(key); doc != nil && doc != q.document {
 		value = q.use(doc).value
 		return value, value == nil
 	}
 	return q.VirtualCache.Get(key)
-}
-
-// Put implements topdown.VirtualCache.
-func (q *query) Put(key ast.Ref, value *ast.Term) {
-	if calls := q.callSites[key[0]]; calls != nil && q.withs == 0 {
-		calls.put(key[1:], value, q.steps)
-	} else {
-		q.VirtualCache.Put(key, value)
-	}
 }
 
 // Push implements topdown.VirtualCache.
@@ -153,7 +135,6 @@ func (q *query) Cancel() { q.stop(context.Canceled) }
 
 // Cancelled implements topdown.Cancel. OPA asks before each expression.
 func (q *query) Cancelled() bool {
-	q.steps++
 	return q.stopped.Load() != nil
 }
 
