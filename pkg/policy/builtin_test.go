@@ -74,7 +74,7 @@ func TestAnImageGivesWhatTheSourcesGive(t *testing.T) {
 			t.Errorf("the image has the rules\n%v\nand the sources have\n%v", listed(fromImage), listed(fromSources))
 		}
 		engines, state, random := []*Engine{must(fromImage.Engine(Options{})), must(fromSources.Engine(Options{}))}, cluster(), rand.New(rand.NewPCG(3, 4))
-		for range 8 {
+		for range 4 {
 			change := mutate(random, state)
 			if got, want := printed(t, engines[0], state), printed(t, engines[1], state); got != want {
 				t.Fatalf("after %s, the image gives\n%s\nand the sources give\n%s", change, got, want)

@@ -15,7 +15,9 @@ import (
 
 // check compiles the organisation's modules with every stage, and with only the built-in modules that they can reach.
 func check(cfg *config.Config, loaded *files) (*Catalog, error) {
-	schemas, err := inputSchema(cfg)
+	schema := schemagen.Snapshot(extraSources(cfg)...)
+	schema.Properties["plan"] = schemagen.Of(guardedPlan{})
+	schemas, err := schemaSet(schema)
 	if err != nil {
 		return nil, err
 	}
@@ -30,10 +32,11 @@ func check(cfg *config.Config, loaded *files) (*Catalog, error) {
 	if err := c.checkReferences(); err != nil {
 		return nil, err
 	}
-	if err := c.checkFields(); err != nil {
+	doubts, err := c.checkValues(schema)
+	if err != nil {
 		return nil, err
 	}
-	c.warnings = slices.Concat(loaded.warnings, c.undocumentedNames())
+	c.warnings = slices.Concat(loaded.warnings, c.undocumentedNames(), doubts)
 	return c, c.analyse(image.NotesOf(c.compiler))
 }
 
@@ -84,9 +87,7 @@ func (c *Catalog) analyse(notes image.Notes) error {
 	return c.findRules()
 }
 
-func inputSchema(cfg *config.Config) (*ast.SchemaSet, error) {
-	schema := schemagen.Snapshot(extraSources(cfg)...)
-	schema.Properties["plan"] = schemagen.Of(guardedPlan{})
+func schemaSet(schema *schemagen.Schema) (*ast.SchemaSet, error) {
 	encoded, err := json.Marshal(schema)
 	if err != nil {
 		return nil, err

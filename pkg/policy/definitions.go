@@ -15,9 +15,11 @@ type definition struct {
 	// number is the position in definitions.all.
 	number     int
 	isFunction bool
-	// own is set for an organisation's definition.
-	own   bool
-	reach func() reach
+	// isPartial is set for a set or an object that rules build key by key.
+	isPartial bool
+	// own is set for an organisation's definition, and ofRule for all but the library's and the views'.
+	own, ofRule bool
+	reach       func() reach
 }
 
 // reach is what a definition and the functions that it calls refer to. It stops at documents.
@@ -68,8 +70,10 @@ func (d *definitions) add(node *pathNode, tree *ast.TreeNode, ref ast.Ref, own m
 		if len(tree.Children) > 0 {
 			return
 		}
+		head, isOwn := rules[0].Head, own[rules[0].Location.File]
 		node.definition = &definition{
-			ref: ref, number: len(d.all), isFunction: len(rules[0].Head.Args) > 0, own: own[rules[0].Location.File],
+			ref: ref, number: len(d.all), isFunction: len(head.Args) > 0, isPartial: head.RuleKind() == ast.MultiValue || !head.Ref().IsGround(),
+			own: isOwn, ofRule: isOwn || ref[1].Value == ast.String("rules"),
 			reach: sync.OnceValue(func() reach { return d.reachOf(rules) }),
 		}
 		d.all = append(d.all, node.definition)

@@ -12,7 +12,7 @@ import (
 )
 
 // Warnings names each built-in rule or function that an organisation's policy uses although it is not documented,
-// and each file that looks like a policy and was not loaded.
+// each file that looks like a policy and was not loaded, and each field that may be misspelt.
 func (c *Catalog) Warnings() []string { return slices.Clone(c.warnings) }
 
 // undocumentedNames gives one warning for each name, with the first place that uses it.

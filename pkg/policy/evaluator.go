@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -33,14 +34,27 @@ type evaluator struct {
 type cell struct {
 	// mutex is held while the cell is brought up to date. Rego has no recursion, so waiting for it always ends.
 	mutex sync.Mutex
-	// value is nil for an undefined document.
-	value *ast.Term
-	err   error
+	evaluated
 	// inputs and used are what the last evaluation read. The documents are in the order of their first use.
 	inputs []string
 	used   []*definition
-	// checkedAt is the last revision of the input for which the value is known to hold, and changedAt the first.
-	checkedAt, changedAt int
+	// checkedAt is the last revision of the input for which the value is known to hold.
+	checkedAt int
+}
+
+// evaluated is what a document gives for one input.
+type evaluated struct {
+	// value is nil for an undefined document.
+	value *ast.Term
+	err   error
+	// changedAt is the first revision of the input that gave this value.
+	changedAt int
+}
+
+func (c *cell) forget() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.evaluated, c.checkedAt = evaluated{}, 0
 }
 
 // cores has a place for each goroutine that may evaluate at one time.
@@ -57,6 +71,12 @@ type task struct {
 	*evaluator
 	// busy is the time spent in the task's own queries.
 	busy time.Duration
+	// spent is the part of that time which counts against the rule's limit.
+	spent, limit time.Duration
+	// made holds the organisation's documents that the task has evaluated.
+	made []*definition
+	// keysOnly leaves each of the organisation's partial rules to OPA, after one of them may have taken too much memory.
+	keysOnly bool
 }
 
 // value returns a document, or a function's result for the arguments, or nil if that is undefined.
@@ -70,13 +90,23 @@ func (e *evaluator) decode(ctx context.Context, ref ast.Ref, out any) error {
 }
 
 func (t *task) value(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*ast.Term, error) {
+	if doc := t.catalog.definitions.find(ref); doc != nil && doc.own && len(arguments) == 0 {
+		return t.withinMemory(ctx, ref)
+	}
+	return t.unwatched(ctx, ref, arguments...)
+}
+
+func (t *task) unwatched(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*ast.Term, error) {
 	t.catalog.cores.take()
 	defer t.catalog.cores.release()
-	if doc := t.catalog.definitions.find(ref); doc != nil && !doc.isFunction && len(arguments) == 0 {
-		c := t.current(ctx, doc)
-		return c.value, c.err
+	doc := t.catalog.definitions.find(ref)
+	if doc == nil || doc.isFunction || len(arguments) > 0 {
+		return t.newQuery(nil).run(ctx, ref, arguments...)
 	}
-	return t.newQuery(nil).run(ctx, ref, arguments...)
+	if whole := t.current(ctx, doc, false); !errors.Is(whole.err, errAbandoned) {
+		return whole.value, whole.err
+	}
+	return t.newQuery(doc).run(ctx, ref)
 }
 
 func (t *task) decode(ctx context.Context, ref ast.Ref, out any) error {
@@ -90,8 +120,8 @@ func (t *task) decode(ctx context.Context, ref ast.Ref, out any) error {
 	return fromTerm(term, out)
 }
 
-// current returns the document's cell, which does not change again until the input does.
-func (t *task) current(ctx context.Context, doc *definition) *cell {
+// current returns the document's value, which does not change again until the input does.
+func (t *task) current(ctx context.Context, doc *definition, isAttempt bool) evaluated {
 	c := &t.cells[doc.number]
 	if !c.mutex.TryLock() {
 		t.catalog.cores.release()
@@ -100,27 +130,40 @@ func (t *task) current(ctx context.Context, doc *definition) *cell {
 	}
 	defer c.mutex.Unlock()
 	if c.checkedAt != t.revision && !t.stillHolds(ctx, c) {
-		t.evaluate(ctx, doc, c)
+		if err := t.evaluate(ctx, doc, c, isAttempt); err != nil {
+			return evaluated{err: err, changedAt: t.revision}
+		}
 	}
 	c.checkedAt = t.revision
-	return c
+	return c.evaluated
 }
 
 // stillHolds goes through the used documents in their order, so it evaluates none that the document would not ask for.
 // An error never holds, because it may have come from a time limit.
 func (t *task) stillHolds(ctx context.Context, c *cell) bool {
 	return c.checkedAt > 0 && c.err == nil && !t.changedSince(c.checkedAt, c.inputs) &&
-		!slices.ContainsFunc(c.used, func(used *definition) bool { return t.current(ctx, used).changedAt > c.checkedAt })
+		!slices.ContainsFunc(c.used, func(used *definition) bool {
+			return t.current(ctx, used, used.own && used.isPartial).changedAt > c.checkedAt
+		})
 }
 
-func (t *task) evaluate(ctx context.Context, doc *definition, c *cell) {
-	q := t.newQuery(doc)
+// evaluate returns an error that is the task's and not the document's. The cell then stays as it was, for the next rule that needs it.
+func (t *task) evaluate(ctx context.Context, doc *definition, c *cell, isAttempt bool) error {
+	q, before := t.newQuery(doc), t.spent
+	q.isAttempt = isAttempt
 	value, err := q.run(ctx, doc.ref)
+	if spentElsewhere := t.spent >= t.limit && t.spent-before < t.limit/2; err != nil && (ctx.Err() != nil || spentElsewhere) {
+		return err
+	}
+	if doc.own {
+		t.made = append(t.made, doc)
+	}
 	c.used, c.inputs = q.used, q.inputs()
 	if err != nil || c.err != nil || c.checkedAt == 0 || !sameValue(value, c.value) {
 		q.makeShareable(value)
 		c.value, c.err, c.changedAt = value, err, t.revision
 	}
+	return nil
 }
 
 func sameValue(a, b *ast.Term) bool {

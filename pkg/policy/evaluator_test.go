@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -94,7 +95,7 @@ func mutate(random *rand.Rand, state *snapshot.Snapshot) string {
 }
 
 func TestAnEngineThatRemembersAgreesWithPlainOPAOnAnyNumberOfCores(t *testing.T) {
-	catalog, random := must(LoadRules(nil)), rand.New(rand.NewPCG(1, 2))
+	catalog, random := must(LoadRules(nil, "testdata/idioms", "../../docs/example/acme")), rand.New(rand.NewPCG(1, 2))
 	engines := []*Engine{must(onCores(catalog, 1).Engine(Options{})), must(onCores(catalog, 8).Engine(Options{}))}
 	state, compared, different := cluster(), 0, map[string]bool{}
 	for round := range 24 {
@@ -109,6 +110,9 @@ func TestAnEngineThatRemembersAgreesWithPlainOPAOnAnyNumberOfCores(t *testing.T)
 		}
 		if different[printed[0]] = true; printed[0] != printed[1] {
 			t.Fatalf("round %d, %s: one core gives\n%s\nand eight give\n%s", round, change, printed[0], printed[1])
+		}
+		if round == 0 && !strings.Contains(printed[0], "the lookups gave") {
+			t.Fatal("the organisation's rule did not run: ", printed[0])
 		}
 		e := engines[round%2]
 		plain := plainOPA(t, e, state)
@@ -189,6 +193,16 @@ func TestOnlyWhatReadAChangeIsEvaluatedAgain(t *testing.T) {
 		c := &e.cells[e.catalog.definitions.find(ast.MustParseRef(name)).number]
 		if c.checkedAt != e.revision || (c.changedAt == e.revision) != changes {
 			t.Errorf("a minute later, %s was checked in revision %d and changed in %d, of %d", name, c.checkedAt, c.changedAt, e.revision)
+		}
+	}
+}
+
+func TestOnlyTheKeyThatIsLookedUpMustBeSound(t *testing.T) {
+	e := must(must(LoadRules(nil, "testdata/idioms")).Engine(Options{Rules: []string{"idioms"}}))
+	for name, sound := range map[string]bool{"keyed": true, "keyed_member": true, "conflicting": false, "whole": false, "iterated": false} {
+		var value any
+		if err := e.Query(t.Context(), cluster(), "data.rules.idioms.lookups."+name, nil, &value); (err == nil) != sound {
+			t.Errorf("%s: %v, %v", name, value, err)
 		}
 	}
 }

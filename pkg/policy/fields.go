@@ -1,82 +1,100 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy/internal/flow"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy/internal/image"
 )
 
-// freeForm are the fields whose own keys are anyone's choice.
-var freeForm = []string{"labels", "annotations", "metadata", "addresses", "data", "flags", "settings", "params", "volumeAttributes"}
+// valueCheck covers the type checker's blind spots: a function's argument, and a value from the library.
+// It refuses only what it has traced to its origin, and has shown can never match.
+type valueCheck struct {
+	// knownFields holds every key of the schema, the policies and the data files.
+	knownFields func() map[string]bool
+	warnings    []string
+	err         error
+}
 
-// checkFields covers the type checker's blind spots: a function's argument, and a value that went through
-// a built-in or the library. There it refuses a field that no object in a snapshot, policy or data file has.
-func (c *Catalog) checkFields() error {
-	if len(c.files.own) == 0 {
-		return nil
-	}
-	known := c.knownFields()
+func (c *Catalog) checkValues(schema *schemagen.Schema) (warnings []string, err error) {
+	var rules []*ast.Rule
 	for _, name := range slices.Sorted(maps.Keys(c.files.own)) {
-		module := c.files.modules[name]
-		if isTest(name) || c.readsUntyped(module) {
-			continue
+		if !isTest(name) {
+			rules = append(rules, image.Branches(c.compiler.Modules[name].Rules)...)
 		}
-		var err error
-		ast.WalkRefs(c.compiler.Modules[name], func(ref ast.Ref) bool {
-			if err == nil && isLocal(ref) {
-				err = checkKeys(ref, known)
+	}
+	analysis := flow.New(c.compiler, schema, c.files.data, rules)
+	check := &valueCheck{knownFields: sync.OnceValue(func() map[string]bool { return c.knownFields(schema) })}
+	for _, rule := range rules {
+		scope := analysis.Scope(rule)
+		ast.WalkRefs(rule.Body, func(ref ast.Ref) bool {
+			for i := 1; i < len(ref); i++ {
+				check.field(scope, ref[:i], ref[i])
 			}
-			return err != nil
+			return false
 		})
-		if err != nil {
-			return err
+		ast.WalkExprs(rule.Body, func(expr *ast.Expr) bool {
+			check.comparison(scope, expr)
+			return false
+		})
+	}
+	return slices.Compact(check.warnings), check.err
+}
+
+// field lets a field pass if any object has it, because one function may serve several kinds of object.
+func (v *valueCheck) field(scope *flow.Scope, object ast.Ref, key *ast.Term) {
+	text, fixed := key.Value.(ast.String)
+	if !fixed || key.Location == nil || v.err != nil {
+		return
+	}
+	value, name := scope.Of(ast.NewTerm(object)), string(text)
+	fields, complete := value.Fields()
+	isLocal := !ast.RootDocumentNames.Contains(object[0])
+	switch {
+	case complete && !slices.Contains(fields, name) && !v.knownFields()[name]:
+		nearest, edits := names.Nearest(name, fields)
+		hint := ""
+		if len(fields) > 0 && edits <= min(2, len(name)/3) {
+			hint = fmt.Sprintf("did you mean %q? ", nearest)
+		}
+		// A policy may ask for an optional key that its own data does not use yet.
+		if hint != "" || value.InSchema() {
+			v.err = fmt.Errorf("%s: the object has no field %q; %sIf it is not misspelt, read it with object.get(OBJECT, %[2]q, DEFAULT)", key.Location, name, hint)
+		}
+	case isLocal && value.IsUnknown() && len(name) > 5 && !v.knownFields()[name]:
+		if nearest, edits := names.Nearest(name, slices.Sorted(maps.Keys(v.knownFields()))); edits <= 1 {
+			v.warnings = append(v.warnings, fmt.Sprintf("%s reads the field %q; did you mean %q? If not, read it with object.get(OBJECT, %[2]q, DEFAULT).", key.Location, name, nearest))
 		}
 	}
-	return nil
 }
 
-// isLocal holds for a path below a variable, which the compiler has renamed.
-func isLocal(ref ast.Ref) bool {
-	root, _ := ref[0].Value.(ast.Var)
-	return root.IsGenerated()
-}
-
-func checkKeys(ref ast.Ref, known map[string]bool) error {
-	inSpec := false
-	for _, term := range ref[1:] {
-		text, ok := term.Value.(ast.String)
-		key := string(text)
-		if !ok {
-			continue
-		}
-		if !known[key] && term.Location != nil {
-			fields := slices.Collect(maps.Keys(known))
-			// A custom resource's spec has fields that the schema lacks, so only a near miss counts there.
-			if nearest, distance := names.Nearest(key, fields); !inSpec || distance <= 1 {
-				hint := ""
-				if distance <= 2 {
-					hint = fmt.Sprintf("did you mean %q? ", nearest)
-				}
-				return fmt.Errorf("%s: no object has a field %q; %sIf your cloud adds it, read it with object.get(OBJECT, %[2]q, DEFAULT)",
-					term.Location, key, hint)
-			}
-		}
-		if slices.Contains(freeForm, key) {
-			return nil
-		}
-		inSpec = inSpec || key == "spec" || key == "status"
+// comparison refuses to compare a whole fact with a string, which gives the same answer for every cluster.
+func (v *valueCheck) comparison(scope *flow.Scope, expr *ast.Expr) {
+	if !expr.IsCall() {
+		return
 	}
-	return nil
+	mistaken := false
+	switch operands := expr.Operands(); expr.Operator().String() {
+	case ast.Equality.Name, ast.Equal.Name, ast.NotEqual.Name:
+		a, b := scope.Of(operands[0]), scope.Of(operands[1])
+		mistaken = a.IsFact() && b.IsText() || b.IsFact() && a.IsText()
+	case ast.Member.Name:
+		mistaken = scope.Of(operands[0]).IsFact() && scope.Of(operands[1]).Members().IsText()
+	}
+	if mistaken {
+		v.err = cmp.Or(v.err, fmt.Errorf("%s: a fact is an object {value, origin}, so it never equals a string; compare its value, as in facts.firewall.value == \"ovn\"", expr.Location))
+	}
 }
 
-func (c *Catalog) knownFields() map[string]bool {
+func (c *Catalog) knownFields(schema *schemagen.Schema) map[string]bool {
 	known := map[string]bool{}
 	var addSchema func(*schemagen.Schema)
 	addSchema = func(schema *schemagen.Schema) {
@@ -90,8 +108,7 @@ func (c *Catalog) knownFields() map[string]bool {
 			}
 		}
 	}
-	addSchema(schemagen.Snapshot())
-	addSchema(schemagen.Of(guardedPlan{}))
+	addSchema(schema)
 
 	addKeys := func(term *ast.Term) bool {
 		if object, ok := term.Value.(ast.Object); ok {
@@ -108,21 +125,4 @@ func (c *Catalog) knownFields() map[string]bool {
 		ast.WalkTerms(module, addKeys)
 	}
 	return known
-}
-
-// readsUntyped reports whether the module names a kind whose fields the schema does not list.
-func (c *Catalog) readsUntyped(module *ast.Module) bool {
-	untyped := extraSources(c.config)
-	for _, collection := range shapes.Collections {
-		if _, ok := collection.Shape.(*shapes.CustomResource); ok {
-			untyped = append(untyped, collection.Source)
-		}
-	}
-	found := false
-	ast.WalkRefs(module, func(ref ast.Ref) bool {
-		keys := segments(ref)
-		found = found || (ref.HasPrefix(ast.InputRootRef) && slices.Contains(untyped, strings.Join(keys[:min(len(keys), 2)], ".")))
-		return found
-	})
-	return found
 }

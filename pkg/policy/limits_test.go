@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -97,6 +98,56 @@ func TestARuleThatTakesTooMuchMemoryIsSkippedAndTheOthersRun(t *testing.T) {
 		"p/b.rego": rule("b", everyPort),
 	}, "acme"), twoPorts())
 	if len(result.Skipped) != 1 || !strings.Contains(result.Skipped[0].Reason, "MB of memory") || len(result.Findings) != 2 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestManyDocumentsShareTheMemoryOfTheirRule(t *testing.T) {
+	body, names := "text := sprintf(\"%01000000d\", [1])\n", ""
+	for i := range 40 {
+		body += fmt.Sprintf("d%d := [concat(\"\", [text, $\"{n}\"]) | some n in numbers.range(1, 50)]\n", i)
+		names += fmt.Sprintf("count(d%d), ", i)
+	}
+	result := evaluate(t, engine(t, "", tree{"p/a.rego": rule("a", body+"findings contains 1 if sum(["+names+"]) == 0")}, "acme"), twoPorts())
+	if len(result.Skipped) != 1 || !strings.Contains(result.Skipped[0].Reason, "MB of memory") {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestARuleIsNotBlamedForTheMemoryOfAnotherCluster(t *testing.T) {
+	const slow = `findings contains {"subject": {"kind": "Port", "id": "1"}, "message": "m"} if count([1 | r := numbers.range(1, 600); some a in r; some b in r; a == b]) > 0`
+	e := engine(t, "ruleTimeout: 10m", tree{"p/a.rego": rule("a", slow)}, "acme")
+	// The heap grows by twice the limit while the rule runs. Nothing touches this memory, so the test takes little.
+	runtime.GC()
+	other := make(chan []byte)
+	time.AfterFunc(50*time.Millisecond, func() { other <- make([]byte, 600<<20) })
+	result := evaluate(t, e, twoPorts())
+	if <-other; len(result.Skipped) > 0 || len(result.Findings) != 1 {
+		t.Errorf("%+v", result)
+	}
+}
+
+// No one document of the first rule reaches the limit, and the second rule shares one of them.
+func TestTheTimeLimitIsForAWholeRule(t *testing.T) {
+	shared, names := "package acme\nwork(n) := count([1 | r := numbers.range(n, n + 150); some a in r; some b in r; a == b])\n", ""
+	for i := range 1000 {
+		shared += fmt.Sprintf("d%d := work(%[1]d)\n", i)
+		names += fmt.Sprintf("data.acme.d%d, ", i)
+	}
+	e := engine(t, "ruleTimeout: 2s", tree{
+		"p/acme.rego": shared, "p/a.rego": rule("a", "findings contains 1 if sum(["+names+"]) == 0"),
+		"p/b.rego": rule("b", "findings contains 1 if data.acme.d999 == 0"),
+	}, "acme")
+	if result := evaluate(t, e, twoPorts()); len(result.Skipped) != 1 || !strings.Contains(result.Skipped[0].Reason, "did not finish in 2s") || len(result.Checked) != 1 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestOneKeyOfAnEndlessPartialRuleIsLookedUp(t *testing.T) {
+	result := evaluate(t, engine(t, "ruleTimeout: 4s", tree{"p/a.rego": rule("a", `
+work[n] := count([1 | r := numbers.range(n, n + 60); some a in r; some b in r; a == b]) if some n in numbers.range(1, 30000)
+findings contains {"subject": {"kind": "Port", "id": "1"}, "message": "m"} if work[7] == 61`)}, "acme"), twoPorts())
+	if len(result.Skipped) > 0 || len(result.Findings) != 1 {
 		t.Errorf("%+v", result)
 	}
 }

@@ -108,33 +108,44 @@ func TestMistakesFailToLoad(t *testing.T) {
 		files    tree
 		want     []string
 	}{
-		"field":             {"", finding(`some p in input.openstack.ports; p.devise_id`), []string{"r.rego:6", `"device_id"`}},
-		"field via library": {"", finding(`some ps in data.lib.nodes.ports; some p in ps; p.devise_id`), []string{"r.rego:6", `"device_id"`}},
-		"field of argument": {"", tree{"p/r.rego": rule("r", "f(n) if n.spec.providerId\nfindings contains 1 if f({})")}, []string{"r.rego:6", `"providerID"`}},
-		"collection":        {"", finding(`input.openstack.prots`), []string{"r.rego:6", `"ports"`}},
-		"library name":      {"", finding(`data.lib.nodes.by_nme`), []string{"r.rego:6", `"by_name"`}},
-		"library function":  {"", finding(`data.lib.ip.cover("a", "b")`), []string{"r.rego:6", `"covers"`}},
-		"library typo":      {"", finding(`data.lib.node.by_name`), []string{"r.rego:6", `"lib.nodes"`}},
-		"a name that went":  {"", finding(`data.lib.nodes.from_an_old_release`), []string{"r.rego:6", "can change in any release"}},
-		"a name that moved": {"", finding(`data.lib.lists.brief([], 1)`), []string{"r.rego:6", "moved to lib.internal.lists.brief"}},
-		"recursion":         {"", tree{"p/r.rego": rule("r", "findings contains 1 if data.rules[_][_].findings")}, []string{"recursi"}},
-		"data file":         {"", finding(`data.acme.vips`), []string{"r.rego:6", "data.acme is neither"}},
-		"network":           {"", finding(`http.send({})`), []string{"r.rego:6", "no network"}},
-		"clock":             {"", finding(`time.now_ns()`), []string{"now_ns is not available"}},
-		"environment":       {"", finding(`opa.runtime()`), []string{"opa.runtime is not available"}},
-		"no metadata":       {"", tree{"p/r.rego": "package rules.acme.r\nfindings contains 1"}, []string{"METADATA"}},
-		"no findings":       {"", tree{"p/r.rego": rule("r", "finding contains 1")}, []string{"must define `findings"}},
-		"package":           {"", tree{"p/r.rego": "package rule.acme.r\nfindings contains 1"}, []string{"would never run"}},
-		"guard package":     {"", tree{"p/r.rego": "package guard.r\nvetoes contains 1"}, []string{"would never run"}},
-		"library package":   {"", tree{"p/r.rego": "package lib.nodes\nx := 1"}, []string{"plugin's own"}},
-		"reserved data":     {"", tree{"p/user/data.yaml": "grace_ns: 1"}, []string{"data.user is not for data files"}},
-		"empty":             {"", tree{"p/README.md": ""}, []string{"no Rego"}},
-		"built-in name":     {"", tree{"p/r.rego": "package rules.addresses.server_gone\nfindings contains 1"}, []string{"replace: true"}},
-		"nothing replaced":  {"rules: {addresses/server-gone: {replace: true}}", finding("true"), []string{"no loaded policy"}},
-		"rule":              {"rules: {addresses/sever-gone: {fix: false}}", finding("true"), []string{`"addresses/server-gone"`}},
-		"parameter":         {"rules: {acme/*: {params: {limt: 2}}}", finding("true"), []string{`did you mean "limit"`}},
-		"parameter type":    {"rules: {acme/r: {params: {limit: two}}}", finding("true"), []string{"like its default"}},
-		"waived rule":       {"waivers: [{rule: acme/s, reason: r, expires: 2027-01-01}]", finding("true"), []string{`"acme/r"`}},
+		"field":                   {"", finding(`some p in input.openstack.ports; p.devise_id`), []string{"r.rego:6", `"device_id"`}},
+		"field via library":       {"", finding(`some ps in data.lib.nodes.ports; some p in ps; p.devise_id`), []string{"r.rego:6", `"device_id"`}},
+		"field of argument":       {"", tree{"p/r.rego": rule("r", "f(n) if n.spec.providerId\nfindings contains 1 if f(input.kubernetes.nodes[_])")}, []string{"r.rego:6", `"providerID"`}},
+		"field below the library": {"", finding(`data.lib.nodes.server[_].stauts`), []string{"r.rego:6", `"status"`}},
+		"field of a result":       {"", tree{"p/r.rego": rule("r", "first(l) := sort(l)[0]\nfindings contains 1 if first(data.lib.nodes.ports[_]).colour")}, []string{"r.rego:7", `no field "colour"`}},
+		"field in every":          {"", finding(`every p in data.lib.cloud.ports { p.devise_id }`), []string{"r.rego:6", `"device_id"`}},
+		"field of data":           {"", tree{"p/r.rego": rule("r", "findings contains 1 if { some f in data.acme.freezes; f.untill }"), "p/acme/data.yaml": "freezes: [{until: x}]"}, []string{"r.rego:6", `"until"`}},
+		"field of a fact":         {"", finding(`data.lib.facts.firewall.valeu`), []string{"r.rego:6", `"value"`}},
+		"fact":                    {"", finding(`data.lib.facts.firewall == "ovn"`), []string{"r.rego:6", "never equals a string"}},
+		"fact, unequal":           {"", finding(`"ovn" != data.lib.facts.firewall`), []string{"r.rego:6", "never equals a string"}},
+		"fact, negated":           {"", finding(`f := data.lib.facts.cluster_name; not f == "a"`), []string{"r.rego:6", "never equals a string"}},
+		"fact in a set":           {"", finding(`data.lib.facts.firewall in {"ovn", "ovs"}`), []string{"r.rego:6", "never equals a string"}},
+		"fact as argument":        {"", tree{"p/r.rego": rule("r", "is(f, text) := f == text\nfindings contains 1 if is(data.lib.facts.firewall, lower(\"OVN\"))")}, []string{"r.rego:6", "never equals a string"}},
+		"given fact":              {"", finding(`data.lib.settings.cluster.firewall == "ovn"`), []string{"r.rego:6", "never equals a string"}},
+		"collection":              {"", finding(`input.openstack.prots`), []string{"r.rego:6", `"ports"`}},
+		"library name":            {"", finding(`data.lib.nodes.by_nme`), []string{"r.rego:6", `"by_name"`}},
+		"library function":        {"", finding(`data.lib.ip.cover("a", "b")`), []string{"r.rego:6", `"covers"`}},
+		"library typo":            {"", finding(`data.lib.node.by_name`), []string{"r.rego:6", `"lib.nodes"`}},
+		"a name that went":        {"", finding(`data.lib.nodes.from_an_old_release`), []string{"r.rego:6", "can change in any release"}},
+		"a name that moved":       {"", finding(`data.lib.lists.brief([], 1)`), []string{"r.rego:6", "moved to lib.internal.lists.brief"}},
+		"recursion":               {"", tree{"p/r.rego": rule("r", "findings contains 1 if data.rules[_][_].findings")}, []string{"recursi"}},
+		"data file":               {"", finding(`data.acme.vips`), []string{"r.rego:6", "data.acme is neither"}},
+		"network":                 {"", finding(`http.send({})`), []string{"r.rego:6", "no network"}},
+		"clock":                   {"", finding(`time.now_ns()`), []string{"now_ns is not available"}},
+		"environment":             {"", finding(`opa.runtime()`), []string{"opa.runtime is not available"}},
+		"no metadata":             {"", tree{"p/r.rego": "package rules.acme.r\nfindings contains 1"}, []string{"METADATA"}},
+		"no findings":             {"", tree{"p/r.rego": rule("r", "finding contains 1")}, []string{"must define `findings"}},
+		"package":                 {"", tree{"p/r.rego": "package rule.acme.r\nfindings contains 1"}, []string{"would never run"}},
+		"guard package":           {"", tree{"p/r.rego": "package guard.r\nvetoes contains 1"}, []string{"would never run"}},
+		"library package":         {"", tree{"p/r.rego": "package lib.nodes\nx := 1"}, []string{"plugin's own"}},
+		"reserved data":           {"", tree{"p/user/data.yaml": "grace_ns: 1"}, []string{"data.user is not for data files"}},
+		"empty":                   {"", tree{"p/README.md": ""}, []string{"no Rego"}},
+		"built-in name":           {"", tree{"p/r.rego": "package rules.addresses.server_gone\nfindings contains 1"}, []string{"replace: true"}},
+		"nothing replaced":        {"rules: {addresses/server-gone: {replace: true}}", finding("true"), []string{"no loaded policy"}},
+		"rule":                    {"rules: {addresses/sever-gone: {fix: false}}", finding("true"), []string{`"addresses/server-gone"`}},
+		"parameter":               {"rules: {acme/*: {params: {limt: 2}}}", finding("true"), []string{`did you mean "limit"`}},
+		"parameter type":          {"rules: {acme/r: {params: {limit: two}}}", finding("true"), []string{"like its default"}},
+		"waived rule":             {"waivers: [{rule: acme/s, reason: r, expires: 2027-01-01}]", finding("true"), []string{`"acme/r"`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -142,6 +153,52 @@ func TestMistakesFailToLoad(t *testing.T) {
 			wantError(t, err, c.want...)
 		})
 	}
+}
+
+func TestValidRegoLoads(t *testing.T) {
+	body := `team_of(labels) := labels.team
+never_called(x) := x.whatever
+by_name := {p.name: p | some p in input.openstack.ports}
+by_id[p.id] := p if some p in input.openstack.ports
+label(o) := o.metadata.name
+label(o) := o.name
+`
+	for _, condition := range []string{
+		`parsed := urlquery.decode_object("team=a"); parsed.team`,
+		`some n in input.kubernetes.nodes; parsed := json.unmarshal(n.metadata.annotations.owner); parsed.owners[_].squad`,
+		`some n in data.lib.nodes.by_name; labels := n.metadata.labels; labels.squad`,
+		`team_of(input.kubernetes.nodes[_].metadata.labels)`,
+		`some s in data.lib.nodes.server; m := object.get(s, "metadata", {}); m.squad`,
+		`some p in data.lib.cloud.ports; extra := object.get(p, "acme:extra", {}); extra.squad`,
+		`some p in data.lib.cloud.ports; both := object.union(p, yaml.unmarshal(p.description)); both.squad`,
+		`index := by_name; index["alpha-1"]`,
+		`index := by_id; index.abc`,
+		`all := data.lib.nodes.by_name; all["worker-1"]`,
+		`some m in input.kubernetes.machines; m.spec.squad`,
+		`some f in data.acme.freezes; not f.lifted`,
+		`label(data.lib.cloud.ports[_])`,
+		`[x | x = data.lib.cloud.ports[_]] != [x.squad | x = json.unmarshal("{}")]`,
+		`walk(input.openstack.ports, [_, found]); found.squad`,
+		`data.lib.facts.firewall.value == "ovn"`,
+		`data.lib.facts.firewall == {"value": "ovn", "origin": "--firewall"}`,
+	} {
+		body += "findings contains 1 if { " + condition + " }\n"
+	}
+	catalog, err := load(t, "", tree{"p/r.rego": rule("r", body), "p/acme/data.yaml": "freezes: [{until: x}]"})
+	if err != nil || len(catalog.Warnings()) > 0 {
+		t.Fatal(err, warningsOf(catalog))
+	}
+	catalog, err = load(t, "", tree{"p/r.rego": rule("r", `findings contains 1 if { some m in input.kubernetes.machines; m.spec.providerId }`)})
+	if err != nil || !strings.Contains(strings.Join(catalog.Warnings(), ""), `did you mean "providerID"?`) {
+		t.Fatal(err, warningsOf(catalog))
+	}
+}
+
+func warningsOf(c *policy.Catalog) []string {
+	if c == nil {
+		return nil
+	}
+	return c.Warnings()
 }
 
 func TestMalformedFindingsNameTheRule(t *testing.T) {

@@ -2,10 +2,8 @@ package policy
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
@@ -19,15 +17,20 @@ type query struct {
 	task *task
 	// document is nil for a query whose value is not kept.
 	document *definition
-	// lookUp returns the current cell of another document.
-	lookUp func(*definition) *cell
+	// own is set if the query evaluates an organisation's Rego, and ofRule if its time counts against the task's rule.
+	own, ofRule bool
+	// isAttempt is set if another query can do without this one's value.
+	isAttempt bool
+	// lookUp returns another document as it is now.
+	lookUp func(*definition) evaluated
 
 	used   []*definition
-	cells  map[*definition]*cell
+	values map[*definition]evaluated
 	sorted map[ast.Value]bool
-	// withs counts each `with` that is in force. OPA then evaluates documents itself, and what they read is not recorded.
-	withs   int
-	hadWith bool
+	// withs counts each `with` that is in force.
+	withs int
+	// unrecorded is set once OPA has evaluated another document itself, so that what that document read is not known.
+	unrecorded bool
 
 	// stopped is why the query must end early.
 	stopped atomic.Pointer[error]
@@ -35,8 +38,8 @@ type query struct {
 
 func (t *task) newQuery(doc *definition) *query {
 	return &query{
-		VirtualCache: topdown.NewVirtualCache(), task: t, document: doc, cells: map[*definition]*cell{},
-		sorted: map[ast.Value]bool{},
+		VirtualCache: topdown.NewVirtualCache(), task: t, document: doc, own: doc != nil && doc.own, ofRule: doc != nil && doc.ofRule,
+		values: map[*definition]evaluated{}, sorted: map[ast.Value]bool{},
 	}
 }
 
@@ -56,20 +59,16 @@ func (q *query) run(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*
 	defer q.task.store.Abort(ctx, transaction)
 
 	defer context.AfterFunc(ctx, func() { q.stop(ctx.Err()) })()
-	if q.document != nil && q.document.own {
-		defer watchMemory(memoryLimit(q.task.bytes), q.stop)()
-	}
 	clock := q.startClock(ctx)
-	q.lookUp = func(doc *definition) *cell {
+	q.lookUp = func(doc *definition) evaluated {
 		clock.pause()
 		defer clock.resume()
-		return q.task.current(ctx, doc)
+		return q.task.current(ctx, doc, doc.own && doc.isPartial)
 	}
 	results, err := topdown.NewQuery(ast.NewBody(expression)).
 		WithCompiler(q.task.catalog.compiler).WithStore(q.task.store).WithTransaction(transaction).
 		WithInput(q.task.term).WithVirtualCache(q).WithCancel(q).WithStrictBuiltinErrors(true).Run(ctx)
 	clock.pause()
-	q.task.busy += clock.spent
 
 	if reason := q.stopped.Load(); reason != nil {
 		return nil, *reason
@@ -85,7 +84,7 @@ func (q *query) run(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*
 
 // inputs returns the paths whose change could change the value while every used document keeps its own.
 func (q *query) inputs() []string {
-	if q.hadWith {
+	if q.unrecorded {
 		return []string{""}
 	}
 	return q.document.reach().inputsBeside(q.used)
@@ -96,16 +95,28 @@ func (q *query) Get(key ast.Ref) (value *ast.Term, undefined bool) {
 	if _, isCall := key[0].Value.(ast.Ref); isCall || q.withs > 0 {
 		return q.VirtualCache.Get(key)
 	}
-	if doc := q.task.catalog.definitions.find(key); doc != nil && doc != q.document {
-		value = q.use(doc).value
-		return value, value == nil
+	doc := q.task.catalog.definitions.find(key)
+	if doc == nil || doc == q.document {
+		return q.VirtualCache.Get(key)
 	}
+	if !doc.isPartial || !doc.own || !q.task.keysOnly {
+		used := q.use(doc)
+		if used.err == nil {
+			return used.value, used.value == nil
+		}
+		if !doc.isPartial || !doc.own && !q.own {
+			q.stop(used.err)
+			return nil, true
+		}
+	}
+	// Stock OPA evaluates only the key that is looked up in a partial rule, and that key may be sound although the whole rule fails.
+	q.unrecorded = true
 	return q.VirtualCache.Get(key)
 }
 
 // Push implements topdown.VirtualCache.
 func (q *query) Push() {
-	q.withs, q.hadWith = q.withs+1, true
+	q.withs, q.unrecorded = q.withs+1, true
 	q.VirtualCache.Push()
 }
 
@@ -115,17 +126,14 @@ func (q *query) Pop() {
 	q.VirtualCache.Pop()
 }
 
-// use records that the query depends on a document. If the document failed, so does the query.
-func (q *query) use(doc *definition) *cell {
-	c := q.cells[doc]
-	if c == nil {
-		c = q.lookUp(doc)
-		q.cells[doc], q.used = c, append(q.used, doc)
+// use records that the query depends on a document.
+func (q *query) use(doc *definition) evaluated {
+	value, known := q.values[doc]
+	if !known {
+		value = q.lookUp(doc)
+		q.values[doc], q.used = value, append(q.used, doc)
 	}
-	if c.err != nil {
-		q.stop(c.err)
-	}
-	return c
+	return value
 }
 
 func (q *query) stop(reason error) { q.stopped.CompareAndSwap(nil, &reason) }
@@ -134,33 +142,4 @@ func (q *query) stop(reason error) { q.stopped.CompareAndSwap(nil, &reason) }
 func (q *query) Cancel() { q.stop(context.Canceled) }
 
 // Cancelled implements topdown.Cancel. OPA asks before each expression.
-func (q *query) Cancelled() bool {
-	return q.stopped.Load() != nil
-}
-
-// clock stops a query that runs away, which must leave time for the others. It does not run while the query waits for a document.
-type clock struct {
-	limit, spent time.Duration
-	resumed      time.Time
-	timer        *time.Timer
-}
-
-func (q *query) startClock(ctx context.Context) *clock {
-	limit := q.task.timeout
-	if deadline, ok := ctx.Deadline(); ok {
-		limit = min(limit, time.Until(deadline)/2)
-	}
-	return &clock{limit: limit, resumed: time.Now(), timer: time.AfterFunc(limit, func() {
-		q.stop(fmt.Errorf("it did not finish in %s; make it quicker, or raise --timeout and the config's ruleTimeout", limit.Round(time.Millisecond)))
-	})}
-}
-
-func (c *clock) pause() {
-	c.timer.Stop()
-	c.spent += time.Since(c.resumed)
-}
-
-func (c *clock) resume() {
-	c.resumed = time.Now()
-	c.timer.Reset(c.limit - c.spent)
-}
+func (q *query) Cancelled() bool { return q.stopped.Load() != nil }

@@ -38,7 +38,7 @@ func (l Loader) Test(ctx context.Context, out io.Writer, cfg *config.Config, ver
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer watchMemory(memoryLimit(0), func(err error) { stop(fmt.Errorf("a test was stopped, because %w", err)) })()
+	defer watchMemory(memoryLimit(0), func() { stop(fmt.Errorf("a test was stopped, because %w", tooMuchMemory(memoryLimit(0)))) })()
 	reached, err := loaded.reachedByOwn()
 	if err != nil {
 		return err
