@@ -36,7 +36,7 @@ func (c *Catalog) checkValues(schema *schemagen.Schema) (warnings []string, err 
 	for _, rule := range rules {
 		scope := analysis.Scope(rule)
 		ast.WalkRefs(rule.Body, func(ref ast.Ref) bool {
-			for i := 1; i < len(ref); i++ {
+			for i := 1; i < len(ref) && ast.BuiltinMap[ref.String()] == nil; i++ {
 				check.field(scope, ref[:i], ref[i])
 			}
 			return false
@@ -49,7 +49,7 @@ func (c *Catalog) checkValues(schema *schemagen.Schema) (warnings []string, err 
 	return slices.Compact(check.warnings), check.err
 }
 
-// field lets a field pass if any object has it, because one function may serve several kinds of object.
+// field only warns of a field that another object has, because one function may be written for several kinds of object.
 func (v *valueCheck) field(scope *flow.Scope, object ast.Ref, key *ast.Term) {
 	text, fixed := key.Value.(ast.String)
 	if !fixed || key.Location == nil || v.err != nil {
@@ -69,6 +69,8 @@ func (v *valueCheck) field(scope *flow.Scope, object ast.Ref, key *ast.Term) {
 		if hint != "" || value.InSchema() {
 			v.err = fmt.Errorf("%s: the object has no field %q; %sIf it is not misspelt, read it with object.get(OBJECT, %[2]q, DEFAULT)", key.Location, name, hint)
 		}
+	case complete && !slices.Contains(fields, name) && value.InSchema():
+		v.warnings = append(v.warnings, fmt.Sprintf("%s reads the field %q, which no object that gets there has. If your cloud adds the field, read it with object.get(OBJECT, %[2]q, DEFAULT).", key.Location, name))
 	case isLocal && value.IsUnknown() && len(name) > 5 && !v.knownFields()[name]:
 		if nearest, edits := names.Nearest(name, slices.Sorted(maps.Keys(v.knownFields()))); edits <= 1 {
 			v.warnings = append(v.warnings, fmt.Sprintf("%s reads the field %q; did you mean %q? If not, read it with object.get(OBJECT, %[2]q, DEFAULT).", key.Location, name, nearest))

@@ -172,11 +172,12 @@ label(o) := o.name
 		`some p in data.lib.cloud.ports; extra := object.get(p, "acme:extra", {}); extra.squad`,
 		`some p in data.lib.cloud.ports; both := object.union(p, yaml.unmarshal(p.description)); both.squad`,
 		`index := by_name; index["alpha-1"]`,
+		`object.remove({"a": 1}, ["a"])`,
 		`index := by_id; index.abc`,
 		`all := data.lib.nodes.by_name; all["worker-1"]`,
 		`some m in input.kubernetes.machines; m.spec.squad`,
 		`some f in data.acme.freezes; not f.lifted`,
-		`label(data.lib.cloud.ports[_])`,
+		`label(data.lib.cloud.ports[_]) == label(data.lib.nodes.by_name[_])`,
 		`[x | x = data.lib.cloud.ports[_]] != [x.squad | x = json.unmarshal("{}")]`,
 		`walk(input.openstack.ports, [_, found]); found.squad`,
 		`data.lib.facts.firewall.value == "ovn"`,
@@ -188,9 +189,13 @@ label(o) := o.name
 	if err != nil || len(catalog.Warnings()) > 0 {
 		t.Fatal(err, warningsOf(catalog))
 	}
-	catalog, err = load(t, "", tree{"p/r.rego": rule("r", `findings contains 1 if { some m in input.kubernetes.machines; m.spec.providerId }`)})
-	if err != nil || !strings.Contains(strings.Join(catalog.Warnings(), ""), `did you mean "providerID"?`) {
-		t.Fatal(err, warningsOf(catalog))
+}
+
+func TestADoubtfulFieldLoadsWithAWarning(t *testing.T) {
+	catalog, err := load(t, "", tree{"p/r.rego": rule("r", `findings contains 1 if { some m in input.kubernetes.machines; m.spec.providerId }
+findings contains 1 if { some ps in data.lib.nodes.ports; some p in ps; p.cidr }`)})
+	if got := warningsOf(catalog); err != nil || len(got) != 2 || !strings.Contains(got[0], `did you mean "providerID"?`) || !strings.Contains(got[1], `r.rego:7 reads the field "cidr"`) {
+		t.Fatal(err, got)
 	}
 }
 

@@ -2,10 +2,7 @@
 # title: What the report's header shows
 # description: |
 #   Every fact is an object {value, origin}, and is undefined where it is not known. `origin` is text that says where the
-#   value came from, such as "--firewall". Compare the `value`, because the object itself never equals a string:
-#
-#       facts.firewall.value == "ovn"   # right
-#       facts.firewall == "ovn"         # never true
+#   value came from, such as "--firewall". Compare the `value`, as in `facts.firewall.value == "ovn"`.
 package lib.facts
 
 import data.lib.controller
