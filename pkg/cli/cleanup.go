@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 )
 
 func newCleanupCommand(app *app) *cobra.Command {
@@ -63,7 +64,7 @@ func networkSteps(repair *pipeline.Repair) []string {
 	}
 	steps := []string{"Once the leftovers and blockers are gone, delete the network with:"}
 	for _, link := range interfaces {
-		steps = append(steps, "  openstack router remove subnet "+shellWord(link.Router)+" "+shellWord(link.Subnet))
+		steps = append(steps, "  "+repair.Engine.Run().Line(command.New("openstack", "router", "remove", "subnet").On(link.Router, link.Subnet)))
 	}
-	return append(steps, "  openstack network delete "+shellWord(network))
+	return append(steps, "  "+repair.Engine.Run().Line(command.New("openstack", "network", "delete").On(network)))
 }

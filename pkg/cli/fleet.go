@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 )
 
 // fleet is the clusters that a command reads. Without a fleet flag it has one member, which has no name.
@@ -139,17 +140,22 @@ func (f *fleet) showProgress() (stop func()) {
 
 // flagsOf returns the flags that make another command reach one member.
 func (f *fleet) flagsOf(member string, except ...string) []string {
+	return quoted(f.runOf(member, except...).Plugin)
+}
+
+// runOf completes one of the plugin's own commands with those flags.
+func (f *fleet) runOf(member string, except ...string) command.Run {
 	if member == "" {
-		return f.app.sameFlags(except...)
+		return command.Run{Plugin: f.app.givenFlags(except...)}
 	}
-	flags := f.app.sameFlags(slices.Concat(except, fleetFlagNames, []string{"snapshot"})...)
+	choice := command.Option("--context", member)
 	switch saved := f.members[slices.IndexFunc(f.members, func(m pipeline.Member) bool { return m.Name == member })].File(); {
 	case saved != "":
-		return append(flags, "--snapshot", shellWord(saved))
+		choice = command.Option("--snapshot", saved)
 	case len(f.capiClusters) > 0:
-		return append(flags, "--capi-cluster", shellWord(member))
+		choice = command.Option("--capi-cluster", member)
 	}
-	return append(flags, "--context", shellWord(member))
+	return command.Run{Plugin: append(f.app.givenFlags(slices.Concat(except, fleetFlagNames, []string{"snapshot"})...), choice)}
 }
 
 // fileOf is a member's file, where a flag names a file for one cluster and a directory for a fleet.

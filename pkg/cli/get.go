@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
@@ -154,17 +155,15 @@ func (l listing[Row]) rows(read []outcome[*views.List[Row]]) (rows [][]report.Ce
 // noteGaps says what the table does not show of one member.
 func (l listing[Row]) noteGaps(clusters *fleet, member string, list *views.List[Row]) {
 	app, where := clusters.app, in(member)
-	next := func(words ...string) string {
-		return strings.Join(append(append([]string{commandName}, words...), clusters.flagsOf(member)...), " ")
-	}
+	next := func(c command.Command) string { return clusters.runOf(member).Line(c) }
 	for _, row := range list.Items {
 		if judged, name := l.view.Judged(row), l.view.Name(row); judged.Checked && judged.Unexplained() {
-			app.note("%s: %s, and no rule has found a cause. To see more, run: %s", name, judged.Symptoms[0], next("describe", shellWord(name)))
+			app.note("%s: %s, and no rule has found a cause. To see more, run: %s", name, judged.Symptoms[0], next(command.Plugin("describe").On(name)))
 			break
 		}
 	}
 	if list.Elsewhere > 0 {
-		app.note("This table leaves out problems with other kinds of object (%d). To see them, run: %s", list.Elsewhere, next("check"))
+		app.note("This table leaves out problems with other kinds of object (%d). To see them, run: %s", list.Elsewhere, next(command.Plugin("check")))
 	}
 	if reason := list.Cluster.Unreachable; reason != "" {
 		app.note("warning: %sonly OpenStack's side is shown: %s", where, reason)

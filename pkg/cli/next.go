@@ -9,8 +9,10 @@ import (
 )
 
 // sameFlags returns, ready for a shell, the flags that make a suggested command read and judge what this one did.
-func (a *app) sameFlags(except ...string) (words []string) {
-	for _, word := range command.Command(a.givenFlags(except...)).Arguments() {
+func (a *app) sameFlags(except ...string) []string { return quoted(a.givenFlags(except...)) }
+
+func quoted(flags command.Command) (words []string) {
+	for _, word := range flags.Arguments() {
 		words = append(words, command.Quote(word))
 	}
 	return words

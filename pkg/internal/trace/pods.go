@@ -11,20 +11,21 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 var pods = kube.Resource{Version: "v1", Name: "pods"}
 
 // LookUpPod reads where a pod runs. Nothing else of it reaches the policies.
-func (e *End) LookUpPod(ctx context.Context, cluster *kube.Client) error {
+func (e *End) LookUpPod(ctx context.Context, cluster *kube.Client, run command.Run) error {
 	namespace, name, whole := strings.Cut(e.Name, "/")
 	if !whole {
-		return missingPod(ctx, cluster, e.String()+" names no namespace", "", e.Name)
+		return missingPod(ctx, cluster, run, e.String()+" names no namespace", "", e.Name)
 	}
 	raw, err := cluster.Get(ctx, pods, namespace, name)
 	if httpapi.IsGone(err) {
-		return missingPod(ctx, cluster, "there is no pod "+e.Name, namespace, name)
+		return missingPod(ctx, cluster, run, "there is no pod "+e.Name, namespace, name)
 	}
 	var pod corev1.Pod
 	if err == nil {
@@ -43,13 +44,14 @@ func (e *End) LookUpPod(ctx context.Context, cluster *kube.Client) error {
 	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
 		return fmt.Errorf("%s has ended, and another pod may have its address now; choose a running pod", e)
 	case e.Node == "" || len(e.Addresses) == 0 && !e.HostNetwork:
-		return fmt.Errorf("%s has no address yet; see why with: kubectl describe pod -n %s %s", e, namespace, name)
+		describe := command.New("kubectl", "describe", "pod").With(command.Option("-n", namespace)).On(name)
+		return fmt.Errorf("%s has no address yet; see why with: %s", e, run.Line(describe))
 	}
 	return nil
 }
 
 // missingPod offers the pods of that name in any namespace, or else those of the namespace.
-func missingPod(ctx context.Context, cluster *kube.Client, problem, namespace, name string) error {
+func missingPod(ctx context.Context, cluster *kube.Client, run command.Run, problem, namespace, name string) error {
 	refused := refusal{Problem: problem, Name: name}
 	selectors := []string{"metadata.name=" + name}
 	if namespace != "" {
@@ -68,5 +70,5 @@ func missingPod(ctx context.Context, cluster *kube.Client, problem, namespace, n
 			return &refused
 		}
 	}
-	return fmt.Errorf("%s; list the pods with: kubectl get pods --all-namespaces", problem)
+	return fmt.Errorf("%s; list the pods with: %s", problem, run.Line(command.New("kubectl", "get", "pods", "--all-namespaces")))
 }

@@ -25,6 +25,7 @@ _calico := object.union(
 		"families": _calico_pool_families,
 		"cidrs": [pool.cidr | some pool in _calico_pools],
 		"tunnels": _calico_tunnels,
+		"pools": _calico_mixed_pools,
 		"traffic": _calico_bgp,
 		"mtus": _calico_mtus,
 		"address_annotations": _calico_annotations,
@@ -107,6 +108,21 @@ _calico_path(family) := "overlay" if {
 } else := "overlay" if {
 	_calico_pool_modes(family) - {"ipip", "vxlan"} == set()
 } else := "hybrid"
+
+# The pool of a packet's destination decides how it travels. Only a family whose pools differ is listed.
+_calico_mixed_pools := [{"cidr": pool.cidr, "path": _calico_pool_paths[mode], "tunnels": tunnels} |
+	some pool in _calico_pools
+	family := ip.family(pool.cidr)
+	count(_calico_pool_modes(family)) > 1
+	not _calico_wireguard(family)
+	mode := _calico_pool_mode(pool)
+	tunnels := [each | some each in _calico_tunnels; each.family == family; (each.name == "VXLAN") == startswith(mode, "vxlan")]
+]
+
+_calico_pool_paths := {
+	"ipip": "overlay", "vxlan": "overlay", "unencapsulated": "direct",
+	"ipip across subnets": "hybrid", "vxlan across subnets": "hybrid",
+}
 
 _calico_wireguard(4) if _felix.wireguardEnabled == true
 

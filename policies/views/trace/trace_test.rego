@@ -266,3 +266,19 @@ test_the_rule_that_admits_it_all_is_named if {
 	answer := ask(with_rules(healthy, array.concat([partial], egress)), "node/node-1", "internet", 443)
 	answer.hops[1].detail == "admits all traffic to anywhere"
 }
+
+test_the_calico_pool_of_the_target_decides_on_a_tunnel if {
+	calico := fixture.add_daemonset(healthy, "calico-node", {"settings": {"USE_POD_CIDR": "true"}})
+	snapshot := fixture.add(calico, "kubernetes.calico_ippools", [
+		{"spec": {"cidr": "10.244.0.0/23"}},
+		{"spec": {"cidr": "10.244.2.0/24", "vxlanMode": "Always"}},
+		{"spec": {"cidr": "10.244.3.0/24", "ipipMode": "Always"}},
+	])
+	tunnels := {to: [hop.detail | some hop in ask(snapshot, from, to, 80).hops; hop.step == "tunnel"] |
+		some [from, to] in [["10.244.1.5", "10.244.2.7"], ["10.244.1.5", "10.244.3.7"], ["10.244.2.7", "10.244.1.5"]]
+	}
+	contains(tunnels["10.244.2.7"][0], "UDP 4789")
+	not contains(tunnels["10.244.3.7"][0], "UDP")
+	count(tunnels["10.244.3.7"]) == 1
+	tunnels["10.244.1.5"] == []
+}

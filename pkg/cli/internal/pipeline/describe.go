@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -38,7 +39,8 @@ func JudgeDescription(description *views.Description, failOn policy.Severity) Ve
 // find looks among the pods only if a pod is wanted, or if the snapshot has nothing of that name.
 func (s *Session) find(ctx context.Context, wanted views.ObjectName) (views.Subject, error) {
 	isLive := s.Connection != nil && s.Connection.Kube != nil
-	var notFound error = &views.NotFoundError{Message: fmt.Sprintf("there is no pod %q; list the pods with: kubectl get pods --all-namespaces", wanted.Name)}
+	listPods := s.Engine.Run().Line(command.New("kubectl", "get", "pods", "--all-namespaces"))
+	var notFound error = &views.NotFoundError{Message: fmt.Sprintf("there is no pod %q; list the pods with: %s", wanted.Name, listPods)}
 	switch {
 	case wanted.Kind == views.PodKind && !isLive:
 		return views.Subject{}, errors.New("a snapshot holds no pods; describe the pod's Node or its PersistentVolumeClaim, or leave out --snapshot")

@@ -38,7 +38,7 @@ func (s *Session) LookUpPods(ctx context.Context, question *trace.Question) erro
 		case s.Connection == nil || s.Connection.Kube == nil:
 			return errors.New("a snapshot holds no pods; give the pod's IP address in place of its name")
 		default:
-			if err := s.Runner.Limit(ctx, func(ctx context.Context) error { return end.LookUpPod(ctx, s.Connection.Kube) }); err != nil {
+			if err := s.Runner.Limit(ctx, func(ctx context.Context) error { return end.LookUpPod(ctx, s.Connection.Kube, s.Engine.Run()) }); err != nil {
 				return err
 			}
 		}

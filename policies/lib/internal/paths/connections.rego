@@ -1,11 +1,13 @@
 package lib.internal.paths
 
 import data.lib.cloud
+import data.lib.cni
 import data.lib.flows
 import data.lib.ip
 import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
+import data.lib.settings
 import data.lib.suggest
 
 # In place of a flow, this asks only for the routes, and leaves out the rules and pairs of the two ports.
@@ -63,10 +65,21 @@ _tunnelled(source, target) if {
 	_encapsulates(source, target)
 }
 
-_encapsulates(source, _) if _mode(source) == "overlay"
+# Where a CNI's pools differ, the target's pool decides.
+_pool(target) := [pool | some pool in cni.installed.pools; ip.covers(pool.cidr, target.address)][0] if not settings.cluster.pod_network
+
+_mode_between(source, target) := mode if {
+	mode := _pool(target).path
+} else := _mode(source)
+
+_tunnel_to(target) := object.union(tunnel, {"family": pods.outer_family(tunnel)}) if {
+	tunnel := _pool(target).tunnels[0]
+} else := pods.tunnel[ip.family(target.address)]
+
+_encapsulates(source, target) if _mode_between(source, target) == "overlay"
 
 _encapsulates(source, target) if {
-	_mode(source) == "hybrid"
+	_mode_between(source, target) == "hybrid"
 	not _neighbours(source, target)
 }
 
@@ -91,7 +104,7 @@ _hides_pods(_, target) if {
 _hides_pods(_, target) if reach.floating_by_address[target.address]
 
 _tunnel(source, target, inner) := array.concat([hop], _direct(from, to, _outer(inner, flow))) if {
-	tunnel := pods.tunnel[ip.family(target.address)]
+	tunnel := _tunnel_to(target)
 	flow := flows.cni_traffic(tunnel)
 	[from, to] := [_place(end.address, end.port_id) | some name in [source.node, target.node]; end := pods.underlay[tunnel.family][name]]
 	hop := _pass("tunnel", nodes.ref(source.node), $"Neutron sees {reach.describe(flow)} from {from.address} to {to.address}")

@@ -20,6 +20,7 @@ import data.lib.flows
 import data.lib.formats
 import data.lib.internal.backends
 import data.lib.internal.lists
+import data.lib.internal.requests
 import data.lib.internal.sync
 import data.lib.ip
 import data.lib.lifecycle
@@ -42,6 +43,7 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		some backend in loadbalancers.backends[key]
 		backend.port.nodePort > 0
 		drift := _drift(backend, backends.selector(service), backends.family(service))
+		not _unseen_selector(service, backend)
 	]
 	drifts != []
 
@@ -72,6 +74,31 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"advice": "Cluster API manages these members. Read the log of its OpenStack provider, and correct the members by hand.",
 	}
 }
+
+skipped contains $"the members of Service {key} are exactly the Nodes with the label {label}, and {_unread}" if {
+	some key, _ in loadbalancers.of_service
+	some backend in loadbalancers.backends[key]
+	label := _unseen_selector(services.handled[key], backend)
+}
+
+_unread := "cloud.conf cannot be read to see whether its node-selector asks for that; repeat the selector in the Service's annotation"
+
+# The label by which a node-selector in an unread cloud.conf would choose exactly the members that the pool has.
+_unseen_selector(service, backend) := min(labels) if {
+	not requests.config_read
+	not service.metadata.annotations["loadbalancer.openstack.org/node-selector"]
+	drift := _drift(backend, "", backends.family(service))
+	drift.missing_count > 0
+	[drift.extra, drift.weight_0, drift.disabled] == [set(), set(), set()]
+	present := {_node_at[_spelling(member.address)] | some member in loadbalancers.members[backend.pool.id]}
+	labels := {$"{name}={value}" |
+		some name, value in nodes.by_name[min(present)].metadata.labels
+		name != "kubernetes.io/hostname"
+		_with_label(name, value) - _unsettled == present - _unsettled
+	}
+}
+
+_with_label(name, value) := {node | some node in backends.eligible; nodes.by_name[node].metadata.labels[name] == value}
 
 # A sync compares only names, addresses and ports, and writes nothing if those match.
 _fix(key, drifts) := sync.fix(key) if {

@@ -174,3 +174,16 @@ test_quiet_for_ipv6 if {
 	)
 	rule.findings == set() with input as snapshot
 }
+
+edge := {"metadata": {"labels": {"pool": "edge"}}}
+
+selected := fixture.change(fixture.change(short, "kubernetes.nodes", "node-1", edge), "kubernetes.nodes", "node-2", edge)
+
+test_quiet_but_skipped_where_an_unread_selector_may_choose_the_members if {
+	rule.findings == set() with input as selected
+	contains(min(rule.skipped), "the label pool=edge") with input as selected
+}
+
+test_fires_where_cloud_conf_has_no_such_selector if {
+	count(rule.findings) == 1 with input as fixture.with_cloud_conf(selected, {})
+}
