@@ -94,23 +94,36 @@ $(TOOLS)/tofu/bin/tofu: | $(TOOLS)/bin/golangci-lint
 $(TOOLS)/helm/bin/helm: | $(TOOLS)/tofu/bin/tofu
 	micromamba create -y -q -p $(TOOLS)/helm --override-channels -c conda-forge kubernetes-helm=$(HELM_VERSION)
 
-# Releases; see docs/releasing.md. PLATFORMS, such as linux/amd64, narrows those of .krew.yaml.
+# Releases; see docs/releasing.md.
 VERSION ?= v0.0.0-dev
-PLATFORMS ?=
+ALL_PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PLATFORMS ?= $(ALL_PLATFORMS)
 KREW_VERSION := v0.4.3
 ACTIONLINT_VERSION := 1.7.12
+GORELEASER_VERSION := 2.11.2
 RELEASE_TOOLS ?= $(CURDIR)/bin/release-tools
+GORELEASER ?= $(RELEASE_TOOLS)/goreleaser/bin/goreleaser
+GORELEASER_FLAGS := --config krew/goreleaser.yaml --snapshot --clean --timeout 1h
 
 AUTHORITIES ?= /etc/ssl/certs/ca-certificates.crt
 
-.PHONY: dist image install-test release-check lint-workflows
+.PHONY: releasable dist image install-test release-check lint-workflows
 
-dist: compile-policies
-	rm -rf dist
-	go run ./krew/release -version '$(VERSION)' $(PLATFORMS)
+releasable: compile-policies $(filter $(RELEASE_TOOLS)/%,$(GORELEASER))
+	$(if $(filter-out $(ALL_PLATFORMS),$(or $(PLATFORMS),none)),$(error choose PLATFORMS from $(ALL_PLATFORMS)))
+	@[[ '$(VERSION)' =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$$ ]] || { echo 'krew needs a VERSION such as v1.2.3, not $(VERSION)'; exit 1; }
 
-image: compile-policies
-	go run ./krew/release -version '$(VERSION)' -out bin/image -image-with '$(AUTHORITIES)' $(PLATFORMS)
+dist: releasable
+	VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' $(GORELEASER) release $(GORELEASER_FLAGS)
+	rm -rf dist && mkdir dist
+	cp bin/release/{kubectl-openstack_v*,checksums.txt,krew/openstack.yaml} dist
+
+# GoReleaser's own images need a Docker daemon or a registry.
+image: releasable
+	$(if $(filter linux/%,$(PLATFORMS)),,$(error an image needs a Linux platform in PLATFORMS))
+	VERSION='$(VERSION)' PLATFORMS='$(filter linux/%,$(PLATFORMS))' $(GORELEASER) build $(GORELEASER_FLAGS)
+	mkdir -p bin/image
+	go run ./krew/image -version '$(VERSION)' -authorities '$(AUTHORITIES)' -out bin/image/image.tar.gz bin/release/linux_*/kubectl-openstack
 
 install-test: $(RELEASE_TOOLS)/krew
 	PATH="$(RELEASE_TOOLS):$$PATH" krew/install-test dist
@@ -121,6 +134,9 @@ release-check: lint-workflows
 
 lint-workflows: $(RELEASE_TOOLS)/actionlint/bin/actionlint
 	$< .github/workflows/*.yml
+
+$(RELEASE_TOOLS)/goreleaser/bin/goreleaser:
+	micromamba create -y -q -p $(RELEASE_TOOLS)/goreleaser --override-channels -c conda-forge goreleaser=$(GORELEASER_VERSION)
 
 $(RELEASE_TOOLS)/krew:
 	GOBIN=$(RELEASE_TOOLS) go install sigs.k8s.io/krew/cmd/{krew,validate-krew-manifest}@$(KREW_VERSION)

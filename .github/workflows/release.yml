@@ -9,6 +9,7 @@ permissions:
 
 env:
   IMAGE: ${{ vars.IMAGE_REPOSITORY }}
+  GORELEASER: goreleaser
 
 jobs:
   build:
@@ -23,7 +24,11 @@ jobs:
         with:
           go-version: "1.26"
           cache: false
-      - run: go test ./...
+      - uses: goreleaser/goreleaser-action@v6
+        with:
+          version: v2.11.2
+          install-only: true
+      - run: make test
       - run: make dist VERSION="$GITHUB_REF_NAME"
       - run: make install-test
       - uses: actions/upload-artifact@v4

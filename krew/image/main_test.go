@@ -7,9 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/opencontainers/go-digest"
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 	orasoci "oras.land/oras-go/v2/content/oci"
@@ -30,13 +32,16 @@ func TestTheImageHoldsAProgramForEachLinuxPlatform(t *testing.T) {
 		must(err)
 		return data
 	}
-	r := release{root: "../..", out: t.TempDir(), version: "v1.2.3", authorities: "../../LICENSE", compile: func(target platform, _ string) ([]byte, error) {
-		return []byte("program for " + target.arch()), nil
-	}}
-	must(r.write())
-	archive, err := os.ReadFile(filepath.Join(r.out, imageFile))
-	must(err)
-	path := filepath.Join(r.out, "image.tar")
+	l := &layout{}
+	var images []oci.Descriptor
+	for _, architecture := range []string{"amd64", "arm64"} {
+		images = append(images, l.image("v1.2.3", architecture, []member{{"kubectl-openstack", 0o755, []byte("program for " + architecture)}}))
+	}
+	archive, path := l.archive("v1.2.3", images), filepath.Join(t.TempDir(), "image.tar")
+	if l.architecture(os.Args[0]) != runtime.GOARCH {
+		t.Error("this test's own architecture was not recognised")
+	}
+	must(l.err)
 	must(os.WriteFile(path, unzip(archive), 0o600))
 	store, err := orasoci.NewFromTar(t.Context(), path)
 	must(err)
@@ -45,7 +50,7 @@ func TestTheImageHoldsAProgramForEachLinuxPlatform(t *testing.T) {
 		must(err)
 		return data
 	}
-	tagged, err := store.Resolve(t.Context(), r.version)
+	tagged, err := store.Resolve(t.Context(), "v1.2.3")
 	must(err)
 	var index oci.Index
 	must(json.Unmarshal(fetch(tagged), &index))
@@ -56,7 +61,8 @@ func TestTheImageHoldsAProgramForEachLinuxPlatform(t *testing.T) {
 		must(json.Unmarshal(fetch(entry), &manifest))
 		must(json.Unmarshal(fetch(manifest.Config), &config))
 		platforms = append(platforms, config.OS+"/"+config.Architecture)
-		if !bytes.Contains(unzip(fetch(manifest.Layers[0])), []byte("program for "+entry.Platform.Architecture)) || config.Config.User != "65532:65532" {
+		layer := unzip(fetch(manifest.Layers[0]))
+		if !bytes.Contains(layer, []byte("program for "+entry.Platform.Architecture)) || config.RootFS.DiffIDs[0] != digest.FromBytes(layer) || config.Config.User != "65532:65532" {
 			t.Errorf("%v: %+v", entry.Platform, config)
 		}
 	}
