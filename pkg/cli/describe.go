@@ -3,9 +3,8 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,22 +23,26 @@ and its findings with their causes. It never writes.
 
 THING is node/NAME, service/NAMESPACE/NAME, pvc/NAMESPACE/NAME, pv/NAME, machine/NAMESPACE/NAME or pod/NAMESPACE/NAME.
 It can also be an OpenStack object, such as server/NAME or loadbalancer/ID, or a bare name, ID or IP address
-that matches one thing.
+that matches one thing. kubectl's spellings work too, such as svc/web -n shop.
 
 The exit code is that of check, for the findings of this thing.`,
 		Example: `  kubectl openstack describe node/worker-1
-  kubectl openstack describe service/default/web -o wide
+  kubectl openstack describe svc/web -n default -o wide
   kubectl openstack describe 10.0.1.12`,
-		Args: takes(1, 2),
-		ValidArgsFunction: cobra.FixedCompletions([]string{"node/", "service/", "pvc/", "pv/", "machine/", "pod/"},
-			cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
+		Args:              takes(1, 2),
+		ValidArgsFunction: completeObjects,
 	}
 	rules, fleet := addRuleFlags(cmd), addFleetFlags(app, cmd)
-	output := addOutput(cmd, "table", "wide", "json", "yaml")
+	output, namespace := addOutput(cmd, "table", "wide", "json", "yaml"), addNamespace(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		wanted, err := views.ParseObjectName(args)
+		wanted, err := views.ParseObjectNames(args, *namespace)
 		if err != nil {
 			return err
+		}
+		if len(wanted) > 1 && strings.Contains(args[0], "/") {
+			return errors.New("describe takes one object; run it once for each")
+		} else if len(wanted) > 1 {
+			return views.UnknownKind(args[0])
 		}
 		ctx := cmd.Context()
 		clusters, err := fleet.open(ctx, withViews)
@@ -48,11 +51,12 @@ The exit code is that of check, for the findings of this thing.`,
 		}
 		request := pipeline.Request{Rules: policy.Options{Rules: rules.rules}, Sources: pipeline.Everything, OrProject: true}
 		pages, err := forEach(ctx, clusters, request, func(_ pipeline.Member, s *pipeline.Session) (*describedObject, pipeline.Verdict, error) {
-			page, err := s.Describe(ctx, wanted)
+			page, err := s.Describe(ctx, wanted[0], len(rules.rules) > 0)
 			if err != nil {
 				return nil, pipeline.Failed, err
 			}
-			return &describedObject{page, pipeline.FixesOf(s.Engine, &policy.Result{Findings: page.Findings})}, pipeline.JudgeDescription(page, rules.threshold()), nil
+			fixes := pipeline.FixesOf(s.Engine, &policy.Result{Findings: page.Findings})
+			return &describedObject{page, fixes, repairWords(s.Engine, rules.rules)}, pipeline.JudgeDescription(page, rules.threshold()), nil
 		})
 		if err == nil {
 			err = keepWhereFound(pages)
@@ -61,7 +65,7 @@ The exit code is that of check, for the findings of this thing.`,
 			return err
 		}
 		return cmp.Or(pages.printPages(app, output.String(), func(one outcome[*describedObject], out io.Writer, style report.Style) error {
-			return report.Description(out, one.Result.Description, style, one.Result.fixes, clusters.flagsOf(one.Name)...)
+			return report.Description(out, one.Result.Description, style, one.Result.fixes, one.Result.repair...)
 		}), exitWith(pages.verdict()))
 	}
 	return cmd
@@ -69,18 +73,6 @@ The exit code is that of check, for the findings of this thing.`,
 
 type describedObject struct {
 	*views.Description
-	fixes func(policy.Finding) bool
-}
-
-// keepWhereFound leaves out the members that certainly lack the object. It is an error if all of them do.
-func keepWhereFound[T any](all *outcomes[T]) error {
-	first := all.Clusters[0]
-	all.Clusters = slices.DeleteFunc(all.Clusters, func(one outcome[T]) bool {
-		missing, ok := errors.AsType[*views.NotFoundError](one.err)
-		return ok && !missing.Unsure
-	})
-	if len(all.Clusters) == 0 {
-		return fmt.Errorf("no cluster of the fleet has this object; %s%w", in(first.Name), first.err)
-	}
-	return nil
+	fixes  func(policy.Finding) bool
+	repair []string
 }

@@ -82,7 +82,7 @@ func (f *sharedFlags) validate() error {
 
 // neverEmpty are the flags whose absence widens what a command does, or changes what it acts on.
 var neverEmpty = []string{
-	"capi-cluster", "capi-clusters", "config", "contexts", "journal", "management-context", "management-kubeconfig", "os-cloud", "out",
+	"capi-cluster", "capi-clusters", "config", "contexts", "journal", "management-context", "management-kubeconfig", "namespace", "os-cloud", "out",
 	"peer-context", "peer-kubeconfig", "plan", "router", "rule", "snapshot",
 }
 

@@ -29,6 +29,7 @@ type getFlags struct {
 	*fleetFlags
 	output    *choice
 	noHeaders bool
+	namespace *string
 }
 
 func newGetCommand(app *app) *cobra.Command {
@@ -60,18 +61,21 @@ If no cluster answers, the table shows what OpenStack alone knows.`,
 	output := &choice{allowed: []string{"table", "wide", "json", "yaml"}}
 	cmd.PersistentFlags().VarP(output, "output", "o", "output format: "+strings.Join(output.allowed, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(output.allowed, cobra.ShellCompDirectiveNoFileComp))
-	flags := &getFlags{fleetFlags: addFleetFlagsTo(app, cmd, cmd.PersistentFlags()), output: output}
+	flags := &getFlags{fleetFlags: addFleetFlagsTo(app, cmd, cmd.PersistentFlags()), output: output, namespace: addNamespace(cmd.PersistentFlags())}
+	// Every namespace is the default.
+	cmd.PersistentFlags().BoolP("all-namespaces", "A", true, "")
+	cmd.PersistentFlags().Lookup("all-namespaces").Hidden = true
 	cmd.PersistentFlags().BoolVar(&flags.noHeaders, "no-headers", false, "leave out the table's first line")
 	cmd.AddCommand(
 		listing[views.Node]{
 			"nodes", []string{"node", "no"}, "Show Nodes with their servers and ports", views.Nodes, report.NodeCells,
 		}.command(flags),
 		listing[views.LoadBalancer]{
-			"loadbalancers", []string{"loadbalancer", "lb"}, "Show the project's load balancers with their Services and owners",
+			"loadbalancers", []string{"loadbalancer", "lb", "services", "service", "svc"}, "Show the project's load balancers with their Services and owners",
 			views.LoadBalancers, report.LoadBalancerCells,
 		}.command(flags),
 		listing[views.Volume]{
-			"volumes", []string{"volume", "pv"}, "Show the project's volumes with their PersistentVolumes and attachments",
+			"volumes", []string{"volume", "pv", "persistentvolumes", "pvc", "persistentvolumeclaims"}, "Show the project's volumes with their PersistentVolumes and attachments",
 			views.Volumes, report.VolumeCells,
 		}.command(flags),
 		listing[views.FloatingIP]{
@@ -111,6 +115,7 @@ func (l listing[Row]) run(ctx context.Context, flags *getFlags, wanted []string)
 	var lists []*views.List[Row]
 	isWhole := len(read) == len(all.Clusters)
 	for _, one := range read {
+		l.view.KeepNamespace(one.Result, *flags.namespace)
 		lists, isWhole = append(lists, one.Result), isWhole && len(one.Result.Unknown) == 0
 	}
 	if len(wanted) > 0 {

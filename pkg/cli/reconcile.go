@@ -6,15 +6,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 )
 
 func newReconcileCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "reconcile",
+		Use:   "reconcile [THING...]",
 		Short: "Plan the repairs, and with --apply make them",
 		Long: `Plan the actions that repair what check finds, and prove on a copy what they fix.
 With --apply, run them, record each in a journal, and check again. Nothing prompts.
+
+With a THING, written as for describe, repair only what describe shows: its findings and their causes.
+The exit code is then that of those findings.
 
 An action that needs a gate runs only if --allow names it:
   disruptive      may cut traffic, undo a restriction, open to everyone, or edit a Kubernetes object
@@ -22,21 +26,32 @@ An action that needs a gate runs only if --allow names it:
   release-ips     gives up a floating IP
   delete-volumes  destroys data`,
 		Example: `  kubectl openstack reconcile
+  kubectl openstack reconcile node/worker-1 --apply
   kubectl openstack reconcile --apply --rule 'routes/*'
   kubectl openstack reconcile --allow disruptive --out plan.json
   kubectl openstack reconcile --allow disruptive --apply --plan plan.json`,
-		Args: cobra.NoArgs,
+		ValidArgsFunction: completeObjects,
 	}
-	flags, fleet := addRepairFlags(cmd), addFleetFlags(app, cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	flags, fleet, namespace := addRepairFlags(cmd), addFleetFlags(app, cmd), addNamespace(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := app.repairOptions(flags)
-		if err != nil {
+		if err == nil {
+			options.Objects, err = views.ParseObjectNames(args, *namespace)
+		}
+		needs := withViews
+		switch {
+		case err != nil:
 			return err
-		}
-		if flags.plan == "-" && fleet.given() {
+		case flags.plan == "-" && fleet.given():
 			return errors.New("for a fleet, --plan is the directory that --out wrote, and cannot be standard input")
+		case len(options.Objects) > 1 && fleet.given():
+			return errors.New("for a fleet, reconcile takes one object; run it once for each, or give --context")
+		case len(args) == 0 && cmd.Flags().Changed("namespace"):
+			return errors.New("-n only says where a named object is, and would not limit the repair; name the objects, as in: reconcile svc/web -n shop")
+		case len(args) == 0:
+			needs = rulesOnly
 		}
-		clusters, err := fleet.open(cmd.Context(), rulesOnly)
+		clusters, err := fleet.open(cmd.Context(), needs)
 		if err != nil {
 			return err
 		}

@@ -105,6 +105,9 @@ func (r repairRun) printFleet(notices []string) error {
 		all[i].Result.Report, all[i].Result.Plan, all[i].Verdict, all[i].err = m.Report, m.Plan, m.Verdict, m.Err
 	}
 	planned, err := gather(r.fleet, all)
+	if err == nil {
+		err = keepWhereFound(planned)
+	}
 	if err != nil {
 		return err
 	}
@@ -156,7 +159,11 @@ func (r repairRun) printApplied(m *pipeline.MemberRepair, format string) error {
 	return r.app.print(format, m.Report, func(out io.Writer, style report.Style) error {
 		// The table's advice is to run reconcile, which does not do another command's repairs.
 		reconciles := func(finding policy.Finding) bool { return m.Plan.Command == "reconcile" && m.Fixes(finding) }
-		if err := m.Report.Table(out, style, reconciles, r.app.sameFlags()...); err != nil {
+		words := r.app.sameFlags()
+		if len(m.Plan.Subjects) > 0 {
+			words = repairWords(m.Repair.Engine, m.Plan.Rules)
+		}
+		if err := m.Report.Table(out, style, reconciles, words...); err != nil {
 			return err
 		}
 		return report.Applied(out, m.Applied, style)

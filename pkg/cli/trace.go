@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/trace"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
@@ -37,8 +39,17 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 	port := cmd.Flags().String("port", "", "the destination port `N` (default: every port, or a Service's own)")
 	protocol := cmd.Flags().String("protocol", "", "the protocol `P`: tcp, udp, sctp, icmp or a number (default: tcp, or a Service's own)")
 	whatIf, fleet := addTerraformFlag(app, cmd), addFleetFlags(app, cmd)
-	output := addOutput(cmd, "table", "json", "yaml")
+	output, namespace := addOutput(cmd, "table", "json", "yaml"), addNamespace(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		for i, end := range args {
+			switch named, err := views.ParseObjectNames([]string{end}, *namespace); {
+			case *namespace == "":
+			case err != nil:
+				return err
+			case named[0].Kind != "":
+				args[i] = strings.ToLower(named[0].Kind) + "/" + named[0].Name
+			}
+		}
 		question, err := trace.Parse(args[0], args[1], *protocol, *port)
 		if err != nil {
 			return err

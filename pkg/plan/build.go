@@ -15,6 +15,8 @@ type Options struct {
 	// Command and Rules are recorded in the plan.
 	Command string
 	Rules   []string
+	// Subjects, if any, limit the plan to their findings and the causes of those.
+	Subjects []snapshot.Ref
 	// Allow holds the open gates.
 	Allow []string
 	// MaxDeletes is the most resources that one apply deletes, so zero allows none.
@@ -89,8 +91,9 @@ func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot,
 
 	plan := New(options.Command, state.Cluster, state.Cloud, state.TakenAt, outcome.steps(), outcome.holds())
 	plan.Rules = append(plan.Rules, options.Rules...)
+	chosen, plan.Subjects = p.inScope(chosen), options.Subjects
 	plan.Before, plan.Predicted, plan.Skipped = chosen, outcome.state, chosen.Skipped
-	plan.count(engine, outcome.result)
+	plan.count(engine, outcome.result, p.inScope(outcome.result))
 	plan.noteBlindSpots(engine, state, p.before)
 	if excess != "" {
 		plan.Warnings, plan.overLimit = append(plan.Warnings, excess), true
@@ -122,13 +125,15 @@ func (p *planner) excessDeletions(outcome *simulation) string {
 }
 
 // count fills in what the plan fixes and leaves. A finding is not fixed by its rule losing sight of it.
-func (p *Plan) count(engine *policy.Engine, after *policy.Result) {
+func (p *Plan) count(engine *policy.Engine, after, inScope *policy.Result) {
 	chosen, remaining, blinded := map[string]bool{}, map[string]bool{}, newlySkipped(p.Before, after)
 	for _, rule := range engine.Rules() {
 		chosen[rule.Name] = true
 	}
 	for _, finding := range after.Findings {
 		remaining[finding.Fingerprint] = true
+	}
+	for _, finding := range inScope.Findings {
 		if chosen[finding.Rule] && finding.Waiver == nil {
 			p.Remaining = append(p.Remaining, finding)
 		}

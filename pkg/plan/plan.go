@@ -21,6 +21,8 @@ type Plan struct {
 	Rules   []string         `json:"rules"`
 	Cluster snapshot.Cluster `json:"cluster"`
 	Cloud   snapshot.Cloud   `json:"cloud"`
+	// Subjects is set if the plan is only for the findings of some objects.
+	Subjects []snapshot.Ref `json:"subjects,omitempty"`
 	// Actions is in the order of execution.
 	Actions []Step `json:"actions"`
 	Held    []Held `json:"held"`

@@ -58,7 +58,7 @@ func (p *planner) planQuarantine(ctx context.Context) (*quarantine, error) {
 	}
 	leftovers := p.leftovers(unrestricted)
 	for _, mark := range marks {
-		if !leftovers[mark.Target.Key()] {
+		if !leftovers[mark.Target.Key()] && p.concerns(mark.Target) {
 			q.findings = append(q.findings, policy.Finding{
 				Rule: "--quarantine", Subject: mark.Target, Message: "is marked for deletion, but is no longer known to be unused",
 				Actions: []verbs.Action{marker.Unmark(mark.Target)},

@@ -23,6 +23,9 @@ func (p *planner) replacements(ctx context.Context, s *simulation, r *round, aft
 	for _, action := range slices.Concat(s.ran, r.actions) {
 		known[action.id] = true
 	}
+	for _, id := range p.knownElsewhere(s.result) {
+		known[id] = true
+	}
 	asksNothingNew := func(finding policy.Finding) bool {
 		return !slices.ContainsFunc(additionIDs(finding), func(id string) bool { return !known[id] })
 	}

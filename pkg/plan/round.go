@@ -54,8 +54,9 @@ type round struct {
 func (p *planner) gather(s *simulation, number int, excluded map[string]string, replacements []policy.Finding) (*round, error) {
 	r, byID, targets := &round{}, map[string]*action{}, newTargets(s.state)
 	causes := map[string]*policy.Finding{}
-	for i, finding := range s.result.Findings {
-		if causes[finding.Fingerprint] = &s.result.Findings[i]; p.repairs(finding) {
+	findings := p.inScope(s.result).Findings
+	for i, finding := range findings {
+		if causes[finding.Fingerprint] = &findings[i]; p.repairs(finding) {
 			r.repairs = append(r.repairs, &repair{finding: finding})
 		}
 	}

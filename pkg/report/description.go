@@ -36,12 +36,17 @@ func Description(out io.Writer, d *views.Description, style Style, fixes func(po
 	p.events(d)
 	p.findings(d.Findings)
 	p.skipped(d.Skipped)
+	p.notices(d.NotJudged)
 	if shown, hidden := fold(style, d.Unknown); len(shown) > 0 {
 		p.blank()
 		p.line(yellow, "This page may be incomplete: "+strings.Join(shown, "; ")+andMore(len(hidden))+".")
 	}
 	p.blank()
-	p.tally(summarize(d.Findings, d.Skipped), "No problems found with "+d.Subject.String()+".")
+	if summary := summarize(d.Findings, d.Skipped); len(d.Findings)+len(d.Skipped) > 0 || len(d.NotJudged)+len(d.Unknown) == 0 {
+		p.tally(summary, "No problems found with "+d.Subject.String()+".")
+	} else {
+		p.line(bold, "There is no finding, but "+d.Subject.String()+" was not fully checked.")
+	}
 	p.repairs(d.Findings, fixes, flags)
 	return p.Flush()
 }
@@ -104,11 +109,21 @@ func (p *page) comparisons(all []views.Comparison) {
 }
 
 func (p *page) events(d *views.Description) {
+	// Only Kubernetes objects have Events, and only OpenStack's have an ID.
+	hasEvents := d.Subject.ID == "" || slices.ContainsFunc(d.Joined, func(j views.Joined) bool { return j.Part && j.Subject.ID == "" })
+	if d.EventsKnown && !hasEvents {
+		return
+	}
 	p.section("Warning Events")
 	switch {
-	case slices.ContainsFunc(d.Unknown, func(reason string) bool { return strings.HasPrefix(reason, views.EventsSource+" ") }):
-		p.item(plain, "  ", dim, "The Events are not known: they could not be read, or the snapshot has none.")
-	case len(d.Events) == 0:
+	case !d.EventsKnown:
+		p.item(plain, "  ", dim, "The cluster's Events were not read.")
+	case d.Subject.Kind == views.PodKind:
+		p.item(plain, "  ", dim, "Of a pod's own Events, only those about its volumes are read.")
+	case len(d.Events) > 0:
+	case len(d.NotJudged) > 0:
+		p.item(plain, "  ", dim, "None of the Events that were read is about it.")
+	default:
 		p.item(plain, "  ", dim, "There are none. Kubernetes keeps an Event for about an hour.")
 	}
 	for _, event := range d.Events {

@@ -15,6 +15,8 @@ type Run struct {
 	Cloud []Argument
 	// Plugin is for the plugin's own commands.
 	Plugin []Argument
+	// Objects, if the run is about only these, keep a suggested `reconcile` from repairing anything else.
+	Objects []string
 }
 
 // anyCluster lists the flags that still hold when a command names another cluster than the run's.
@@ -22,6 +24,9 @@ var anyCluster = []string{"--kubeconfig", "--os-cloud", "--os-region-name", "--o
 
 // Arguments completes a command with the run's flags. An option that the command gives wins.
 func (r Run) Arguments(c Command) []string {
+	if repair := Plugin("reconcile"); len(r.Objects) > 0 && c.operandsAt() == len(c) && slices.Equal(c[:min(len(c), len(repair))], repair) {
+		c = slices.Concat(Plugin("reconcile"), New(r.Objects...), c[len(repair):])
+	}
 	end := c.operandsAt()
 	options := c[:end]
 	flags := r.flagsFor(options)

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
@@ -84,6 +85,8 @@ type View[Row any] struct {
 	names   func(Row) []string
 	judged  func(*Row) *Judged
 	compare func(a, b Row) int
+	// users returns the objects that use a row. Each ends in NAMESPACE/NAME.
+	users func(Row) []string
 	// inProject is nil for a view that lists only the cluster's own objects.
 	inProject func(Row) (id string, used bool)
 }
@@ -131,6 +134,17 @@ func (v View[Row]) Narrow(lists []*List[Row], wanted []string) error {
 		}
 	}
 	return nil
+}
+
+// KeepNamespace keeps the rows that belong to an object in the namespace. As in kubectl, it leaves a list of Nodes as it is.
+func (v View[Row]) KeepNamespace(list *List[Row], namespace string) {
+	if namespace == "" || v.users == nil {
+		return
+	}
+	list.Elsewhere = 0
+	list.Items = slices.DeleteFunc(list.Items, func(row Row) bool {
+		return !slices.ContainsFunc(v.users(row), func(key string) bool { return path.Base(path.Dir(key)) == namespace })
+	})
 }
 
 // InProject returns the ID of a row that each cluster of a project lists, and whether this cluster has to do with it.

@@ -73,6 +73,7 @@ var LoadBalancers = View[LoadBalancer]{
 	names: func(lb LoadBalancer) []string {
 		return slices.Concat(withBareNames(lb.Services), []string{Text(lb.Name), Text(lb.ID), Text(lb.VIPAddress)}, lb.FloatingIPs)
 	},
+	users: func(lb LoadBalancer) []string { return lb.Services },
 	inProject: func(lb LoadBalancer) (string, bool) {
 		return Text(lb.ID), len(lb.Services) > 0 || Text(lb.Owner) == "ours"
 	},
@@ -111,6 +112,7 @@ var Volumes = View[Volume]{
 	names: func(v Volume) []string {
 		return slices.Concat(v.PersistentVolumes, []string{v.ID, Text(v.Name)}, withBareNames(v.Claims))
 	},
+	users:     func(v Volume) []string { return v.Claims },
 	inProject: func(v Volume) (string, bool) { return v.ID, len(v.PersistentVolumes) > 0 || Text(v.Owner) == "ours" },
 	compare: func(a, b Volume) int {
 		return cmp.Or(compareOwners(a.Owner, b.Owner), strings.Compare(a.Label(), b.Label()))
@@ -142,6 +144,7 @@ var FloatingIPs = View[FloatingIP]{
 	parts:     []string{"neutron", "attached", "users"},
 	shownIn:   "floatingips",
 	names:     func(ip FloatingIP) []string { return []string{ip.Address, ip.ID} },
+	users:     func(ip FloatingIP) []string { return ip.UsedBy },
 	inProject: func(ip FloatingIP) (string, bool) { return ip.ID, len(ip.UsedBy) > 0 },
 	compare: func(a, b FloatingIP) int {
 		first, _ := netip.ParseAddr(a.Address)

@@ -14,17 +14,28 @@ import data.lib.events
 import data.lib.machines
 
 # Takes {"subject": REF, "parts": [REF]}. `parts` is for a pod, which is not in the snapshot: its Node and its claims.
-# The findings about `subjects` are the thing's own.
 page(question) := {
 	"details": _details(start),
 	"joined": array.concat(_listed(parts - {start}, true), _listed(_surroundings(parts) - parts, false)),
-	"subjects": (({_ref(handle) | some handle in parts} | _members(parts)) | {question.subject}),
+	"subjects": subjects(question),
+	"not_judged": _not_judged(start),
 	"events": _events(parts | {start}),
 	"comparisons": [_comparison(handle) | some handle in _in_order(parts)],
 } if {
 	start := _handle(question.subject)
-	parts := _with_parts({handle | some ref in array.concat([question.subject], question.parts); handle := _handle(ref); _object(handle)})
+	parts := _parts_of(question)
 }
+
+# The findings about these are the object's own.
+subjects(question) := ({_ref(handle) | some handle in parts} | _members(parts)) | {question.subject} if {
+	parts := _parts_of(question)
+}
+
+_parts_of(question) := _with_parts({handle |
+	some ref in array.concat([question.subject], question.parts)
+	handle := _handle(ref)
+	_object(handle)
+})
 
 # The kinds, in the order in which a page lists them: from Kubernetes down to the network.
 _kinds := [

@@ -49,6 +49,8 @@ _fields := {
 	"Server": [
 		["status", "status"], ["task", "OS-EXT-STS:task_state"], ["fault", ["fault", "message"]],
 		["zone", "OS-EXT-AZ:availability_zone"], ["flavor", ["flavor", "original_name"]],
+		# Nova shows these two only to an administrator.
+		["hypervisor", "OS-EXT-SRV-ATTR:hypervisor_hostname"], ["compute host", "OS-EXT-SRV-ATTR:host"],
 	],
 	"Volume": [["status", "status"], ["size in GiB", "size"], ["type", "volume_type"], ["zone", "availability_zone"]],
 	"VolumeSnapshot": [["status", "status"], ["size in GiB", "size"]],

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
@@ -16,6 +17,8 @@ type RepairOptions struct {
 	// Plan goes to plan.Build. The pipeline sets its Command. Reviewed is a saved plan, whose rules are the default.
 	Plan   plan.Options
 	FailOn policy.Severity
+	// Objects, if any, limit the repair to their findings and the causes of those. The runner must have the views.
+	Objects []views.ObjectName
 }
 
 func (o RepairOptions) rules() []string {
@@ -27,7 +30,11 @@ func (o RepairOptions) rules() []string {
 
 // Request reads what every enabled rule reads, since the proof of a plan asks them all what the plan would break.
 func (o RepairOptions) Request() Request {
-	return Request{Rules: policy.Options{Rules: o.rules()}, Sources: planSources}
+	request := Request{Rules: policy.Options{Rules: o.rules()}, Sources: planSources}
+	if len(o.Objects) > 0 {
+		request.Sources = Everything
+	}
+	return request
 }
 
 func planSources(engine *policy.Engine) []string {
@@ -57,7 +64,14 @@ func (r *Runner) Reconcile(ctx context.Context, target Target, options RepairOpt
 }
 
 // Reconcile plans on the session's present snapshot. The session must have been opened with options.Request().
-func (s *Session) Reconcile(ctx context.Context, options RepairOptions) (*Repair, error) {
+func (s *Session) Reconcile(ctx context.Context, options RepairOptions) (_ *Repair, err error) {
+	if len(options.Objects) > 0 {
+		if options.Plan.Subjects, err = s.subjectsOf(ctx, options.Objects); err != nil {
+			return nil, err
+		}
+	} else if options.Plan.Reviewed != nil {
+		options.Plan.Subjects = options.Plan.Reviewed.Subjects
+	}
 	options.Plan.Command = "reconcile"
 	return s.repair(ctx, options, nil)
 }
