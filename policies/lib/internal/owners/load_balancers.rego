@@ -1,10 +1,14 @@
+# METADATA
+# custom:
+#   optional: [kubernetes.ingresses]
 package lib.internal.owners
 
 import data.lib.loadbalancers
+import data.lib.settings
 
-# Whose a load balancer is, as `lib.ownership` shows it.
+# How this package works
 #
-# The files named load_balancers_by_*.rego each add observations to the set `_observations`. One observation is
+# The files named from_*.rego each add observations to the set `_observations`. One observation is
 #
 #   {"id": LOAD_BALANCER_ID, "side": SIDE, "ground": GROUND, "text": "a phrase for the user"}
 #
@@ -33,7 +37,7 @@ evidence := {id: found |
 	some id, result in verdict
 	found := {
 		"verdict": result,
-		"for": (_texts(id, "for") | {"you claimed it with --claim" | claimed(id)}),
+		"for": (_texts(id, "for") | {"you claimed it with --claim" | id in settings.claims}),
 		"against": (_texts(id, "against") | {text | result == "foreign"; some text in _texts(id, "elsewhere")}),
 		"doubts": {text | result != "foreign"; some text in _texts(id, "doubt")},
 	}
@@ -55,7 +59,7 @@ _verdict(id) := "contested" if {
 	count(grounds(id, "for")) > 0
 	count(grounds(id, "doubt")) == 0
 } else := "ours" if {
-	claimed(id)
+	id in settings.claims
 	claimable(id)
 } else := "foreign" if {
 	count(grounds(id, "for")) == 0

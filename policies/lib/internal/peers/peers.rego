@@ -5,15 +5,16 @@ package lib.internal.peers
 import data.lib.members
 import data.lib.nodes
 import data.lib.services
+import data.lib.settings
 
-# The peers, without this cluster itself under another address or user.
-separate := [peer | some peer in input.peers; not _is_this_cluster(peer)]
+# Every peer. In `cleanup`, the cluster of a saved snapshot is a peer too, unless it is the cluster to clean up.
+others := [peer | some peer in input.peers; not _is_cleanup_target(peer)]
 
 # The UIDs of the peers.
-uids := {peer.cluster.uid | some peer in input.peers}
+uids := {peer.cluster.uid | some peer in others}
 
 # The IDs of the servers of all peers' Nodes.
-servers := {server | some peer in input.peers; some server in servers_of(peer)}
+servers := {server | some peer in others; some server in servers_of(peer)}
 
 # The IDs of the servers of one peer's Nodes.
 servers_of(peer) := {server | some node in peer.kubernetes.nodes; some server in _servers_of_node(node)}
@@ -21,7 +22,7 @@ servers_of(peer) := {server | some node in peer.kubernetes.nodes; some server in
 # Every peer's Services of type LoadBalancer, each as {"peer", "key", "uid", "id", "object"}.
 # The id is that of the load balancer in the Service's annotation, or "".
 load_balancer_services := [entry |
-	some peer in input.peers
+	some peer in others
 	some service in peer.kubernetes.services
 	service.spec.type == "LoadBalancer"
 	entry := {
@@ -33,13 +34,13 @@ load_balancer_services := [entry |
 
 # Every peer's Ingresses, each as {"peer", "key", "object"}.
 ingresses := [{"peer": peer.cluster.context, "key": services.key(ingress), "object": ingress} |
-	some peer in input.peers
+	some peer in others
 	some ingress in peer.kubernetes.ingresses
 ]
 
 # A phrase for each peer whose source, such as "kubernetes.services", could not be read.
 problems(source) := {$"{source} of peer {peer.cluster.context} is {state}" |
-	some peer in input.peers
+	some peer in others
 	state := object.get(peer.sources, [source, "state"], "not-collected")
 	not state in {"complete", "absent"}
 }
@@ -58,13 +59,13 @@ _has_name_or_uuid(node, server) if lower(node.status.nodeInfo.systemUUID) == ser
 
 _has_name_or_uuid(node, server) if lower(members.label({server})) == node.metadata.name
 
-_is_this_cluster(peer) if {
-	peer.cluster.uid != ""
-	peer.cluster.uid == input.cluster.uid
+_is_cleanup_target(peer) if {
+	peer.cluster == data.user.cleanup.snapshot_cluster
+	not settings.cluster.uid
+	count(servers_of(peer) & members.residents[data.user.cleanup.network_id]) > 0
 }
 
-# A peer's user may be unable to read the cluster's UID.
-_is_this_cluster(peer) if {
-	some node in peer.kubernetes.nodes
-	node.metadata.uid == nodes.by_name[node.metadata.name].metadata.uid
+_is_cleanup_target(peer) if {
+	peer.cluster == data.user.cleanup.snapshot_cluster
+	peer.cluster.uid == settings.cluster.uid.value
 }
