@@ -1,6 +1,8 @@
 package anonymize
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
@@ -14,12 +16,21 @@ import (
 
 // pseudonyms derives each pseudonym from a random key that is never saved, so a guess at the original cannot be tested.
 type pseudonyms struct {
-	key []byte
+	key   []byte
+	block cipher.Block
 	// given maps each original to its pseudonym, and taken holds the words among those.
 	given map[string]string
 	taken sets.Set[string]
 	// subnets keep the host part of their addresses, so that allocation pools keep their order and size.
 	subnets sets.Set[netip.Prefix]
+}
+
+func newPseudonyms(key string) *pseudonyms {
+	p := &pseudonyms{key: []byte(key), given: map[string]string{}, taken: sets.New[string](), subnets: sets.New[netip.Prefix]()}
+	blockKey := p.sum("ids")
+	// A key of 32 bytes is always valid.
+	p.block, _ = aes.NewCipher(blockKey[:])
+	return p
 }
 
 func (p *pseudonyms) sum(text string) [32]byte {
@@ -72,15 +83,13 @@ func (p *pseudonyms) id(original string) string {
 // hexDigits keeps common prefixes, with or without dashes, since names hold the first digits of IDs.
 // Leading "a"s stay too: early controllers named a load balancer "a" and its Service's UID.
 func (p *pseudonyms) hexDigits(id string) string {
-	pseudonym, seen := []byte(id), ""
-	for i, digit := range []byte(id) {
-		digits := "0123456789abcdef"
-		if seen == "" {
-			digits = strings.Replace(digits, "a", "", 1)
-		}
+	// The state is a secret function of the digits so far.
+	pseudonym, state, digits := []byte(id), make([]byte, aes.BlockSize), "0123456789bcdef"
+	for i, digit := range pseudonym {
 		if position := strings.IndexByte(digits, digit); position >= 0 {
-			pseudonym[i] = digits[(position+1+int(p.sum("id " + seen)[0])%(len(digits)-1))%len(digits)]
-			seen += string(digit)
+			p.block.Encrypt(state, state)
+			pseudonym[i] = digits[(position+1+int(state[0])%(len(digits)-1))%len(digits)]
+			state[1], digits = state[1]^digit, "0123456789abcdef"
 		}
 	}
 	return string(pseudonym)
@@ -100,10 +109,10 @@ func (p *pseudonyms) mac(original string) string {
 // deviceOf replaces the second half of a MAC address. The added digit keeps a leading "a" from staying.
 func (p *pseudonyms) deviceOf(half string) string { return p.hexDigits("0" + half)[1:] }
 
-// notPublic holds the ranges whose addresses are kept. Everything outside 2000::/3 is among them.
+// notPublic holds the ranges whose addresses are kept, apart from an IPv4 address at the end of an IPv6 one.
 var notPublic = func() (ranges []netip.Prefix) {
 	for text := range strings.FieldsSeq(`0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16
-		198.18.0.0/15 224.0.0.0/3 ::/3 4000::/2 8000::/1`) {
+		198.18.0.0/15 224.0.0.0/3 ::/80 64:ff9b::/96 fc00::/6`) {
 		ranges = append(ranges, netip.MustParsePrefix(text))
 	}
 	return ranges
@@ -115,7 +124,7 @@ func (p *pseudonyms) address(original netip.Addr) netip.Addr {
 	octets, flipped := original.AsSlice(), false
 	for bit := range original.BitLen() {
 		before, _ := original.Prefix(bit)
-		if slices.ContainsFunc(notPublic, before.Overlaps) {
+		if !flipped && slices.ContainsFunc(notPublic, before.Overlaps) {
 			continue
 		}
 		if flipped && p.subnets.Has(before) {
@@ -125,6 +134,10 @@ func (p *pseudonyms) address(original netip.Addr) netip.Addr {
 			octets[bit/8] ^= 0x80 >> (bit % 8)
 			flipped = true
 		}
+	}
+	// Mapped, NAT64 and ISATAP addresses end in an IPv4 address.
+	if original.Is6() && !flipped && (octets[0] == 0 || octets[10] == 0x5e && octets[11] == 0xfe) {
+		copy(octets[12:], p.address(netip.AddrFrom4([4]byte(octets[12:]))).AsSlice())
 	}
 	// An address that a host made itself ends in the second half of its MAC address.
 	if original.Is6() && octets[11] == 0xff && octets[12] == 0xfe {
@@ -145,6 +158,11 @@ func (p *pseudonyms) addressText(text string) (string, bool) {
 		return known, true
 	}
 	address := p.address(original)
+	// Whatever its range, an address that is spelled with dots at its end shows an IPv4 address.
+	if octets := address.As16(); original.Is6() && strings.Contains(host, ".") && [4]byte(octets[12:]) == [4]byte(original.AsSlice()[12:]) {
+		copy(octets[12:], p.address(netip.AddrFrom4([4]byte(octets[12:]))).AsSlice())
+		address = netip.AddrFrom16(octets)
+	}
 	if prefix, err := netip.ParsePrefix(text); err == nil && prefix == prefix.Masked() {
 		address = netip.PrefixFrom(address, prefix.Bits()).Masked().Addr()
 	}

@@ -9,14 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 func TestRangesKeepExactlyTheirAddresses(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	p := &pseudonyms{key: []byte("test"), given: map[string]string{}, subnets: sets.New[netip.Prefix]()}
+	p := newPseudonyms("test")
 	isKept := func(address netip.Addr) bool {
 		return slices.ContainsFunc(notPublic, func(kept netip.Prefix) bool { return kept.Contains(address) })
 	}
@@ -46,6 +44,8 @@ func TestNothingThatIdentifiesIsLeft(t *testing.T) {
 	state.Set("kubernetes.services", []json.RawMessage{[]byte(`{"metadata": {"name": "internal", "namespace": "hooli",
 		"annotations": {"umbrella.example/owner": "wayne"}, "labels": {"cyberdyne.example/team": "stark"}},
 		"status": {"conditions": [{"message": "cannot reach tyrell.example"}]}}`)})
+	state.Set("openstack.floatingips", []json.RawMessage{[]byte(`{"tags": ["::ffff:198.51.100.80", "64:ff9b::c633:6451", "198_51_100_78", "ip198.51.100.77"],
+		"description": "Floating IP for Kubernetes external service a/b from cluster c, call +49 30 40312 77215"}`)})
 	state.Set("kubernetes.oscorps", []json.RawMessage{[]byte(`{"metadata": {"name": "x"}}`)})
 	state.SetMissing("openstack.volumes", snapshot.Failed, "https://wonka.example timed out")
 
@@ -59,7 +59,7 @@ func TestNothingThatIdentifiesIsLeft(t *testing.T) {
 		copies = append(copies, strings.ToLower(string(text)))
 	}
 	for secret := range strings.FieldsSeq(`7b0e2c1a müller 支付 198-51-100 jana 4711 3c:fd:fe 12:34:56 fe12:3456 frankfurt vendor_field globex
-		2001:db8 initech 198.51.100 internal hooli umbrella wayne cyberdyne stark tyrell oscorps wonka`) {
+		2001:db8 initech 198.51.100 internal hooli umbrella wayne cyberdyne stark tyrell oscorps wonka 51.100 51_100 c633:6451 40312 77215`) {
 		if strings.Contains(copies[0], secret) && strings.Contains(copies[1], secret) {
 			t.Errorf("%q is still in %s", secret, copies[0])
 		}

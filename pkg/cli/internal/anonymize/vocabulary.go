@@ -1,14 +1,17 @@
 package anonymize
 
 import (
+	_ "embed"
 	"io/fs"
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/policies"
 )
 
@@ -19,10 +22,23 @@ type vocabulary struct {
 	literals sets.Set[string]
 	// phrases holds the literals that have a separator, such as "kube_service_". They are kept wherever they stand, in any case.
 	phrases, phraseStarts sets.Set[string]
+	// constants holds the values that the APIs define.
+	constants sets.Set[string]
 }
 
-func readVocabulary() (*vocabulary, error) {
-	v := &vocabulary{sets.New("id", "name", "kind", "apiVersion", "metadata", "namespace", "uid"), sets.New[string](), sets.New[string]()}
+//go:embed constants.txt
+var constants string
+
+var readVocabulary = sync.OnceValues(func() (*vocabulary, error) {
+	v := &vocabulary{sets.New("id", "name", "kind", "apiVersion", "metadata", "namespace", "uid"), sets.New[string](), sets.New[string](), sets.New[string]()}
+	for line := range strings.Lines(constants) {
+		if !strings.HasPrefix(line, "#") {
+			v.constants.Insert(strings.Fields(line)...)
+		}
+	}
+	for _, collection := range shapes.Collections {
+		v.constants.Insert(collection.Kind, collection.From.Service)
+	}
 	return v, fs.WalkDir(policies.Files, ".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".rego") || strings.HasSuffix(path, "_test.rego") || strings.Contains(path, "/fixture/") {
 			return err
@@ -40,7 +56,7 @@ func readVocabulary() (*vocabulary, error) {
 		}
 		return nil
 	})
-}
+})
 
 func (v *vocabulary) addTerm(term *ast.Term) (stop bool) {
 	literal, isString := term.Value.(ast.String)

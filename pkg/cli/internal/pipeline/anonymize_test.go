@@ -3,6 +3,8 @@ package pipeline_test
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +14,7 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/anonymize"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
@@ -69,5 +72,57 @@ func TestAnAnonymousCopyGivesTheSameFindings(t *testing.T) {
 			testcloud.Start(t, testcloud.Options{Recorded: name}).Setenv()
 			try(t, pipeline.Target{Connect: collect.Options{Kube: genericclioptions.NewConfigFlags(true)}})
 		})
+	}
+}
+
+// plant puts the marker in each string under a value: as the whole, as a word, or as a part of a word.
+func plant(value any, marker string, random *rand.Rand) any {
+	switch value := value.(type) {
+	case string:
+		return []string{marker, value + marker, marker + value, value + " " + marker, value + "-" + marker, marker + "/" + value}[random.IntN(6)]
+	case []any:
+		for i := range value {
+			value[i] = plant(value[i], marker, random)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			value[key] = plant(value[key], marker, random)
+			if _, isText := value[key].(string); isText {
+				value[key+"/"+marker] = marker
+			}
+		}
+	}
+	return value
+}
+
+func TestNoMarkerInAnyStringSurvivesAnonymizing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, path := range storedSnapshots() {
+		for marker, telling := range map[string]string{"AcmeBank": "acmebank", "jana@acme.example": "jana@|@acme", "+49 30 40312 77215": "40312.77215", "198.51.100.77": `51\.100\.77`} {
+			text, _ := os.ReadFile(path)
+			var document map[string]any
+			if err := json.Unmarshal(text, &document); err != nil {
+				t.Fatal(err)
+			}
+			document["clockOffsets"] = map[string]int{marker: 1}
+			document["lookups"] = []any{map[string]any{"kind": "Server", "id": "a", "result": "other-project", "detail": "b"}}
+			document["peers"] = []any{map[string]any{"cluster": map[string]any{"context": "a", "created_at": "b", "unreachable": "c"}}}
+			for _, part := range []string{"cluster", "cloud", "lookups", "peers", "kubernetes", "openstack"} {
+				plant(document[part], marker, random)
+			}
+			text, _ = json.Marshal(document)
+			state, err := snapshot.Parse(text)
+			if err != nil {
+				t.Fatal(err)
+			}
+			anonymous, _, err := anonymize.Snapshot(state)
+			if err != nil {
+				t.Fatal(err)
+			}
+			copied, _ := json.Marshal(anonymous)
+			if found := regexp.MustCompile(telling).FindIndex(bytes.ToLower(copied)); found != nil {
+				t.Errorf("%s: the copy has %s", filepath.Base(path), copied[max(found[0]-80, 0):found[1]])
+			}
+		}
 	}
 }
