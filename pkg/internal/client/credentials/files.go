@@ -206,6 +206,8 @@ func readSection(path, section string) (map[string]node, error) {
 	return entries, nil
 }
 
+const maxCloudsFile = 2 << 20
+
 const openrcHint = ". If the file is an openrc script, run `source` on it instead"
 
 // quoted matches what the parser repeats from the file, which may be a password.
@@ -220,10 +222,13 @@ func parseClouds(content []byte) (map[string]node, error) {
 }
 
 func parseSection(text []byte, section string) (map[string]node, error) {
-	if err := textfile.CheckYAMLSize(text); err != nil {
+	if len(text) > maxCloudsFile {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxCloudsFile>>20)
+	}
+	if err := textfile.CheckYAML(text); err != nil {
 		return nil, err
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(bytes.TrimRight(text, "\x1a")))
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var entries map[string]node
 	for {
 		var document node
@@ -232,7 +237,7 @@ func parseSection(text []byte, section string) (map[string]node, error) {
 			return entries, nil
 		case err != nil:
 			return nil, fmt.Errorf("it is not valid YAML (%s); %s",
-				quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), ""), textfile.YAMLAdvice(text, "check its indentation, and put the password in quotes"+openrcHint))
+				quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), ""), textfile.YAMLHint+". Also put the password in quotes"+openrcHint)
 		case document.fields[section].fields == nil:
 		case entries != nil:
 			return nil, errors.New("it holds more than one YAML document; put every cloud under one `" + section + ":`")

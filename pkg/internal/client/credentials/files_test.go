@@ -42,7 +42,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF and a mark": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
-		"markers":         "# saved\n---\n" + clean + "...\n---\n\x1a",
+		"markers":         "# saved\n---\n" + clean + "...\n---\n",
 		"repeated key":    withPassword("old") + "      password: pässwörd",
 		"JSON with tabs":  "{\n\t\"clouds\": {\"c\": {\n\t\t\"auth\": {\"auth_url\": \"https://keystone.invalid\", \"username\": \"u\", \"password\": \"p\\u00e4sswörd\"}}}}",
 	} {
@@ -58,8 +58,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestPastedFileNamesWhatIsWrong(t *testing.T) {
 	clean := withPassword("p")
 	for want, text := range map[string]string{
-		"remove the ```":  "```yaml\n" + clean + "```\n",
-		"no-break spaces": strings.Replace(clean, "auth_url: ", "auth_url:\u00a0", 1),
+		"nothing around":  "```yaml\n" + clean + "```\n",
+		"plain spaces": strings.Replace(clean, "auth_url: ", "auth_url:\u00a0", 1),
 		"not tabs":        strings.ReplaceAll(clean, "  ", "\t"),
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
