@@ -23,6 +23,13 @@ func (a *app) noteOrStop(ctx context.Context) (context.Context, func(line string
 	// By default a write to a closed pipe ends the process. The signal itself cannot mean "stop": a broken socket sends it too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, cancel := context.WithCancel(ctx)
+	// The default timeout must not cut a long repair in two.
+	if a.deadline.given && a.deadline.timeout > 0 {
+		a.deadline.instead(func() {
+			cancel()
+			a.note("Gave up after %s; raise --timeout. A write that has started will be finished.", a.deadline.timeout)
+		})
+	}
 	return ctx, func(line string) {
 		a.progress.pause(func() {
 			if _, err := fmt.Fprintln(a.errOut, report.Escape(line)); errors.Is(err, syscall.EPIPE) {
@@ -47,6 +54,7 @@ func (a *app) noteUndo(result *apply.Result, flags ...string) {
 
 // interruptible turns the first Ctrl-C into a cancellation. A second one ends the process, which the journal allows for.
 func (a *app) interruptible(ctx context.Context) (_ context.Context, stop func()) {
+	a.deadline.lift()
 	// A signal that nohup or the shell ignores for us stays ignored.
 	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
 	ctx, release := signal.NotifyContext(ctx, append(signals, syscall.SIGTERM)...)

@@ -48,7 +48,7 @@ func (f *sharedFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.demo, "demo", false, "read the built-in snapshot of a broken cluster in place of the APIs")
 	flags.StringVar(&f.config, "config", "", "the config `FILE` (default: $KUBECTL_OPENSTACK_CONFIG, or kubectl-openstack/config.yaml in your config directory)")
 	flags.StringArrayVar(&f.policies, "policy", nil, "also load the policies in this `PATH`: a directory, a bundle, or oci://HOST/REPOSITORY:TAG; can be repeated")
-	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "the longest that reading and checking may take; 0 is no limit")
+	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "the longest that a command may take on files, and each of its steps on live APIs; if given, it also stops an apply; 0 is no limit")
 	flags.CountVarP(&f.verbosity, "verbose", "v", "print the time of each source and each rule")
 	flags.StringArrayVar(&f.peerContexts, "peer-context", nil, "the context `NAME` of another cluster in the project; can be repeated")
 	flags.StringArrayVar(&f.peerKubeconfigs, "peer-kubeconfig", nil, "the kubeconfig `FILE` of another cluster in the project; can be repeated")

@@ -78,6 +78,7 @@ func forEach[T any](ctx context.Context, f *fleet, request pipeline.Request, vis
 
 // gather takes an outcome for each member, in their order.
 func gather[T any](f *fleet, all []outcome[T]) (*outcomes[T], error) {
+	f.app.deadline.liftDefault()
 	o := &outcomes[T]{Notices: []string{}, alone: f.alone()}
 	for i, one := range all {
 		switch one.Name = f.members[i].Name; {

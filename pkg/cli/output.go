@@ -19,6 +19,7 @@ func (a *app) style(format string) report.Style {
 
 // print gives a program the document, and a person what forPeople writes.
 func (a *app) print(format string, document any, forPeople func(io.Writer, report.Style) error) error {
+	a.deadline.liftDefault()
 	if isDocument(format) {
 		return report.Document(a.out, format, document)
 	}

@@ -41,6 +41,7 @@ type app struct {
 	out, errOut io.Writer
 	flags       sharedFlags
 	progress    progress
+	deadline    deadline
 }
 
 // Main runs the plugin and returns its exit code. The first argument is the program's name.
@@ -51,7 +52,7 @@ func Main(args []string, in io.Reader, out, errOut io.Writer) int {
 	}
 	root := newRootCommand(shared)
 	root.SetArgs(commandLine(args))
-	err := root.ExecuteContext(context.Background())
+	err := shared.deadline.run(func() error { return root.ExecuteContext(context.Background()) })
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
@@ -82,6 +83,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 	}
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		app.command = cmd
+		app.deadline.start(app.flags.timeout, cmd.Flags().Changed("timeout"))
 		return refuseEmpty(cmd.Flags())
 	}
 	root.SetIn(app.in)

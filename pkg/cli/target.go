@@ -38,10 +38,15 @@ func (a *app) runner(needs compilation) (*pipeline.Runner, error) {
 }
 
 func (a *app) runnerOptions(cfg *config.Config, needs compilation) pipeline.Options {
-	return pipeline.Options{
+	options := pipeline.Options{
 		Config: cfg, Policies: a.flags.policies, RulesOnly: bool(needs), Timeout: a.flags.timeout,
 		Warn: func(warning string) { a.note("warning: %s", warning) },
 	}
+	// From files, the timeout is that of the whole command.
+	if !a.flags.offline() {
+		options.Allow = a.deadline.allow
+	}
+	return options
 }
 
 // liveTarget is the cluster and the project that the shared flags name, whatever --snapshot says.

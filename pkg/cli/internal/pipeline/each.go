@@ -22,6 +22,9 @@ func IsDuplicate(err error) bool { return errors.Is(err, collect.ErrDuplicate) }
 // mostLogins bounds how many members connect at once. The requests to each cloud have a bound of their own.
 const mostLogins = 32
 
+// stepsOfARead is the most steps, each under the timeout, that lie between two snapshots of a fleet.
+const stepsOfARead = 6
+
 // ForEach opens a session on each member. Each project is read once, and its clusters are each other's peers.
 // A member that fails never stops the others. The error is one that all share, such as a mistake in a policy.
 func (r *Runner) ForEach(ctx context.Context, members []Member, request Request, visit Visit) error {
@@ -90,7 +93,9 @@ func (r *Runner) forEachLive(ctx context.Context, members []Member, usable []int
 	usable = slices.DeleteFunc(usable, func(i int) bool { return connections[i] == nil })
 	connections = slices.DeleteFunc(connections, func(c *collect.Connection) bool { return c == nil })
 	wanted := func() ([]string, error) { return sources, nil }
+	r.allow(stepsOfARead * r.timeout)
 	collect.Snapshots(ctx, connections, wanted, r.timeout, func(i int, state *snapshot.Snapshot, err error) {
+		r.allow(stepsOfARead * r.timeout)
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = r.timedOut(err)
 		}

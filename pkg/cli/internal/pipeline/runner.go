@@ -27,6 +27,8 @@ type Options struct {
 	RulesOnly bool
 	// Timeout limits each step of reading or checking. Zero is no limit.
 	Timeout time.Duration
+	// Allow, if set, is told around each step how long it may be until the next one starts or ends.
+	Allow func(time.Duration)
 	// Warn, if set, is given each warning about the policies once. Another goroutine calls it.
 	Warn func(warning string)
 }
@@ -35,6 +37,7 @@ type Options struct {
 type Runner struct {
 	config  *config.Config
 	timeout time.Duration
+	allow   func(time.Duration)
 	catalog func() (*policy.Catalog, error)
 }
 
@@ -42,7 +45,10 @@ type Runner struct {
 func NewRunner(options Options) *Runner {
 	cfg, loader := cmp.Or(options.Config, &config.Config{}), Loader(options.Timeout)
 	loader.RulesOnly = options.RulesOnly
-	r := &Runner{config: cfg, timeout: options.Timeout}
+	r := &Runner{config: cfg, timeout: options.Timeout, allow: options.Allow}
+	if r.allow == nil {
+		r.allow = func(time.Duration) {}
+	}
 	r.catalog = sync.OnceValues(func() (*policy.Catalog, error) {
 		catalog, err := loader.Load(cfg, options.Policies...)
 		if err == nil && options.Warn != nil {
@@ -67,6 +73,8 @@ func (r *Runner) Limit(ctx context.Context, step func(context.Context) error) er
 	if r.timeout == 0 {
 		return step(ctx)
 	}
+	r.allow(r.timeout)
+	defer r.allow(r.timeout)
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
 	err := step(ctx)
