@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -16,11 +14,8 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/terraform"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 const (
@@ -91,55 +86,14 @@ func (f *whatIfFlags) check(ctx context.Context, s *pipeline.Session, member str
 		if err != nil {
 			return nil, nil, err
 		}
-		pipeline.MarkKnown(prediction.After.Result, prediction.Before.Result.Findings, "The cluster has this finding without the Terraform plan too.")
-		return prediction.Session, prediction.After.Result, nil
+		return prediction.Session, prediction.Known(), nil
 	}
-	result, err := s.Check(ctx)
-	if err != nil || f.baseline == "" {
+	if f.baseline == "" {
+		result, err := s.Check(ctx)
 		return s, result, err
 	}
-	baseline := fileOf(f.baseline, member, ".json")
-	earlier, err := baselineFindings(ctx, s, baseline)
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot use the baseline %s: %w", baseline, err)
-	}
-	pipeline.MarkKnown(result, earlier, "The baseline "+baseline+" has this finding too.")
-	return s, result, nil
-}
-
-func baselineFindings(ctx context.Context, s *pipeline.Session, path string) ([]policy.Finding, error) {
-	const advice = "give --baseline a file written by: " + commandName + " check -o json"
-	text, err := textfile.Read(path, textfile.MaxDocument)
-	if err == nil {
-		text, err = textfile.ToJSON(text)
-	}
-	var earlier report.Report
-	if err == nil && json.Unmarshal(text, &earlier) != nil {
-		err = errors.New("it is not a whole report or snapshot")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; %s", err, advice)
-	}
-	if earlier.APIVersion != snapshot.APIVersion || earlier.Kind != "Report" && earlier.Kind != "Snapshot" {
-		return nil, errors.New("it is not a report or a snapshot; " + advice)
-	}
-	// Findings are known by their objects' names, so another cluster's would hide this one's.
-	today := diff.Side{Cluster: s.State.Cluster, Cloud: s.State.Cloud}
-	if mismatch := today.Mismatch(diff.Side{Cluster: earlier.Cluster, Cloud: earlier.Cloud}); mismatch != "" {
-		return nil, fmt.Errorf("the baseline and this check are of %s; choose the baseline's cluster with --context, or %s", mismatch, advice)
-	}
-	if earlier.Kind == "Report" {
-		return earlier.Findings, nil
-	}
-	state, err := snapshot.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	result, err := s.With(state).Check(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return result.Findings, nil
+	result, err := s.CheckAgainst(ctx, fileOf(f.baseline, member, ".json"))
+	return s, result, err
 }
 
 // after returns the session as it would be after the plan, for a command that judges no findings, and whether that is in doubt.

@@ -43,8 +43,10 @@ type Finding struct {
 	// CausedBy holds the fingerprints of the findings that explain this one, worst first. They are in the same result,
 	// none of them is waived, and following them never leads back to this finding.
 	CausedBy []string `json:"caused_by,omitempty"`
-	// Known marks a finding that a baseline has too, or that a Terraform plan does not cause. It then has a Waiver with no expiry.
+	// Known marks a finding that a baseline has too, or that a Terraform plan does not cause.
 	Known bool `json:"known,omitempty"`
+	// Was is the severity and message that a baseline, an older snapshot or the state before a plan gives a finding that has since changed.
+	Was string `json:"was,omitempty"`
 	// TerraformAddress names the resource of a Terraform plan that causes the finding.
 	TerraformAddress string `json:"terraform_address,omitempty"`
 }
@@ -78,11 +80,13 @@ type Result struct {
 	NotApplicable []string
 	// Notices never change the verdict. They come from rules, from sources that were not read, and from expired and unused waivers.
 	Notices []string
+	// KnownBecause is a sentence that says why the Known findings do not count.
+	KnownBecause string
 }
 
-// Fails reports whether a finding that is not waived is at least as bad as the threshold.
+// Fails reports whether a finding that is neither waived nor known is at least as bad as the threshold.
 func (r *Result) Fails(threshold Severity) bool {
 	return slices.ContainsFunc(r.Findings, func(finding Finding) bool {
-		return finding.Waiver == nil && finding.Severity.Rank() <= threshold.Rank()
+		return finding.Waiver == nil && !finding.Known && finding.Severity.Rank() <= threshold.Rank()
 	})
 }

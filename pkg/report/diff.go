@@ -78,6 +78,7 @@ func (p *page) diffFindings(title string, findings []diff.Finding, sentences map
 		for _, finding := range shown {
 			label := fmt.Sprintf("  %-*s", labelWidth-2, status(finding.Finding))
 			p.item(severityColor(finding.Severity), label, plain, fmt.Sprintf("%s: %s [%s]", finding.Subject, finding.Message, finding.Rule))
+			p.was(finding.Finding, labelWidth)
 			var lines []string
 			for _, subject := range finding.Changes {
 				lines = slices.Concat(lines, sentences[subject])

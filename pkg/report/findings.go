@@ -121,6 +121,7 @@ func (p *page) advice(finding policy.Finding, indent int, lead string) {
 		p.item(dim, label, dim, waiverText(finding.Waiver))
 		return
 	}
+	p.was(finding, indent)
 	lines := adviceLines(finding)
 	p.item(green, label, plain, lead+lines[0])
 	for _, line := range lines[1:] {
@@ -130,6 +131,20 @@ func (p *page) advice(finding policy.Finding, indent int, lead string) {
 			p.verbatim(len(label), line)
 		}
 	}
+}
+
+// was shows why a finding that an earlier check had too is not known.
+func (p *page) was(finding policy.Finding, indent int) {
+	if finding.Was != "" {
+		p.item(dim, strings.Repeat(" ", indent), dim, wasText(finding))
+	}
+}
+
+func wasText(finding policy.Finding) string {
+	if finding.Was == string(finding.Severity)+": "+finding.Message {
+		return "Its evidence has changed, so it counts as new."
+	}
+	return "It has changed, so it counts as new. It was: " + finding.Was
 }
 
 // adviceLines is what to do about a finding, and never empty.

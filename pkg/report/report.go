@@ -49,6 +49,13 @@ func New(state *snapshot.Snapshot, result *policy.Result) *Report {
 		Facts: result.Facts, Findings: result.Findings, Skipped: result.Skipped, Notices: append([]string{}, result.Notices...),
 		Summary: summarize(result.Findings, result.Skipped),
 	}
+	// The report's format gives the reason for every finding that does not count under `waiver`.
+	r.Findings = slices.Clone(r.Findings)
+	for i, finding := range r.Findings {
+		if finding.Known {
+			r.Findings[i].Waiver = &policy.Waiver{Reason: result.KnownBecause}
+		}
+	}
 	r.Summary.Nodes = len(state.Items("kubernetes.nodes"))
 	r.Summary.Checked, r.Summary.NotApplicable = append([]string{}, result.Checked...), append([]string{}, result.NotApplicable...)
 	return r

@@ -75,15 +75,16 @@ func Compare(before, after Judged) *Diff {
 	}
 	objects := d.compareSources(before.State, after.State)
 
-	isKnown, remains := Among(before.Result.Findings), Among(after.Result.Findings)
+	earlier, later := EarlierOf(before.Result.Findings), EarlierOf(after.Result.Findings)
 	for _, finding := range after.Result.Findings {
-		if !isKnown(finding) {
+		if !earlier.Covers(finding) {
+			finding.Was = earlier.Was(finding)
 			d.Findings.New = append(d.Findings.New, Finding{finding, objects.related(finding, d.Changes)})
 		}
 	}
 	for _, finding := range before.Result.Findings {
-		switch {
-		case remains(finding):
+		switch now, remains := later[finding.Fingerprint]; {
+		case remains && now.Severity.Rank() <= finding.Severity.Rank():
 		case slices.ContainsFunc(d.Skipped, func(skip policy.Skip) bool { return skip.Rule == finding.Rule }):
 			d.NotCompared = append(d.NotCompared, Gap{fmt.Sprintf("%s on %s", finding.Rule, finding.Subject), "the rule was skipped for the new snapshot"})
 		default:
@@ -102,18 +103,6 @@ func (s Side) Mismatch(other Side) string {
 		return "different clusters"
 	}
 	return ""
-}
-
-// Among returns a test for whether the list has a finding too, and at least as severe.
-func Among(findings []policy.Finding) func(policy.Finding) bool {
-	severities := map[string]policy.Severity{}
-	for _, finding := range findings {
-		severities[finding.Fingerprint] = finding.Severity
-	}
-	return func(finding policy.Finding) bool {
-		severity, found := severities[finding.Fingerprint]
-		return found && severity.Rank() <= finding.Severity.Rank()
-	}
 }
 
 // Result holds the new findings alone, since only those count for the exit code.

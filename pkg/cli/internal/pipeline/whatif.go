@@ -38,8 +38,8 @@ func (s *Session) Predict(ctx context.Context, plan *terraform.Plan) (*Predictio
 	}
 	after.Notices = slices.Concat(after.Notices, caveats.Notices)
 
-	isKnown := diff.Among(before.Findings)
-	presentAfter := map[int]func(policy.Finding) bool{plan.Steps(): diff.Among(after.Findings)}
+	isKnown := diff.EarlierOf(before.Findings).Covers
+	presentAfter := map[int]func(policy.Finding) bool{plan.Steps(): diff.EarlierOf(after.Findings).Covers}
 	for i, finding := range after.Findings {
 		if isKnown(finding) {
 			continue
@@ -50,7 +50,7 @@ func (s *Session) Predict(ctx context.Context, plan *terraform.Plan) (*Predictio
 				var partial *policy.Result
 				state, _ := plan.Apply(s.State, step+1)
 				if partial, err = s.With(state).Check(ctx); err == nil {
-					presentAfter[step+1] = diff.Among(partial.Findings)
+					presentAfter[step+1] = diff.EarlierOf(partial.Findings).Covers
 				}
 			}
 			return err != nil || presentAfter[step+1](finding)
@@ -68,12 +68,8 @@ func (s *Session) Predict(ctx context.Context, plan *terraform.Plan) (*Predictio
 	return &Prediction{diff.Judged{State: s.State, Result: before}, diff.Judged{State: state, Result: after}, edited}, nil
 }
 
-// MarkKnown keeps the findings that an earlier result has too from counting for the verdict. A finding that has become worse still counts.
-func MarkKnown(result *policy.Result, earlier []policy.Finding, reason string) {
-	isKnown := diff.Among(earlier)
-	for i, finding := range result.Findings {
-		if finding.Waiver == nil && isKnown(finding) {
-			result.Findings[i].Known, result.Findings[i].Waiver = true, &policy.Waiver{Reason: reason}
-		}
-	}
+// Known returns the result after the plan, in which the findings that the plan does not cause are known.
+func (p *Prediction) Known() *policy.Result {
+	markKnown(p.After.Result, diff.EarlierOf(p.Before.Result.Findings), "The cluster has this finding without the Terraform plan too.")
+	return p.After.Result
 }
