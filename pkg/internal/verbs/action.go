@@ -54,7 +54,7 @@ func Check(actions []Action, state *snapshot.Snapshot) ([]Action, error) {
 		if change.Creates() {
 			created[change.Target.Key()] = true
 		} else if change.Deletes() {
-			deletionGates[change.Target.Key()] = change.verb.gatesOf(change.params)
+			deletionGates[change.Target.Key()] = change.params.gates
 		}
 	}
 	checked := make([]Action, len(actions))
@@ -64,9 +64,9 @@ func Check(actions []Action, state *snapshot.Snapshot) ([]Action, error) {
 				return nil, fmt.Errorf("the target %s of %s is not in the snapshot, and the finding does not create it", ref, change.Verb)
 			}
 		}
-		own, partOfDeletion := deletionGates[change.verb.partOfDeletion(change.params).Key()]
+		own, partOfDeletion := deletionGates[change.params.partOf.Key()]
 		if !partOfDeletion {
-			own = change.verb.gatesOf(change.params)
+			own = change.params.gates
 		}
 		checked[i] = change.Action
 		checked[i].Needs = MergeGates(own, actions[i].Needs)
@@ -76,7 +76,7 @@ func Check(actions []Action, state *snapshot.Snapshot) ([]Action, error) {
 
 // completed adds the parameters that the verb takes from its target.
 func (c Change) completed(state *snapshot.Snapshot) (Change, error) {
-	if !c.verb.completes() {
+	if !c.params.incomplete {
 		return c, nil
 	}
 	target, err := c.Find(state)
@@ -84,7 +84,7 @@ func (c Change) completed(state *snapshot.Snapshot) (Change, error) {
 		return Change{}, err
 	}
 	c.params = c.verb.completed(target, c.params)
-	c.Params, err = json.Marshal(c.params)
+	c.Params, err = json.Marshal(c.params.value)
 	return c, err
 }
 
@@ -121,7 +121,7 @@ func parse(action Action, fromRule bool) (Change, error) {
 	if err = cmp.Or(err, checkTarget(verb, action.Target), CheckGates(action.Needs)); err != nil {
 		return Change{}, fmt.Errorf("%s: %w", action.Verb, err)
 	}
-	if action.Params, err = json.Marshal(params); err != nil {
+	if action.Params, err = json.Marshal(params.value); err != nil {
 		return Change{}, err
 	}
 	if verb.traits().creates {

@@ -16,7 +16,7 @@ import (
 type Change struct {
 	Action
 	verb   verb
-	params any
+	params *parameters
 }
 
 // Object is a target as a snapshot or a read showed it. It serves the changes of one verb on that target.
@@ -48,8 +48,8 @@ func digest(text string) string {
 
 // Describe says what happens to the target. It calls groups by name where the state, which may be nil, has them.
 func (c Change) Describe(state *snapshot.Snapshot) string {
-	text := c.verb.text(c.params)
-	for _, id := range c.groups() {
+	text := c.params.describe()
+	for _, id := range c.params.groups {
 		text = strings.ReplaceAll(text, *id, groupName(state, *id))
 	}
 	return text
@@ -59,7 +59,7 @@ func (c Change) Describe(state *snapshot.Snapshot) string {
 func (c Change) Sign() Sign { return c.verb.traits().sign }
 
 // Stage is the change's place in the order.
-func (c Change) Stage() Stage { return c.verb.stageOf(c.params) }
+func (c Change) Stage() Stage { return c.params.stage }
 
 // Bond says whether a finding's other actions can run without this one.
 func (c Change) Bond() Bond { return c.verb.traits().bond }
@@ -89,7 +89,7 @@ func (c Change) InKubernetes() bool {
 }
 
 // Observable reports whether a read shows that the change is done. If not, only the write's reply does.
-func (c Change) Observable() bool { return c.verb.observable() }
+func (c Change) Observable() bool { return c.params.observable }
 
 // Joins reports whether one write can carry both changes.
 func (c Change) Joins(other Change) bool {
@@ -142,7 +142,7 @@ func (c Change) Relations(target Object) Relations {
 		all.Sets[key] = absent
 	case c.Sign() == Adds:
 		all.Sets[key] = present
-		for _, id := range c.groups() {
+		for _, id := range c.params.groups {
 			all.Sets[groupRef(*id).Key()] = present
 		}
 	}
@@ -188,11 +188,9 @@ func Write(ctx context.Context, clients *Clients, target Object, batch []Change)
 	return batch[0].verb.send(ctx, clients, target, batch)
 }
 
-func (c Change) groups() []*string { return c.verb.groupsOf(c.params) }
-
 func (c Change) newGroups() []snapshot.Ref {
 	var refs []snapshot.Ref
-	for _, id := range c.groups() {
+	for _, id := range c.params.groups {
 		if IsNew(*id) {
 			refs = append(refs, groupRef(*id))
 		}
@@ -221,11 +219,11 @@ func (c Change) Resolve(created map[string]string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	for _, id := range append(resolved.groups(), &resolved.Target.ID) {
+	for _, id := range append(resolved.params.groups, &resolved.Target.ID) {
 		if actual, ok := created[*id]; ok {
 			*id = actual
 		}
 	}
-	resolved.Params, err = json.Marshal(resolved.params)
+	resolved.Params, err = json.Marshal(resolved.params.value)
 	return resolved, err
 }

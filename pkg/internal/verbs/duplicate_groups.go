@@ -12,8 +12,8 @@ import (
 
 // The creator of the group with the lowest ID gives the other creator this long to delete its group.
 const (
-	twinLooks = 8
-	twinPause = 250 * time.Millisecond
+	duplicateLooks = 8
+	duplicatePause = 250 * time.Millisecond
 )
 
 // keepOneGroup deletes the group that we have just created if an apply on another machine has created the same group.
@@ -24,15 +24,15 @@ const (
 func keepOneGroup(ctx context.Context, clients *Clients, id, name string, p newGroup) error {
 	for look := 1; ; look++ {
 		groups, err := listGroupsLike(ctx, clients, name, p)
-		twins := slices.DeleteFunc(groups, func(group json.RawMessage) bool { return shapes.ID(group) == id })
+		others := slices.DeleteFunc(groups, func(group json.RawMessage) bool { return shapes.ID(group) == id })
 		// The creation has succeeded, and a failed look must not hide that.
-		if err != nil || len(twins) == 0 {
+		if err != nil || len(others) == 0 {
 			return nil //nolint:nilerr // see above
 		}
-		if look == twinLooks || slices.ContainsFunc(twins, func(twin json.RawMessage) bool { return shapes.ID(twin) < id }) {
+		if look == duplicateLooks || slices.ContainsFunc(others, func(other json.RawMessage) bool { return shapes.ID(other) < id }) {
 			break
 		}
-		time.Sleep(twinPause)
+		time.Sleep(duplicatePause)
 	}
 	if err := clients.neutron(ctx, http.MethodDelete, pathOf("security-groups", id), nil, nil); err != nil && !failure(err).Gone {
 		return partialError{err}
