@@ -64,7 +64,7 @@ func (a *app) liveTarget() pipeline.Target {
 			FromCluster:          flags.fromCluster,
 			AskPassword:          a.passwordPrompt(),
 		},
-		Facts: flags.cluster, Grace: flags.grace, Claims: flags.claims, WholeLists: output != nil && output.Value.String() == "wide",
+		Facts: flags.cluster, Grace: flags.grace, NoGrace: flags.grace == 0, Claims: flags.claims, WholeLists: output != nil && output.Value.String() == "wide",
 		Flags:    a.givenFlags(slices.Concat(fleetFlagNames, []string{"rule"})...),
 		Progress: pipeline.Progress{Step: a.progress.show, Timed: a.timed},
 	}

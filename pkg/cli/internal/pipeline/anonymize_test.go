@@ -62,7 +62,7 @@ func TestAnAnonymousCopyGivesTheSameFindings(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			try(t, pipeline.Target{Snapshot: state})
+			try(t, pipeline.Target{Snapshot: state, NoGrace: true})
 		})
 	}
 	recorded, _ := filepath.Glob(filepath.Join(testcloud.Root, "testdata/recorded/*/alpha"))
@@ -70,7 +70,7 @@ func TestAnAnonymousCopyGivesTheSameFindings(t *testing.T) {
 		name := filepath.Base(strings.TrimSuffix(path, "/alpha"))
 		t.Run(name, func(t *testing.T) {
 			testcloud.Start(t, testcloud.Options{Recorded: name}).Setenv()
-			try(t, pipeline.Target{Connect: collect.Options{Kube: genericclioptions.NewConfigFlags(true)}})
+			try(t, pipeline.Target{NoGrace: true, Connect: collect.Options{Kube: genericclioptions.NewConfigFlags(true)}})
 		})
 	}
 }

@@ -27,8 +27,9 @@ type Target struct {
 
 	// Facts are those that flags give. They win over the config's.
 	Facts config.Cluster
-	// Grace is how long something may be in transition. It is taken as given, so zero means no grace period.
-	Grace time.Duration
+	// Grace and NoGrace are those of policy.Options.
+	Grace   time.Duration
+	NoGrace bool
 	// Claims holds the IDs of resources that the user says are this cluster's.
 	Claims []string
 	// WholeLists has messages name every item of a list.
@@ -98,7 +99,7 @@ func (t Target) EngineOptions(options policy.Options, configured config.Cluster)
 	facts := givenFacts(t.Facts, configured)
 	maps.Copy(facts, options.Cluster)
 	options.Cluster, options.Grace, options.Claims, options.Timed = facts, t.Grace, t.Claims, t.Progress.rule
-	options.NoGrace, options.WholeLists = t.Grace == 0, t.WholeLists
+	options.NoGrace, options.WholeLists = t.NoGrace, t.WholeLists
 	return options
 }
 

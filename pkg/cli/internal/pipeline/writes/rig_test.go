@@ -63,7 +63,7 @@ type rig struct {
 // start has the default grace period, since the in-process cloud's objects are a day old.
 func start(t *testing.T, options testcloud.Options) *rig {
 	r := newRig(t, testcloud.Start(t, options))
-	r.target.Grace = 15 * time.Minute
+	r.target.NoGrace = false
 	return r
 }
 
@@ -73,7 +73,7 @@ func newRig(t *testing.T, cloud *testcloud.Cloud) *rig {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	return &rig{
 		Cloud: cloud, t: t, runner: podNetwork(), journal: filepath.Join(t.TempDir(), "journal.jsonl"),
-		target:  pipeline.Target{Facts: config.Cluster{CIDRs: []string{"10.244.0.0/16", "fd00:244::/56"}}},
+		target:  pipeline.Target{NoGrace: true, Facts: config.Cluster{CIDRs: []string{"10.244.0.0/16", "fd00:244::/56"}}},
 		options: pipeline.RepairOptions{Plan: plan.Options{Allow: verbs.Gates, MaxDeletes: 10, Applying: true}},
 	}
 }
