@@ -10,7 +10,7 @@ const shortestRandom = 16
 
 var (
 	// encodedRun is a stretch of base64, in either alphabet, or of a token that has parts.
-	encodedRun     = regexp.MustCompile(`[\w+/.-]{16,}=*`)
+	encodedRun     = regexp.MustCompile(`(?:cluster )?[\w+/.-]{16,}=*`)
 	bootstrapToken = regexp.MustCompile(`^[a-z0-9]{6}\.[a-z]*\d[a-z0-9]*\.?$`)
 	// publicKey matches a certificate, also in base64, and the public half of a key.
 	publicKey = regexp.MustCompile(`BEGIN (?:CERTIFICATE|[A-Z ]*PUBLIC KEY)|^LS0tLS1CRUdJTiBDRVJUSUZJQ0FUR|^(?:ssh-|ecdsa-sha2-)`)
@@ -22,6 +22,10 @@ func maskRandom(text string) string {
 		return text
 	}
 	return encodedRun.ReplaceAllStringFunc(text, func(run string) string {
+		// Ownership is read from the cluster's name in what controllers write, whatever that name looks like.
+		if strings.HasPrefix(run, "kube_") || strings.Contains(strings.ToLower(run), "cluster") {
+			return run
+		}
 		if len(strings.TrimSuffix(run, ".")) == len("abcdef.0123456789abcdef") && bootstrapToken.MatchString(run) {
 			return Hidden
 		}
@@ -45,11 +49,9 @@ func hasLongWord(text string) bool {
 	return false
 }
 
-// looksRandom is false for an ID, which is hexadecimal, and for a name in CamelCase, which is mostly runs of small letters.
+// looksRandom is false for an ID or a time, which has letters of one case, and for a name in CamelCase, which is mostly runs of small letters.
 func looksRandom(word string) bool {
-	const capitals, digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
-	if len(word) < shortestRandom || !strings.ContainsAny(word, capitals) ||
-		strings.Trim(word, capitals) == "" || strings.Trim(word, digits+"abcdefABCDEF") == "" {
+	if len(word) < shortestRandom || word == strings.ToLower(word) || word == strings.ToUpper(word) || strings.Trim(word, "0123456789abcdefABCDEF") == "" {
 		return false
 	}
 	inWords := 0

@@ -32,7 +32,7 @@ var (
 		`get|invalid|missing|no|not|open|permission|post|put|read|request|resource|rpc|secrets?|the|timed|timeout|tls|unable|unauthorized|unexpected|unknown):?$`)
 
 	// clues is a quick test that spares most texts the patterns. Every pattern needs one of these words.
-	clues = strings.Fields(`pass pwd secret token credential auth psk data connection key :// bearer basic sig eyj gaaaa @ -u -p`)
+	clues = strings.Fields(`pass pwd secret token credential auth psk data connection key :// bearer basic sig eyj gaaaa akia asia @ -u -p`)
 
 	// In each pattern, the last group is the secret.
 	secretForms = []*regexp.Regexp{
@@ -44,7 +44,7 @@ var (
 		regexp.MustCompile(`(?i)[?&;](?:[\w-]*[-_])?(?:sig|signature|key|auth|code)=([^\s"'&;\\]+)`),
 		regexp.MustCompile(`(?i)(?:^\s*|authorization\W{1,6})(?:basic|bearer) +([\w.~+/-]+=*)(?:\s*$|["'\\,;\n])`),
 		regexp.MustCompile(`(?:[Bb]asic|[Bb]earer) +([\w.~+/-]{3,}[A-Z0-9][\w.~+/-]{3,}=*)`),
-		regexp.MustCompile(`(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|gAAAAA[\w%=.-]+)`),
+		regexp.MustCompile(`(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|gAAAAA[\w%=.-]+|\bA[KS]IA[A-Z0-9]{16}\b)`),
 		regexp.MustCompile(`(?s)"auths\\*"\s*:\s*(.+)`),
 		regexp.MustCompile(`(?i)(?:^|\s)--?(?:[\w-]*(?:pass(?:word|wd|phrase)?|token|secret|-key)|key|auth)(?:\s+|=)(` + quotedValue + `|[^\s-]\S*)`),
 		regexp.MustCompile(`(?:^|\s)(?:-u|--(?:proxy-)?user)[ =]?(?:"[^":]*:|'[^':]*:)([^"']+)`),

@@ -68,6 +68,7 @@ func TestMaskKeepsWhatRulesReadAndQuote(t *testing.T) {
 		"pulling registry:5000/csi@sha256:0123456789abcdef0123456789abcdef and csi:v1.2@sha256:0123456789abcdef",
 		"Quota exceeded in project 4DA1CF2C60F048CEA15356E494EAB304: OpenStackMachineV1Beta1Template, HTTPSConnectionPool, ExternalIpAddressExhausted",
 		"0/3 nodes have the taint {key: value}; the token has expired, ask admin@example.org",
+		"kubectl-openstack-quarantine-0123abcd=20270102T125430Z", "kube_service_Eu1PrdK8sV2xQ7zA9_a_b", "Kubernetes external service a/b from cluster Eu1PrdK8sV2xQ7zA9",
 		"Basic network", "the flag --token is required",
 		"secretName: cloud-config, bypass=yes, basic authentication is off",
 	} {
