@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 )
@@ -21,6 +22,12 @@ type Applier struct {
 	Journal *Journal
 	// Note, if it is set, is given each line of progress.
 	Note func(line string)
+	// Ended, if it is set, is given each outcome in place of a line for Note.
+	Ended func(Outcome)
+	// User is who the journal says made the changes. The default is the user of this process.
+	User string
+	// Commands holds the flags for the commands that a warning suggests.
+	Commands command.Run
 	// Pause is the wait before the first retry or poll (250 ms), and Patience the longest wait for a busy resource (10 minutes).
 	Pause, Patience time.Duration
 }
@@ -61,6 +68,8 @@ type Outcome struct {
 	Detail string `json:"detail,omitempty"`
 	// Reverted is set if the action failed because another writer undid it again and again.
 	Reverted bool `json:"reverted,omitempty"`
+	// Err is the error behind Detail, if there is one.
+	Err error `json:"-"`
 }
 
 // Result is what an apply or an undo did.
@@ -68,6 +77,8 @@ type Result struct {
 	// Journal is the path of the journal, and empty if nothing was written.
 	Journal  string    `json:"journal,omitempty"`
 	Outcomes []Outcome `json:"outcomes"`
+	// Warnings name the resources on which another writer's change may have been lost.
+	Warnings []string `json:"warnings,omitempty"`
 	// Undo says what an undo of this apply can and cannot restore. It is nil if nothing was changed, and after an undo.
 	Undo *Reversibility `json:"undo,omitempty"`
 	// After is the plan for the state that the apply left, and is nil if that could not be read.

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 const (
@@ -39,8 +41,12 @@ type attempt struct {
 func (r *run) converge(ctx context.Context, batch []*task) error {
 	a := &attempt{run: r, pending: batch}
 	for len(a.pending) > 0 {
+		before := a.target
 		if err := a.look(ctx); err != nil {
 			return a.giveUp(ctx, err, true)
+		}
+		if a.writes > 0 && (a.last == nil || httpapi.MayHaveApplied(a.last)) && a.pending[0].change.MayHaveOverwritten(before, a.target) {
+			r.warnOfLostWrite(a.pending[0].change.Target)
 		}
 		if err := a.sortOut(); err != nil || len(a.pending) == 0 {
 			return err
@@ -64,6 +70,15 @@ func (r *run) converge(ctx context.Context, batch []*task) error {
 		}
 	}
 	return nil
+}
+
+func (r *run) warnOfLostWrite(port snapshot.Ref) {
+	warning := fmt.Sprintf("another write reached %s at the same moment as ours, and Neutron may have dropped it. "+
+		"Look at the port's address pairs and security groups: %s", port, r.Commands.Line(command.New("openstack", "port", "show").On(port.ID)))
+	if !slices.Contains(r.result.Warnings, warning) {
+		r.result.Warnings = append(r.result.Warnings, warning)
+		r.note("warning: " + warning)
+	}
 }
 
 // oneByOne is for a batch that was refused whole, which one bad item is enough for.
@@ -161,7 +176,7 @@ func (a *attempt) write(ctx context.Context) {
 }
 
 func (a *attempt) giveUp(ctx context.Context, err error, unsure bool) error {
-	end := ending{status: Failed, detail: explain(err), unsure: unsure, created: a.target.ID(), reverted: errors.Is(err, errReverted)}
+	end := ending{status: Failed, detail: explain(err), unsure: unsure, created: a.target.ID(), err: err}
 	if ctx.Err() != nil && errors.Is(err, errInterrupted) {
 		end.status, end.detail = Interrupted, ""
 	}

@@ -29,6 +29,8 @@ type Header struct {
 	textfile.Header
 	Cluster snapshot.Cluster `json:"cluster"`
 	Cloud   snapshot.Cloud   `json:"cloud"`
+	// LeaseNamespace is set in a journal of watch. An undo tells watch through the Lease there.
+	LeaseNamespace string `json:"leaseNamespace,omitempty"`
 }
 
 // Event is what an entry records.
@@ -61,6 +63,11 @@ type Entry struct {
 	Inverse     *verbs.Action `json:"inverse,omitempty"`
 	After       []int         `json:"after,omitempty"`
 	Reverses    int           `json:"reverses,omitempty"`
+	// A begin also says who made the change and on which host, has the fingerprints of the findings that called for it, and tells of the first.
+	User     string   `json:"user,omitempty"`
+	Host     string   `json:"host,omitempty"`
+	Findings []string `json:"findings,omitempty"`
+	Why      string   `json:"why,omitempty"`
 
 	// An end has the outcome, and the ID of what was created.
 	Changed Certainty `json:"changed,omitempty"`

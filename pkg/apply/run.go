@@ -3,7 +3,10 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"os/user"
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
@@ -13,7 +16,7 @@ import (
 // maxBatch keeps one write short: Neutron takes a tenth of a second for each route.
 const maxBatch = 50
 
-// task is a step on its way.
+// task is a step of the plan, with what has been written and recorded for it so far.
 type task struct {
 	step   plan.Step
 	change verbs.Change
@@ -117,17 +120,38 @@ func (r *run) unmet(t *task) *task {
 }
 
 func (r *run) report(step plan.Step, status Status, detail string) {
-	r.result.Outcomes = append(r.result.Outcomes, Outcome{Step: step, Status: status, Detail: detail})
-	line := fmt.Sprintf("%-12s %s %s", status, step.Sign, step)
-	if detail != "" {
-		line += ": " + detail
+	r.add(Outcome{Step: step, Status: status, Detail: detail})
+}
+
+func (r *run) add(outcome Outcome) {
+	if r.result.Outcomes = append(r.result.Outcomes, outcome); r.Ended != nil {
+		r.Ended(outcome)
+	} else {
+		r.note(outcome.Line())
 	}
-	r.note(line)
+}
+
+// Line is the outcome as a line of progress.
+func (o Outcome) Line() string {
+	line := fmt.Sprintf("%-12s %s %s", o.Status, o.Sign, o.Step)
+	if o.Detail != "" {
+		line += ": " + o.Detail
+	}
+	return line
+}
+
+// processUser falls back on the number, since an image may have no list of users.
+func processUser() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return fmt.Sprint("uid ", os.Getuid())
 }
 
 // begin records, durably, the tasks that are about to be written for the first time.
 func (r *run) begin(batch []*task, before verbs.Object) error {
 	var entries []Entry
+	host, _ := os.Hostname()
 	for _, t := range batch {
 		if t.entry != 0 {
 			continue
@@ -140,7 +164,7 @@ func (r *run) begin(batch []*task, before verbs.Object) error {
 		r.firstEntry = cmp.Or(r.firstEntry, t.entry)
 		entry := Entry{
 			Event: begins, Number: t.entry, Action: &t.change.Action, Description: t.step.Description,
-			Inverse: inverse, Reverses: t.reverses,
+			Inverse: inverse, Reverses: t.reverses, User: cmp.Or(r.User, processUser()), Host: host, Findings: t.step.Findings, Why: t.step.Why,
 		}
 		for _, id := range t.step.After {
 			if earlier := r.tasks[id]; earlier != nil && earlier.entry != 0 {
@@ -166,8 +190,8 @@ type ending struct {
 	// unsure is set if that read came before the last write.
 	unsure bool
 	// created is the ID of the target, for a task that creates it.
-	created  string
-	reverted bool
+	created string
+	err     error
 }
 
 // finish reports tasks that ended alike, and records them.
@@ -181,8 +205,7 @@ func (r *run) finish(batch []*task, end ending) error {
 		if t.change.Creates() && end.created != "" {
 			r.created[t.change.Target.ID] = end.created
 		}
-		r.report(t.step, t.status, end.detail)
-		r.result.Outcomes[len(r.result.Outcomes)-1].Reverted = end.reverted
+		r.add(Outcome{Step: t.step, Status: t.status, Detail: end.detail, Reverted: errors.Is(end.err, errReverted), Err: end.err})
 		if t.entry != 0 {
 			entries = append(entries, Entry{Event: ends, Number: t.entry, Changed: t.changed(end), Created: r.created[t.change.Target.ID], Error: end.detail})
 		}

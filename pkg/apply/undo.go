@@ -212,3 +212,11 @@ func (a *Applier) Undo(ctx context.Context, reversal *Reversal) (*Result, error)
 	}
 	return r.result, r.failure()
 }
+
+// Findings returns the fingerprints of the findings whose repairs the undo reverses.
+func (v *Reversal) Findings() (fingerprints []string) {
+	for _, step := range v.Actions {
+		fingerprints = append(fingerprints, v.records[step.ID].begin.Findings...)
+	}
+	return fingerprints
+}

@@ -52,8 +52,6 @@ func (f *repairFlags) validate(cmd *sharedFlags) error {
 		return errors.New("--apply acts only on what it has just read from the APIs; leave out --snapshot and --demo, or leave out --apply")
 	case f.maxDeletes < 0:
 		return errors.New("--max-deletes cannot be negative; give the most resources that may be deleted")
-	case f.quarantine < 0:
-		return errors.New("--quarantine cannot be negative; give a duration such as 24h")
 	case f.out == "-":
 		return errors.New("--out needs a file; for standard output, give -o json")
 	}
@@ -65,6 +63,9 @@ func (f *repairFlags) validate(cmd *sharedFlags) error {
 
 // repairOptions checks the flags. It leaves the saved plan to readPlan.
 func (a *app) repairOptions(f *repairFlags) (pipeline.RepairOptions, error) {
+	if f.quarantine <= 0 && a.command.Flags().Changed("quarantine") {
+		return pipeline.RepairOptions{}, errors.New("--quarantine must be more than zero; give a duration such as 1d, or leave the flag out to delete without marking first")
+	}
 	return pipeline.RepairOptions{
 		Plan:   plan.Options{Rules: f.rules, Allow: f.allow, MaxDeletes: f.maxDeletes, Applying: f.apply, Quarantine: f.quarantine},
 		FailOn: f.threshold(),

@@ -107,6 +107,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		newVersionCommand(app),
 	)
 	app.addCompletions(root)
+	acceptDays(root)
 	return root
 }
 

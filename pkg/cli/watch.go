@@ -29,6 +29,8 @@ type watchFlags struct {
 	listen, stateDir, shard, leaseNamespace string
 	history                                 int
 	publish                                 []string
+	name                                    string
+	serveReports                            bool
 }
 
 var publications = []string{"events", "reports"}
@@ -38,12 +40,13 @@ func newWatchCommand(app *app) *cobra.Command {
 		Use:   "watch",
 		Short: "Check again and again, serve metrics, and with --apply repair",
 		Long: `Check again and again, and print each finding when it starts and ends.
-Serve /metrics, /healthz, /readyz, /report.json, and the HTML report at /.
+Serve /metrics, /healthz and /readyz. On loopback, also serve /report.json, and the HTML report at /.
 
 With --apply, repair what two checks in a row have found. Only safe repairs are made unless --allow
 names a gate, and deletions need --quarantine. A repair that is undone three times within an hour is given up.
 
-Changed credentials, config and policies are used without a restart. The exit code is 0 after SIGTERM or Ctrl-C.`,
+Changed credentials, config and policies are used without a restart, but watch stays with the cluster that it started on.
+The exit code is 0 after SIGTERM or Ctrl-C.`,
 		Example: `  kubectl openstack watch
   kubectl openstack watch --all-contexts --interval 5m
   kubectl openstack watch --apply --state-dir state --publish events`,
@@ -52,7 +55,9 @@ Changed credentials, config and policies are used without a restart. The exit co
 	f, flags := &watchFlags{repairFlags: addApplyFlags(cmd, "repair what two checks in a row have found"), fleet: addFleetFlags(app, cmd)}, cmd.Flags()
 	flags.Lookup("fail-on").Usage = "in a fleet's report, a cluster has exit 3 for findings of this severity or worse: error, warning, info"
 	flags.DurationVar(&f.interval, "interval", time.Minute, "the time from one check to the next")
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:9809", "serve metrics and reports on this `ADDRESS`; there is no login, so anyone who reaches it can read them")
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:9809", "serve HTTP on this `ADDRESS`")
+	flags.BoolVar(&f.serveReports, "serve-reports", false, "serve the reports off loopback too; there is no login, so anyone who reaches the address can read them")
+	flags.StringVar(&f.name, "name", "", "the cluster's `NAME` in the log and the metrics (default: the context, or in a pod the cluster's UID)")
 	flags.StringVar(&f.stateDir, "state-dir", "", "keep the journals and a history of snapshots in `DIR`")
 	flags.IntVar(&f.history, "history", 50, "with --state-dir, keep at most `N` snapshots of each cluster")
 	flags.StringSliceVar(&f.publish, "publish", nil, "also write findings to the cluster as `KIND`,...: events, reports")
@@ -81,6 +86,8 @@ func (f *watchFlags) validate(a *app) error {
 		return errors.New("--lease-namespace and --state-dir cannot be empty; give a value, or leave the flag out")
 	case f.apply && deletes && f.quarantine == 0:
 		return errors.New("watch deletes only after a quarantine; add --quarantine 24h, or take the gates for deletions out of --allow")
+	case f.name != "" && f.fleet.live():
+		return errors.New("--name is about one cluster, and the clusters of a fleet have their own names; leave it out")
 	case changed("shard") && !f.fleet.live():
 		return errors.New("--shard divides a fleet; add --all-contexts, --contexts or --capi-clusters")
 	case f.fleet.live():
@@ -101,8 +108,8 @@ func (a *app) watchOptions(f *watchFlags) (options watch.Options, err error) {
 		},
 		Target: a.liveTarget(), Interval: f.interval, Apply: f.apply, LeaseNamespace: f.leaseNamespace,
 		PublishEvents: slices.Contains(f.publish, "events"), PublishReports: slices.Contains(f.publish, "reports"),
-		Version: pluginVersion(),
-		Note:    func(line string) { a.note("%s", line) },
+		Version: pluginVersion(), Name: f.name, CAPIFleet: len(f.fleet.capiClusters) > 0 || a.flags.capiCluster != "",
+		Note: func(line string) { a.note("%s", line) },
 		Print: func(line string) {
 			printing.Lock()
 			defer printing.Unlock()
@@ -119,6 +126,12 @@ func (a *app) watchOptions(f *watchFlags) (options watch.Options, err error) {
 				members[i].Target.Connect.AskPassword = ask
 			}
 			return members, err
+		}
+	}
+	if a.flags.capiCluster != "" {
+		one := pipeline.Fleet{Base: options.Target, CAPIClusters: []string{a.flags.capiCluster}}
+		options.Members = func(ctx context.Context, runner *pipeline.Runner) ([]pipeline.Member, error) {
+			return runner.Members(ctx, one)
 		}
 	}
 	if a.command.Flags().Changed("shard") {
@@ -179,15 +192,22 @@ func (a *app) watch(ctx context.Context, flags *watchFlags) error {
 	}
 	ctx, stop := a.interruptible(ctx)
 	defer stop()
-	watcher, err := watch.New(options)
-	if err != nil {
-		return err
-	}
 	listener, err := new(net.ListenConfig).Listen(context.WithoutCancel(ctx), "tcp", flags.listen)
 	if err != nil {
 		return fmt.Errorf("cannot listen on %s: %w; give --listen another address", flags.listen, err)
 	}
-	server := &http.Server{Handler: watcher.Handler(), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: 5 * time.Minute}
+	defer func() { _ = listener.Close() }()
+	onLoopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	options.HideReports = !onLoopback && !flags.serveReports
+	watcher, err := watch.New(options)
+	if err != nil {
+		return err
+	}
+	handler := watcher.Handler()
+	if host, _, _ := net.SplitHostPort(flags.listen); onLoopback {
+		handler = watch.OnlyForLoopback(handler, host)
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: 5 * time.Minute}
 	defer func() { _ = server.Close() }()
 	ctx, fail := context.WithCancel(ctx)
 	defer fail()
@@ -196,7 +216,11 @@ func (a *app) watch(ctx context.Context, flags *watchFlags) error {
 		served <- server.Serve(listener)
 		fail()
 	}()
-	a.note("Checking every %s. The report and the metrics are at http://%s/", flags.interval, listener.Addr())
+	if options.HideReports {
+		a.note("Checking every %s. The metrics are at http://%s/metrics", flags.interval, listener.Addr())
+	} else {
+		a.note("Checking every %s. The report and the metrics are at http://%s/", flags.interval, listener.Addr())
+	}
 	watcher.Run(ctx)
 	select {
 	case err := <-served:

@@ -95,6 +95,8 @@ func (c cluster) identify(ctx context.Context) (snapshot.Cluster, error) {
 	if c.unusable != nil {
 		return found, c.unusable
 	}
+	ctx, cancel := halfTheTimeLeft(ctx)
+	defer cancel()
 	namespace, err := c.client.Get(ctx, kube.Namespaces, "", "kube-system")
 	refusal, refused := errors.AsType[*httpapi.StatusError](err)
 	switch {

@@ -4,6 +4,7 @@ package collect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"sync"
 	"time"
@@ -57,6 +58,8 @@ type Options struct {
 	// Fleet, if set, shares logins and limits with other connections.
 	// A cluster that does not answer is then no error of Connect, because it still counts as a peer of the others.
 	Fleet *Fleet
+	// Passwords, if set, keeps a password that Keystone has refused from being sent again. A Fleet has its own.
+	Passwords *Passwords
 	// OctaviaQuotas also reads Octavia's quotas. About 150 such requests use up the database connections of Octavia 2025.1.
 	OctaviaQuotas bool
 	// QuotaCache, if set, spares Octavia that request with each snapshot.
@@ -68,6 +71,16 @@ type Options struct {
 
 // Limits bounds the load on one API. A zero field takes its default.
 type Limits = httpapi.Limits
+
+// Passwords remembers which passwords Keystone has refused.
+type Passwords = openstack.Passwords
+
+// ErrSettings matches the errors about the user's own kubeconfig and OpenStack credentials, which come before any request.
+var ErrSettings = errors.New("the settings cannot be used")
+
+type settingsError struct{ error }
+
+func (e settingsError) Unwrap() []error { return []error{e.error, ErrSettings} }
 
 // Kind is a Kubernetes resource that becomes the source kubernetes.<Resource>.
 type Kind struct{ Group, Resource string }
@@ -108,7 +121,7 @@ func Connect(ctx context.Context, options Options) (*Connection, error) {
 	}
 	all, err := findClusters(ctx, options)
 	if err != nil {
-		return nil, err
+		return nil, settingsError{err}
 	}
 	c := &Connection{Kube: all.own.client, Management: all.management.client, clusters: all, sources: table, identityIsFresh: true}
 	c.quotaCache = options.QuotaCache
@@ -163,8 +176,11 @@ func (o Options) cloudConfig(ctx context.Context, all clusters, identify func() 
 			config, err = clusterCredentials(ctx, all, cmp.Or(o.CAPICluster, found.CAPICluster), login)
 		}
 	default:
-		config, err = credentials.Load(login)
+		if config, err = credentials.Load(login); err != nil {
+			err = settingsError{err}
+		}
 	}
+	config.Passwords = o.Passwords
 	for _, list := range o.Lists {
 		config.MoreServices = append(config.MoreServices, openstack.Service(list.Service))
 	}

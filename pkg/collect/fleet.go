@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 // It is safe for concurrent use.
 type Fleet struct {
 	gates      httpapi.Gates
+	refused    Passwords
 	logins     recent[*openstack.Client]
 	management recent[cluster]
 
@@ -31,7 +33,7 @@ func (f *Fleet) logIn(ctx context.Context, config openstack.Config, limits Limit
 	if f == nil {
 		return openstack.Connect(ctx, config, limits)
 	}
-	config.Gates = &f.gates
+	config.Gates, config.Passwords = &f.gates, cmp.Or(config.Passwords, &f.refused)
 	// JSON leaves out some of the credentials, and %v would print the scope's address.
 	auth := config.Auth
 	auth.Scope = nil
@@ -63,7 +65,7 @@ func (f *Fleet) askOnce(ask func(prompt string) (string, error)) func(prompt str
 const (
 	// keepValue is short enough for a long-running process to notice a new catalog or kubeconfig.
 	keepValue = 10 * time.Minute
-	// keepFailure stops the clusters of one run from each trying a wrong password, which could lock the account.
+	// keepFailure stops the clusters of one run from each waiting for the same failure.
 	keepFailure = 10 * time.Second
 )
 

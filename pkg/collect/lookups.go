@@ -60,6 +60,8 @@ type lookup struct {
 // lookUp reads the IDs that something refers to and no list returned. A list cannot prove that an object is gone:
 // it may be newer than the list, shared by another project, soft-deleted, or in a cell that is down.
 func (r *run) lookUp(ctx context.Context, s *snapshot.Snapshot) {
+	ctx, cancel := halfTheTimeLeft(ctx)
+	defer cancel()
 	began := time.Now()
 	refs := newReferences(s)
 	for round, kinds := range lookupRounds {

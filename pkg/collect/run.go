@@ -58,7 +58,11 @@ func newRun(ctx context.Context, c *Connection) *run {
 	for _, src := range c.sources {
 		r.results[src.Source] = &result{get: tracked(ctx, r, func(ctx context.Context) (objects, error) { return r.read(ctx, src) })}
 		if service := src.service(); src.inCloud() && r.hidden[service] == nil {
-			r.hidden[service] = sync.OnceValue(func() error { return r.checkListsAreShown(ctx, service) })
+			r.hidden[service] = sync.OnceValue(func() error {
+				ctx, cancel := halfTheTimeLeft(ctx)
+				defer cancel()
+				return r.checkListsAreShown(ctx, service)
+			})
 		}
 	}
 	for _, resource := range []kube.Resource{daemonSets, deployments} {
@@ -68,9 +72,11 @@ func newRun(ctx context.Context, c *Connection) *run {
 	return r
 }
 
-// tracked returns a function that reads once, within the run's budget of memory.
+// tracked returns a function that reads once, within its share of the run's time and memory.
 func tracked[T any](ctx context.Context, r *run, read func(context.Context) (T, error)) func() (T, error) {
 	return sync.OnceValues(func() (T, error) {
+		ctx, cancel := halfTheTimeLeft(ctx)
+		defer cancel()
 		ctx, release := r.budget.Track(ctx)
 		value, err := read(ctx)
 		// What was over a limit stays counted, so that many endless lists soon end the run.

@@ -180,18 +180,21 @@ func TestListsStartBeforeTheRulesAreKnown(t *testing.T) {
 	equal(t, "error", err, broken)
 }
 
-func TestTimeoutNamesTheSlowSource(t *testing.T) {
-	cloud := start(t, testcloud.Options{})
+func TestAServiceThatHangsCostsOnlyItsOwnSources(t *testing.T) {
+	cloud := start(t, testcloud.Options{Recorded: "occm-healthy"})
 	connection, err := connect(t, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	cloud.Intercept(testcloud.On("/routers", 0, testcloud.Hang))
-	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	cloud.Intercept(testcloud.On("^GET (load-balancer|alpha .*/ingresses)", 0, testcloud.Hang))
+	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
 	defer cancel()
-	_, err = connection.Snapshot(ctx, func() ([]string, error) { return []string{routers}, nil })
-	contains(t, "error", err, "openstack.routers")
-	equal(t, "is a deadline", errors.Is(err, context.DeadlineExceeded), true)
+	s, err := connection.Snapshot(ctx, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "failed", inState(s, snapshot.Failed), "healthmonitors ingresses listeners loadbalancers members pools")
+	contains(t, "the reason", s.Source(pools).Detail, "raise --timeout")
 }
 
 func TestListsThatNeutronHidesAreForbidden(t *testing.T) {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -81,19 +80,3 @@ func (d *Date) UnmarshalJSON(data []byte) error {
 }
 
 func (d Date) String() string { return d.Format(time.DateOnly) }
-
-// Duration is written as "30s" or "2m".
-type Duration struct{ time.Duration }
-
-// UnmarshalJSON takes a positive duration.
-func (d *Duration) UnmarshalJSON(data []byte) error {
-	var text string
-	err := json.Unmarshal(data, &text)
-	if err == nil {
-		d.Duration, err = time.ParseDuration(text)
-	}
-	if err != nil || d.Duration <= 0 {
-		return fmt.Errorf("%s is not a duration; write it as 30s or 2m", data)
-	}
-	return nil
-}

@@ -20,14 +20,13 @@ type Export struct {
 	// Rules are those that were chosen to run.
 	Rules   []*policy.Rule
 	Version string
-
-	// name is the cluster's name in a fleet.
-	name string
+	// Name, if set, is the cluster's name in place of its context.
+	Name string
 }
 
 // clusterName tells this report from another cluster's. Inside a cluster there is no context.
 func (e Export) clusterName() string {
-	return cmp.Or(e.name, e.Cluster.Context, e.Cluster.UID, "cluster")
+	return cmp.Or(e.Name, e.Cluster.Context, e.Cluster.UID, "cluster")
 }
 
 // ruleNames has the chosen rules, and then the names under which the pipeline itself skips, such as terraform/plan.

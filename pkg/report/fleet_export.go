@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -22,25 +21,9 @@ type FleetExport struct {
 // export gives a cluster that was not checked an empty report and no rules, so that nothing of it reads as clean.
 func (e FleetExport) export(cluster FleetCluster) Export {
 	if cluster.Report == nil {
-		return Export{Report: &Report{}, Version: e.Version, name: cluster.Name}
+		return Export{Report: &Report{}, Version: e.Version, Name: cluster.Name}
 	}
-	return Export{Report: cluster.Report, Rules: e.Rules, Version: e.Version, name: cluster.Name}
-}
-
-// Prometheus writes one exposition: each family of gauges once, with the samples of every cluster.
-func (e FleetExport) Prometheus(out io.Writer) error {
-	var exports []Export
-	for _, cluster := range e.checked() {
-		exports = append(exports, e.export(cluster))
-	}
-	g := &gauges{Writer: bufio.NewWriter(out)}
-	g.reports(exports)
-	g.begin("cluster_checked", "1 if the cluster was checked. A cluster with 0 has no other series.")
-	for _, cluster := range e.Clusters {
-		g.cluster = cluster.Name
-		g.sample(map[bool]int64{true: 1}[cluster.Report != nil])
-	}
-	return g.Flush()
+	return Export{Report: cluster.Report, Rules: e.Rules, Version: e.Version, Name: cluster.Name}
 }
 
 // SARIF writes one log with a run for each cluster. The run of a cluster that was not checked has failed, and has no results.

@@ -150,7 +150,7 @@ func (r *Repair) ApplyWithJournal(ctx context.Context, path string, note func(li
 	}
 	defer journal.Close()
 	applier := apply.New(r.Connection, journal)
-	applier.Note = note
+	applier.Note, applier.Commands = note, r.Engine.Run()
 	return r.Apply(ctx, applier)
 }
 

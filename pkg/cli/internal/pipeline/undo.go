@@ -109,6 +109,9 @@ func (u *Undo) Apply(ctx context.Context, note func(line string)) (*apply.Result
 	if u.Connection != nil {
 		applier = apply.New(u.Connection, u.Journal)
 	}
+	if err := u.stopWatch(ctx); err != nil && note != nil {
+		note("warning: watch could not be told of this undo, so a replica that lacks this journal may make the repair again: " + err.Error())
+	}
 	applier.Note = note
 	return applier.Undo(ctx, u.Reversal)
 }

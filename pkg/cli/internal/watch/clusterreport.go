@@ -69,13 +69,13 @@ func newClusterReport(latest status) *clusterReport {
 		if finding.Waiver != nil {
 			result.Result = "skip"
 		}
-		result.Message = finding.Message
+		result.Message = causeOf(finding, latest.rules) + ". For more, run: " + latest.commands[finding.Fingerprint]
 		result.Resources = []corev1.ObjectReference{{Kind: finding.Subject.Kind, Namespace: finding.Subject.Namespace, Name: nameOf(finding)}}
 		r.add(finding.Rule, result, i < mostReportedFindings)
 		found[finding.Rule] = true
 	}
 	for _, skip := range latest.report.Skipped {
-		r.add(skip.Rule, reportResult{Result: "error", Message: skip.Reason}, !found["skipped "+skip.Rule])
+		r.add(skip.Rule, reportResult{Result: "error", Message: "The rule was skipped. For the reason, run: " + latest.checkCommand()}, !found["skipped "+skip.Rule])
 		found["skipped "+skip.Rule] = true
 	}
 	for _, rule := range latest.report.Summary.Checked {
@@ -94,7 +94,7 @@ func (p *publisher) sendReport(ctx context.Context, client *kube.Client, latest 
 	}
 	resource, err := client.Resolve(ctx, clusterReports)
 	if errors.Is(err, kube.ErrNotServed) {
-		return errors.New("no ClusterReport is published, since the cluster does not have the OpenReports CRDs")
+		return ownErrorf("no ClusterReport is published, since the cluster does not have the OpenReports CRDs")
 	}
 	if err == nil {
 		document.TypeMeta = metav1.TypeMeta{APIVersion: resource.Group + "/" + resource.Version, Kind: "ClusterReport"}
@@ -104,7 +104,7 @@ func (p *publisher) sendReport(ctx context.Context, client *kube.Client, latest 
 		_, err = client.Create(ctx, resource, "", document)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot publish the ClusterReport: %w; allow create and patch on clusterreports.openreports.io", err)
+		return ownErrorf("cannot publish the ClusterReport: %s; allow create and patch on clusterreports.openreports.io", ownWords(err))
 	}
 	p.report, p.reported = string(text), time.Now()
 	return nil

@@ -61,34 +61,34 @@ func (p *publisher) remember(changes []change) {
 // publish leaves the writing to the holder of the Lease, if there is a Lease.
 func (c *cluster) publish(ctx context.Context) {
 	options := c.watcher.options
-	if c.connection == nil || c.connection.Kube == nil || c.status.report == nil || c.lease != nil && !c.lease.held() {
+	if c.connection == nil || c.connection.Kube == nil || c.status.report == nil || c.lease != nil && !c.lease.Held() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
 	defer cancel()
 	if options.PublishEvents && c.session != nil {
-		c.warn("events", c.publisher.sendEvents(ctx, c.connection, c.session.State, c.status.report.Findings))
+		c.warn("events", c.publisher.sendEvents(ctx, c.connection, c.session.State, c.status))
 	}
 	if options.PublishReports {
 		c.warn("reports", c.publisher.sendReport(ctx, c.connection.Kube, c.status))
 	}
 }
 
-func (p *publisher) sendEvents(ctx context.Context, connection *collect.Connection, state *snapshot.Snapshot, standing []policy.Finding) error {
+func (p *publisher) sendEvents(ctx context.Context, connection *collect.Connection, state *snapshot.Snapshot, latest status) error {
 	if p.announced == nil {
 		p.announced = map[string]time.Time{}
 	}
 	due := slices.Clone(p.endings)
-	for _, finding := range standing {
+	for _, finding := range latest.report.Findings {
 		if finding.Severity != policy.Info && finding.Waiver == nil && time.Since(p.announced[finding.Fingerprint]) > eventRenewal {
 			due = append(due, change{started, finding})
 		}
 	}
 	var failure error
 	for _, next := range due[:min(len(due), eventsPerCycle)] {
-		err := sendEvent(ctx, connection, state, next)
+		err := sendEvent(ctx, connection, state, next, latest)
 		if err != nil {
-			failure = cmp.Or(failure, fmt.Errorf("cannot publish Events: %w; allow create and patch on events", err))
+			failure = cmp.Or(failure, ownErrorf("cannot publish Events: %s; allow create and patch on events", ownWords(err)))
 		}
 		// An Event that is refused, as in a namespace that is being deleted, must not stand in the way of the others.
 		if status := httpapi.Status(err); err != nil && (status < http.StatusBadRequest || status >= http.StatusTooManyRequests) {
@@ -104,7 +104,7 @@ func (p *publisher) sendEvents(ctx context.Context, connection *collect.Connecti
 }
 
 // sendEvent names the Event after the finding, so that a restart or a second replica adds no copy.
-func sendEvent(ctx context.Context, connection *collect.Connection, state *snapshot.Snapshot, told change) error {
+func sendEvent(ctx context.Context, connection *collect.Connection, state *snapshot.Snapshot, told change, latest status) error {
 	finding, now := told.finding, metav1.Now()
 	object, client := involvedObject(state, finding.Subject), connection.Kube
 	if strings.Contains(object.APIVersion, "cluster.x-k8s.io/") && connection.Management != nil {
@@ -116,7 +116,7 @@ func sendEvent(ctx context.Context, connection *collect.Connection, state *snaps
 			Namespace: cmp.Or(object.Namespace, metav1.NamespaceDefault),
 			Name:      strings.ToLower(fmt.Sprintf("%s.%s.%.8s.%s", component, finding.Fingerprint, cmp.Or(object.UID, "0"), told.what)),
 		},
-		InvolvedObject: object, Reason: eventReasons[told.what], Type: corev1.EventTypeNormal, Message: eventMessage(told, object),
+		InvolvedObject: object, Reason: eventReasons[told.what], Type: corev1.EventTypeNormal, Message: eventMessage(told, object, latest),
 		Source: corev1.EventSource{Component: component}, ReportingController: component,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
@@ -133,14 +133,14 @@ func sendEvent(ctx context.Context, connection *collect.Connection, state *snaps
 	return err
 }
 
-func eventMessage(told change, object corev1.ObjectReference) string {
+func eventMessage(told change, object corev1.ObjectReference, latest status) string {
 	const longest = 1024
 	finding := told.finding
-	text := finding.Message + " [" + finding.Rule + "]"
+	text := causeOf(finding, latest.rules) + " [" + finding.Rule + "]"
 	if object.Kind != finding.Subject.Kind {
 		text = finding.Subject.String() + ": " + text
 	}
-	text = map[transition]string{started: text + ". " + finding.Advice, ended: "No longer found: " + text, repaired: "Repaired: " + text}[told.what]
+	text = map[transition]string{started: text + ". For more, run: " + latest.commands[finding.Fingerprint], ended: "No longer found: " + text, repaired: "Repaired: " + text}[told.what]
 	text = report.Escape(strings.Join(strings.Fields(text), " "))
 	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 }

@@ -59,8 +59,8 @@ func (known findings) update(result *policy.Result, state *snapshot.Snapshot, en
 		switch {
 		case present[fingerprint]:
 		case skipped[last.finding.Rule] && !last.skipped, slices.ContainsFunc(unknown, isNewlyUnknown):
-			// Its causes may have ended, and its actions are out of date.
-			last.finding.CausedBy, last.finding.Actions = nil, last.finding.Actions[:0]
+			// Its actions are out of date.
+			last.finding.Actions = last.finding.Actions[:0]
 			kept = append(kept, last.finding)
 		case acted[fingerprint]:
 			changes = append(changes, change{repaired, last.finding})
@@ -69,6 +69,13 @@ func (known findings) update(result *policy.Result, state *snapshot.Snapshot, en
 			changes = append(changes, change{ended, last.finding})
 			delete(known, fingerprint)
 		}
+	}
+	for i := range kept {
+		// A cause from this check could lead back to the finding, so only those that were kept with it remain.
+		kept[i].CausedBy = slices.DeleteFunc(slices.Clone(kept[i].CausedBy), func(cause string) bool {
+			_, stands := known[cause]
+			return !stands || present[cause]
+		})
 	}
 	if len(kept) > 0 {
 		result.Notices = append(slices.Clone(result.Notices), fmt.Sprintf(

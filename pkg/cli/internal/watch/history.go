@@ -44,7 +44,7 @@ func (h *history) keep(state *snapshot.Snapshot, findingsChanged bool) error {
 		err = textfile.Write(path, func(out io.Writer) error { return report.Document(out, "json", state) })
 	}
 	if err != nil {
-		return fmt.Errorf("cannot keep a snapshot in %s: %w", h.directory, err)
+		return ownErrorf("cannot keep a snapshot in %s: %w", h.directory, err)
 	}
 	h.last = state
 	return h.prune()
@@ -97,7 +97,7 @@ func (h *history) prune() error {
 		}
 		if kept > int64(h.most) || kept > 2 && size > historyBytes {
 			if err := os.Remove(path); err != nil {
-				return fmt.Errorf("cannot remove an old snapshot: %w", err)
+				return ownErrorf("cannot remove an old snapshot: %w", err)
 			}
 		}
 	}

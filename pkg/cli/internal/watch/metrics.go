@@ -1,17 +1,12 @@
 package watch
 
 import (
-	"bytes"
 	"cmp"
-	"maps"
-	"slices"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -27,11 +22,12 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 
 var (
 	findingMetric = describe("finding", "1 for each object that has a finding of this rule, unless a waiver covers the finding.",
-		"cluster", "rule", "severity", "kind", "namespace", "name")
+		"cluster", "rule", "severity", "kind", "namespace", "name", "cause", "effect", "command")
 	omittedMetric  = describe("finding_series_omitted", "Objects of this rule that have no series, since the rule has too many.", "cluster", "rule")
 	runsMetric     = describe("runs_total", "Checks that were started.", "cluster")
 	failuresMetric = describe("failures_total", "Checks that failed, or could not read every source.", "cluster")
 	actionsMetric  = describe("actions_total", "Actions of repairs, by how they ended.", "cluster", "status")
+	heldMetric     = describe("held_actions", "Actions of repairs that wait for a person.", "cluster")
 	wholeMetric    = describe("check_complete", "1 if the latest check read every source.", "cluster")
 	ageMetric      = describe("last_complete_check_age_seconds", "Time since the last check that read every source, or else since the start.", "cluster")
 	tookMetric     = describe("check_duration_seconds", "How long the latest check took.", "cluster")
@@ -41,22 +37,10 @@ var (
 	intervalMetric = describe("interval_seconds", "The time from one check to the next.")
 )
 
-// gatherer joins watch's own metrics with the gauges of `check -o prometheus`, which are read back from that very output.
 func (w *Watcher) gatherer() prometheus.Gatherer {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collector{w}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return prometheus.Gatherers{registry, prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		var text bytes.Buffer
-		var err error
-		if v := w.view(); w.options.Members != nil {
-			err = v.fleet().Prometheus(&text)
-		} else if export, checked := v.single(); checked {
-			err = export.Prometheus(&text)
-		}
-		parser := expfmt.NewTextParser(model.UTF8Validation)
-		families, parseErr := parser.TextToMetricFamilies(&text)
-		return slices.Collect(maps.Values(families)), cmp.Or(err, parseErr)
-	})}
+	return registry
 }
 
 // collector makes every series anew for each scrape, so that none outlives its finding or its cluster.
@@ -67,6 +51,11 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	v := c.watcher.view()
+	if c.watcher.options.Members != nil {
+		v.fleet().Collect(out)
+	} else if export, checked := v.single(); checked {
+		export.Collect(out)
+	}
 	send := func(kind prometheus.ValueType, desc *prometheus.Desc, value float64, labels ...string) {
 		for i := range labels {
 			labels[i] = report.Escape(labels[i])
@@ -92,13 +81,14 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		send(gauge, tookMetric, s.took.Seconds(), s.name)
 		if s.leads != nil {
 			send(gauge, leaderMetric, one(s.leads()), s.name)
+			send(gauge, heldMetric, float64(s.waiting), s.name)
 		}
 		if s.report == nil {
 			continue
 		}
-		named, omitted := findingSeries(s.report.Findings)
+		named, omitted := s.findingSeries()
 		for _, labels := range named {
-			send(gauge, findingMetric, 1, append([]string{s.name}, labels[:]...)...)
+			send(gauge, findingMetric, 1, append([]string{s.name}, labels...)...)
 		}
 		for rule, count := range omitted {
 			send(gauge, omittedMetric, float64(count), s.name, rule)
@@ -106,19 +96,22 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-// findingSeries gives the labels of each object once, however many findings of one rule the object has. The worst come first.
-func findingSeries(findings []policy.Finding) (named [][5]string, omitted map[string]int) {
+// findingSeries gives each object once for each rule, however many findings of that rule the object has. The worst come first.
+func (s status) findingSeries() (named [][]string, omitted map[string]int) {
 	seen, counts, omitted := map[[5]string]bool{}, map[string]int{}, map[string]int{}
-	for _, finding := range findings {
-		labels := [5]string{finding.Rule, string(finding.Severity), finding.Subject.Kind, finding.Subject.Namespace, nameOf(finding)}
-		if finding.Waiver != nil || seen[labels] {
-			continue
-		}
-		seen[labels] = true
-		if counts[finding.Rule]++; counts[finding.Rule] > seriesPerRule {
-			omitted[finding.Rule]++
-		} else {
-			named = append(named, labels)
+	// An effect must not take the place of a finding that nothing explains, since only the latter pages.
+	for _, effects := range []bool{false, true} {
+		for _, finding := range s.report.Findings {
+			object := [5]string{finding.Rule, string(finding.Severity), finding.Subject.Kind, finding.Subject.Namespace, nameOf(finding)}
+			if len(finding.CausedBy) > 0 != effects || finding.Waiver != nil || seen[object] {
+				continue
+			}
+			seen[object] = true
+			if counts[finding.Rule]++; counts[finding.Rule] > seriesPerRule {
+				omitted[finding.Rule]++
+			} else {
+				named = append(named, append(object[:], causeOf(finding, s.rules), strconv.FormatBool(effects), s.commands[finding.Fingerprint]))
+			}
 		}
 	}
 	return named, omitted

@@ -2,19 +2,24 @@ package watch
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
 // repair applies what this check and the one before it have both found. It returns how many resources it deleted.
 func (c *cluster) repair(ctx context.Context, otherDeletes int) (deleted int) {
-	if c.session == nil || c.previous == nil {
+	if c.session == nil || c.previous == nil || !c.repairs.isCurrent {
 		return 0
 	}
 	options, now, unconfirmed := c.watcher.options.Repair, time.Now(), map[string]bool{}
@@ -29,44 +34,91 @@ func (c *cluster) repair(ctx context.Context, otherDeletes int) (deleted int) {
 		return c.repairs.hold(finding, now)
 	}
 	isDue := func(finding policy.Finding) bool {
-		return len(finding.Actions) > 0 && c.session.Engine.Fixes(finding) && options.Plan.Hold(finding) == ""
+		return len(finding.Actions) > 0 && c.session.Engine.Fixes(finding) && !unconfirmed[finding.Fingerprint]
 	}
-	// A quarantine has work without a finding: it removes the marks from what is in use again.
-	if options.Plan.Quarantine == 0 && !slices.ContainsFunc(c.result.Findings, isDue) {
-		return 0
-	}
-	ctx, cancel := c.lease.whileHeld(ctx)
+	ctx, cancel := c.lease.WhileHeld(ctx)
 	defer cancel()
-	if ctx.Err() != nil {
+	// A quarantine has work without a finding: it removes the marks from what is in use again.
+	if ctx.Err() != nil || options.Plan.Quarantine == 0 && !slices.ContainsFunc(c.result.Findings, isDue) {
+		c.showHeld(nil, now)
 		return 0
 	}
 
 	repair, err := c.session.Reconcile(ctx, options)
-	var result *apply.Result
-	if err == nil && len(repair.Plan.Actions) > 0 {
-		var path string
-		if path, err = c.journalPath(); err == nil {
-			result, err = repair.ApplyWithJournal(ctx, path, c.note)
-		}
-	}
 	if err != nil {
-		err = fmt.Errorf("the repair did not finish: %w", err)
-	}
-	if c.warn("repair", err); result == nil {
+		c.warn("repair", ownErrorf("no repair could be planned: %w", err))
 		return 0
 	}
-	return c.account(result)
+	c.showHeld(slices.DeleteFunc(slices.Clone(repair.Plan.Held), func(held plan.Held) bool {
+		return slices.ContainsFunc(held.Findings, func(fingerprint string) bool { return unconfirmed[fingerprint] })
+	}), now)
+	if len(repair.Plan.Actions) == 0 {
+		c.warn("repair", nil)
+		return 0
+	}
+	result, err := c.apply(ctx, repair)
+	if err != nil && ctx.Err() == nil && result.Count(apply.Failed) == 0 {
+		// What stopped the whole apply, such as a full disk, is a failure of the actions that it did not start.
+		for i, outcome := range result.Outcomes {
+			if outcome.Status == apply.Skipped {
+				result.Outcomes[i].Status = apply.Failed
+			}
+		}
+	}
+	c.warn("repair", whyUnfinished(err, result))
+	return c.account(ctx, result)
 }
 
-func (c *cluster) journalPath() (string, error) {
-	if options := c.watcher.options; options.KeepJournals {
-		return apply.NewJournalPath(filepath.Join(options.Directory(c.name), "journals"))
+// showHeld counts what waits for a person, and so leaves out what time alone releases.
+func (c *cluster) showHeld(actions []plan.Held, now time.Time) {
+	c.logHeld(actions)
+	waiting := slices.DeleteFunc(actions, func(held plan.Held) bool {
+		return strings.Contains(held.Reason, "quarantine") ||
+			slices.ContainsFunc(held.Findings, func(fingerprint string) bool { return c.repairs.failedLately(fingerprint, now) })
+	})
+	c.update(func(s *status) { s.waiting = len(waiting) })
+}
+
+// apply always returns a result.
+func (c *cluster) apply(ctx context.Context, repair *pipeline.Repair) (*apply.Result, error) {
+	options, directory := c.watcher.options, ""
+	if options.KeepJournals {
+		directory = filepath.Join(options.Directory(c.name), "journals")
 	}
-	return apply.NewJournalPath("")
+	path, err := apply.NewJournalPath(directory)
+	var journal *apply.Journal
+	if err == nil {
+		journal, err = apply.OpenJournal(path, repair.State.Cluster, repair.State.Cloud)
+	}
+	if err != nil {
+		result := &apply.Result{}
+		for _, step := range repair.Plan.Actions {
+			result.Outcomes = append(result.Outcomes, apply.Outcome{Step: step, Status: apply.Skipped})
+		}
+		return result, ownErrorf("nothing is changed without a journal: %w", err)
+	}
+	defer journal.Close()
+	journal.LeaseNamespace = options.LeaseNamespace
+	applier := apply.New(repair.Connection, journal)
+	applier.User, applier.Note, applier.Ended, applier.Commands = "watch", c.note, c.logOutcome, repair.Engine.Run()
+	return repair.Apply(ctx, applier)
+}
+
+func whyUnfinished(err error, result *apply.Result) error {
+	if err == nil {
+		return nil
+	}
+	if _, ofThisMachine := errors.AsType[syscall.Errno](err); ofThisMachine && httpapi.Brief(err) == "" {
+		err = ownError{err}
+	}
+	if slices.ContainsFunc(result.Outcomes, func(outcome apply.Outcome) bool { return outcome.Err != nil }) && result.Journal != "" {
+		return ownErrorf("the repair did not finish; the API's answer is in %s", result.Journal)
+	}
+	return ownErrorf("the repair did not finish: %s", ownWords(err))
 }
 
 // account remembers and counts an apply, and shows the check that followed it.
-func (c *cluster) account(result *apply.Result) (deleted int) {
+func (c *cluster) account(ctx context.Context, result *apply.Result) (deleted int) {
 	acted, counts := c.repairs.record(result, time.Now()), map[apply.Status]int{}
 	c.warn("memory", c.repairs.write())
 	maps.Copy(counts, c.status.actions)
@@ -79,7 +131,7 @@ func (c *cluster) account(result *apply.Result) (deleted int) {
 	// Whatever is found next must again be found twice.
 	if c.current = nil; result.After != nil {
 		c.result = result.After.Before
-		c.accept(acted)
+		c.accept(ctx, acted)
 	}
 	return deleted
 }

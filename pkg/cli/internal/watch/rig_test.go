@@ -21,7 +21,7 @@ import (
 
 const (
 	podRange    = "10.244.2.0/24"
-	missingPair = `kubectl_openstack_finding\{cluster="alpha",kind="Node",name="alpha-2",namespace="",rule="routes/missing-address-pair",severity="error"\} 1`
+	missingPair = `kubectl_openstack_finding\{cause="[^"]+",cluster="alpha",command="kubectl openstack reconcile node/alpha-2 --rule routes/missing-address-pair --context alpha",effect="false",kind="Node",name="alpha-2",namespace="",rule="routes/missing-address-pair",severity="error"\} 1`
 )
 
 // rig runs a watcher against the in-process cloud, one cycle at a time.

@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"net"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
@@ -42,7 +45,7 @@ func (w *Watcher) view() view {
 	return v
 }
 
-var errNotChecked = errors.New("the first check has not ended yet")
+var errNotChecked = ownErrorf("the first check has not ended yet")
 
 // single is the report of the one cluster, if there is a report.
 func (v view) single() (report.Export, bool) {
@@ -51,7 +54,7 @@ func (v view) single() (report.Export, bool) {
 	}
 	document := *v.clusters[0].report
 	document.Notices = append(slices.Clone(document.Notices), v.notices...)
-	return report.Export{Report: &document, Rules: v.clusters[0].rules, Version: v.version}, true
+	return report.Export{Report: &document, Rules: v.clusters[0].rules, Version: v.version, Name: v.clusters[0].name}, true
 }
 
 func (v view) fleet() report.FleetExport {
@@ -104,10 +107,36 @@ func (w *Watcher) Handler() http.Handler {
 	ok := func(out io.Writer, _ view) error { _, err := io.WriteString(out, "ok\n"); return err }
 	mux.Handle("GET /metrics", promhttp.HandlerFor(w.gatherer(), promhttp.HandlerOpts{}))
 	serve("GET /healthz", "text/plain", ok)
-	serve("GET /readyz", "text/plain", func(out io.Writer, v view) error { return cmp.Or(v.problem(), ok(out, v)) })
+	serve("GET /readyz", "text/plain", func(out io.Writer, v view) error {
+		if err := v.problem(); err != nil {
+			return errors.New(ownWords(err))
+		}
+		return ok(out, v)
+	})
+	if w.options.HideReports {
+		refuse := func(response http.ResponseWriter, _ *http.Request) {
+			http.Error(response, "Reports are served off loopback only with --serve-reports, because there is no login.", http.StatusForbidden)
+		}
+		mux.HandleFunc("GET /report.json", refuse)
+		mux.HandleFunc("GET /{$}", refuse)
+		return mux
+	}
 	serve("GET /report.json", "application/json", w.writeJSON)
 	serve("GET /{$}", "text/html; charset=utf-8", w.writeHTML)
 	return mux
+}
+
+// OnlyForLoopback keeps a web page, whose name has been pointed at 127.0.0.1, from reading a server on loopback.
+// Name is the host that the user gave to listen on.
+func OnlyForLoopback(next http.Handler, name string) http.Handler {
+	return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		host := (&url.URL{Host: request.Host}).Hostname()
+		if !net.ParseIP(host).IsLoopback() && !strings.EqualFold(host, "localhost") && !strings.EqualFold(host, name) {
+			http.Error(response, "This server listens on loopback. Ask for it as localhost or 127.0.0.1.", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(response, request)
+	})
 }
 
 func (w *Watcher) writeJSON(out io.Writer, v view) error {

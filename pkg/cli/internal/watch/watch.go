@@ -5,11 +5,8 @@
 package watch
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -17,7 +14,6 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
 // Options says what to watch, and what may be written.
@@ -27,7 +23,11 @@ type Options struct {
 	// Target is the one cluster. If Members is set, Members lists a fleet in its place, in every cycle.
 	Target  pipeline.Target
 	Members func(context.Context, *pipeline.Runner) ([]pipeline.Member, error)
-	Shard   Shard
+	// CAPIFleet says that the members are Cluster API's Clusters, and not contexts.
+	CAPIFleet bool
+	Shard     Shard
+	// Name, if set, is what the log and the metrics call the one cluster.
+	Name string
 
 	Interval time.Duration
 	// Repair holds the choice of rules. The rest of it matters only with Apply.
@@ -44,6 +44,8 @@ type Options struct {
 	History int
 
 	PublishEvents, PublishReports bool
+	// HideReports leaves the HTTP server with the metrics and the probes.
+	HideReports bool
 
 	Version string
 	// Print is given each finding as it comes and goes, and Note everything else. Calls may come from several goroutines.
@@ -52,11 +54,12 @@ type Options struct {
 
 // Watcher holds what is known between cycles.
 type Watcher struct {
-	options  Options
-	started  time.Time
-	policies policies
-	projects projects
-	quotas   collect.QuotaCache
+	options   Options
+	started   time.Time
+	policies  policies
+	projects  projects
+	quotas    collect.QuotaCache
+	passwords collect.Passwords
 
 	// mutex guards what the HTTP handlers read: these fields, and each cluster's status.
 	mutex    sync.Mutex
@@ -64,11 +67,15 @@ type Watcher struct {
 	// reloadErr and listErr are set while the policies cannot be loaded again, and while the fleet cannot be listed whole.
 	reloadErr, listErr error
 	cycles             int
+	// management is the address of a Cluster API fleet's management cluster, as first read.
+	management string
 }
 
 // New loads the policies. A mistake in them is an error now; later, the last good ones stay.
 func New(options Options) (*Watcher, error) {
 	w := &Watcher{options: options, started: time.Now(), clusters: map[string]*cluster{}, projects: projects{}}
+	w.passwords.LongLived = true
+	w.pinContext()
 	_, err := w.policies.load(options)
 	return w, err
 }
@@ -110,6 +117,7 @@ func (w *Watcher) Close() {
 
 // Cycle checks every cluster once. It reports false if requests failed for all of them, which is a reason to ask less often.
 func (w *Watcher) Cycle(ctx context.Context) bool {
+	w.pinContext()
 	w.reload()
 	if w.options.Members == nil {
 		w.checkOne(ctx)
@@ -124,6 +132,7 @@ func (w *Watcher) Cycle(ctx context.Context) bool {
 		}
 		if ctx.Err() == nil {
 			c.publish(ctx)
+			c.updateLease()
 		}
 	}
 	w.mutex.Lock()
@@ -137,6 +146,9 @@ func (w *Watcher) Cycle(ctx context.Context) bool {
 
 func (w *Watcher) reload() {
 	changed, err := w.policies.load(w.options)
+	if err != nil {
+		err = ownError{err}
+	}
 	w.setError(&w.reloadErr, err, "The new config or policies cannot be loaded, so the last good ones stay")
 	if changed {
 		w.options.Note("Loaded the changed config and policies.")
@@ -148,114 +160,15 @@ func (w *Watcher) reload() {
 
 // setError tells of an error once, however many cycles it lasts.
 func (w *Watcher) setError(field *error, err error, meaning string) {
+	var line string
 	if err != nil {
-		err = fmt.Errorf("%s: %w", meaning, err)
+		line, err = "warning: "+meaning+": "+ownWords(err), fmt.Errorf("%s: %w", meaning, err)
 	}
 	w.mutex.Lock()
 	before := *field
 	*field = err
 	w.mutex.Unlock()
 	if err != nil && (before == nil || before.Error() != err.Error()) {
-		w.options.Note("warning: " + err.Error())
+		w.options.Note(line)
 	}
-}
-
-// request reads everything for a history, since `diff` may later run other rules on it.
-func (o Options) request() pipeline.Request {
-	request := o.Repair.Request()
-	forPlans := request.Sources
-	request.Sources = func(engine *policy.Engine) []string {
-		switch {
-		case o.History > 0:
-			return pipeline.Everything(engine)
-		case o.Apply:
-			return slices.Concat(forPlans(engine), pipeline.TopologySources(engine))
-		}
-		return pipeline.TopologySources(engine)
-	}
-	return request
-}
-
-func (w *Watcher) checkOne(ctx context.Context) {
-	began, target := time.Now(), w.options.Target
-	target.Connect.QuotaCache = &w.quotas
-	var known *cluster
-	if all := w.sorted(); len(all) > 0 {
-		known, target.Engine = all[0], all[0].engine
-	}
-	name := target.Context()
-	if known != nil && name != "" && name != known.name {
-		// The kubeconfig has another current context, which may have other settings in the config.
-		target.Engine = nil
-	}
-	s, err := w.policies.runner.Open(ctx, target, w.options.request())
-	// Inside a pod there is no context, and the cluster's UID is known only after a read.
-	if err == nil {
-		name = cmp.Or(name, s.State.Cluster.UID)
-	} else if known != nil {
-		name = cmp.Or(name, known.name)
-	}
-	name = cmp.Or(name, "cluster")
-	w.keepOnly([]string{name})[name].check(ctx, s, err, began)
-}
-
-func (w *Watcher) checkFleet(ctx context.Context) {
-	began, runner := time.Now(), w.policies.runner
-	members, err := w.options.Members(ctx, runner)
-	if ctx.Err() != nil {
-		return
-	}
-	w.setError(&w.listErr, err, "The fleet cannot be listed whole")
-	if err != nil && members == nil {
-		for _, c := range w.sorted() {
-			c.check(ctx, nil, err, began)
-		}
-		return
-	}
-	members = w.projects.share(ctx, runner, members, w.options.Shard)
-	names := make([]string, len(members))
-	for i, member := range members {
-		names[i] = member.Name
-	}
-	clusters := w.keepOnly(names)
-	for i, member := range members {
-		members[i].Target.Engine = clusters[member.Name].engine
-		members[i].Target.Connect.QuotaCache = &w.quotas
-	}
-	visited := make([]bool, len(members))
-	err = runner.ForEach(ctx, members, w.options.request(), func(i int, s *pipeline.Session, err error) {
-		visited[i] = true
-		clusters[names[i]].check(ctx, s, err, began)
-	})
-	for i, name := range names {
-		if !visited[i] {
-			clusters[name].check(ctx, nil, cmp.Or(err, errors.New("it was not read")), began)
-		}
-	}
-}
-
-// keepOnly adds the clusters that are new, and forgets those that have left.
-func (w *Watcher) keepOnly(names []string) map[string]*cluster {
-	kept := map[string]*cluster{}
-	for _, name := range names {
-		if kept[name] = w.clusters[name]; kept[name] == nil {
-			kept[name] = newCluster(w, name)
-		}
-	}
-	before := w.sorted()
-	w.mutex.Lock()
-	w.clusters = kept
-	w.mutex.Unlock()
-	for _, c := range before {
-		if kept[c.name] == nil {
-			c.note("It is no longer watched.")
-			c.close()
-		}
-	}
-	return kept
-}
-
-// sorted is for the goroutine that runs the cycles, and for callers that hold the mutex.
-func (w *Watcher) sorted() []*cluster {
-	return slices.SortedFunc(maps.Values(w.clusters), func(a, b *cluster) int { return cmp.Compare(a.name, b.name) })
 }

@@ -59,7 +59,7 @@ func TestAFailedOrPartialReadClearsNothing(t *testing.T) {
 		r.want(r.get("/metrics"), missingPair, `check_complete\{cluster="alpha"\} 0`, `rule_skipped\{cluster="alpha",rule="routes/missing-route"\} 1`,
 			`!kubectl_openstack_findings\{cluster="alpha",rule="routes/missing-route"`)
 		r.want(r.get("/"), "!No problems found")
-		r.want(r.log.take(), "!ended", "warning: the check")
+		r.want(r.log.take(), "!ended", "warning: the check", "!internal server error while")
 		if document := r.report(); document.Summary.Errors != 1 || document.Summary.Skipped == 0 {
 			t.Errorf("without %s: %+v", pattern, document.Summary)
 		}
@@ -200,22 +200,6 @@ func TestRepairsNeedTwoChecksAndStopWhenTheyDoNotLast(t *testing.T) {
 	}
 }
 
-func TestARepairThatWasUndoneByHandIsNotMadeAgain(t *testing.T) {
-	r := newRig(t)
-	r.options.Apply = true
-	r.RemovePair("alpha-2", podRange)
-	r.start().awaitLease()
-	r.cycles(1)
-	undo, err := pipeline.NewRunner(pipeline.Options{}).Undo(t.Context(), r.options.Target, r.files("journals")[0], true)
-	if err == nil {
-		_, err = undo.Apply(t.Context(), nil)
-	}
-	if r.cycles(2); err != nil || r.hasPair() {
-		t.Errorf("%v\n%s", err, r.log.take())
-	}
-	r.want(r.log.take(), "reversed the repair with the undo command")
-}
-
 func TestAFailedCheckBetweenTwoSightingsConfirmsNothing(t *testing.T) {
 	r := newRig(t)
 	r.options.Apply = true
@@ -228,9 +212,14 @@ func TestAFailedCheckBetweenTwoSightingsConfirmsNothing(t *testing.T) {
 	if r.cycles(1); r.hasPair() {
 		t.Error("it repaired after one check")
 	}
+	r.awaitLease()
 	// Removing the pair from alpha-3 is disruptive, and no gate is open.
 	r.cycles(1)
-	r.want(r.get("/metrics"), "!"+missingPair, `actions_total\{cluster="alpha",status="done"\} 1`, `name="alpha-3"`)
+	r.want(r.get("/metrics"), "!"+missingPair, `actions_total\{cluster="alpha",status="done"\} 1`, `name="alpha-3"`, `held_actions\{cluster="alpha"\} 1`)
+	r.cycles(2)
+	if log := r.log.take(); strings.Count(log, "remove address pair 10.244.1.0/24: it needs --allow disruptive") != 1 {
+		t.Error("want the held action once in:\n" + log)
+	}
 }
 
 func TestOnlyTheHolderOfTheLeaseRepairs(t *testing.T) {

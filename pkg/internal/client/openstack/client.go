@@ -40,6 +40,8 @@ type Config struct {
 	MoreServices []Service
 	// Gates, if set, makes all clients of one cloud share each service's bound on requests.
 	Gates *httpapi.Gates
+	// Passwords, if set, keeps a password that Keystone has refused from being sent again.
+	Passwords *Passwords
 }
 
 func (c Config) services() []Service {

@@ -29,6 +29,7 @@ type keystone struct {
 	// origin is Config.Origin, and root is the address of the v3 API.
 	origin, root string
 	http         *http.Client
+	passwords    *Passwords
 }
 
 var identityVersion = regexp.MustCompile(`(/v(2\.0|3(\.\d+)?))?(/auth/tokens)?/*$`)
@@ -37,7 +38,7 @@ func newKeystone(config Config, network http.RoundTripper, limits httpapi.Limits
 	root := identityVersion.ReplaceAllString(config.Auth.IdentityEndpoint, "") + "/v3"
 	transport := httpapi.NewTransport(network, limits, config.Gates.For(root, limits))
 	transport.RepeatPOST = true
-	return keystone{auth: config.Auth, origin: config.Origin, root: root, http: httpapi.NewClient(transport)}
+	return keystone{auth: config.Auth, origin: config.Origin, root: root, http: httpapi.NewClient(transport), passwords: config.Passwords}
 }
 
 func (k keystone) client(tokenID string) *gophercloud.ServiceClient {
@@ -65,6 +66,10 @@ func (k keystone) requestToken(ctx context.Context, auth gophercloud.AuthOptions
 	if _, err := auth.ToTokenV3CreateMap(nil); err != nil {
 		return nil, err
 	}
+	return k.passwords.guard(ctx, auth, k.send)
+}
+
+func (k keystone) send(ctx context.Context, auth gophercloud.AuthOptions) (*token, error) {
 	var result gophercloud.Result
 	issued := &token{}
 	if auth.TokenID != "" && !scoped(auth) {

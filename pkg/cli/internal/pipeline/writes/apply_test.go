@@ -83,6 +83,19 @@ func TestAWriteSendsOneFieldAndKeepsWhatAnotherWriterAdded(t *testing.T) {
 	}
 }
 
+func TestAWriteBesideOursIsSaid(t *testing.T) {
+	for name, hook := range map[string]func(string, int, func()) testcloud.Hook{"before": before, "beside": after} {
+		r := start(t, testcloud.Options{})
+		r.RemovePair("alpha-2", "10.244.2.0/24")
+		r.Intercept(hook(`^PUT network .*/ports/`, 1, func() { r.AddPair("alpha-2", "10.0.1.200") }))
+		result, err := r.tryReconcile(t.Context())
+		said := strings.Contains(strings.Join(result.Warnings, ""), "openstack port show "+r.Expand("{port:alpha-2}"))
+		if err != nil || said != (name == "beside") {
+			t.Errorf("a write %s ours gives %q, %v", name, result.Warnings, err)
+		}
+	}
+}
+
 func TestAWriteThatIsOverwrittenIsMadeAgain(t *testing.T) {
 	for times, wantErr := range map[int]string{1: "", 0: "another writer may be reverting it"} {
 		r := start(t, testcloud.Options{})
