@@ -89,6 +89,16 @@ spec:
         spec:
           serviceAccountName: check
           restartPolicy: Never
+          # The pod network, and with it the cluster's DNS, may be what is broken.
+          hostNetwork: true
+          dnsPolicy: Default
+          tolerations:
+            - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
+            - {key: node.cluster.x-k8s.io/uninitialized, operator: Exists}
+            - {key: node.kubernetes.io/network-unavailable, operator: Exists}
+            - {key: node.kubernetes.io/not-ready, operator: Exists}
+            - {key: node.cilium.io/agent-not-ready, operator: Exists}
+            - {key: node-role.kubernetes.io/control-plane, operator: Exists}
           securityContext:
             runAsNonRoot: true
             seccompProfile: {type: RuntimeDefault}

@@ -3,26 +3,50 @@ groups:
   - name: kubectl-openstack
     rules:
       - alert: KubectlOpenStackError
-        expr: max by (cluster, rule, kind, namespace, name) (kubectl_openstack_finding{severity="error", rule!="watch/repair-undone"})
+        # One fault is one page: an effect is left out while the cluster has an error that nothing explains.
+        expr: |
+          max by (cluster, rule, kind, namespace, name, cause, command) (
+            kubectl_openstack_finding{severity="error", effect="false", rule!="watch/repair-undone"}
+            or kubectl_openstack_finding{severity="error", effect="true"}
+              unless on (cluster) kubectl_openstack_finding{severity="error", effect="false", rule!="watch/repair-undone"})
         # With --apply, a repair follows the second check. A problem that is repaired so pages nobody.
         for: 5m
         labels: {severity: critical}
-        annotations:
-          summary: "{{ $labels.kind }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} in cluster {{ $labels.cluster }} fails the rule {{ $labels.rule }}."
-          description: "For the cause and the repair, run: kubectl openstack check --rule {{ $labels.rule }}"
+        annotations: &finding
+          summary: "Cluster {{ $labels.cluster }}, {{ $labels.kind }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}: {{ $labels.cause }}."
+          description: |-
+            {{ if match "^kubectl openstack reconcile " $labels.command -}}
+            To see the problem and the plan, run: {{ $labels.command }}
+            To repair it, run: {{ $labels.command }} --apply
+            {{- else -}}
+            For the details and the next step, run: {{ $labels.command }}
+            {{- end }}
       - alert: KubectlOpenStackWarning
-        expr: max by (cluster, rule, kind, namespace, name) (kubectl_openstack_finding{severity="warning", rule!="watch/repair-undone"})
+        expr: |
+          max by (cluster, rule, kind, namespace, name, cause, command) (
+            kubectl_openstack_finding{severity="warning", effect="false", rule!="watch/repair-undone"})
         for: 1h
         labels: {severity: warning}
+        annotations: *finding
+      - alert: KubectlOpenStackRepairHeld
+        expr: max by (cluster) (kubectl_openstack_held_actions) > 0
+        for: 1h
+        labels: {severity: info}
         annotations:
-          summary: "{{ $labels.kind }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} in cluster {{ $labels.cluster }} has a warning from the rule {{ $labels.rule }}."
-          description: "For the cause and the repair, run: kubectl openstack check --rule {{ $labels.rule }}"
+          summary: "A repair in cluster {{ $labels.cluster }} waits for a person."
+          description: The log of watch says why each action is held.
+      - alert: KubectlOpenStackRepaired
+        expr: sum by (cluster) (increase(kubectl_openstack_actions_total{status="done"}[30m])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: "watch has made a repair in cluster {{ $labels.cluster }}."
+          description: The log of watch says what was changed.
       - alert: KubectlOpenStackRepairUndone
         expr: max by (cluster, kind, namespace, name) (kubectl_openstack_finding{rule="watch/repair-undone"})
         labels: {severity: warning}
         annotations:
           summary: "The repair of {{ $labels.kind }} {{ $labels.name }} in cluster {{ $labels.cluster }} does not last, and is no longer made."
-          description: Something else manages the resource. Make the change in that tool.
+          description: Someone has undone the repair, or something else manages the resource. The log of watch says which.
       - alert: KubectlOpenStackRepairFailed
         expr: sum by (cluster) (increase(kubectl_openstack_actions_total{status="failed"}[30m])) > 0
         labels: {severity: warning}
@@ -43,7 +67,8 @@ groups:
           summary: "Some rules cannot judge cluster {{ $labels.cluster }}, and are skipped."
           description: "For the reasons, run: kubectl openstack check"
       - alert: KubectlOpenStackNoLeader
-        expr: max by (cluster) (kubectl_openstack_leader) == 0
+        # A replica that cannot check gives the Lease up, and that has an alert of its own.
+        expr: max by (cluster) (kubectl_openstack_leader) == 0 unless max by (cluster) (kubectl_openstack_check_complete) == 0
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -1,3 +1,7 @@
+{{- $config := deepCopy .Values.config }}
+{{- if .Values.signingKey }}
+{{- $config = merge (dict "signature" (dict "key" "signing-key.pem")) $config }}
+{{- end -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -5,7 +9,10 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "watch.labels" . | nindent 4 }}
 data:
-  config.yaml: {{ toYaml .Values.config | quote }}
+  config.yaml: {{ toYaml $config | quote }}
+  {{- with .Values.signingKey }}
+  signing-key.pem: {{ quote . }}
+  {{- end }}
 {{- with .Values.policies }}
 ---
 apiVersion: v1

@@ -5,10 +5,13 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "watch.labels" . | nindent 4 }}
 
+{{- /* A fleet from a kubeconfig needs no rights in this cluster. */}}
+{{- if not .Values.fleet.kubeconfigSecret }}
 {{- $fleet := not (empty .Values.fleet.capiClusters) }}
 {{- $read := concat (.Files.Get "files/read-rules.yaml" | fromYamlArray) .Values.rbac.extraRules }}
 {{- if $fleet }}
-{{- $read = concat $read (include "watch.rule" (list "infrastructure.cluster.x-k8s.io" "openstackclusteridentities" "get") | fromYamlArray) }}
+{{- $read = concat $read (include "watch.rule" (list "infrastructure.cluster.x-k8s.io" "openstackclusters, openstackclusteridentities" "get") | fromYamlArray) }}
+{{- $read = concat $read (include "watch.rule" (list "cluster.x-k8s.io" "clusters" "get") | fromYamlArray) }}
 {{- /* An identity may choose namespaces by their labels. */}}
 {{- $read = concat $read (include "watch.rule" (list "" "namespaces" "get") | fromYamlArray) }}
 {{- end }}
@@ -38,14 +41,8 @@ metadata:
 
 {{- /* In a fleet, each workload cluster has its own Lease. */}}
 {{- if and .Values.repair.enabled (not $fleet) }}
-{{- $rules := include "watch.rule" (list "coordination.k8s.io" "leases" "get, patch" "kubectl-openstack") | fromYamlArray }}
-{{ include "watch.role" (dict "root" . "suffix" "lease" "namespace" .Values.repair.leaseNamespace "rules" $rules) }}
----
-# The chart creates the Lease, since a role cannot limit "create" to one name.
-apiVersion: coordination.k8s.io/v1
-kind: Lease
-metadata:
-  name: kubectl-openstack
-  namespace: {{ .Values.repair.leaseNamespace | quote }}
-  labels: {{- include "watch.labels" . | nindent 4 }}
+{{- /* The pod creates the Lease, because Argo CD leaves Leases out. A role cannot limit "create" to one name. */}}
+{{- $rules := print (include "watch.rule" (list "coordination.k8s.io" "leases" "create")) (include "watch.rule" (list "coordination.k8s.io" "leases" "get, patch" "kubectl-openstack")) }}
+{{ include "watch.role" (dict "root" . "suffix" "lease" "namespace" .Values.repair.leaseNamespace "rules" (fromYamlArray $rules)) }}
+{{- end }}
 {{- end }}

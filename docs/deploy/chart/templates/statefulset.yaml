@@ -1,5 +1,16 @@
 {{- $name := include "watch.name" . }}
-{{- $fleet := not (empty .Values.fleet.capiClusters) }}
+{{- $capi := not (empty .Values.fleet.capiClusters) }}
+{{- $fleet := or $capi (not (empty .Values.fleet.kubeconfigSecret)) }}
+{{- $credentials := and (not $capi) .Values.credentialsSecret }}
+{{- if and $capi .Values.fleet.kubeconfigSecret }}
+{{- fail "fleet.capiClusters and fleet.kubeconfigSecret each name a fleet; give one of them" }}
+{{- end }}
+{{- if and $fleet .Values.clusterName }}
+{{- fail "the clusters of a fleet have their own names; leave out clusterName" }}
+{{- end }}
+{{- if and .Values.signingKey .Values.policies }}
+{{- fail "with signingKey, every policy must be a signed bundle; move policies into one, and name it under config.policies" }}
+{{- end }}
 {{- if and .Values.repair.enabled (without .Values.repair.allow "disruptive") (not .Values.repair.quarantine) }}
 {{- fail "deletions need repair.quarantine, such as 24h" }}
 {{- end -}}
@@ -21,7 +32,7 @@ spec:
       labels: {{- include "watch.labels" . | nindent 8 }}
     spec:
       serviceAccountName: {{ $name }}
-      {{- if .Values.hostNetwork }}
+      {{- if kindIs "invalid" .Values.hostNetwork | ternary (not $fleet) .Values.hostNetwork }}
       hostNetwork: true
       # The node's own resolver, since the cluster's DNS is on the pod network.
       dnsPolicy: Default
@@ -37,10 +48,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {{- include "watch.selector" . | nindent 14 }}
-      securityContext:
-        runAsNonRoot: true
-        fsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      securityContext: {{ toJson .Values.podSecurityContext }}
       containers:
         - name: watch
           image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toString) | quote }}
@@ -49,6 +57,12 @@ spec:
             - --interval={{ .Values.interval }}
             - --listen=:{{ .Values.port }}
             - --state-dir=/run/state
+            {{- with .Values.clusterName }}
+            - {{ printf "--name=%v" . | quote }}
+            {{- end }}
+            {{- if .Values.serveReports }}
+            - --serve-reports
+            {{- end }}
             {{- if .Values.policies }}
             - --policy=/run/policies
             {{- end }}
@@ -65,8 +79,12 @@ spec:
             - --quarantine={{ . }}
             {{- end }}
             {{- end }}
-            {{- if $fleet }}
+            {{- if $capi }}
             - {{ printf "--capi-clusters=%s" (join "," .Values.fleet.capiClusters) | quote }}
+            {{- else if $fleet }}
+            - {{ printf "--contexts=%s" (join "," .Values.fleet.contexts) | quote }}
+            {{- end }}
+            {{- if $fleet }}
             - --shard=$(POD_INDEX)/{{ .Values.replicas }}
             {{- end }}
             {{- range .Values.extraArgs }}
@@ -80,8 +98,15 @@ spec:
             - name: POD_INDEX
               valueFrom:
                 fieldRef: {fieldPath: "metadata.labels['apps.kubernetes.io/pod-index']"}
-            {{- else }}
+            {{- end }}
+            {{- if $credentials }}
             - {name: OS_CLIENT_CONFIG_FILE, value: /run/openstack/clouds.yaml}
+            {{- end }}
+            {{- if .Values.fleet.kubeconfigSecret }}
+            - {name: KUBECONFIG, value: /run/kubeconfig/config}
+            {{- end }}
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
             {{- end }}
           ports:
             - {name: http, containerPort: {{ .Values.port }}}
@@ -98,8 +123,14 @@ spec:
             {{- if .Values.policies }}
             - {name: policies, mountPath: /run/policies, readOnly: true}
             {{- end }}
-            {{- if not $fleet }}
+            {{- if $credentials }}
             - {name: credentials, mountPath: /run/openstack, readOnly: true}
+            {{- end }}
+            {{- if .Values.fleet.kubeconfigSecret }}
+            - {name: kubeconfig, mountPath: /run/kubeconfig, readOnly: true}
+            {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
             {{- end }}
           resources: {{ toJson .Values.resources }}
           securityContext:
@@ -111,8 +142,14 @@ spec:
         {{- if .Values.policies }}
         - {name: policies, configMap: {name: {{ $name }}-policies}}
         {{- end }}
-        {{- if not $fleet }}
+        {{- if $credentials }}
         - {name: credentials, secret: {secretName: {{ quote .Values.credentialsSecret }}}}
+        {{- end }}
+        {{- with .Values.fleet.kubeconfigSecret }}
+        - {name: kubeconfig, secret: {secretName: {{ quote . }}}}
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}
         {{- if not .Values.persistence.enabled }}
         - {name: state, emptyDir: {}}

@@ -2,39 +2,69 @@
 rule_files: [../files/alerts.yaml]
 evaluation_interval: 1m
 tests:
-  - name: two replicas give one alert that names the object, and a quick repair gives none
+  - name: two replicas give one alert for the cause and none for its effect, and a quick repair gives none
     interval: 1m
     input_series:
-      - series: kubectl_openstack_finding{instance="a", cluster="prod", rule="routes/missing-route", severity="error", kind="Node", name="worker-2"}
+      - series: kubectl_openstack_finding{instance="a", cluster="prod", rule="routes/missing-route", severity="error", kind="Node", name="worker-2", effect="false", cause="A route is missing", command="kubectl openstack reconcile node/worker-2 --context prod"}
         values: 1x9 stale
-      - series: kubectl_openstack_finding{instance="b", cluster="prod", rule="routes/missing-route", severity="error", kind="Node", name="worker-2"}
+      - series: kubectl_openstack_finding{instance="b", cluster="prod", rule="routes/missing-route", severity="error", kind="Node", name="worker-2", effect="false", cause="A route is missing", command="kubectl openstack reconcile node/worker-2 --context prod"}
         values: 1x9 stale
-      - series: kubectl_openstack_finding{instance="a", cluster="prod", rule="routes/missing-route", severity="error", kind="Node", name="repaired"}
+      - series: kubectl_openstack_finding{instance="a", cluster="prod", rule="nodes/not-ready", severity="error", kind="Node", name="worker-2", effect="true"}
+        values: 1x9 stale
+      - series: kubectl_openstack_finding{instance="a", cluster="prod", rule="routes/missing-route", severity="error", kind="Node", name="repaired", effect="false"}
         values: _x3 1 1 stale
-      - series: kubectl_openstack_finding{instance="a", cluster="prod", rule="acme/ssh", severity="warning", kind="Service", namespace="shop", name="web"}
+      - series: kubectl_openstack_finding{instance="a", cluster="prod", rule="acme/ssh", severity="warning", kind="Service", namespace="shop", name="web", effect="false", cause="SSH is open", command="CMD"}
         values: 1x70
+      - series: kubectl_openstack_finding{instance="a", cluster="edge", rule="acme/down", severity="error", kind="Node", name="a", effect="true", cause="It is down", command="CMD"}
+        values: _x20 1x20
     alert_rule_test:
       - {eval_time: 4m, alertname: KubectlOpenStackError}
       - eval_time: 9m
         alertname: KubectlOpenStackError
         exp_alerts:
-          - exp_labels: {severity: critical, cluster: prod, rule: routes/missing-route, kind: Node, name: worker-2}
+          - exp_labels:
+              {severity: critical, cluster: prod, rule: routes/missing-route, kind: Node, name: worker-2,
+               cause: A route is missing, command: kubectl openstack reconcile node/worker-2 --context prod}
             exp_annotations:
-              summary: Node worker-2 in cluster prod fails the rule routes/missing-route.
-              description: "For the cause and the repair, run: kubectl openstack check --rule routes/missing-route"
+              summary: "Cluster prod, Node worker-2: A route is missing."
+              description: |-
+                To see the problem and the plan, run: kubectl openstack reconcile node/worker-2 --context prod
+                To repair it, run: kubectl openstack reconcile node/worker-2 --context prod --apply
       - {eval_time: 11m, alertname: KubectlOpenStackError}
+      # An error whose cause is only a warning still pages.
+      - eval_time: 30m
+        alertname: KubectlOpenStackError
+        exp_alerts:
+          - exp_labels: {severity: critical, cluster: edge, rule: acme/down, kind: Node, name: a, cause: It is down, command: CMD}
+            exp_annotations: {summary: "Cluster edge, Node a: It is down.", description: "For the details and the next step, run: CMD"}
       - eval_time: 61m
         alertname: KubectlOpenStackWarning
         exp_alerts:
-          - exp_labels: {severity: warning, cluster: prod, rule: acme/ssh, kind: Service, namespace: shop, name: web}
-            exp_annotations:
-              summary: Service shop/web in cluster prod has a warning from the rule acme/ssh.
-              description: "For the cause and the repair, run: kubectl openstack check --rule acme/ssh"
+          - exp_labels: {severity: warning, cluster: prod, rule: acme/ssh, kind: Service, namespace: shop, name: web, cause: SSH is open, command: CMD}
+            exp_annotations: {summary: "Cluster prod, Service shop/web: SSH is open.", description: "For the details and the next step, run: CMD"}
+
+  - name: repairs that wait or were made
+    interval: 1m
+    input_series:
+      - {series: 'kubectl_openstack_held_actions{instance="a", cluster="prod"}', values: 2x70}
+      - {series: 'kubectl_openstack_held_actions{instance="b", cluster="prod"}', values: 0x70}
+      - {series: 'kubectl_openstack_actions_total{cluster="prod", status="done"}', values: 0 0 1x60}
+    alert_rule_test:
+      - eval_time: 61m
+        alertname: KubectlOpenStackRepairHeld
+        exp_alerts:
+          - exp_labels: {severity: info, cluster: prod}
+            exp_annotations: {summary: A repair in cluster prod waits for a person., description: The log of watch says why each action is held.}
+      - eval_time: 5m
+        alertname: KubectlOpenStackRepaired
+        exp_alerts:
+          - exp_labels: {severity: info, cluster: prod}
+            exp_annotations: {summary: watch has made a repair in cluster prod., description: The log of watch says what was changed.}
 
   - name: repairs that fail or do not last
     interval: 1m
     input_series:
-      - series: kubectl_openstack_finding{cluster="prod", rule="watch/repair-undone", severity="error", kind="Node", name="worker-2"}
+      - series: kubectl_openstack_finding{cluster="prod", rule="watch/repair-undone", severity="error", effect="false", kind="Node", name="worker-2"}
         values: 1x20
       - {series: 'kubectl_openstack_actions_total{cluster="prod", status="failed"}', values: 0 0 1x60}
       - {series: 'kubectl_openstack_leader{instance="a", cluster="prod"}', values: 0x20}
@@ -48,7 +78,7 @@ tests:
           - exp_labels: {severity: warning, cluster: prod, kind: Node, name: worker-2}
             exp_annotations:
               summary: The repair of Node worker-2 in cluster prod does not last, and is no longer made.
-              description: Something else manages the resource. Make the change in that tool.
+              description: Someone has undone the repair, or something else manages the resource. The log of watch says which.
       - eval_time: 5m
         alertname: KubectlOpenStackRepairFailed
         exp_alerts:

@@ -124,7 +124,7 @@ func prometheus(t *testing.T, manifests string, targets ...*daemon) *daemon {
 
 func TestLabChart(t *testing.T) {
 	lab := scenario.Lab(t)
-	manifests := render(t, "interval=3s,extraArgs={--rule=routes/missing-address-pair},repair.enabled=true,prometheusRule.enabled=true,dashboard.enabled=true")
+	manifests := render(t, "clusterName=alpha,interval=3s,extraArgs={--rule=routes/missing-address-pair},repair.enabled=true,prometheusRule.enabled=true,dashboard.enabled=true")
 	one, two := install(t, lab, manifests, "lab-appcred"), install(t, lab, manifests, "lab-appcred")
 	for _, path := range []string{"secrets", "apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-scheduler"} {
 		one.wantStatus(http.StatusForbidden, http.MethodGet, path)
@@ -139,7 +139,7 @@ func TestLabChart(t *testing.T) {
 	second.await("/readyz", "ok")
 
 	t.Log("The alert names the node, and clears after the repair, which only the holder of the Lease makes.")
-	const alert = `Node alpha-2 in cluster \S+ fails the rule routes/missing-address-pair`
+	const alert = `Cluster alpha, Node alpha-2: [^"]*address pair`
 	lab.RemovePair("alpha-2", podRange)
 	server.await("/api/v1/alerts", alert+`[^}]*},"state":"firing"`)
 	first.await("/metrics", repairs+"1")
@@ -183,11 +183,39 @@ func TestLabChart(t *testing.T) {
 func TestLabAcceptsTheChartWithEveryOption(t *testing.T) {
 	lab := scenario.Lab(t)
 	const options = "replicas=2,hostNetwork=true,persistence.enabled=true,serviceMonitor.enabled=true,publish={events,reports}," +
-		`repair.enabled=true,repair.allow={disruptive,delete},repair.quarantine=24h,policies.own\.rego=package own,config.cluster.name=alpha`
+		`repair.enabled=true,repair.allow={disruptive,delete},repair.quarantine=24h,policies.own\.rego=package own,config.cluster.name=alpha,` +
+		"serveReports=true,podSecurityContext.fsGroup=null,extraEnv[0].name=HTTPS_PROXY,extraEnv[0].value=," +
+		"extraVolumes[0].name=login,extraVolumes[0].secret.secretName=login,extraVolumeMounts[0].name=login,extraVolumeMounts[0].mountPath=/run/login"
 	if p := install(t, lab, render(t, options), "lab-reader"); !slices.Contains(p.args, "--allow=disruptive,delete") {
 		t.Error(p.args)
 	}
 	fleet := install(t, lab, render(t, options+",fleet.capiClusters={default/*},fleet.secretNamespaces={default}"), "lab-reader")
 	fleet.wantStatus(http.StatusNotFound, http.MethodGet, "namespaces/default/secrets/alpha-kubeconfig")
 	fleet.wantStatus(http.StatusForbidden, http.MethodGet, "namespaces/kube-system/secrets/cloud-config")
+}
+
+// managedBeta makes alpha the management cluster of beta.
+const managedBeta = `
+{apiVersion: cluster.x-k8s.io/v1, kind: Cluster, metadata: {name: beta}, spec: {infrastructureRef: {kind: OpenStackCluster, name: beta}}}
+---
+{apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: OpenStackCluster, metadata: {name: beta}, spec: {identityRef: {name: beta-cloud, cloudName: lab}}}`
+
+func TestLabChartChecksBothKindsOfFleetUnderItsOwnRole(t *testing.T) {
+	lab := scenario.Lab(t)
+	lab.DefineKind("alpha", "cluster.x-k8s.io/v1", "Cluster", "clusters", true)
+	lab.DefineKind("alpha", "infrastructure.cluster.x-k8s.io/v1", "OpenStackCluster", "openstackclusters", true)
+	ofBeta := strings.Replace(read(t, lab.Kubeconfig), `"current-context": "alpha"`, `"current-context": "beta"`, 1)
+	ofBeta = strings.Replace(ofBeta, "current-context: alpha", "current-context: beta", 1)
+	for name, data := range map[string]object{"beta-kubeconfig": {"value": ofBeta}, "beta-cloud": {"clouds.yaml": read(t, lab.CloudsYAML)}} {
+		lab.Apply("alpha", object{"apiVersion": "v1", "kind": "Secret", "metadata": object{"name": name}, "stringData": data})
+	}
+	for _, o := range documents(t, managedBeta) {
+		lab.Apply("alpha", o)
+	}
+	capi := install(t, lab, render(t, "fleet.capiClusters={default/*},fleet.secretNamespaces={default}"), "lab-reader")
+	capi.watch().await("/metrics", `check_complete\{cluster="default/beta"\} 1`)
+
+	contexts := install(t, lab, render(t, "fleet.kubeconfigSecret=clusters,fleet.contexts={beta}"), "lab-reader")
+	contexts.put("kubeconfig/config", read(t, lab.Kubeconfig))
+	contexts.watch().await("/metrics", `check_complete\{cluster="beta"\} 1`)
 }

@@ -62,6 +62,9 @@ func install(t *testing.T, lab *scenario.World, manifests, login string) pod {
 	for _, variable := range spec.Objects("containers.0.env") {
 		p.env = append(p.env, variable.Text("name")+"="+variable.Text("value"))
 	}
+	for i := range p.args {
+		p.args[i] = strings.ReplaceAll(p.args[i], "$(POD_INDEX)", "0")
+	}
 	authority, _ := base64.StdEncoding.DecodeString(documents(t, read(t, lab.Kubeconfig))[0].Text("clusters.0.cluster.certificate-authority-data"))
 	clouds, _ := json.Marshal(object{"clouds": documents(t, read(t, lab.CloudsYAML))[0].Object("clouds").Only(login)})
 	p.put("secrets/kubernetes.io/serviceaccount/token", p.token)

@@ -71,3 +71,14 @@ func TestTheCheckRoleListsEveryKubernetesSource(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCronJobsRunWhereTheChartDoes(t *testing.T) {
+	chart := documents(t, read(t, deployed("chart/values.yaml")))[0]
+	for _, manifest := range []string{"check.yaml", "repair.yaml"} {
+		all := documents(t, read(t, deployed(manifest)))
+		pod := all[len(all)-1].Object("spec.jobTemplate.spec.template.spec")
+		if diff := cmp.Diff(chart["tolerations"], pod["tolerations"]); diff != "" || pod["hostNetwork"] != true {
+			t.Errorf("%s has hostNetwork %v, and tolerations (-chart +CronJob):\n%s", manifest, pod["hostNetwork"], diff)
+		}
+	}
+}
