@@ -16,7 +16,7 @@ import (
 func newAuditCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
-		Short: "List what clusters made in the project, and which of those clusters are dead",
+		Short: "List what clusters made in the project, and which are dead",
 		Long: `List every resource in the project that has a controller's or an installer's mark, by the cluster that probably owns it.
 Say whether each cluster is alive, dead or unknown, and why, and print the next command. What no cluster claims is listed apart.
 

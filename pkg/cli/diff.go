@@ -20,7 +20,7 @@ import (
 func newDiffCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff OLD [NEW]",
-		Short: "Show what changed between two snapshots, and which findings came and went",
+		Short: "Show what changed between two snapshots, and what that broke",
 		Long: `Show what changed between two snapshots, and which findings came and went. Without NEW, the cluster and the cloud are read now.
 OLD may also be the --state-dir of watch. The last two snapshots in it are then compared, or with --since an earlier one and the last.
 With --terraform-plan, the new side is the state after the plan, and OLD may be left out.

@@ -40,6 +40,7 @@ func (f *sharedFlags) register(flags *pflag.FlagSet) {
 	f.kube = genericclioptions.NewConfigFlags(false)
 	f.kube.Namespace = nil
 	f.kube.AddFlags(flags)
+	flags.VisitAll(func(flag *pflag.Flag) { _ = flags.SetAnnotation(flag.Name, kubectlAnnotation, []string{}) })
 
 	flags.StringVar(&f.cluster.Cloud, "os-cloud", "", "the `NAME` of a cloud in clouds.yaml (default: $OS_CLOUD, or the OS_* variables)")
 	flags.StringVar(&f.cluster.Region, "os-region-name", "", "the OpenStack `REGION`")

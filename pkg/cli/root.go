@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -73,7 +74,7 @@ func newRootCommand(app *app) *cobra.Command {
 
 Nothing is changed without --apply. Flags go after "kubectl openstack".
 
-Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be checked.`,
+Exit codes: 0 clean; 1 the command failed; 3 findings; 4 not fully checked.`,
 		Example: `  kubectl openstack check --demo
   kubectl openstack check --context prod --os-cloud prod
   kubectl openstack reconcile --apply`,
@@ -89,6 +90,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 	root.SetIn(app.in)
 	root.SetOut(app.out)
 	root.SetErr(app.errOut)
+	root.SetUsageFunc(app.printUsage)
 	root.SetFlagErrorFunc(explainFlagError)
 	app.flags.register(root.PersistentFlags())
 	root.AddCommand(
@@ -104,6 +106,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 something could not be 
 		newSnapshotCommand(app),
 		newDiffCommand(app),
 		newPolicyCommand(app),
+		newOptionsCommand(app),
 		newVersionCommand(app),
 	)
 	app.addCompletions(root)
@@ -117,7 +120,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 		var known []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
 		switch name := unknown.GetSpecifiedName(); {
-		case name == "n" || name == "namespace":
+		case slices.Contains([]string{"n", "namespace", "A", "all-namespaces"}, name):
 			advice = "the whole cluster is always read, since a part would make the rest look abandoned"
 		case len(name) > 1:
 			advice = names.Suggest("--"+name, known, advice)

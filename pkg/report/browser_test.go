@@ -99,6 +99,7 @@ func TestTheHTMLReportInABrowser(t *testing.T) {
 		},
 	} {
 		want["styled"], want["broken"], want["overflowing"], want["injected"], want["opened"] = "grid", "1", "0", "0", "Add it; router: r"
+		want["narrow"] = "true note error"
 		if diff := cmp.Diff(want, browse(t, pageOf(t, nodes))); diff != "" {
 			t.Errorf("%d nodes:\n%s", nodes, diff)
 		}

@@ -34,21 +34,28 @@ func Description(out io.Writer, d *views.Description, style Style, fixes func(po
 	p.joined(d.Joined)
 	p.comparisons(d.Comparisons)
 	p.events(d)
-	p.findings(d.Findings)
+	p.answer(answer{
+		findings: d.Findings, fixes: fixes, flags: flags, isOfOne: true,
+		rest: func(p *page) { p.gaps(d) }, tally: func(p *page) { p.verdictOn(d) },
+	})
+	return p.Flush()
+}
+
+func (p *page) gaps(d *views.Description) {
 	p.skipped(d.Skipped)
 	p.notices(d.NotJudged)
-	if shown, hidden := fold(style, d.Unknown); len(shown) > 0 {
+	if shown, hidden := fold(p.Style, d.Unknown); len(shown) > 0 {
 		p.blank()
 		p.line(yellow, "This page may be incomplete: "+strings.Join(shown, "; ")+andMore(len(hidden))+".")
 	}
-	p.blank()
-	if summary := summarize(d.Findings, d.Skipped); len(d.Findings)+len(d.Skipped) > 0 || len(d.NotJudged)+len(d.Unknown) == 0 {
-		p.tally(summary, "No problems found with "+d.Subject.String()+".")
-	} else {
+}
+
+func (p *page) verdictOn(d *views.Description) {
+	if len(d.Findings)+len(d.Skipped) == 0 && len(d.NotJudged)+len(d.Unknown) > 0 {
 		p.line(bold, "There is no finding, but "+d.Subject.String()+" was not fully checked.")
+		return
 	}
-	p.repairs(d.Findings, fixes, flags)
-	return p.Flush()
+	p.tally(summarize(d.Findings, d.Skipped), "No problems found with "+d.Subject.String()+".")
 }
 
 // list joins values, of which only -o wide shows more than a few.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
@@ -125,7 +124,7 @@ func (p *page) advice(finding policy.Finding, indent int, lead string) {
 	lines := adviceLines(finding)
 	p.item(green, label, plain, lead+lines[0])
 	for _, line := range lines[1:] {
-		if slices.ContainsFunc(finding.Commands, func(arguments []string) bool { return command.Line(arguments) == line }) {
+		if isCommandOf(finding, line) {
 			p.command(len(label), line)
 		} else {
 			p.verbatim(len(label), line)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -72,6 +73,9 @@ type htmlFleet struct {
 type htmlCluster struct {
 	FleetCluster
 	Anchor, State, Result string
+	// Cause is the worst one, and OtherCauses counts the rest.
+	Cause       string
+	OtherCauses int
 	// Page is nil for a cluster that was not checked.
 	Page *htmlPage
 }
@@ -95,6 +99,9 @@ func (e FleetExport) HTML(out io.Writer) error {
 		if cluster.Report != nil {
 			section.Page = e.htmlSection(cluster, section.Anchor)
 			all = append(all, section.Page.Findings...)
+			if causes := linkCauses(cluster.Report.Findings).mainCauses(); len(causes) > 0 {
+				section.Cause, section.OtherCauses = strings.TrimSuffix(causes[0][0].Cause, "."), len(causes)-1
+			}
 			for _, group := range section.Page.Groups {
 				key := [3]string{group.Rule, group.Status, group.Cause}
 				if _, seen := positions[key]; !seen {

@@ -20,11 +20,14 @@ func (f *Fleet) Table(out io.Writer, style Style, flags ...string) error {
 	p, merged := newPage(out, style), f.merge()
 	p.clustersOf = merged.clusters
 	p.failures(f.Clusters)
-	p.findings(merged.findings)
-	p.skipped(f.skips(p))
-	p.notices(f.notices(p))
-	p.fleetSummary(f.Summary)
-	p.repairs(merged.findings, func(finding policy.Finding) bool { return merged.fixable[finding.Fingerprint] }, flags)
+	p.answer(answer{
+		findings: merged.findings, fixes: func(finding policy.Finding) bool { return merged.fixable[finding.Fingerprint] }, flags: flags,
+		rest: func(p *page) {
+			p.skipped(f.skips(p))
+			p.notices(f.notices(p))
+		},
+		tally: func(p *page) { p.fleetSummary(f.Summary) },
+	})
 	return p.Flush()
 }
 
@@ -55,6 +58,7 @@ func (f *Fleet) Plans(out io.Writer, style Style, next string) error {
 		}
 	}
 	p.notices(f.Notices)
+	p.blank()
 	p.fleetSummary(f.Summary)
 	if pending && next != "" {
 		p.line(plain, next)
@@ -152,7 +156,6 @@ func (f *Fleet) notices(p *page) []string {
 }
 
 func (p *page) fleetSummary(s FleetSummary) {
-	p.blank()
 	look := bold
 	if s.Clean == s.Clusters && s.Errors+s.Warnings == 0 {
 		look = green

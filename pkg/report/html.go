@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
@@ -24,13 +25,15 @@ type htmlPage struct {
 	Export
 	htmlAssets
 	Title, Taken, State, Verdict string
-	Tiles                        []htmlTile
-	FactRows                     [][3]string
-	Drawings                     []drawing
-	Undrawn                      []string
-	Categories                   []string
-	Groups                       []htmlGroup
-	Skips                        [][]policy.Skip
+	// Causes is set if there are fewer causes of errors than errors.
+	Causes     string
+	Tiles      []htmlTile
+	FactRows   [][3]string
+	Drawings   []drawing
+	Undrawn    []string
+	Categories []string
+	Groups     []htmlGroup
+	Skips      [][]policy.Skip
 }
 
 // htmlAssets are the style and the script of a page, and a content security policy that allows these two and nothing else.
@@ -45,10 +48,10 @@ type htmlTile struct {
 	Count         int
 }
 
-// htmlGroup is the findings of one rule, status and cause.
+// htmlGroup is the findings of one rule, status and cause that nothing else explains, with their effects.
 type htmlGroup struct {
-	Rule, Category, Status, Cause, Why string
-	Findings                           []policy.Finding
+	Rule, Status, Cause, Why string
+	Findings, Effects        []policy.Finding
 }
 
 // HTML writes one page that needs no other file and can load none.
@@ -65,9 +68,8 @@ func (e Export) HTML(out io.Writer, topology *views.Topology) error {
 func writeHTML(out io.Writer, name string, links causeLinks, data any) error {
 	layout, err := template.New(name).Funcs(template.FuncMap{
 		"text": Escape, "evidence": evidenceText, "action": actionText, "waiver": waiverText, "count": count,
-		"advice":  func(finding policy.Finding) string { return escapeLines(adviceLines(finding)) },
-		"causes":  links.causesOf,
-		"effects": func(finding policy.Finding) []policy.Finding { return links.effectsOf([]policy.Finding{finding}) },
+		"advice": adviceParts, "prose": proseParts, "status": status, "category": categoryOf,
+		"causes": links.causesOf,
 	}).ParseFS(htmlFiles, "html/"+name, "html/parts.html")
 	if err != nil {
 		return err
@@ -93,8 +95,14 @@ func (e Export) htmlPage(topology *views.Topology, links causeLinks) *htmlPage {
 		p.Tiles = append(p.Tiles, htmlTile{"known", "Known", e.Summary.Known})
 	}
 	p.State, p.Verdict = e.verdict()
-	for _, ofCategory := range groupBy(p.Groups, func(g htmlGroup) string { return g.Category }) {
-		p.Categories = append(p.Categories, ofCategory[0].Category)
+	causes := slices.DeleteFunc(links.mainCauses(), func(cause []policy.Finding) bool {
+		return !slices.ContainsFunc(slices.Concat(cause, links.effectsOf(cause)), func(f policy.Finding) bool { return status(f) == string(policy.Error) })
+	})
+	if len(causes) < e.Summary.Errors {
+		p.Causes = count(len(causes), "cause")
+	}
+	for _, ofCategory := range groupBy(e.Findings, func(f policy.Finding) string { return categoryOf(f.Rule) }) {
+		p.Categories = append(p.Categories, categoryOf(ofCategory[0].Rule))
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Facts)) {
 		fact := e.Facts[name]
@@ -142,20 +150,48 @@ func (e Export) htmlGroups(links causeLinks) []htmlGroup {
 	for _, rule := range e.Rules {
 		why[rule.Name] = strings.Join(strings.Fields(rule.Why), " ")
 	}
-	// Each cause comes before its effects.
-	var ordered []policy.Finding
-	seen := map[string]bool{}
-	for _, ofRule := range groupBy(links.roots, ruleAndStatus) {
-		for _, finding := range slices.Concat(ofRule, links.effectsOf(ofRule)) {
-			if !seen[finding.Fingerprint] {
-				ordered, seen[finding.Fingerprint] = append(ordered, finding), true
+	var groups []htmlGroup
+	// An effect of several causes stands under the first, and links to the others.
+	shown := map[string]bool{}
+	for _, findings := range groupBy(links.roots, func(f policy.Finding) string { return ruleAndStatus(f) + " " + f.Cause }) {
+		first := findings[0]
+		group := htmlGroup{Rule: first.Rule, Status: status(first), Cause: first.Cause, Why: why[first.Rule], Findings: findings}
+		for _, effect := range links.effectsOf(findings) {
+			if !shown[effect.Fingerprint] {
+				group.Effects, shown[effect.Fingerprint] = append(group.Effects, effect), true
 			}
 		}
-	}
-	var groups []htmlGroup
-	for _, findings := range groupBy(ordered, func(f policy.Finding) string { return f.Rule + " " + status(f) + " " + f.Cause }) {
-		first := findings[0]
-		groups = append(groups, htmlGroup{first.Rule, categoryOf(first.Rule), status(first), first.Cause, why[first.Rule], findings})
+		groups = append(groups, group)
 	}
 	return groups
+}
+
+// textPart is a piece of a sentence, or a line of advice.
+type textPart struct {
+	Text   string
+	IsCode bool
+}
+
+// proseParts sets apart what stands between backticks.
+func proseParts(text string) []textPart {
+	pieces := strings.Split(Escape(text), "`")
+	if len(pieces)%2 == 0 {
+		return []textPart{{Text: Escape(text)}}
+	}
+	parts := make([]textPart, len(pieces))
+	for i, piece := range pieces {
+		parts[i] = textPart{piece, i%2 == 1}
+	}
+	return parts
+}
+
+func adviceParts(finding policy.Finding) (lines []textPart) {
+	for _, line := range adviceLines(finding) {
+		lines = append(lines, textPart{line, isCommandOf(finding, line)})
+	}
+	return lines
+}
+
+func isCommandOf(finding policy.Finding, line string) bool {
+	return slices.ContainsFunc(finding.Commands, func(arguments []string) bool { return command.Line(arguments) == line })
 }

@@ -24,17 +24,17 @@ const (
 	linkLength   = 34
 )
 
-// thing is a router, node, load balancer or network.
-type thing struct {
+// component is a router, node, load balancer or network.
+type component struct {
 	kind, name, detail string
-	// external is the network outside that the thing is reached from, if any.
+	// external is the network outside that the component is reached from, if any.
 	external string
 	views.Judged
 }
 
 type panel struct {
-	network                   thing
-	routers, balancers, nodes []thing
+	network                   component
+	routers, balancers, nodes []component
 }
 
 // drawing is a panel with its coordinates.
@@ -42,6 +42,13 @@ type drawing struct {
 	Width, Height int
 	Bars, Boxes   []shape
 	Links         []link
+}
+
+// WorstFirst is what a narrow screen lists in place of the picture: each network, and then its boxes.
+func (d drawing) WorstFirst() []shape {
+	order := []string{"error", "warning", "unproven", "clean"}
+	boxes := slices.SortedStableFunc(slices.Values(d.Boxes), func(a, b shape) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+	return append([]shape{d.Bars[len(d.Bars)-1]}, boxes...)
 }
 
 type shape struct {
@@ -79,24 +86,24 @@ func panels(topology *views.Topology) []*panel {
 		if byID[id] == nil {
 			network := networks[id]
 			name := cmp.Or(network.Name, id, "No known network")
-			byID[id] = &panel{network: thing{kind: "network", name: name, detail: strings.Join(network.Ranges, "  "), Judged: network.Judged}}
+			byID[id] = &panel{network: component{kind: "network", name: name, detail: strings.Join(network.Ranges, "  "), Judged: network.Judged}}
 			ordered = append(ordered, byID[id])
 		}
 		return byID[id]
 	}
 	for _, node := range topology.Nodes {
 		p := on(views.Text(node.NetworkID))
-		p.nodes = append(p.nodes, thing{kind: "node", name: node.Name, detail: firstOf(node.InternalIPs), Judged: node.Judged})
+		p.nodes = append(p.nodes, component{kind: "node", name: node.Name, detail: firstOf(node.InternalIPs), Judged: node.Judged})
 	}
 	for _, lb := range topology.LoadBalancers {
 		id, owner := views.Text(lb.NetworkID), views.Text(lb.Owner)
 		if byID[id] != nil || len(lb.Services)+len(lb.Problems) > 0 || owner == "ours" {
 			p := on(id)
-			p.balancers = append(p.balancers, balancerThing(lb))
+			p.balancers = append(p.balancers, balancerComponent(lb))
 		}
 	}
 	for _, router := range topology.Routers {
-		drawn := thing{kind: "router", name: router.Name, detail: count(router.Routes, "route"), Judged: router.Judged}
+		drawn := component{kind: "router", name: router.Name, detail: count(router.Routes, "route"), Judged: router.Judged}
 		if router.GatewayNetworkID != "" {
 			drawn.external = cmp.Or(networks[router.GatewayNetworkID].Name, "external")
 		}
@@ -109,8 +116,8 @@ func panels(topology *views.Topology) []*panel {
 	return ordered
 }
 
-func balancerThing(lb views.LoadBalancer) thing {
-	drawn := thing{
+func balancerComponent(lb views.LoadBalancer) component {
+	drawn := component{
 		kind: "load balancer", Judged: lb.Judged,
 		name:   cmp.Or(strings.Join(lb.Services, ", "), views.Text(lb.Name), views.Text(lb.ID)),
 		detail: cmp.Or(firstOf(lb.FloatingIPs), views.Text(lb.VIPAddress), "no address"),
@@ -135,12 +142,12 @@ func limit(all []*panel) []*panel {
 		return all
 	}
 	var rest panel
-	var networks []thing
+	var networks []component
 	for _, p := range all[mostPanels-1:] {
 		networks = append(networks, p.network)
 		rest.nodes, rest.balancers = append(rest.nodes, p.nodes...), append(rest.balancers, p.balancers...)
 		for _, router := range p.routers {
-			if !slices.ContainsFunc(rest.routers, func(seen thing) bool { return seen.name == router.name }) {
+			if !slices.ContainsFunc(rest.routers, func(seen component) bool { return seen.name == router.name }) {
 				rest.routers = append(rest.routers, router)
 			}
 		}
@@ -153,14 +160,14 @@ func (p *panel) draw() drawing {
 	d := drawing{Width: pictureWidth}
 	upper := group(p.routers, routerSlots)
 	upper = append(upper, group(p.balancers, rowSlots-len(upper))...)
-	if outside := slices.IndexFunc(upper, func(things []thing) bool { return merge(things).external != "" }); outside >= 0 {
+	if outside := slices.IndexFunc(upper, func(components []component) bool { return merge(components).external != "" }); outside >= 0 {
 		d.Bars = append(d.Bars, shape{
 			Width: pictureWidth, Height: barHeight, Kind: "outside", State: "outside", Name: shorten(Escape(merge(upper[outside]).external), 60),
 		})
 		d.Height = barHeight + linkLength/2
 	}
 	d.row(upper, true)
-	bar := shapeOf([]thing{p.network}, 50)
+	bar := shapeOf([]component{p.network}, 50)
 	bar.Y, bar.Width, bar.Height = d.Height, pictureWidth, barHeight
 	d.Bars, d.Height = append(d.Bars, bar), d.Height+barHeight
 	d.row(group(p.nodes, rowSlots), false)
@@ -168,7 +175,7 @@ func (p *panel) draw() drawing {
 }
 
 // row adds boxes, each with its link to the network's bar.
-func (d *drawing) row(groups [][]thing, isAbove bool) {
+func (d *drawing) row(groups [][]component, isAbove bool) {
 	if len(groups) == 0 {
 		return
 	}
@@ -176,9 +183,9 @@ func (d *drawing) row(groups [][]thing, isAbove bool) {
 	if isAbove {
 		boxTop, linkTop = d.Height, d.Height+boxHeight
 	}
-	for i, things := range groups {
+	for i, components := range groups {
 		middle := pictureWidth/2 + (2*i+1-len(groups))*slotWidth/2
-		box, merged := shapeOf(things, 21), merge(things)
+		box, merged := shapeOf(components, 21), merge(components)
 		box.X, box.Y, box.Width, box.Height = middle-boxWidth/2, boxTop, boxWidth, boxHeight
 		d.Boxes = append(d.Boxes, box)
 		d.Links = append(d.Links, link{middle, linkTop, linkTop + linkLength, linkTop + linkLength/2, slices.ContainsFunc(merged.Problems, cutsTraffic)})
@@ -191,63 +198,63 @@ func (d *drawing) row(groups [][]thing, isAbove bool) {
 
 func cutsTraffic(problem views.Problem) bool { return problem.CutsTraffic }
 
-// group fits things into slots: one in each if it can, or else together by the rules that they break, worst first.
-func group(things []thing, slots int) [][]thing {
-	if len(things) <= slots {
-		return slices.Collect(slices.Chunk(things, 1))
+// group fits components into slots: one in each if it can, or else together by the rules that they break, worst first.
+func group(components []component, slots int) [][]component {
+	if len(components) <= slots {
+		return slices.Collect(slices.Chunk(components, 1))
 	}
-	groups := groupBy(things, func(t thing) string { return strings.Join(problemRules(t.Problems), " ") })
-	slices.SortStableFunc(groups, func(a, b []thing) int {
+	groups := groupBy(components, func(c component) string { return strings.Join(problemRules(c.Problems), " ") })
+	slices.SortStableFunc(groups, func(a, b []component) int {
 		return cmp.Or(cmp.Compare(worst(a[0].Judged), worst(b[0].Judged)), cmp.Compare(len(b), len(a)))
 	})
 	if len(groups) <= slots {
 		return groups
 	}
 	// Those without problems keep a box of their own, so that they are not drawn as broken.
-	var clean [][]thing
+	var clean [][]component
 	if last := len(groups) - 1; len(groups[last][0].Problems) == 0 {
 		groups, clean, slots = groups[:last], groups[last:], slots-1
 	}
-	return slices.Concat(groups[:slots-1], [][]thing{slices.Concat(groups[slots-1:]...)}, clean)
+	return slices.Concat(groups[:slots-1], [][]component{slices.Concat(groups[slots-1:]...)}, clean)
 }
 
-func merge(things []thing) thing {
-	if len(things) == 1 {
-		return things[0]
+func merge(components []component) component {
+	if len(components) == 1 {
+		return components[0]
 	}
-	merged := thing{kind: "group", name: count(len(things), things[0].kind), detail: things[0].name + ", …"}
+	merged := component{kind: "group", name: count(len(components), components[0].kind), detail: components[0].name + ", …"}
 	merged.Checked = true
-	for _, t := range things {
-		merged.Problems, merged.external = append(merged.Problems, t.Problems...), cmp.Or(merged.external, t.external)
-		merged.Checked = merged.Checked && t.Checked
+	for _, c := range components {
+		merged.Problems, merged.external = append(merged.Problems, c.Problems...), cmp.Or(merged.external, c.external)
+		merged.Checked = merged.Checked && c.Checked
 	}
 	slices.SortStableFunc(merged.Problems, func(a, b views.Problem) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
 	return merged
 }
 
-func shapeOf(things []thing, letters int) shape {
-	t := merge(things)
+func shapeOf(components []component, letters int) shape {
+	c := merge(components)
 	drawn := shape{
-		Kind: t.kind, Name: shorten(Escape(t.name), letters-4), Detail: shorten(Escape(t.detail), letters), IsGroup: len(things) > 1,
+		Kind: c.kind, Name: shorten(Escape(c.name), letters-4), Detail: shorten(Escape(c.detail), letters), IsGroup: len(components) > 1,
 		State: "clean", Verdict: "no problems found",
 	}
-	rules := problemRules(t.Problems)
+	rules := problemRules(c.Problems)
 	if len(rules) > 0 {
-		drawn.State, drawn.Verdict = string(t.Problems[0].Severity), shorten(briefly(rules), letters+2)
-	} else if !t.Checked {
+		drawn.State, drawn.Verdict = string(c.Problems[0].Severity), shorten(briefly(rules), letters+2)
+	} else if !c.Checked {
 		drawn.State, drawn.Verdict = "unproven", "not fully checked"
-	} else if i := slices.IndexFunc(things, func(t thing) bool { return len(t.Symptoms) > 0 }); i >= 0 {
-		drawn.State, drawn.Verdict = "unproven", shorten(Escape(things[i].Symptoms[0]), letters+2)
+	} else if i := slices.IndexFunc(components, func(c component) bool { return len(c.Symptoms) > 0 }); i >= 0 {
+		drawn.State, drawn.Verdict = "unproven", shorten(Escape(components[i].Symptoms[0]), letters+2)
 	}
 	var names, fingerprints []string
 	const mostNames = 12
-	for _, member := range things[:min(len(things), mostNames)] {
+	for _, member := range components[:min(len(components), mostNames)] {
 		names = append(names, member.name)
 	}
-	if len(things) > mostNames {
-		names = append(names, fmt.Sprintf("and %d more", len(things)-mostNames))
+	if len(components) > mostNames {
+		names = append(names, fmt.Sprintf("and %d more", len(components)-mostNames))
 	}
-	for _, problem := range t.Problems {
+	for _, problem := range c.Problems {
 		fingerprints = append(fingerprints, problem.Fingerprint)
 	}
 	slices.Sort(fingerprints)

@@ -20,12 +20,14 @@ func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bo
 	p.line(bold, datedHeading(r.Cluster, r.Cloud, r.TakenAt))
 	p.unreachable(r.Cluster)
 	p.facts(r.Facts)
-	p.findings(r.Findings)
-	p.skipped(r.Skipped)
-	p.notices(r.Notices)
-	p.blank()
-	p.summary(r.Summary, r.Notices)
-	p.repairs(r.Findings, fixes, flags)
+	p.answer(answer{
+		findings: r.Findings, fixes: fixes, flags: flags,
+		rest: func(p *page) {
+			p.skipped(r.Skipped)
+			p.notices(r.Notices)
+		},
+		tally: func(p *page) { p.summary(r.Summary, r.Notices) },
+	})
 	return p.Flush()
 }
 
@@ -194,5 +196,5 @@ func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) boo
 		command += " --allow " + strings.Join(slices.Sorted(maps.Keys(gates)), ",")
 	}
 	p.line(plain, count(repairable, "finding")+" can be repaired. To see the plan, which changes nothing:")
-	p.verbatim(2, command)
+	p.command(2, command)
 }

@@ -21,7 +21,9 @@ import (
 type Style struct {
 	// Width is where lines wrap. At 0 they do not, so that a pipe gets whole lines.
 	Width int
-	Color bool
+	// Height is that of a terminal, and otherwise 0.
+	Height int
+	Color  bool
 	// Wide shows everything that is otherwise folded or left out.
 	Wide bool
 }
@@ -30,8 +32,8 @@ type Style struct {
 func StyleOf(out io.Writer) Style {
 	style := Style{Color: printers.AllowsColorOutput(out)}
 	if file, ok := out.(*os.File); ok {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
-			style.Width = width
+		if width, height, err := term.GetSize(int(file.Fd())); err == nil {
+			style.Width, style.Height = width, height
 		}
 	}
 	return style

@@ -13,9 +13,11 @@ const groups = all(".group").map((element) => {
   return {
     element,
     more: element.querySelector(".more"),
+    effects: element.querySelector(".effects"),
     isExpanded: false,
     findings: all(".finding", element).map((finding) => ({
       element: finding,
+      isEffect: finding.closest(".effects") !== null,
       text: `${heading} ${finding.textContent}`.toLowerCase(),
     })),
   };
@@ -29,23 +31,29 @@ function update() {
   const shape = shapes.find(isPressed);
   const picked = shape && new Set(shape.dataset.findings.split(" "));
 
+  const isFiltered = Boolean(words.length || category || statuses.length || picked);
   let matched = 0;
   for (const group of groups) {
-    const data = group.element.dataset;
-    const isWanted = (!category || category === data.category) && (!statuses.length || statuses.includes(data.status));
-    let count = 0;
-    for (const { element, text } of group.findings) {
+    let causes = 0;
+    let effects = 0;
+    for (const { element, text, isEffect } of group.findings) {
+      const data = element.dataset;
+      const isWanted = (!category || category === data.category) && (!statuses.length || statuses.includes(data.status));
       const matches = isWanted && (!picked || picked.has(element.id)) && words.every((word) => text.includes(word));
-      if (matches) count++;
-      element.hidden = !matches || (count > shownAtFirst && !group.isExpanded);
+      if (matches && isEffect) effects++;
+      if (matches && !isEffect) causes++;
+      element.hidden = !matches || (!isEffect && causes > shownAtFirst && !group.isExpanded);
     }
-    group.element.hidden = count === 0;
-    group.more.hidden = count <= shownAtFirst || group.isExpanded;
-    group.more.textContent = `Show all ${count}`;
-    matched += count;
+    group.element.hidden = causes + effects === 0;
+    group.more.hidden = causes <= shownAtFirst || group.isExpanded;
+    group.more.textContent = `Show all ${causes}`;
+    if (group.effects) {
+      group.effects.hidden = effects === 0;
+      group.effects.open ||= isFiltered;
+    }
+    matched += causes + effects;
   }
 
-  const isFiltered = Boolean(words.length || category || statuses.length || picked);
   one("#shown").textContent = isFiltered ? `${matched} of ${total}` : total;
   one("#clear").hidden = !isFiltered;
   one("#no-match").hidden = matched > 0 || total === 0;
@@ -62,7 +70,7 @@ for (const tile of tiles) tile.addEventListener("click", () => press(tile, []));
 for (const shape of shapes) {
   const pick = () => {
     press(shape, shapes);
-    one("#findings").scrollIntoView({ block: "nearest" });
+    one("#findings").scrollIntoView();
   };
   shape.addEventListener("click", pick);
   shape.addEventListener("keydown", (event) => {
@@ -84,17 +92,19 @@ one("#clear").addEventListener("click", () => {
   for (const element of [...tiles, ...shapes]) element.setAttribute("aria-pressed", false);
   update();
 });
-// A link to a cause or an effect must reach it, even if a filter or "Show all" hides it.
+// A link to a cause must reach it, even if a filter or "Show all" hides it.
 for (const link of all(".finding a")) {
   link.addEventListener("click", () => {
     const target = document.getElementById(link.hash.slice(1));
     groups.find((group) => group.element.contains(target)).isExpanded = true;
     one("#clear").click();
     target.open = true;
+    target.closest(".effects")?.setAttribute("open", "");
   });
 }
 window.addEventListener("beforeprint", () => {
   for (const group of groups) group.isExpanded = true;
+  for (const effects of all(".effects")) effects.open = true;
   update();
 });
 

@@ -112,9 +112,9 @@ func signature(head *ast.Head) string {
 }
 
 func commandsPage(t *testing.T, page *bytes.Buffer) {
-	help := func(command ...string) string {
+	run := func(command ...string) string {
 		var out bytes.Buffer
-		if code := cli.Main(slices.Concat([]string{"kubectl-openstack"}, command, []string{"--help"}), nil, &out, &out); code != 0 {
+		if code := cli.Main(append([]string{"kubectl-openstack"}, command...), nil, &out, &out); code != 0 {
 			t.Fatalf("%v: %s", command, &out)
 		}
 		return out.String()
@@ -126,11 +126,8 @@ func commandsPage(t *testing.T, page *bytes.Buffer) {
 	}
 	flags := func(text string) {
 		var rows []string
-		for _, match := range regexp.MustCompile(`(?m)^ +((?:-\w, )?--\S+(?: \S+)?)  +(.*)$`).FindAllStringSubmatch(section(text, "Flags"), -1) {
-			// Our flags' help starts in lower case, and kubectl's own does not.
-			if usage := match[2]; !strings.Contains(match[1], "--help") && usage[:1] == strings.ToLower(usage[:1]) && !strings.HasPrefix(match[1], "--as") {
-				rows = append(rows, fmt.Sprintf("| `%s` | %s |", match[1], oneLine(usage)))
-			}
+		for _, match := range regexp.MustCompile(`(?m)^ +((?:-\w, )?--\S+(?: \S+)?)  +(.*)$`).FindAllStringSubmatch(text, -1) {
+			rows = append(rows, fmt.Sprintf("| `%s` | %s |", match[1], oneLine(match[2])))
 		}
 		if len(rows) > 0 {
 			fmt.Fprintf(page, "\n| Flag | |\n|---|---|\n%s\n", strings.Join(rows, "\n"))
@@ -138,10 +135,10 @@ func commandsPage(t *testing.T, page *bytes.Buffer) {
 	}
 	var commands func(path ...string)
 	commands = func(path ...string) {
-		text := help(path...)
-		children := regexp.MustCompile(`(?m)^  (\S+)`).FindAllStringSubmatch(section(text, "Available Commands"), -1)
+		text := run(append(slices.Clone(path), "--help")...)
+		children := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(text[strings.Index(text, "\nUsage:\n"):], -1)
 		for _, child := range children {
-			if child[1] != "help" && child[1] != "completion" {
+			if child[1] != "options" && child[1] != "completion" {
 				commands(append(slices.Clone(path), child[1])...)
 			}
 		}
@@ -149,7 +146,7 @@ func commandsPage(t *testing.T, page *bytes.Buffer) {
 			about, _, _ := strings.Cut(text, "\nUsage:\n")
 			usage := strings.TrimSuffix(strings.TrimPrefix(section(text, "Usage"), "  kubectl openstack "), " [flags]")
 			fmt.Fprintf(page, "\n## %s\n\n%s\n```sh\n%s\n```\n", usage, about, strings.ReplaceAll("\n"+section(text, "Examples"), "\n  ", "\n")[1:])
-			flags(text)
+			flags(section(text, "Flags"))
 		}
 	}
 
@@ -166,8 +163,10 @@ Flags go after ` + "`kubectl openstack`" + `. The result goes to standard output
 
 ## Flags of every command
 
-kubectl's own flags work too, such as --context and --kubeconfig. There is no --namespace: a part of a cluster would make the rest look abandoned.
+kubectl's own flags work too, such as --context and --kubeconfig. The whole cluster is always read, so -n only says where a named object is.
 `)
-	flags(help())
+	flags(section("\n"+run("options"), "Flags of every command"))
+	page.WriteString("\nEvery command that reads a cluster also takes the flags of a [fleet](fleets.md).\n")
+	flags(section(run("check", "--help"), "Flags for many clusters"))
 	commands()
 }

@@ -11,9 +11,8 @@ import (
 )
 
 var (
-	commandsInHelp = regexp.MustCompile(`(?s)\nAvailable Commands:\n(.*?)\n\n`)
-	commandInHelp  = regexp.MustCompile(`(?m)^  (\S+)`)
-	flagInHelp     = regexp.MustCompile(`(?m)^ {2,6}(?:(-\w), )?(--[\w-]+)( WORD)?`)
+	commandInHelp = regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
+	flagInHelp    = regexp.MustCompile(`(?m)^ {2,6}(?:(-\w), )?(--[\w-]+)( WORD)?`)
 )
 
 func run(args ...string) string {
@@ -28,8 +27,11 @@ func commandLine(t *testing.T, path ...string) []string {
 	help := run(append(slices.Clone(path), "--help")...)
 	command := strings.TrimSpace("command " + strings.Join(path, " "))
 	offered := []string{command}
+	// The help shows only some of the flags, and completion offers all.
+	for _, flag := range words(run(slices.Concat([]string{"__complete"}, path, []string{"-"})...)) {
+		offered = append(offered, command+" "+flag)
+	}
 	for _, flag := range flagInHelp.FindAllStringSubmatch(help, -1) {
-		offered = append(offered, command+" "+flag[2], strings.TrimSpace(command+" "+flag[1]))
 		if flag[3] != "" {
 			for _, word := range completions(append(slices.Clone(path), flag[2])...) {
 				offered = append(offered, command+" "+flag[2]+" "+word)
@@ -41,18 +43,21 @@ func commandLine(t *testing.T, path ...string) []string {
 			offered = append(offered, command+" "+kind)
 		}
 	}
-	if listed := commandsInHelp.FindStringSubmatch(help); listed != nil {
-		for _, child := range commandInHelp.FindAllStringSubmatch(listed[1], -1) {
-			if child[1] != "help" && child[1] != "completion" {
-				offered = append(offered, commandLine(t, append(slices.Clone(path), child[1])...)...)
-			}
+	_, afterUsage, _ := strings.Cut(help, "\nUsage:\n")
+	for _, child := range commandInHelp.FindAllStringSubmatch(afterUsage, -1) {
+		if child[1] != "help" && child[1] != "completion" {
+			offered = append(offered, commandLine(t, append(slices.Clone(path), child[1])...)...)
 		}
 	}
 	return offered
 }
 
-func completions(args ...string) (words []string) {
-	for line := range strings.Lines(run(slices.Concat([]string{"__complete"}, args, []string{""})...)) {
+func completions(args ...string) []string {
+	return words(run(slices.Concat([]string{"__complete"}, args, []string{""})...))
+}
+
+func words(completed string) (words []string) {
+	for line := range strings.Lines(completed) {
 		if !strings.HasPrefix(line, ":") {
 			words = append(words, strings.Fields(line)[0])
 		}
