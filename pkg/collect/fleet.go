@@ -37,7 +37,7 @@ func (f *Fleet) logIn(ctx context.Context, config openstack.Config, limits Limit
 	// JSON leaves out some of the credentials, and %v would print the scope's address.
 	auth := config.Auth
 	auth.Scope = nil
-	settings, err := json.Marshal([]any{config.Origin, config.Auth.Scope, config.Region, config.Interfaces, config.Endpoints, config.MoreServices})
+	settings, err := json.Marshal([]any{config.Origin, config.Auth.Scope, config.OIDC, config.Region, config.Interfaces, config.Endpoints, config.MoreServices})
 	if err != nil {
 		return nil, err
 	}

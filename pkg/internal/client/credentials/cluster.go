@@ -64,7 +64,7 @@ func FromCluster(found InCluster, options Options) (openstack.Config, error) {
 		}
 		merged["cacert"] = path
 	}
-	return login{settings: merged, origin: found.Origin, readFile: func(path string) ([]byte, error) {
+	return login{settings: merged, origin: found.Origin, inCluster: true, readFile: func(path string) ([]byte, error) {
 		if content, ok := contents[path]; ok {
 			return content, nil
 		}

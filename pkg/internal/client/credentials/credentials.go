@@ -57,6 +57,7 @@ func Load(options Options) (openstack.Config, error) {
 	merged.set("region_name", options.Region)
 	return login{
 		settings: merged,
+		cloud:    name,
 		origin:   fmt.Sprintf("cloud %q in %s", name, files.path),
 		readFile: localFiles(files.path),
 		ask:      options.AskPassword,
@@ -106,7 +107,7 @@ var aliases = map[string]string{
 	"default_domain_id": "default_domain",
 }
 
-var secrets = []string{"password", "application_credential_secret"}
+var secrets = []string{"password", "application_credential_secret", "client_secret"}
 
 // set ignores an empty value, and lets a key's own name win over its alias.
 func (s settings) set(key, value string) {

@@ -58,9 +58,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestPastedFileNamesWhatIsWrong(t *testing.T) {
 	clean := withPassword("p")
 	for want, text := range map[string]string{
-		"nothing around":  "```yaml\n" + clean + "```\n",
-		"plain spaces": strings.Replace(clean, "auth_url: ", "auth_url:\u00a0", 1),
-		"not tabs":        strings.ReplaceAll(clean, "  ", "\t"),
+		"nothing around": "```yaml\n" + clean + "```\n",
+		"plain spaces":   strings.Replace(clean, "auth_url: ", "auth_url:\u00a0", 1),
+		"not tabs":       strings.ReplaceAll(clean, "  ", "\t"),
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -116,8 +116,9 @@ var forms = map[string]form{
 	"OS_CERT and OS_KEY":       {cloud: mutual, env: "OS_CERT=$DIR/ca.pem OS_KEY=$DIR/key.pem"},
 	"no client certificate":    {cloud: mutual, err: "give cert and key"},
 
-	"OIDC":                         {cloud: "auth_type: v3oidcpassword, " + password, err: "OS_TOKEN=$(openstack token issue"},
-	"OIDC, the way round":          {cloud: "auth_type: v3oidcpassword, " + nearly, env: "OS_TOKEN=$TOKEN OS_AUTH_TYPE=token"},
+	"Kerberos":                     {cloud: "auth_type: v3fedkerb, " + password, err: "OS_TOKEN=$(openstack token issue -f value -c id --os-cloud c) OS_AUTH_TYPE=token kubectl openstack check --os-cloud c"},
+	"Kerberos in an openrc":        {env: openrc + " OS_AUTH_TYPE=v3fedkerb", err: "OS_TOKEN=$(openstack token issue -f value -c id) OS_AUTH_TYPE=token kubectl openstack check"},
+	"Kerberos, the way round":      {cloud: "auth_type: v3fedkerb, " + nearly, env: "OS_TOKEN=$TOKEN OS_AUTH_TYPE=token", options: credentials.Options{Cloud: "c"}},
 	"nothing":                      {err: "--os-from-cluster"},
 	"cloud with no file":           {env: "OS_CLOUD=c", err: "there is no clouds.yaml"},
 	"file that is missing":         {cloud: password, env: "OS_CLIENT_CONFIG_FILE=$DIR/none", err: "no such file"},

@@ -14,6 +14,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 )
 
 // YAML reads an unquoted value that starts with one of these characters as empty.
@@ -23,8 +24,11 @@ const quotingHint = ". In a YAML file, put the value in quotes if it starts with
 type login struct {
 	settings settings
 	origin   string
-	readFile func(path string) ([]byte, error)
-	ask      func(prompt string) (string, error)
+	// cloud names the entry of the user's clouds.yaml, and inCluster is set for a controller's credentials.
+	cloud     string
+	inCluster bool
+	readFile  func(path string) ([]byte, error)
+	ask       func(prompt string) (string, error)
 }
 
 func (l login) config() (openstack.Config, error) {
@@ -34,6 +38,7 @@ func (l login) config() (openstack.Config, error) {
 		func() { config.Interfaces, err = l.interfaces("interface") },
 		func() { config.Endpoints, err = l.endpoints() },
 		func() { config.TLS, err = l.tls() },
+		func() { config.OIDC, err = l.oidc() },
 		func() { config.Auth, err = l.auth() },
 	} {
 		if step(); err != nil {
@@ -101,7 +106,7 @@ func (l login) auth() (gophercloud.AuthOptions, error) {
 	default:
 		return auth, errors.New("auth_url is missing; add it under `auth:`")
 	}
-	switch strings.TrimPrefix(strings.ToLower(l.authType()), "v3") {
+	switch l.method() {
 	case "applicationcredential":
 		// Its project is part of it, and Keystone refuses a second one.
 		auth.Scope = &gophercloud.AuthScope{}
@@ -121,10 +126,30 @@ func (l login) auth() (gophercloud.AuthOptions, error) {
 		return auth, l.password(&auth)
 	case "password":
 		return auth, l.password(&auth)
+	case oidcPassword:
+		if s["username"] == "" {
+			return auth, errors.New("the user is missing; set username (OS_USERNAME)")
+		}
+		auth.Username = s["username"]
+		return auth, l.findPassword(&auth, cmp.Or(s["access_token_endpoint"], s["discovery_endpoint"]))
+	case oidcClientCredentials, oidcAccessToken:
+		return auth, nil
 	}
-	return auth, fmt.Errorf("auth_type %q is not supported; use an application credential, or let the openstack client log in: "+
-		"OS_TOKEN=$(openstack token issue -f value -c id) OS_AUTH_TYPE=token kubectl openstack check", s["auth_type"])
+	return auth, l.unsupported(fmt.Sprintf("auth_type %q", s["auth_type"]))
 }
+
+func (l login) unsupported(what string) error {
+	if l.inCluster {
+		return fmt.Errorf("%s is not supported; give your own credentials with --os-cloud", what)
+	}
+	issue, check := command.New("openstack", "token", "issue", "-f", "value", "-c", "id"), command.Plugin("check")
+	if l.cloud != "" {
+		issue, check = issue.With(command.Option("--os-cloud", l.cloud)), check.With(command.Option("--os-cloud", l.cloud))
+	}
+	return fmt.Errorf("%s is not supported; use an application credential, or let the openstack client log in: OS_TOKEN=$(%s) OS_AUTH_TYPE=token %s", what, issue, check)
+}
+
+func (l login) method() string { return strings.TrimPrefix(strings.ToLower(l.authType()), "v3") }
 
 func (l login) authType() string {
 	switch s := l.settings; {
@@ -158,10 +183,15 @@ func (l login) password(auth *gophercloud.AuthOptions) error {
 	if err := l.user(auth); err != nil {
 		return err
 	}
+	return l.findPassword(auth, auth.IdentityEndpoint)
+}
+
+// findPassword names the server that gets the password, if it must ask.
+func (l login) findPassword(auth *gophercloud.AuthOptions, server string) error {
 	auth.Password = l.settings["password"]
 	if auth.Password == "" && l.ask != nil {
 		var err error
-		if auth.Password, err = l.ask(fmt.Sprintf("Password of %s at %s: ", cmp.Or(l.settings["username"], auth.UserID), auth.IdentityEndpoint)); err != nil {
+		if auth.Password, err = l.ask(fmt.Sprintf("Password of %s at %s: ", cmp.Or(l.settings["username"], auth.UserID), server)); err != nil {
 			return fmt.Errorf("cannot read the password: %w", err)
 		}
 	}

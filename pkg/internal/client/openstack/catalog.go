@@ -57,6 +57,17 @@ func (t *token) regions(services ...Service) []string {
 	return slices.Sorted(maps.Keys(regions))
 }
 
+func (t *token) hasRegion(region string) bool {
+	for _, entry := range t.Catalog {
+		for _, e := range entry.Endpoints {
+			if cmp.Or(e.RegionID, e.Region) == region {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // locateServices returns the region, and the address of each wanted service that the cloud has.
 func locateServices(t *token, config Config) (string, map[Service]string, error) {
 	region, err := chooseRegion(t, config)
@@ -89,6 +100,8 @@ func chooseRegion(t *token, config Config) (string, error) {
 	switch {
 	case len(regions) == 0, slices.Contains(regions, wanted), overridden && wanted != "":
 		return wanted, nil
+	case wanted != "" && t.hasRegion(wanted):
+		return "", fmt.Errorf("the region %q has no compute or network service; choose the region of the cluster's servers with --os-region-name: %s", wanted, strings.Join(regions, ", "))
 	case wanted != "":
 		return "", fmt.Errorf("the cloud has no region %q; choose one of its regions with --os-region-name: %s", wanted, strings.Join(regions, ", "))
 	case len(regions) > 1:

@@ -19,6 +19,7 @@ func TestServicesAreLocated(t *testing.T) {
 		"Octavia in one region":       {two, Config{Region: "B"}, "B map[compute:http://cb/v2.1 network:http://nb/v2.0]"},
 		"several regions":             {two, Config{}, "choose one with --os-region-name: A, B"},
 		"wrong region":                {two, Config{Region: "a"}, `no region "a"; choose one of its regions with --os-region-name: A, B`},
+		"region of object storage":    {base + "; object-store S public http://s", Config{Region: "S"}, `region "S" has no compute or network service; choose the region of the cluster's servers with --os-region-name: A`},
 		"no Neutron":                  {"compute A public http://c", Config{}, "no network service"},
 		"Octavia out of reach":        {base + "; load-balancer A internal http://l", Config{}, "load-balancer service has no public endpoint, only internal"},
 		"interface":                   {base + "; network A internal http://i/; compute A internal http://j", Config{Interfaces: []string{"internal"}}, "network:http://i/v2.0"},

@@ -29,6 +29,8 @@ type Config struct {
 	// Origin names where the settings came from, for messages: `cloud "lab" in /etc/openstack/clouds.yaml`.
 	Origin string
 	Auth   gophercloud.AuthOptions
+	// OIDC, if set, logs in at an identity provider. Auth then has only the address, the project and any user.
+	OIDC   *OIDC
 	Region string
 	// Interfaces are tried in order. Each is public (the default), internal or admin.
 	Interfaces []string

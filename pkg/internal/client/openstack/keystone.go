@@ -26,6 +26,7 @@ type token struct {
 // keystone issues tokens for one set of credentials.
 type keystone struct {
 	auth gophercloud.AuthOptions
+	oidc *OIDC
 	// origin is Config.Origin, and root is the address of the v3 API.
 	origin, root string
 	http         *http.Client
@@ -38,7 +39,7 @@ func newKeystone(config Config, network http.RoundTripper, limits httpapi.Limits
 	root := identityVersion.ReplaceAllString(config.Auth.IdentityEndpoint, "") + "/v3"
 	transport := httpapi.NewTransport(network, limits, config.Gates.For(root, limits))
 	transport.RepeatPOST = true
-	return keystone{auth: config.Auth, origin: config.Origin, root: root, http: httpapi.NewClient(transport), passwords: config.Passwords}
+	return keystone{auth: config.Auth, oidc: config.OIDC, origin: config.Origin, root: root, http: httpapi.NewClient(transport), passwords: config.Passwords}
 }
 
 func (k keystone) client(tokenID string) *gophercloud.ServiceClient {
@@ -63,13 +64,21 @@ func (k keystone) requestToken(ctx context.Context, auth gophercloud.AuthOptions
 	if _, err := parseHTTPURL(auth.IdentityEndpoint); err != nil {
 		return nil, fmt.Errorf("auth_url %w", err)
 	}
-	if _, err := auth.ToTokenV3CreateMap(nil); err != nil {
+	if _, err := auth.ToTokenV3CreateMap(nil); err != nil && k.oidc == nil {
 		return nil, err
 	}
 	return k.passwords.guard(ctx, auth, k.send)
 }
 
 func (k keystone) send(ctx context.Context, auth gophercloud.AuthOptions) (*token, error) {
+	if k.oidc != nil {
+		var err error
+		if auth, err = k.federate(ctx, auth); err != nil {
+			return nil, err
+		}
+		// From here on, the secret that a refusal could repeat is this token.
+		k.auth = auth
+	}
 	var result gophercloud.Result
 	issued := &token{}
 	if auth.TokenID != "" && !scoped(auth) {

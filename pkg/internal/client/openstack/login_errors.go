@@ -27,6 +27,9 @@ func (e *authError) Unwrap() error { return e.cause }
 // explain names the cause of a failed login, and the next step.
 func (k keystone) explain(ctx context.Context, err error) string {
 	origin := k.origin
+	if _, whole := errors.AsType[*oidcError](err); whole {
+		return err.Error()
+	}
 	if lost, ok := errors.AsType[*httpapi.TransportError](err); ok {
 		switch {
 		case lost.Untrusted():
