@@ -38,7 +38,7 @@ type Bundle struct {
 }
 
 // Build checks the policies in a directory and packs them, without their tests. Given a bundle file, it checks the bundle and returns it as it is.
-// Of the config it takes only the extra kinds.
+// Of the config it takes only the extra lists, and the bundle declares those that its policies read.
 func Build(cfg *config.Config, path string, signing Signing) (*Bundle, error) {
 	loaded, checked, err := Loader{}.checkAlone(cfg, []string{path})
 	if err != nil {
@@ -56,6 +56,7 @@ func Build(cfg *config.Config, path string, signing Signing) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
+	contents.Manifest = checked.manifest()
 	if err := signing.sign(&contents); err != nil {
 		return nil, err
 	}

@@ -124,6 +124,9 @@ func (f *files) addBundle(origin string, loader bundle.DirectoryLoader, signatur
 	} else if err != nil {
 		return fmt.Errorf("%w; %s", err, advice)
 	}
+	if err := f.addNeeds(contents.Manifest); err != nil {
+		return err
+	}
 	modules, data := len(f.own), f.data
 	for _, module := range contents.Modules {
 		if err := f.addOwnModule(filepath.Join(origin, module.RelativePath), module.Raw); err != nil {

@@ -9,11 +9,13 @@ import (
 	"encoding/pem"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/open-policy-agent/opa/v1/bundle"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
@@ -111,4 +113,28 @@ func TestABuiltBundleLoadsAsItsDirectoryDoes(t *testing.T) {
 	wantError(t, err, "--signing-alg ES256")
 	_, err = policy.Build(nil, tree{"r.rego": rule("r", "findings contains 1 if input.openstack.prots")}.write(t), policy.Signing{})
 	wantError(t, err, `"ports"`)
+}
+
+func TestABundleDeclaresTheListsThatItReads(t *testing.T) {
+	certificates, unread := config.Resource{Group: "cert-manager.io", Resource: "certificates"}, config.Resource{Resource: "pods"}
+	private, public := keyPair(t)
+	dir := tree{"r.rego": rule("r", "findings contains 1 if some _ in input.kubernetes.certificates"), "key.pem": private}.write(t)
+	built, err := policy.Build(&config.Config{Collect: []config.Resource{unread, certificates}}, dir, policy.Signing{Key: filepath.Join(dir, "key.pem"), Algorithm: "ES256"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, settings := range []string{"", "signature: {key: key.pem, algorithm: ES256}", "collect: [{group: cert-manager.io, resource: certificates}]"} {
+		catalog, err := load(t, settings, tree{"p": string(built.Archive), "key.pem": public})
+		if err != nil || !slices.Equal(catalog.Collect(), []config.Resource{certificates}) {
+			t.Fatalf("with the config %q: %v", settings, err)
+		}
+	}
+	_, err = load(t, "collect: [{group: other.io, resource: certificates}]", tree{"p": string(built.Archive)})
+	wantError(t, err, "something else as kubernetes.certificates")
+	for entry, want := range map[string]string{
+		`{"resource": "secrets"}`: "never collects Secrets", `{"service": "key-manager", "path": "secrets", "key": "secrets"}`: "key-manager", `"pods"`: "manifest",
+	} {
+		_, err = load(t, "", tree{"p": tree{"a.rego": "package a", ".manifest": `{"metadata": {"kubectl-openstack": {"collect": [` + entry + `]}}}`}.pack(t)})
+		wantError(t, err, want)
+	}
 }

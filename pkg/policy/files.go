@@ -17,7 +17,9 @@ import (
 type files struct {
 	// modules holds the organisation's modules as they are written, and the built-in ones as the image has them.
 	modules map[string]*ast.Module
-	image   *image.Image
+	// config is the user's, with what the bundles add to `collect:`.
+	config *config.Config
+	image  *image.Image
 	// own holds the names of the organisation's modules.
 	own map[string]bool
 	// texts holds the source of those modules.

@@ -38,6 +38,7 @@ func (l Loader) Load(cfg *config.Config, paths ...string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
+	cfg = loaded.config
 	var compiled *Catalog
 	if len(loaded.own)+loaded.dataFiles+len(cfg.Collect) == 0 {
 		compiled, err = builtInCatalogs[wanted]()
@@ -72,7 +73,7 @@ func (l Loader) checkAlone(cfg *config.Config, paths []string) (*files, *Catalog
 	if err != nil {
 		return nil, nil, err
 	}
-	checked, err := check(cfg, loaded)
+	checked, err := check(loaded.config, loaded)
 	return loaded, checked, err
 }
 
@@ -81,6 +82,7 @@ func (l Loader) read(cfg *config.Config, paths []string, wanted scope) (*files, 
 	if err != nil {
 		return nil, err
 	}
+	loaded.config = cfg
 	for _, path := range distinctPaths(paths) {
 		if strings.HasPrefix(path, "oci://") {
 			err = l.fetch(loaded, path, cfg.Signature)

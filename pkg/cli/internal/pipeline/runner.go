@@ -39,13 +39,15 @@ type Runner struct {
 	timeout time.Duration
 	allow   func(time.Duration)
 	catalog func() (*policy.Catalog, error)
+	// hasPolicies is set if an organisation's policies are loaded.
+	hasPolicies bool
 }
 
 // NewRunner starts to compile the policies in the background, so that the first target is read meanwhile.
 func NewRunner(options Options) *Runner {
 	cfg, loader := cmp.Or(options.Config, &config.Config{}), Loader(options.Timeout)
 	loader.RulesOnly = options.RulesOnly
-	r := &Runner{config: cfg, timeout: options.Timeout, allow: options.Allow}
+	r := &Runner{config: cfg, timeout: options.Timeout, hasPolicies: len(cfg.Policies)+len(options.Policies) > 0, allow: options.Allow}
 	if r.allow == nil {
 		r.allow = func(time.Duration) {}
 	}
@@ -67,6 +69,16 @@ func (r *Runner) Config() *config.Config { return r.config }
 
 // Catalog waits until the policies are compiled.
 func (r *Runner) Catalog() (*policy.Catalog, error) { return r.catalog() }
+
+// extraLists waits for the policies only if a bundle among them may declare more. Whoever needs the policies reports their error.
+func (r *Runner) extraLists() []config.Resource {
+	if r.hasPolicies {
+		if catalog, err := r.catalog(); err == nil {
+			return catalog.Collect()
+		}
+	}
+	return r.config.Collect
+}
 
 // Limit runs one step of reading or checking under the timeout.
 func (r *Runner) Limit(ctx context.Context, step func(context.Context) error) error {
@@ -161,7 +173,7 @@ func (r *Runner) ConnectOptions(target Target, kubeContext string) collect.Optio
 	// A flag adds to the config's peers, since a peer that is left out could lose a resource.
 	options.PeerContexts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(options.PeerContexts, configured.Peers))))
 	options.Kinds, options.Lists, options.OctaviaQuotas = nil, nil, r.config.OctaviaQuotas
-	for _, extra := range r.config.Collect {
+	for _, extra := range r.extraLists() {
 		if extra.Service != "" {
 			options.Lists = append(options.Lists, collect.List{Service: extra.Service, Path: extra.Path, Key: extra.Key, Name: extra.Name})
 		} else {
