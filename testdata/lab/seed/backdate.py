@@ -14,15 +14,25 @@ import pymysql
 from common import DATA
 
 AGE = datetime.timedelta(days=1)
-TABLES = ("neutron.standardattributes", "nova.instances")
+TABLES = {
+    "neutron": ("standardattributes",),
+    "nova": ("instances",),
+    "nova_cell0": ("instances",),
+    "octavia": ("load_balancer", "listener", "pool", "member", "health_monitor"),
+    "cinder": ("volumes", "snapshots"),
+}
 KUBERNETES_TIME = "%Y-%m-%dT%H:%M:%SZ"
 
 
 def backdate_openstack():
     socket = str(DATA.parent / "run" / "mysql.sock")
     with pymysql.connect(unix_socket=socket, user="root", autocommit=True) as database:
-        for table in TABLES:
-            database.cursor().execute(
+        cursor = database.cursor()
+        for table in (f"{service}.{table}" for service, tables in TABLES.items() for table in tables):
+            # LAB_BACKEND=ovs has no Octavia or Cinder.
+            if not cursor.execute("SELECT 1 FROM information_schema.tables WHERE CONCAT(table_schema, '.', table_name) = %s", table):
+                continue
+            cursor.execute(
                 f"UPDATE {table} SET created_at = created_at - INTERVAL %(age)s SECOND,"
                 " updated_at = updated_at - INTERVAL %(age)s SECOND"
                 " WHERE created_at > UTC_TIMESTAMP() - INTERVAL %(age)s SECOND", {"age": AGE.total_seconds()})
