@@ -34,7 +34,7 @@ test: compile-policies
 	GOGC=400 go test -p 3 $(TESTFLAGS) $(PACKAGES)
 
 # Only the tests in files that carry the e2e tag; the others are make test's.
-E2E_FILES = $(shell grep -rl --include='*_test.go' '^//go:build e2e' cmd pkg policies)
+E2E_FILES = $(shell grep -rl --include='*_test.go' --exclude-dir=realcluster '^//go:build e2e' cmd pkg policies)
 E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' -f2 | paste -sd'|')
 
 # Besides the lab, these tests need Debian's prometheus and docker-registry.
