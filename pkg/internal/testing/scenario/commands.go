@@ -21,6 +21,7 @@ import (
 
 var scriptCommands = map[string]command{
 	"exits":   {usage: "CODE,... PROGRAM [ARG...]", run: (*script).exits, offline: true},
+	"fires":   {usage: "RULE...", run: (*script).fires, offline: true},
 	"shows":   {usage: "FILE", run: (*script).shows, offline: true},
 	"json":    {usage: "[-file=FILE] QUERY [WANT...]", run: (*script).json, offline: true, negatable: true},
 	"capture": {usage: "[-file=FILE] VARIABLE QUERY", run: (*script).capture, offline: true},
@@ -75,6 +76,13 @@ func (s *script) shows(args []string) {
 		_, rest, found = strings.Cut(rest, unwrapped(part))
 		s.expect(found, "the output lacks this, or has it in another place:\n%s", part)
 	}
+}
+
+// fires wants a finding of each rule in the last output, which is a report or a plan in JSON.
+func (s *script) fires(rules []string) {
+	fired := s.query(s.ReadFile("stdout"), `[.. | objects | select(.fingerprint).rule, (.why | strings | capture("\\[(?<rule>\\S+)\\]$").rule)] | unique[]`)
+	silent := slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return slices.Contains(fired, rule) })
+	s.expect(len(silent) == 0, "%q did not fire; these did: %q", silent, fired)
 }
 
 // query runs jq on a JSON or YAML document. Strings come out bare, and other values as compact JSON.
