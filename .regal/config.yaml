@@ -9,7 +9,7 @@ rules:
   imports:
     unresolved-reference:
       # These come from flags, the config file and data files.
-      except-paths: [data.user, "data.user.**", data.cni, "data.cni.**", data.installers, "data.installers.**", "data.acme.**"]
+      except-paths: [data.user, "data.user.**", data.cni, "data.cni.**", data.installers, "data.installers.**", data.failures, "data.acme.**"]
   performance:
     with-outside-test-context:
       ignore:

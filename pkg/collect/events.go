@@ -84,10 +84,33 @@ func readEvents(ctx context.Context, r *run, _ source) (objects, error) {
 		return nil, err
 	}
 	if r.Management == r.Kube {
-		return newestWarnings(list, eventView.dependsOnOpenStack), nil
+		return withLaterSyncs(ctx, r.Kube, newestWarnings(list, eventView.dependsOnOpenStack)), nil
 	}
+	own := newestWarnings(list, func(e eventView) bool { return e.dependsOnOpenStack() && !e.ofClusterAPI() })
 	managed, _ := r.managementWarnings()
-	return append(newestWarnings(list, func(e eventView) bool { return e.dependsOnOpenStack() && !e.ofClusterAPI() }), managed...), nil
+	return append(withLaterSyncs(ctx, r.Kube, own), managed...), nil
+}
+
+// withLaterSyncs adds the Normal Events of the Services whose sync has failed. Under an older controller,
+// they are soon the only sign that the sync still fails.
+func withLaterSyncs(ctx context.Context, cluster *kube.Client, warnings objects) objects {
+	failed := map[[2]string]bool{}
+	for _, e := range views[eventView](warnings) {
+		if e.Reason == "SyncLoadBalancerFailed" {
+			failed[[2]string{e.Object.Namespace, e.Object.Name}] = true
+		}
+	}
+	if len(failed) == 0 {
+		return warnings
+	}
+	normal, _ := cluster.List(ctx, kubeEvents, url.Values{"fieldSelector": {"type=Normal,involvedObject.kind=Service"}})
+	for _, raw := range normal {
+		e := view[eventView](raw)
+		if failed[[2]string{e.Object.Namespace, e.Object.Name}] && (e.Reason == "EnsuringLoadBalancer" || e.Reason == "EnsuredLoadBalancer") {
+			warnings = append(warnings, raw)
+		}
+	}
+	return warnings
 }
 
 func clusterAPIWarnings(ctx context.Context, management *kube.Client) (objects, error) {

@@ -25,6 +25,7 @@ func TestOnlyWarningsAboutOpenStackAreKept(t *testing.T) {
 		event("sync", "Service", "SyncLoadBalancerFailed", object{"message": `POST {"password": "hunter2"} got 400: Subnet x not found.`}),
 		event("mount", "Pod", "FailedMount", nil),
 		event("normal", "Service", "EnsuredLoadBalancer", object{"type": "Normal"}),
+		event("later", "Service", "EnsuringLoadBalancer", object{"type": "Normal", "involvedObject": object{"kind": "Service", "name": "other"}}),
 		event("ours", "Service", "Finding", object{"reportingComponent": "kubectl-openstack"}),
 		event("image", "Pod", "Failed", nil),
 		event("job", "Job", "BackoffLimitExceeded", nil),
@@ -36,10 +37,10 @@ func TestOnlyWarningsAboutOpenStackAreKept(t *testing.T) {
 	cloud.PutKubernetes("beta", event("of-management", "Service", "SyncLoadBalancerFailed", nil))
 
 	s := take(t, Options{ManagementContext: "beta"}, events)
-	equal(t, "Events", column(s, events, "metadata.name"), "machine mount sync")
+	equal(t, "Events", column(s, events, "metadata.name"), "machine mount normal sync")
 	contains(t, "message", column(s, events, "message"), `POST {"password": "[redacted]"} got 400: Subnet x not found.`)
-	equal(t, "requests for all Events", requestsTo(cloud, "/events")-requestsTo(cloud, "type%3DWarning"), 0)
-	contains(t, "with collect: events", column(take(t, Options{Kinds: []Kind{{Resource: "events"}}}, events), events, "metadata.name"), "normal")
+	equal(t, "requests for all Events", requestsTo(cloud, "/events")-requestsTo(cloud, "type%3DWarning")-requestsTo(cloud, "type%3DNormal"), 0)
+	contains(t, "with collect: events", column(take(t, Options{Kinds: []Kind{{Resource: "events"}}}, events), events, "metadata.name"), "later")
 }
 
 func TestAnObjectKeepsItsNewestEvents(t *testing.T) {

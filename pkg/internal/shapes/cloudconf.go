@@ -35,6 +35,8 @@ type CloudConfig struct {
 		IgnoreVolumeAZ           *bool `json:"ignore-volume-az,omitempty" gcfg:"ignore-volume-az"`
 		IgnoreVolumeMicroversion *bool `json:"ignore-volume-microversion,omitempty" gcfg:"ignore-volume-microversion"`
 	} `json:"blockstorage,omitzero"`
+	// MisspeltSections names the sections that the controller ignores, and that are nearly one that it reads.
+	MisspeltSections []string `json:"misspelt_sections,omitempty" gcfg:"-"`
 }
 
 // LoadBalancerPlacement chooses the networks of a load balancer, its members and its floating IP.

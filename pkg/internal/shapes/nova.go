@@ -35,6 +35,16 @@ type Server struct {
 	LaunchedAt       *string                    `json:"OS-SRV-USG:launched_at"`
 	TerminatedAt     *string                    `json:"OS-SRV-USG:terminated_at"`
 	VolumesAttached  []Link                     `json:"os-extended-volumes:volumes_attached"`
+	// StoppedBy is not Nova's field. The collector adds it to a server of the cluster that is stopped, paused or shelved.
+	StoppedBy *ServerAction `json:"stopped_by"`
+}
+
+// ServerAction is an entry of Nova's record of a server.
+type ServerAction struct {
+	Action    string `json:"action"`
+	StartTime string `json:"start_time"`
+	// UserID is null where Nova itself acted.
+	UserID *string `json:"user_id"`
 }
 
 // ServerAddress is one entry of Nova's address cache.

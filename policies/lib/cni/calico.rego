@@ -116,7 +116,7 @@ _calico_mixed_pools := [{"cidr": pool.cidr, "path": _calico_pool_paths[mode], "t
 	count(_calico_pool_modes(family)) > 1
 	not _calico_wireguard(family)
 	mode := _calico_pool_mode(pool)
-	tunnels := [each | some each in _calico_tunnels; each.family == family; (each.name == "VXLAN") == startswith(mode, "vxlan")]
+	tunnels := [each | some each in _calico_tunnels; each.family == family; each.name == "VXLAN" == startswith(mode, "vxlan")]
 ]
 
 _calico_pool_paths := {

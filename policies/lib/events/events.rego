@@ -35,8 +35,9 @@ first_seen(event) := _first_time([object.get(event, "firstTimestamp", null), obj
 #   When an array of Events from `of` began, if they show a failure that has lasted longer than the grace period and
 #   still goes on. Otherwise undefined.
 failing_since(found) := since if {
-	last := lifecycle.time_ns(last_seen(found[count(found) - 1]))
-	lifecycle.now_ns - last < _longest_silence_ns
+	latest := found[count(found) - 1]
+	last := lifecycle.time_ns(last_seen(latest))
+	_goes_on(latest)
 	[first, since] := min({[lifecycle.time_ns(first_seen(event)), first_seen(event)] | some event in found})
 	last - first >= _shortest_failure_ns
 	not lifecycle.recent(since)
@@ -60,7 +61,26 @@ redacted(text) := regex.replace(without_keys, _secret_field, "${1}[redacted]") i
 }
 
 # Controllers retry at least every five minutes, and Kubernetes drops some of the Events that repeat.
-_longest_silence_ns := 600000000000
+_goes_on(event) if _minutes_ago(event) < 10
+
+# A series, as the scheduler writes it, is renewed only every 30 minutes.
+_goes_on(event) if {
+	event.series.lastObservedTime
+	_minutes_ago(event) < 35
+}
+
+# Before 1.32 a Service's Normal Events used up the budget of its Warnings. A sync that starts again and never ends still fails.
+_goes_on(event) if {
+	event.reason == "SyncLoadBalancerFailed"
+	key := _key("Service", event.involvedObject)
+	later := [each | some each in _syncs; _key("Service", each.involvedObject) == key; _minutes_ago(each) <= _minutes_ago(event)]
+	{each.reason | some each in later} == {"EnsuringLoadBalancer"}
+	min({_minutes_ago(each) | some each in later}) < 10
+}
+
+_syncs := [event | some event in input.kubernetes.events; event.reason in {"EnsuringLoadBalancer", "EnsuredLoadBalancer"}]
+
+_minutes_ago(event) := (lifecycle.now_ns - lifecycle.time_ns(last_seen(event))) / 60000000000
 
 _shortest_failure_ns := 60000000000
 

@@ -4,6 +4,7 @@
 #   optional: [kubernetes.*, openstack.*]
 package lib.preflight
 
+import data.lib.failures
 import data.lib.installers
 import data.lib.ip
 import data.lib.lifecycle
@@ -40,7 +41,7 @@ stop contains $"the installer \"{given.value}\" from {given.origin} is not known
 	not given.value in choices
 }
 
-stop contains problem if some problem in installers.mistakes
+stop contains problem if some problem in (installers.mistakes | failures.mistakes)
 
 _refused(text) if ip.length(text) == 0
 

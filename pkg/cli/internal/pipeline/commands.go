@@ -15,6 +15,9 @@ var kubectlFlags = []string{
 	"--certificate-authority", "--client-certificate", "--client-key", "--tls-server-name", "--insecure-skip-tls-verify",
 }
 
+// unknownContext makes a command fail until the user fills it in, where the current context could be any cluster.
+const unknownContext = "MANAGEMENT-CONTEXT"
+
 // commandsFor returns the flags that send a suggested command to the cluster and the project of a snapshot.
 // The context is always named, because the current one may be another by the time that the command is pasted.
 func (r *Runner) commandsFor(target Target, cluster snapshot.Cluster) command.Run {
@@ -31,7 +34,7 @@ func (r *Runner) commandsFor(target Target, cluster snapshot.Cluster) command.Ru
 	case cluster.CAPICluster != "" && cmp.Or(cluster.Context, cluster.CAPICluster) == cluster.CAPICluster:
 		// The user's kubeconfig leads to the management cluster. This is the context in `clusterctl get kubeconfig`.
 		name := path.Base(cluster.CAPICluster)
-		run.Cluster, run.Management = withOption(nil, "--context", name+"-admin@"+name), given
+		run.Cluster, run.Management = withOption(nil, "--context", name+"-admin@"+name), withOption(given, "--context", unknownContext)
 		if isLive && connect.Kube != nil {
 			run.Management = withOption(given, "--context", collect.ContextName(connect.Kube))
 			run.Plugin = withOption(run.Plugin, "--capi-cluster", cluster.CAPICluster)

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"gopkg.in/gcfg.v1"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 )
@@ -17,7 +19,23 @@ func ParseConfig(text []byte) (*shapes.CloudConfig, error) {
 	if err := parse(text, &config); err != nil {
 		return nil, err
 	}
+	config.MisspeltSections = misspeltSections(text)
 	return &config, nil
+}
+
+var (
+	sectionName = regexp.MustCompile(`(?m)^\s*\[\s*([A-Za-z][\w-]*)`)
+	sections    = []string{"global", "loadbalancer", "loadbalancerclass", "route", "metadata", "networking"}
+)
+
+// misspeltSections leaves out the sections of other programs that share the file.
+func misspeltSections(text []byte) (misspelt []string) {
+	for _, match := range sectionName.FindAllSubmatch(text, -1) {
+		if _, edits := names.Nearest(strings.ToLower(string(match[1])), sections); edits > 0 && edits <= 2 {
+			misspelt = append(misspelt, string(match[1]))
+		}
+	}
+	return misspelt
 }
 
 // Global is the section of cloud.conf that holds the credentials.

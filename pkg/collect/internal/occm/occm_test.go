@@ -167,3 +167,10 @@ func FuzzFlags(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyANearMissIsAMisspeltSection(t *testing.T) {
+	config, err := ParseConfig([]byte("[global]\nregion=a\n[Router]\nrouter-id=b\n[BlockStorage]\n[LoadBalancerClass \"dmz\"]\n# [Globl]\n[KeyManager]\n"))
+	if err != nil || fmt.Sprint(config.MisspeltSections) != "[Router]" {
+		t.Errorf("%+v, %v", config, err)
+	}
+}

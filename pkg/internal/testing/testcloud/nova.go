@@ -19,12 +19,16 @@ func (f *fake) nova(c call) reply {
 		return f.listServers(c, version)
 	case c.is("GET servers/*"):
 		return ok("server", atMicroversion(f.server(c), version))
+	case c.is("GET servers/*/os-instance-actions"):
+		actions := f.store.of("server_actions").having("instance_uuid", f.server(c).id())
+		slices.Reverse(actions)
+		return ok("instanceActions", actions)
 	case c.is("POST servers"):
 		return f.createServer(c)
 	case c.is("DELETE servers/*"):
 		return f.removeServer(f.server(c))
 	case c.is("POST servers/*/action"):
-		return serverAction(c, f.server(c))
+		return f.serverAction(c, f.server(c))
 	case c.is("POST servers/*/os-volume_attachments"):
 		return f.attachVolume(c, f.server(c))
 	case c.is("DELETE servers/*/os-volume_attachments/*"):
@@ -115,6 +119,10 @@ func (f *fake) listServers(c call, version int) reply {
 	})
 	for i, server := range servers {
 		servers[i] = atMicroversion(server, version)
+		// Nova's list has no fault for a server that never got a host.
+		if server.Text("hostId") == "" {
+			delete(servers[i], "fault")
+		}
 		if len(c.path) == 1 {
 			servers[i] = server.Only("id", "name", "links")
 		}
@@ -175,13 +183,18 @@ func (f *fake) removeServer(server Object) reply {
 	return reply{status: http.StatusNoContent}
 }
 
-func serverAction(c call, server Object) reply {
+func (f *fake) serverAction(c call, server Object) reply {
 	for action, states := range map[string][2]string{
 		"os-stop": {"SHUTOFF", "stopped"}, "os-start": {"ACTIVE", "active"},
 		"shelve": {"SHELVED_OFFLOADED", "shelved_offloaded"}, "unshelve": {"ACTIVE", "active"},
 	} {
 		if c.body.has(action) {
 			server["status"], server["OS-EXT-STS:vm_state"], server["updated"] = states[0], states[1], now(zonedTime)
+			request := "req-" + f.newID()
+			f.store.of("server_actions").put(request, Object{
+				"action": strings.TrimPrefix(action, "os-"), "instance_uuid": server.id(), "request_id": request, "message": nil,
+				"user_id": userID(c.user), "project_id": c.project, "start_time": now(cinderTime), "updated_at": now(cinderTime),
+			})
 			return reply{status: http.StatusAccepted}
 		}
 	}

@@ -59,6 +59,9 @@ _command(verb, machine) := ["kubectl", verb, "--management", ["-n", ref.namespac
 	ref := machine.ref
 }
 
+# The command that shows the log of Cluster API's provider, where clusterctl installs it.
+log_command := ["kubectl", "logs", "--management", ["-n", "capo-system"], "deployment/capo-controller-manager"]
+
 # The IDs of the servers of our Machines.
 servers := {server(key).id | some key, _ in machines.by_key}
 
@@ -75,11 +78,12 @@ _named := {name: found |
 	found := [each | some each in input.openstack.servers; each.name == name]
 }
 
-# Ready only sums up the other conditions.
-_conditions(resource) := array.concat(
-	[condition | some condition in resource.status.conditions; condition.type != "Ready"],
+# Deleting says what a deletion waits for, and Ready only sums up the other conditions. An outdated Machine has not failed.
+_conditions(resource) := array.flatten([
+	[condition | some condition in resource.status.conditions; condition.type == "Deleting"],
+	[condition | some condition in resource.status.conditions; not condition.type in {"Deleting", "Ready", "UpToDate"}],
 	[condition | some condition in resource.status.conditions; condition.type == "Ready"],
-)
+])
 
 _telling(condition) if {
 	condition.message != ""

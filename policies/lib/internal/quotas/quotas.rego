@@ -15,14 +15,18 @@ by_name := {quota.id: object.union(quota, kind) |
 	some [service, quota] in _all
 	quota.limit >= 0
 	quota.used >= 0
+	not quota.id in unclear
 	kind := _kind(service, quota.id)
 }
+
+# Nova shows 0 for a unified limit that is not registered, and does not enforce it. A frozen project looks the same.
+unclear := {quota.id | some quota in input.openstack.compute_quotas; quota.limit == 0; quota.used > 0}
 
 # How many more fit. Undefined for a quota with no limit.
 room(name) := max([0, (by_name[name].limit - by_name[name].used) - by_name[name].reserved])
 
 # An array with a phrase for each quota that lacks room for the amounts, which are given by the quota's name.
-shortages(amounts) := [{"quota": name, "text": text} |
+shortages(amounts) := [{"quota": name, "text": text, "advice": advice(name, amount)} |
 	some name, amount in amounts
 	room(name) < amount
 	text := $"the quota {name} has room for {room(name)} more {by_name[name].noun}, and {amount} {_verb(amount)} needed"
@@ -33,11 +37,12 @@ ref(name) := {"kind": "Quota", "id": name, "name": name}
 # The links from a finding to the findings on the quotas in an array from `shortages`.
 links(found) := [{"rule": "quota/headroom", "subject": ref(shortage.quota)} | some shortage in found]
 
-# The advice for a quota that is used up, with the command that doubles it.
-advice(name) := suggest.command("Delete what you do not need, or ask an administrator to run:", command) if {
+# The advice for a quota that is used up, with the command that doubles it, or that makes room for an amount.
+advice(name, amount) := suggest.command("Delete what you do not need, or ask an administrator to run:", command) if {
 	quota := by_name[name]
-	doubled := max([1, quota.used + quota.reserved, quota.limit]) * 2
-	command := array.concat(quota.command, [[quota.option, doubled], "--", input.cloud.project_id])
+	taken := quota.used + quota.reserved
+	raised := max([2, taken * 2, quota.limit * 2, taken + amount])
+	command := array.concat(quota.command, [[quota.option, raised], "--", input.cloud.project_id])
 }
 
 # The addresses in the allocation pools of an IPv4 subnet, as {"size", "used"}. Ports out of sight use more.

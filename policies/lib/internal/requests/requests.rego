@@ -21,6 +21,7 @@ setting(service, key) := found if {
 	found := _from_class(service, key)
 } else := {"value": controller.option(key), "origin": $"{key} in cloud.conf"} if {
 	not _class_may_set(service, key)
+	not _opts_out(service, key)
 	controller.option(key) != ""
 }
 
@@ -112,6 +113,12 @@ _from_class(service, key) := {"value": value, "origin": $"{key} of class {name} 
 	name := services.annotation(service, "class")
 	value := classes[name][key]
 	value != ""
+}
+
+# For these keys, an empty annotation wins over cloud.conf.
+_opts_out(service, key) if {
+	key in {"default-tls-container-ref", "floating-network-id"}
+	service.metadata.annotations[$"loadbalancer.openstack.org/{key}"] == ""
 }
 
 # A class that cannot be read may override cloud.conf, but a class has only these keys.

@@ -21,6 +21,12 @@ label_values(key) := {node.metadata.labels[key] | some node in nodes.by_name}
 # The links from a finding to the findings on the parts of the Cinder CSI driver.
 driver_links(parts) := workloads.links({$"Cinder CSI {part} plugin" | some part in parts})
 
+# The ID by which the Cinder CSI driver knows each Node, by the Node's name.
+node_ids := {name: driver.nodeID | some name, driver in _drivers}
+
+# The names of the CSI drivers that some Node has.
+registered := {driver.name | some entry in input.kubernetes.csinodes; some driver in entry.spec.drivers}
+
 # For each Node that takes no more volumes, a phrase that says why.
 full := {name: _limit_reached(name, count(attached)) | some name, attached in _attached}
 

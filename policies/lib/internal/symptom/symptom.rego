@@ -3,7 +3,9 @@
 package lib.internal.symptom
 
 import data.lib.events
+import data.lib.failures
 import data.lib.lifecycle
+import data.lib.suggest
 
 # The finding as it stands, or as info while the time lies within the grace period.
 after_grace(since, reason, finding) := lifecycle.in_transition(reason, finding) if {
@@ -11,12 +13,33 @@ after_grace(since, reason, finding) := lifecycle.in_transition(reason, finding) 
 } else := finding
 
 # The finding with the reason from the first quote in its message, and every quote whole in its evidence.
-quoting(quotes, finding) := object.union(finding, {
+# If `lib.failures` knows that quote, the finding gets its cause, and its way out as the first advice.
+quoting(quotes, finding) := object.union(only_quoting(quotes, finding), {
+	"cause": row.cause,
+	"advice": array.flatten([way_out, object.get(finding, "advice", [])]),
+	"evidence": {"failure": object.filter(row, {"name", "class"})},
+}) if {
+	row := failures.match(quotes[0].text)
+	way_out := suggest.commands($"{trim_suffix(row.cause, ".")}. {row.fix}", [row.command | row.command])
+} else := only_quoting(quotes, finding)
+
+# As `quoting`, for a finding whose rule has found the cause itself.
+only_quoting(quotes, finding) := object.union(finding, {
 	"message": $`{finding.message}. {quotes[0].source} says: "{events.reason(quotes[0].text)}"`,
 	"evidence": {"quotes": [object.union(quote, {"text": events.redacted(quote.text)}) | some quote in quotes]},
 }) if {
 	quotes != []
 } else := finding
+
+# The finding with an array of causes from the snapshot, each {"text", "advice", "links"}, and with its quotes.
+# The catalogue of failures is asked only if the array is empty.
+explaining(causes, quotes, finding) := quoting(quotes, finding) if {
+	causes == []
+} else := only_quoting(quotes, object.union(finding, {
+	"message": concat("; ", array.concat([finding.message], [cause.text | some cause in causes])),
+	"advice": array.concat([cause.advice | some cause in causes], array.flatten([object.get(finding, "advice", [])])),
+	"caused_by": array.concat([link | some cause in causes; some link in cause.links], object.get(finding, "caused_by", [])),
+}))
 
 # The last of an array of Events from `events.of`, as a list of at most one quote.
 last_event(found) := [{"source": "The last Event", "text": event.message, "reason": reason, "time": events.last_seen(event)} |

@@ -10,6 +10,21 @@ import data.lib.internal.symptom
 # The set of these workloads, each as {"role", "ref", "object"}.
 controllers := {{"role": _role(kind, workload), "ref": symptom.ref(kind, workload), "object": workload} | some [kind, workload] in _all}
 
+# Those of `controllers` that have no ready pod.
+down := {entry |
+	some entry in controllers
+	_observed(entry.object.status)
+
+	# Kubernetes leaves out a count of zero.
+	object.get(entry.object.status, {"DaemonSet": "numberReady", "Deployment": "readyReplicas"}[entry.ref.kind], 0) == 0
+}
+
+# An older snapshot has no status, and a status of only zeros has not been written yet.
+_observed(status) if {
+	some field in ["observedGeneration", "desiredNumberScheduled", "replicas", "unavailableReplicas"]
+	status[field] > 0
+}
+
 # The links from a finding to the findings on the workloads with one of these roles.
 links(roles) := [{"rule": "controllers/not-ready", "subject": entry.ref} | some entry in controllers; entry.role in roles]
 

@@ -24,6 +24,7 @@ package rules.addresses.provider_id
 
 import data.lib.cloud
 import data.lib.installers
+import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
@@ -194,7 +195,14 @@ _nodes_naming := {id: names |
 	names := [name | some name, named in nodes.named_server_id; named == id]
 }
 
-_remedy(name) := {
+# The controller sets the field when it is back. Setting it now cannot be undone, and leaves the Node tainted.
+_remedy(name) := {"advice": "Repair the cloud controller, which then sets it.", "caused_by": workloads.links({"cloud controller"})} if {
+	_provider_id(name) == ""
+	nodes.by_name[name].spec.taints[_].key == "node.cloudprovider.kubernetes.io/uninitialized"
+	controllers := {entry | some entry in workloads.controllers; entry.role == "cloud controller"}
+	count(controllers) > 0
+	controllers - workloads.down == set()
+} else := {
 	"advice": $"Set the providerID to {machines.provider_id(id)}: that server has the Node's {nodes.joined_by[name]}.",
 	"actions": [{
 		"verb": "node.set-provider-id",

@@ -76,3 +76,13 @@ test_an_empty_id_is_spelled_as_its_machine_does if {
 	empty := fixture.change(snapshot, "kubernetes.nodes", "node-2", {"spec": {"providerID": ""}})
 	actions(empty) == [{"provider_id": "openstack://RegionOne/server-2"}]
 }
+
+test_nothing_is_set_while_the_cloud_controller_is_down if {
+	taint := {"spec": {"taints": [{"key": "node.cloudprovider.kubernetes.io/uninitialized"}]}}
+	down := {
+		"metadata": {"namespace": "kube-system", "name": "occm"},
+		"spec": {"template": {"spec": {"containers": [{"image": "openstack-cloud-controller-manager"}]}}},
+		"status": {"desiredNumberScheduled": 1},
+	}
+	actions(fixture.add(fixture.change(with_id(""), "kubernetes.nodes", "node-2", taint), "kubernetes.daemonsets", [down])) == []
+}

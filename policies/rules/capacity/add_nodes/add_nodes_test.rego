@@ -67,3 +67,10 @@ _answer(snapshot, n) := finding if {
 }
 
 _first(finding) := [finding.evidence.limits[0].name, finding.evidence.limits[0].fit]
+
+test_fires_for_the_quota_of_a_volume_type if {
+	root := object.union(object.remove(fixture.volume(9, []), {"metadata"}), {"size": 50, "volume_type": "ssd"})
+	stored := fixture.add(fixture.healthy, "openstack.volumes", [root])
+	booted := fixture.change(stored, "openstack.servers", "server-1", fixture.holding([root.id]))
+	_first(_answer(fixture.with_quota(booted, "openstack.volume_quotas", "gigabytes_ssd", 60), 2)) == ["the quota gigabytes_ssd", 1]
+}

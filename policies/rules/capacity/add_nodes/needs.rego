@@ -40,11 +40,17 @@ _own_volumes := [volume |
 	not volume.metadata["cinder.csi.openstack.org/cluster"]
 ]
 
-_amounts := {
+_amounts := object.union(_typed_amounts, {
 	"instances": 1, "cores": _size(_worker)[0], "ram": _size(_worker)[1], "port": count(_ports),
 	"floatingip": count([1 | some address in input.openstack.floatingips; some port in _ports; address.port_id == port.id]),
 	"volumes": count(_own_volumes), "gigabytes": sum([volume.size | some volume in _own_volumes]),
-}
+})
+
+# Cinder also counts each volume against the quotas of its type.
+_typed_amounts := object.union_n([{$"volumes_{type}": count(sizes), $"gigabytes_{type}": sum(sizes)} |
+	some type in {volume.volume_type | some volume in _own_volumes}
+	sizes := [volume.size | some volume in _own_volumes; volume.volume_type == type]
+])
 
 _needs contains {"name": $"the quota {name}", "free": quotas.room(name), "each": each, "advice": advice} if {
 	some name, each in _amounts
@@ -92,7 +98,7 @@ notices contains $"Server group {group.name} puts each server on a host of its o
 	"anti-affinity" in array.flatten([object.get(group, "policy", ""), object.get(group, "policies", [])])
 }
 
-_group_size_limit := min({quota.limit | some quota in input.openstack.compute_quotas; quota.id == "server_group_members"; quota.limit >= 0})
+_group_size_limit := min({quota.limit | some quota in input.openstack.compute_quotas; quota.id == "server_group_members"; quota.limit > 0})
 
 _server_groups := [group | some group in input.openstack.server_groups; nodes.server_id[_worker] in group.members]
 
@@ -114,6 +120,8 @@ _unknown contains sources.problem("openstack.server_groups") if {
 	sources.unknown("openstack.server_groups")
 	count(cloud.servers) + _wanted > _group_size_limit
 }
+
+_unknown contains $"Nova shows a limit of 0 for {name} although some are in use, which may mean no limit" if some name in quotas.unclear
 
 _unknown contains $"the flavor of node {_worker} is not known, so cores and RAM were not checked" if not _flavor(_worker)
 

@@ -48,9 +48,13 @@ _at(blocker) := $" at {needed.api_endpoint_text}" if {
 	blocker.node != ""
 } else := ""
 
-_advice(blocker, alike) := $"Add {ranges} to spec.apiServerLoadBalancer.allowedCIDRs of OpenStackCluster {name}." if {
+_advice(blocker, alike) := $"Add {ranges} to {_load_balancer_field}.allowedCIDRs of OpenStackCluster {name}." if {
 	blocker.reason == "allowed-cidrs"
 	machines.api_load_balancer(machines.openstack_cluster).id
 	name := machines.openstack_cluster.metadata.name
 	ranges := concat(", ", {each.client | some each in alike})
 } else := needed.advice(blocker)
+
+default _load_balancer_field := "spec.apiServerLoadBalancer"
+
+_load_balancer_field := "spec.apiServer.managedLoadBalancer" if endswith(machines.openstack_cluster.apiVersion, "/v1beta2")

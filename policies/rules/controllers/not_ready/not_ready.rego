@@ -18,9 +18,7 @@ import data.lib.sources
 import data.lib.suggest
 
 findings contains _unless_changing(entry, finding) if {
-	some entry in workloads.controllers
-	_observed(entry.object.status)
-	_ready(entry) == 0
+	some entry in workloads.down
 	not _spare(entry)
 	not entry.object.metadata.deletionTimestamp
 
@@ -35,15 +33,6 @@ notices contains $"It was not checked whether the cloud controller and the CSI d
 	some source in ["kubernetes.daemonsets", "kubernetes.deployments"]
 	sources.unknown(source)
 }
-
-# An older snapshot has no status, and a status of only zeros has not been written yet.
-_observed(status) if {
-	some field in ["observedGeneration", "desiredNumberScheduled", "replicas", "unavailableReplicas"]
-	status[field] > 0
-}
-
-# Kubernetes leaves out a count of zero.
-_ready(entry) := object.get(entry.object.status, {"DaemonSet": "numberReady", "Deployment": "readyReplicas"}[entry.ref.kind], 0)
 
 _desired(entry) := object.get(entry.object.status, "desiredNumberScheduled", 0) if {
 	entry.ref.kind == "DaemonSet"

@@ -156,8 +156,7 @@ _faults contains _fault(key, "provider-id", "The cloud controller cannot find th
 _faults contains object.union(fault, {"caused_by": quotas.links([shortage])}) if {
 	some key, _ in _waiting
 	some shortage in quotas.shortages(_needs(key))
-	advice := quotas.advice(shortage.quota)
-	fault := _fault(key, $"quota-{shortage.quota}", "A quota has no room for the Service's load balancer", shortage.text, advice)
+	fault := _fault(key, $"quota-{shortage.quota}", "A quota has no room for the Service's load balancer", shortage.text, shortage.advice)
 }
 
 _beyond_ovn(service) := object.union_n([

@@ -71,7 +71,10 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"cause": "The API server's load balancer does not match the control plane",
 		"message": $"pool {cloud.label(pool)} {summary}",
 		"evidence": {"pool_id": pool.id, "missing": missing, "extra": extra, "weight_0": idle},
-		"advice": "Cluster API manages these members. Read the log of its OpenStack provider, and correct the members by hand.",
+		"advice": [
+			"Cluster API adds a missing member again at its next sync, within 10 minutes, or at once if you annotate the OpenStackMachine.",
+			"If the members stay wrong, read the log of its OpenStack provider, and correct them by hand.",
+		],
 	}
 }
 

@@ -107,7 +107,7 @@ _progress(key, id) := _state(id) if {
 	requests.public(services.handled[key])
 	sources.complete("openstack.floatingips")
 	loadbalancers.floating_ips[id] == []
-} else := "its load balancer is built, but the cloud controller has not finished the last steps, such as the security group"
+} else := "its load balancer is built, but the cloud controller has not finished the last steps"
 
 _state(id) := $"its load balancer {id} is {loadbalancers.by_id[id].provisioning_status}"
 

@@ -21,7 +21,7 @@ import data.lib.nodes
 import data.lib.services
 import data.lib.suggest
 
-findings contains _unless_changing(id, pools, symptom.quoting(symptom.last_event(requests.failures(service)), finding)) if {
+findings contains _unless_changing(id, pools, symptom.only_quoting(symptom.last_event(requests.failures(service)), finding)) if {
 	some key, id in loadbalancers.of_service
 	service := services.handled[key]
 	not service.metadata.deletionTimestamp

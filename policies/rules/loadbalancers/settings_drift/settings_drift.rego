@@ -16,6 +16,7 @@
 package rules.loadbalancers.settings_drift
 
 import data.lib.cloud
+import data.lib.controller
 import data.lib.events
 import data.lib.internal.lists
 import data.lib.internal.requests
@@ -36,7 +37,7 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	])
 	differences != []
 
-	finding := object.union(sync.fix(key), {
+	finding := object.union(_fix(key, differences), {
 		"subject": services.ref(key),
 		"cause": "The load balancer is not built as the Service asks",
 		"message": $"on port {differences[0][0]}, {concat("; ", [text | some [port, text] in differences; port == differences[0][0]])}",
@@ -76,7 +77,7 @@ findings contains _warning(key, "address", "The Service does not have the addres
 	advice := "The cloud controller never replaces an address. Correct the field, or create the Service again, which changes its address."
 }
 
-findings contains symptom.quoting(symptom.last_event(forced), _warning(key, "forced-internal", cause, message, advice)) if {
+findings contains symptom.only_quoting(symptom.last_event(forced), _warning(key, "forced-internal", cause, message, advice)) if {
 	some reference in events.involved.Service
 	key := $"{reference.namespace}/{reference.name}"
 	requests.public(_built[key])
@@ -87,6 +88,23 @@ findings contains symptom.quoting(symptom.last_event(forced), _warning(key, "for
 	message := "it is not marked as internal, but it has only a private address"
 	advice := "Set floating-network-id in cloud.conf, or add the annotation service.beta.kubernetes.io/openstack-internal-load-balancer=true."
 }
+
+# kube-proxy answers for an address of the mode VIP itself, so the load balancer never adds the header.
+findings contains _warning(key, "proxy-short-cut", "Pods that call the Service's address send no PROXY header", message, advice) if {
+	some key, service in _built
+	requests.proxy_protocol(service)
+	address := min({entry.ip | some entry in service.status.loadBalancer.ingress; not entry.ipMode == "Proxy"})
+	message := $"it expects the PROXY protocol, but connections from pods to {address} skip the load balancer and are dropped"
+	advice := "Upgrade the cloud controller to one that sets ipMode Proxy, or set enable-ingress-hostname=true in cloud.conf."
+}
+
+# With serial calls, the controller never sets a member's monitor port.
+_fix(key, differences) := {"advice": "With provider-requires-serial-api-calls, use the traffic policy Cluster or no health monitor."} if {
+	controller.option("provider-requires-serial-api-calls") == true
+	every difference in differences {
+		startswith(difference[1], "members have no monitor port")
+	}
+} else := sync.fix(key)
 
 _built := {key: service |
 	some key, _ in loadbalancers.of_service
@@ -111,7 +129,7 @@ _differences(key, service, backend) := array.flatten([
 	[text | requests.provider(key) != "ovn"; text := _ranges(service, backend.listener)],
 ])
 
-# cloud.conf can ask for TLS termination too, so only what an annotation asks for is compared.
+# A cloud.conf that cannot be read may ask for TLS termination, so such a listener is never wrong.
 _listener_protocol(service, backend) := $"the listener's protocol is {backend.listener.protocol}, and the Service asks for {wanted}" if {
 	wanted := requests.listener_protocol(service, backend.port)
 	wanted in {"HTTP", "TERMINATED_HTTPS"}

@@ -61,3 +61,26 @@ test_quiet[name] if {
 	}
 	said(snapshot) == set()
 }
+
+test_quiet_for_a_service_that_opts_out_of_tls if {
+	terminating := fixture.with_cloud_conf(fixture.balanced, {"default-tls-container-ref": "https://barbican/v1/containers/1"})
+	count(said(terminating)) == 1
+	said(fixture.annotated(terminating, {"default-tls-container-ref": ""})) == set()
+}
+
+test_fires_with_no_sync_that_would_set_no_monitor_port if {
+	found := rule.findings with input as fixture.with_cloud_conf(local("HTTP"), {"provider-requires-serial-api-calls": true})
+	count(found) == 1
+	fixture.planned(found) == set()
+}
+
+proxied(ingress) := change(
+	fixture.annotated(pool(fixture.balanced, {"protocol": "PROXY"}), {"proxy-protocol": "true"}),
+	{"status": {"loadBalancer": {"ingress": [ingress]}}},
+)
+
+test_fires_where_pods_skip_the_proxy_header if {
+	contains(min(said(proxied({"ip": "10.0.1.200", "ipMode": "VIP"}))), "skip the load balancer")
+	said(proxied({"ip": "10.0.1.200", "ipMode": "Proxy"})) == set()
+	said(proxied({"hostname": "10.0.1.200.nip.io"})) == set()
+}

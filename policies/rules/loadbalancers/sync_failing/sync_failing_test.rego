@@ -27,3 +27,21 @@ test_quiet[name] if {
 	}
 	said(snapshot) == set()
 }
+
+event(reason, time, fields) := object.union(
+	{"involvedObject": web, "type": "Normal", "reason": reason, "message": "", "firstTimestamp": fixture.long_ago, "lastTimestamp": time},
+	fields,
+)
+
+earlier := event("SyncLoadBalancerFailed", "2026-01-02T11:35:00Z", {"type": "Warning"})
+
+test_an_older_warning_counts_while_the_failure_shows_otherwise[name] if {
+	retry := event("EnsuringLoadBalancer", fixture.just_now, {})
+	some name, [events, want] in {
+		"alone": [[earlier], 0],
+		"retried": [[earlier, retry], 1],
+		"retried with success": [[earlier, retry, event("EnsuredLoadBalancer", fixture.just_now, {})], 0],
+		"in a series": [[object.union(earlier, {"series": {"lastObservedTime": "2026-01-02T11:35:00Z"}})], 1],
+	}
+	count(said(fixture.add(served, "kubernetes.events", events))) == want
+}

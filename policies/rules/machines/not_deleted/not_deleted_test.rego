@@ -9,7 +9,10 @@ cluster := fixture.cluster_api("v1beta2")
 
 deleted(since) := fixture.change(cluster, "kubernetes.machines", "machine-2", {
 	"metadata": {"deletionTimestamp": since},
-	"status": {"conditions": [{"type": "Deleting", "status": "True", "message": "Drain not completed yet"}]},
+	"status": {"conditions": [
+		{"type": "UpToDate", "status": "False", "message": "Version v1.34.1, v1.35.0 required"},
+		{"type": "Deleting", "status": "True", "message": "Drain not completed yet"},
+	]},
 })
 
 test_fires_with_the_condition if {

@@ -4,12 +4,13 @@ package rules.machines.not_ready
 import data.lib.cloud
 import data.lib.internal.provisioning
 import data.lib.internal.quotas
-import data.lib.machines
 import data.lib.nodes
-import data.lib.sources
 import data.lib.suggest
 
-_causes(key, []) := array.flatten([_over_quota(key), _missing_flavor(key), _full_subnets(key), _full_group(key)])
+_causes(key, []) := array.flatten([
+	_missing_flavor(key), _unresolved_image(key), _bad_references(key),
+	_over_quota(key), _full_subnets(key), _full_group(key),
+])
 
 _causes(_, [server]) := [{"text": text, "advice": advice, "links": []} |
 	contains(server.fault.message, "No valid host")
@@ -22,9 +23,8 @@ _causes(_, [server]) := [{"text": text, "advice": advice, "links": []} |
 
 _policies(group) := array.flatten([object.get(group, "policies", []), object.get(group, "policy", "")])
 
-_over_quota(key) := [{"text": shortage.text, "advice": advice, "links": quotas.links([shortage])} |
+_over_quota(key) := [{"text": shortage.text, "advice": shortage.advice, "links": quotas.links([shortage])} |
 	some shortage in quotas.shortages(_needs(key))
-	advice := quotas.advice(shortage.quota)
 ]
 
 # A Machine of unknown size needs at least one of each.
@@ -33,28 +33,6 @@ _needs(key) := object.union_n([
 	{"port": 1 | [port | some part in provisioning.parts(key); some port in part.object.status.resources.ports] == []},
 	{name: _flavor(key)[field] | some name, field in {"cores": "vcpus", "ram": "ram"}},
 ])
-
-_spec(key) := spec if {
-	spec := machines.openstack_machine[key].spec
-} else := machines.by_key[key].object.spec.providerSpec.value
-
-# The name or ID, from any version of the providers' APIs.
-_wanted_flavor(key) := [text |
-	some path in [["flavorID"], ["flavor", "id"], ["flavor", "filter", "name"], ["flavor"]]
-	text := object.get(_spec(key), path, null)
-	is_string(text)
-][0]
-
-_flavor(key) := [flavor | some flavor in input.openstack.flavors; _wanted_flavor(key) in {flavor.id, flavor.name}][0]
-
-_missing_flavor(key) := [{"text": text, "advice": advice, "links": []} |
-	sources.complete("openstack.flavors")
-	count(input.openstack.flavors) > 0
-	wanted := _wanted_flavor(key)
-	not _flavor(key)
-	text := $"its flavor {wanted} is not among the project's flavors"
-	advice := suggest.command("Name another flavor in a new machine template:", ["openstack", "flavor", "list"])
-]
 
 _full_subnets(key) := [{"text": text, "advice": advice, "links": [{"rule": "quota/subnet-addresses", "subject": subject}]} |
 	_needs(key).port
@@ -72,12 +50,12 @@ _full_group(key) := [{"text": text, "advice": advice, "links": []} |
 	count({group.id, group.name} & _wanted_groups(_spec(key))) > 0
 	some quota in input.openstack.compute_quotas
 	quota.id == "server_group_members"
-	quota.limit >= 0
+	quota.limit > 0
 	count(group.members) >= quota.limit
 	text := $"its server group {cloud.label(group)} has {count(group.members)} members, and the quota server_group_members is {quota.limit}"
 	advice := suggest.command(
 		"Ask an administrator to run:",
-		["openstack", "quota", "set", ["--server-group-members", max([1, quota.limit]) * 2], "--", input.cloud.project_id],
+		["openstack", "quota", "set", ["--server-group-members", quota.limit * 2], "--", input.cloud.project_id],
 	)
 ]
 

@@ -2,8 +2,8 @@
 # title: Every Machine and the OpenStackCluster become ready
 # description: >-
 #   Finds a Machine that has failed, or has no running server after the grace period, and an OpenStackCluster that is not ready.
-#   It quotes Nova's fault, the failure message, the last Warning Event or the condition, and names a quota, subnet, flavor or
-#   server group that explains it.
+#   It also finds a bastion that fails, and a scale-up that makes no Machine. It quotes Nova's fault, the failure message, the last
+#   Warning Event or the condition. It names a quota, a full subnet, or something that the spec names and the project lacks.
 # custom:
 #   severity: error
 #   requires: []
@@ -13,6 +13,7 @@
 package rules.machines.not_ready
 
 import data.lib.cloud
+import data.lib.failures
 import data.lib.internal.provisioning
 import data.lib.internal.symptom
 import data.lib.internal.workloads
@@ -26,7 +27,7 @@ not_applicable if {
 	not machines.cluster
 }
 
-findings contains _unless_new(machine, symptom.quoting(quotes, finding)) if {
+findings contains _unless_new(machine, symptom.explaining(causes, quotes, finding)) if {
 	some key, machine in machines.by_key
 	_unready(key, machine)
 	not machines.deleted_at[key]
@@ -36,16 +37,17 @@ findings contains _unless_new(machine, symptom.quoting(quotes, finding)) if {
 		provisioning.quotes(provisioning.parts(key)),
 	)
 	causes := _causes(key, servers)
+	unknown := [step | causes == []; not _is_explained(quotes); some step in _without_a_cause(key, servers)]
 
 	finding := {
 		"subject": machine.ref,
 		"cause": "The Machine does not become ready",
-		"message": concat("; ", array.concat([$"{_phase(machine)}{_server_state(servers)}"], [cause.text | some cause in causes])),
+		"message": $"{_phase(machine)}{_server_state(servers)}",
 		"evidence": {"created_at": machine.object.metadata.creationTimestamp, "servers": [server.id | some server in servers]},
-		"advice": array.concat([cause.advice | some cause in causes], [_advice(machine, servers)]),
+		"advice": array.concat(unknown, [_advice(machine, servers)]),
 		"caused_by": array.flatten([
-			[link | some cause in causes; some link in cause.links],
 			workloads.links({"machine controller"}),
+			[link | servers == []; causes == []; some link in _cluster_links],
 			{"rule": "addresses/server-gone", "subject": machine.ref},
 			[{"rule": rule, "subject": nodes.ref(machine.node_ref)} |
 				machine.node_ref != ""
@@ -55,39 +57,25 @@ findings contains _unless_new(machine, symptom.quoting(quotes, finding)) if {
 	}
 }
 
-findings contains symptom.after_grace(since, "the OpenStackCluster changed a moment ago", finding) if {
-	cluster := machines.openstack_cluster
-	_cluster_unready(cluster)
-	not cluster.metadata.deletionTimestamp
-	since := object.get(_ready_condition(cluster), "lastTransitionTime", cluster.metadata.creationTimestamp)
-
-	finding := symptom.quoting(provisioning.quotes([{"kind": "OpenStackCluster", "object": cluster}]), {
-		"subject": symptom.ref("OpenStackCluster", cluster),
-		"cause": "The OpenStackCluster is not ready",
-		"message": _cluster_state(cluster),
-		"evidence": {"since": since},
-		"advice": suggest.command(
-			"Read its conditions and Events:",
-			["kubectl", "describe", "--management", "openstackcluster", ["-n", cluster.metadata.namespace], "--", cluster.metadata.name],
-		),
-		"caused_by": workloads.links({"machine controller"}),
-	})
+findings contains _unless_new(machine, finding) if {
+	some key in machines.paused
+	machine := machines.by_key[key]
+	[machine.node_ref, machine.server_id] == ["", ""]
+	not machine.object.status.phase == "Failed"
+	not machines.deleted_at[key]
+	finding := {
+		"subject": machine.ref,
+		"severity": "warning",
+		"cause": "The Machine waits because it or its cluster is paused",
+		"message": $"{_phase(machine)}, because it or its cluster is paused",
+		"advice": _unpause,
+	}
 }
 
-_cluster_unready(cluster) if cluster.status.ready == false
+# OpenStack's own refusal is a cause, also where the catalogue lacks it.
+_is_explained(quotes) if failures.match(quotes[0].text)
 
-_cluster_unready(cluster) if is_string(cluster.status.failureMessage)
-
-_cluster_unready(cluster) if _ready_condition(cluster).status == "False"
-
-# The provider leaves status.ready as it is when a cluster fails that was ready before.
-_cluster_state(cluster) := "it was ready, and has since reported a failure" if {
-	cluster.status.ready == true
-} else := "it is not ready, so no new Machine gets a server"
-
-_ready_condition(cluster) := found if {
-	found := symptom.condition(cluster, "Ready")
-} else := {}
+_is_explained(quotes) if regex.match(`but got 4\d\d instead`, quotes[0].text)
 
 _unready(_, machine) if machine.object.status.phase == "Failed"
 
@@ -114,12 +102,8 @@ _server_state(servers) := $", and its server {cloud.label(servers[0])} is {serve
 	sources.complete("openstack.servers")
 } else := ""
 
-_advice(_, servers) := suggest.command("See why the server did not join:", ["openstack", "console", "log", "show", "--", id]) if {
+_advice(machine, servers) := suggest.command("See why the server did not join:", ["openstack", "console", "log", "show", "--", id]) if {
+	machine.node_ref == ""
 	servers[0].status == "ACTIVE"
 	id := servers[0].id
-}
-
-_advice(machine, servers) := suggest.command("Correct the cause, then delete the Machine so that it is replaced. For more:", command) if {
-	[server | some server in servers; server.status == "ACTIVE"] == []
-	command := provisioning.describe(machine)
-}
+} else := suggest.command("Correct the cause, then delete the Machine so that it is replaced. For more:", provisioning.describe(machine))

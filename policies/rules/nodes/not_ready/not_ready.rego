@@ -20,7 +20,7 @@ import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.suggest
 
-findings contains _unless_recent(name, ready, symptom.quoting(symptom.condition_quote(ready), finding)) if {
+findings contains _unless_recent(name, ready, symptom.only_quoting(symptom.condition_quote(ready), finding)) if {
 	some name, node in nodes.by_name
 	some ready in node.status.conditions
 	ready.type == "Ready"
@@ -36,7 +36,7 @@ findings contains _unless_recent(name, ready, symptom.quoting(symptom.condition_
 	})
 }
 
-findings contains _unless_recent(name, unavailable, symptom.quoting(quotes, finding)) if {
+findings contains _unless_recent(name, unavailable, symptom.only_quoting(quotes, finding)) if {
 	some name, node in nodes.by_name
 	some unavailable in node.status.conditions
 	unavailable.type == "NetworkUnavailable"

@@ -30,7 +30,7 @@ findings contains _unless_recent(name, since, symptom.quoting(symptom.nova_fault
 		"subject": nodes.ref(name),
 		"cause": "The Node's server is not running",
 		"message": concat(", and ", array.concat(
-			[$"its server {cloud.label(server)} has been {state}{symptom.since(since)}"],
+			[$"its server {cloud.label(server)} {_history(nodes.by_name[name], server, state)}"],
 			[$"holds the volume of PersistentVolume {lists.brief(held, 2)}" | count(held) > 0],
 		)),
 		"evidence": {"server_id": server.id, "status": server.status, "since": since, "persistent_volumes": held},
@@ -57,6 +57,22 @@ findings contains _unless_recent(name, since, finding) if {
 }
 
 _held(server) := {pv | some volume in server["os-extended-volumes:volumes_attached"]; some pv in volumes.users[volume.id]}
+
+# Only Nova's record of actions has the time of the stop. Nova itself stops a server that it finds powered off.
+_history(node, server, state) := $"has been {state}{symptom.since(action.start_time)}, when {actor}" if {
+	action := server.stopped_by
+	actor := concat("", [_actor(action), _silent_before(node, action)])
+} else := $"is {state}"
+
+_actor(action) := $"user {action.user_id} asked Nova to {action.action} it" if {
+	is_string(action.user_id)
+} else := "Nova found that it had powered itself off"
+
+_silent_before(node, action) := $" (the Node had already been unready{symptom.since(ready.lastTransitionTime)})" if {
+	ready := symptom.condition(node, "Ready")
+	ready.status != "True"
+	lifecycle.time_ns(ready.lastTransitionTime) < lifecycle.time_ns(action.start_time)
+} else := ""
 
 # Nova renews a server's time at every change, so a Node that is not ready may know better.
 _since(node, server) := symptom.earliest(array.concat([object.get(server, "updated", null)], [ready.lastTransitionTime |

@@ -9,7 +9,7 @@ server(fields) := fixture.change(fixture.with_volume, "openstack.servers", "serv
 
 test_fires_and_names_the_volume if {
 	said(server({"status": "SHUTOFF"})) == {
-		"its server node-1 has been SHUTOFF since 2026-01-01T12:00:00Z, and holds the volume of PersistentVolume pv-1",
+		"its server node-1 is SHUTOFF, and holds the volume of PersistentVolume pv-1",
 		"its volume is attached to the server of node node-1, which is SHUTOFF, so a pod on another node may wait for it",
 	}
 }
@@ -28,4 +28,10 @@ test_quiet[name] if {
 		"a reboot": {"status": "REBOOT", "updated": fixture.just_now},
 	}
 	said(server(fields)) == set()
+}
+
+test_fires_for_a_server_that_powered_itself_off if {
+	action := {"action": "stop", "start_time": "2026-01-01T13:00:00.000000", "user_id": null}
+	some message in said(server({"status": "SHUTOFF", "stopped_by": action}))
+	contains(message, "SHUTOFF since 2026-01-01T13:00:00Z, when Nova found that it had powered itself off")
 }

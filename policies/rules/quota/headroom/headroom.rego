@@ -35,7 +35,7 @@ findings contains finding if {
 		"cause": "The project is near a quota",
 		"message": $"{taken} of {quota.limit} {quota.noun} are taken; at the limit, {quota.effect}",
 		"evidence": {"limit": quota.limit, "used": quota.used, "reserved": quota.reserved, "percent": percent},
-		"advice": quotas.advice(name),
+		"advice": quotas.advice(name, 0),
 	}
 }
 

@@ -46,3 +46,7 @@ test_fires_for_every_service[id] if {
 test_quiet_with_a_notice_where_neutron_gives_no_details if {
 	count(rule.notices) == 1 with input as fixture.missing(fixture.healthy, "openstack.network_quotas", "absent")
 }
+
+test_quiet_for_a_unified_limit_that_is_not_registered if {
+	flagged(fixture.replace_all(fixture.healthy, "openstack.compute_quotas", [quota("cores", 5, 0, 0)])) == set()
+}

@@ -29,7 +29,12 @@ with_its_volume(fields) := fixture.add(
 
 test_fires[want] if {
 	some want, snapshot in {
-		"it has been Pending since 2026-01-01T12:00:00Z": scheduled,
+		"it has been Pending since 2026-01-01T12:00:00Z": fixture.missing(scheduled, "kubernetes.events", "forbidden"),
+		"no provisioner has answered for the Cinder CSI driver": scheduled,
+		"is registered on no Node, nor is nfs.csi.k8s.io, which it needs to start": fixture.replace_all(
+			pending({"provisioner": "nfs.manila.csi.openstack.org"}),
+			"kubernetes.csinodes", [{"metadata": {"name": "node-1"}}],
+		),
 		`The last Event says: "no such type"`: fixture.with_event(
 			lazy, {"kind": "PersistentVolumeClaim", "namespace": "default", "name": "data"},
 			"ProvisioningFailed", "no such type",
@@ -52,7 +57,14 @@ test_quiet[name] if {
 		"other storage": pending({"provisioner": "nfs.csi.k8s.io"}),
 		"new": change(pending({}), {"metadata": {"creationTimestamp": fixture.just_now}}),
 		"just got its pod": with_its_volume({"status": "creating", "created_at": fixture.just_now}),
+		"a populator fills it": change(pending({}), {"spec": {"dataSourceRef": {"kind": "VolumeImportSource", "name": "disk"}}}),
 		"bound": change(pending({}), {"status": {"phase": "Bound"}}),
 	}
 	said(snapshot) == set()
+}
+
+test_the_advised_quota_has_room_for_the_claim if {
+	quota := {"id": "gigabytes", "limit": 10, "used": 2, "reserved": 1}
+	found := rule.findings with input as fixture.replace_all(pending({}), "openstack.volume_quotas", [quota])
+	contains(fixture.advice(min(found)), "--gigabytes 53 ")
 }

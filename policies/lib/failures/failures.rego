@@ -1,0 +1,51 @@
+# METADATA
+# title: The catalogue of failures
+# description: |
+#   The errors that the controllers and OpenStack's services give, each with its cause and its way out.
+#   `data.failures` adds rows and overrides the built-in ones; docs/symptoms.md lists the fields.
+# custom:
+#   optional: [openstack.*]
+package lib.failures
+
+import data.lib.cloud
+import data.lib.loadbalancers
+import data.lib.sources
+import data.lib.volumes
+
+# METADATA
+# description: The array of rows, in the order in which they are tried. An organisation's own come first.
+table := [row |
+	some built_in in array.concat(_added, _built_in)
+	row := object.union(built_in, object.get(_extensions, built_in.name, {}))
+	not row.enabled == false
+]
+
+# METADATA
+# description: The first row whose signature is in a message and that the snapshot confirms. Undefined for an unknown failure.
+match(text) := [row | some row in table; regex.match(row.signature, text); _confirmed(row, text)][0] if {
+	regex.match(_any_signature, text)
+}
+
+_built_in := array.flatten([_compute, _network, _load_balancers, _volumes, _access])
+
+_built_in_names := {row.name | some row in _built_in}
+
+_extensions := {name: row | some name, row in data.failures; is_object(row)}
+
+_added := [{"name": name, "class": "other"} | some name, _ in _extensions; not name in _built_in_names]
+
+# Thousands of Nodes may each give a message that no row knows.
+_any_signature := concat("|", [$"(?:{row.signature})" | some row in table])
+
+_confirmed(row, _) if object.keys(row) & {"found", "missing"} == set()
+
+_confirmed(row, text) if _objects[row.found][_named_id(row, text)]
+
+_confirmed(row, text) if sources.lookup(row.missing, _named_id(row, text)) == "not-found"
+
+_named_id(row, text) := regex.find_all_string_submatch_n(row.signature, text, 1)[0][1]
+
+_objects := {
+	"Server": cloud.servers, "Network": cloud.networks, "Subnet": cloud.subnets, "Router": cloud.routers,
+	"SecurityGroup": cloud.groups, "LoadBalancer": loadbalancers.by_id, "Volume": volumes.by_id,
+}
