@@ -33,6 +33,9 @@ type Options struct {
 	Hold func(policy.Finding) string
 	// Reviewed, if set, is an earlier plan: no action runs that it does not have.
 	Reviewed *Plan
+
+	// ungated leaves each action the gates of its verb and its rule alone. Only tests set it.
+	ungated bool
 }
 
 // planner holds what stays the same, or is learnt, from one simulation to the next.

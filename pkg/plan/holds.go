@@ -44,7 +44,7 @@ func (p *planner) restrain(ctx context.Context, state *snapshot.Snapshot, r *rou
 			action.hold = action.repairs[0].hold
 		case slices.ContainsFunc(action.change.Needs, func(gate string) bool { return !slices.Contains(p.options.Allow, gate) }):
 			allow := verbs.MergeGates(action.change.Needs, action.repairs[0].gates())
-			if action.hold = (&hold{reason: "it needs --allow " + strings.Join(allow, ","), allow: allow}); unreviewed {
+			if action.hold = (&hold{reason: "it needs --allow " + strings.Join(allow, ",") + action.because, allow: allow}); unreviewed {
 				action.hold = &hold{reason: action.hold.reason + ", and " + notReviewed}
 			}
 		case p.quarantine.wait(action.change) != "":

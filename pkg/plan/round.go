@@ -24,6 +24,8 @@ type action struct {
 	followed []*action
 	after    map[*action]bool
 	hold     *hold
+	// because says why the action's effect makes it disruptive, as a clause to append.
+	because string
 	// lastChance marks a held action that will not be called for again.
 	lastChance bool
 }

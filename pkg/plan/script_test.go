@@ -137,7 +137,7 @@ func tryBuild(t testing.TB, state *snapshot.Snapshot, options plan.Options) (*pl
 		t.Fatal(err)
 	}
 	options.Command, options.MaxDeletes = "reconcile", cmp.Or(options.MaxDeletes, 10)
-	return plan.Build(t.Context(), engine, state, options)
+	return plan.Build(t.Context(), engine, state, options.Ungated())
 }
 
 func build(t testing.TB, state *snapshot.Snapshot, options plan.Options) *plan.Plan {

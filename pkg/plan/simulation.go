@@ -71,11 +71,21 @@ func (p *planner) rehearse(ctx context.Context, s *simulation, number int, exclu
 		if p.noteReversals(s, r) {
 			return nil, errReversal
 		}
+		if err := p.gate(ctx, s.state, r); err != nil {
+			return nil, err
+		}
 		if err := p.restrain(ctx, s.state, r); err != nil {
 			return nil, err
 		}
 		if r.state, err = r.settle(s.state); err != nil || len(r.running()) == 0 || number > maxRounds {
 			return r, err
+		}
+		dropped, err := p.dropNeedless(ctx, s, r)
+		if err == nil && dropped {
+			r.state, err = r.settle(s.state)
+		}
+		if err != nil {
+			return nil, err
 		}
 		if r.result, err = p.engine.Evaluate(ctx, r.state); err != nil {
 			return nil, err
@@ -173,8 +183,11 @@ func (s *simulation) steps() []Step {
 }
 
 func (s *simulation) holds() []Held {
+	// What only waits for its cause comes last, so that the reason which matters is read first.
+	isEffect := func(a *action) bool { return len(a.repairs[0].finding.CausedBy) > 0 }
+	effects := slices.DeleteFunc(slices.Clone(s.held), func(a *action) bool { return !isEffect(a) })
 	held := make([]Held, len(s.held))
-	for i, action := range s.held {
+	for i, action := range append(slices.DeleteFunc(slices.Clone(s.held), isEffect), effects...) {
 		held[i] = Held{Step: action.step(), Reason: action.hold.reason, Allow: action.hold.allow, notable: action.lastChance}
 		if action.lastChance {
 			held[i].Reason += "; once the rest of this plan has run, no later plan will offer it"

@@ -48,13 +48,14 @@ _node_peer(label, addresses, roles) := {
 # A subnet stands for its nodes only while no other server is on it.
 _node_sources(addresses, roles) := [{"range": cloud.subnets[id].cidr} | some id in _subnet_ids(addresses)] if {
 	roles == _all_roles
-	_subnet_ids(addresses) - _subnets_of_nodes_alone == set()
+	_subnet_ids(addresses) - subnets_of_nodes_alone == set()
 } else := [{"range": range} | some range in merged] if {
 	merged := ip.merge([_as_range(address) | some listed in addresses; some address in listed])
 	count(merged) <= _most_rules
 } else := [{"range": cloud.subnets[id].cidr, "disruptive": true} | some id in _subnet_ids(addresses)]
 
-_subnets_of_nodes_alone := private - used_by_others if {
+# The IDs of the subnets that have no server but the cluster's nodes.
+subnets_of_nodes_alone := private - used_by_others if {
 	private := {id | some id, subnet in cloud.subnets; sharing.private(subnet.network_id)}
 	used_by_others := {fixed.subnet_id |
 		some id, _ in cloud.servers

@@ -253,7 +253,8 @@ func (w *world) snapshot(base *snapshot.Snapshot) *snapshot.Snapshot {
 	return state
 }
 
-func TestConnectivityAgreesWithSinglePackets(t *testing.T) {
+func eightHosts(t *testing.T) (*snapshot.Snapshot, []*host) {
+	t.Helper()
 	base, _ := generate(t, synthetic.Options{Nodes: 8, Layout: synthetic.SharedGroups, Health: synthetic.Healthy})
 	var hosts []*host
 	for _, object := range base.Items("openstack.ports") {
@@ -263,7 +264,11 @@ func TestConnectivityAgreesWithSinglePackets(t *testing.T) {
 			hosts = append(hosts, &host{name: name, controlPlane: strings.Contains(name, "control-plane"), port: port})
 		}
 	}
+	return base, hosts
+}
 
+func TestConnectivityAgreesWithSinglePackets(t *testing.T) {
+	base, hosts := eightHosts(t)
 	var blocked, judged, decidedByFirewall int
 	for seed := range *seeds {
 		w, outcomes := randomWorld(rand.New(rand.NewPCG(seed, 0)), hosts), map[string]int{}

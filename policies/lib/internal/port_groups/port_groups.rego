@@ -11,9 +11,9 @@ import data.lib.machines
 
 # METADATA
 # description: |
-#   An array of {owner, port, wanted, named, unresolved}. `wanted` holds the IDs that the port should have, `named` those
+#   An array of {owner, port, wanted, named, unresolved, pairs}. `wanted` holds the IDs that the port should have, `named` those
 #   that it may have, and `unresolved` what the spec names and no group matches. `owner` is {key, label, ...}.
-ports := [object.union(_groups(template, spec, recorded), {"owner": owner, "port": port}) |
+ports := [object.union(_groups(template, spec, recorded), {"owner": owner, "port": port, "pairs": _pairs(spec)}) |
 	some owner in _owners
 
 	# Machines of one template ask the same, and so share one answer.
@@ -24,6 +24,11 @@ ports := [object.union(_groups(template, spec, recorded), {"owner": owner, "port
 	object.get(port, "port_security_enabled", true) != false
 	recorded := object.get(owner, ["resolved", i, "securityGroups"], [])
 ]
+
+# The entries of `ports`, by the port's ID.
+by_port := object.union_n([{entry.port.id: entry} | some entry in ports])
+
+_pairs(spec) := [pair.ipAddress | some pair in spec.allowedAddressPairs]
 
 # METADATA
 # description: Reasons why some port cannot be judged.
@@ -142,7 +147,7 @@ _network_ports(network) := [object.union(_security(network), _security(subnet)) 
 
 _security(entry) := object.filter(entry, ["portSecurity"])
 
-_openshift_port(port) := object.union(object.filter(port, ["portSecurity", "nameSuffix"]), {
+_openshift_port(port) := object.union(object.filter(port, ["portSecurity", "nameSuffix", "allowedAddressPairs"]), {
 	"network_id": object.get(port, "networkID", ""),
 	"replacing": [{"id": id} | some id in port.securityGroups],
 })

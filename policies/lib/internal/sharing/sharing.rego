@@ -17,5 +17,13 @@ private(network_id) if {
 	not network_id in _granted
 }
 
+# Likewise for a security group, so that all of its ports, and all rules that name it, can be seen.
+private_group(group_id) if {
+	group := cloud.groups[group_id]
+	group.project_id == input.cloud.project_id
+	not group.shared
+	not group_id in _granted
+}
+
 # To its owner, a network that is shared with single projects shows as not shared.
 _granted := {policy.object_id | some policy in input.openstack.rbac_policies}

@@ -5,16 +5,27 @@
 #   optional: [kubernetes.clusters, kubernetes.machines, kubernetes.openstack*, kubernetes.openshift_machines]
 package lib.internal.siblings
 
+import data.lib.cloud
 import data.lib.flows
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
+import data.lib.reach
 
 # The sets of siblings' ports, by ID. The ports of one set are on one network.
 port_sets := [ids |
 	some kind in {each.kind | some each in _ports}
 	ids := {each.id | some each in _ports; each.kind == kind}
 ]
+
+# The place in `port_sets` of each port's set, by the port's ID.
+set_of := {id: number | some number, ids in port_sets; some id in ids}
+
+# The IDs of the security groups that any port of a set has.
+groups_of(number) := {group_id | some id in port_sets[number]; some group_id in cloud.ports[id].security_groups}
+
+# How many ports of a set have a security group.
+having(number, group_id) := count([port | some port in reach.members[group_id]; port.id in port_sets[number]])
 
 # The name of the settled Node of each port, by the port's ID.
 node_of := {each.id: each.name | some each in _ports}

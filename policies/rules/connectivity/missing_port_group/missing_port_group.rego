@@ -9,11 +9,15 @@
 #   why: |
 #     Providers set a port's groups only when they create it, so a group that was removed, made again or
 #     switched on later never comes back, and the traffic that it admits is dropped.
-#   fix: The group is added and the port's others are kept (safe). No provider takes it off again.
+#   fix: |
+#     The group is added and the port's others are kept (safe). No provider takes it off again.
+#     That is disruptive if the node looks isolated on purpose.
 package rules.connectivity.missing_port_group
 
 import data.lib.cloud
+import data.lib.internal.clearing
 import data.lib.internal.port_groups
+import data.lib.internal.restrictions
 import data.lib.machines
 
 not_applicable if count(machines.by_key) + count(machines.doubts) == 0
@@ -29,6 +33,7 @@ findings contains port_groups.for_owner(entry.owner, object.union(finding, _reme
 		"cause": "The port lacks a security group that its machine asks for",
 		"message": $"the port lacks security group {cloud.label(group)}, which {entry.owner.label} asks for",
 		"evidence": {"owner": entry.owner.key, "wanted": entry.wanted, "attached": entry.port.security_groups},
+		"explains": _effects(entry),
 	}
 }
 
@@ -56,6 +61,14 @@ skipped contains $"a group on port {min(labels)} cannot be read, and may be one 
 	count(labels) > 0
 }
 
+# METADATA
+# description: The finding stands whether or not its effects can be worked out.
+# custom:
+#   optional: [kubernetes.*, openstack.*]
+_effects(entry) := sort(clearing.traffic(entry.port.id, lacking) | clearing.node_ports(entry.port, lacking)) if {
+	lacking := {id | some id in entry.wanted; not id in entry.port.security_groups; cloud.groups[id]}
+}
+
 _dead(entry) := {id | some id in entry.wanted; not cloud.groups[id]; not id in entry.port.security_groups}
 
 _has_unreadable(port) if {
@@ -69,7 +82,7 @@ _remedy(entry, group) := {
 	some id in entry.port.security_groups
 	object.get(cloud.groups[id], "stateful", true) != object.get(group, "stateful", true)
 } else := {
-	"advice": _lasting(entry.owner, group.id),
+	"advice": $"{restrictions.caution(entry.port.id)}{_lasting(entry.owner, group.id)}",
 	"actions": [{"verb": "port.add-security-group", "target": cloud.ref("Port", entry.port), "params": {"id": group.id}}],
 }
 

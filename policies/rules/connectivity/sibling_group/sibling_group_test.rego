@@ -29,8 +29,20 @@ test_one_sibling_is_enough_if_the_control_plane_has_the_group_too if {
 	fixture.planned(found(fixture.change(rebuilt, "kubernetes.nodes", "node-1", role))) == {"port.add-security-group port-3"}
 }
 
-test_a_port_without_any_group_may_be_meant if {
-	fixture.outline(found(groups(fixture.healthy, 3, []))) == [["node-3", "", ["port.add-security-group disruptive"]]]
+attached(snapshot, ids) := {action.params.id |
+	some finding in found(groups(groups(snapshot, 1, ids), 2, ids))
+	some action in finding.actions
+}
+
+test_the_fewest_groups_are_given_back_and_the_narrow_ones_first if {
+	wide := with_group(with_group(rebuilt, "all", [{}, {"ethertype": "IPv6"}]), "clients", [])
+	attached(wide, ["all", "clients", "nodes"]) == {"nodes"}
+	attached(wide, ["all", "clients"]) == {"all"}
+}
+
+test_two_groups_can_be_needed_together if {
+	halves := with_group(with_group(with_group(rebuilt, "four", [{}]), "six", [{"ethertype": "IPv6"}]), "clients", [])
+	attached(halves, ["clients", "default", "four", "six"]) == {"four", "six"}
 }
 
 test_the_other_nodes_that_block_it_are_explained_too if {
