@@ -49,10 +49,10 @@ rules:
   - apiGroups: [cilium.io]
     resources: [ciliumnodes]
     verbs: [list]
-  # OpenShift's cloud.conf.
+  # The cluster's own waivers, and OpenShift's cloud.conf.
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [cloud-conf]
+    resourceNames: [kubectl-openstack, cloud-conf]
     verbs: [get]
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machines]

@@ -127,7 +127,7 @@ func TestWhatACloudLacksIsAbsent(t *testing.T) {
 	cloud.Intercept(testcloud.On("/address-groups", 0, reply(http.StatusNotFound, "")))
 	s := take(t, Options{}, addressGroups, loadBalancers, members, volumes, machines)
 	equal(t, "absent", inState(s, snapshot.Absent), "address_groups loadbalancers machines members pools volumes")
-	equal(t, "complete", inState(s, snapshot.Complete), "networks nodes persistentvolumes ports servers services")
+	equal(t, "complete", inState(s, snapshot.Complete), "networks nodes persistentvolumes ports restrictions servers services")
 	equal(t, "requests for what no rule needs", requestsTo(cloud, "routers")+requestsTo(cloud, "daemonsets"), 0)
 }
 
@@ -147,7 +147,7 @@ func TestViewer(t *testing.T) {
 	equal(t, "cluster", s.Cluster, snapshot.Cluster{Context: "alpha-viewer"})
 	equal(t, "forbidden", inState(s, snapshot.Forbidden),
 		"certificatesigningrequests cloud_controllers cni_configmaps csinodes daemonsets deployments events ingresses "+
-			"persistentvolumeclaims persistentvolumes storageclasses volumeattachments")
+			"persistentvolumeclaims persistentvolumes restrictions storageclasses volumeattachments")
 	equal(t, "a kind that is not served", s.Source(machines).State, snapshot.Absent)
 }
 

@@ -58,6 +58,7 @@ var readers = map[string]reader{
 	"kubernetes.daemonsets":                 readWorkloads,
 	"kubernetes.deployments":                readWorkloads,
 	"kubernetes.cni_configmaps":             readCNIConfigMaps,
+	shapes.RestrictionsSource:               readRestrictions,
 	cloudControllers:                        readCloudControllers,
 	events:                                  readEvents,
 

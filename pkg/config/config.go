@@ -102,6 +102,8 @@ type Rule struct {
 type Waiver struct {
 	Rule    string `json:"rule"`
 	Subject string `json:"subject"`
+	// Selector is a label selector, as for kubectl. With one, only Kubernetes objects match.
+	Selector string `json:"selector"`
 	// Context limits the waiver to some clusters, by their kubeconfig context or their name in a fleet.
 	Context string `json:"context"`
 	Reason  string `json:"reason"`
@@ -121,7 +123,7 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config file %s: %w; check --config and $KUBECTL_OPENSTACK_CONFIG", path, err)
 	}
-	config, err := parse(text)
+	config, err := Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("config file %s: %w", path, err)
 	}
@@ -166,7 +168,8 @@ func (c *Config) WaiversFor(context string) []Waiver {
 	})
 }
 
-func parse(text []byte) (*Config, error) {
+// Parse reads the text of a config file. It leaves relative paths as they are.
+func Parse(text []byte) (*Config, error) {
 	config := &Config{}
 	document, err := textfile.ToJSON(text)
 	if errors.Is(err, textfile.ErrEmpty) {

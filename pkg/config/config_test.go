@@ -87,7 +87,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`{"cluster": {"name": "a"`:             "not valid JSON",
 		"rules: {a/b: {}}\nrules: {c/d: {}}\n": "already",
 	} {
-		if _, err := parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error %v lacks %q", text, err, want)
 		}
 	}
@@ -130,7 +130,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(sampleText(f)))
 	f.Add([]byte(`{"waivers": [{"expires": null}], "ruleTimeout": "1s"}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		config, err := parse(text)
+		config, err := Parse(text)
 		if err != nil {
 			return
 		}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
@@ -100,6 +102,9 @@ func (w Waiver) validate() error {
 		return errors.New("a waiver needs an expiry; add `expires: YYYY-MM-DD`")
 	case w.Subject != "" && !strings.ContainsAny(w.Subject, "/*"):
 		return fmt.Errorf("subject %q has no kind; write it as the report does, such as Node/%s", w.Subject, w.Subject)
+	}
+	if selector, err := labels.Parse(w.Selector); err != nil || w.Selector != "" && selector.Empty() {
+		return fmt.Errorf("%q is not a label selector; write it as for kubectl, such as team=shop,tier!=web", w.Selector)
 	}
 	return nil
 }

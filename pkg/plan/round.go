@@ -95,7 +95,7 @@ func (p *planner) gather(s *simulation, number int, excluded map[string]string, 
 				own.hold = &hold{reason: reason}
 			}
 		}
-		if reason := cmp.Or(causeFirst(finding, causes), excluded[finding.Fingerprint], p.quarantine.waitTogether(own)); reason != "" {
+		if reason := cmp.Or(finding.Withheld, causeFirst(finding, causes), excluded[finding.Fingerprint], p.quarantine.waitTogether(own)); reason != "" {
 			own.hold = &hold{reason: reason}
 		}
 	}

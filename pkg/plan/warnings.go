@@ -40,7 +40,7 @@ func (p *Plan) noteBlindSpots(engine *policy.Engine, state *snapshot.Snapshot, w
 			p.Unread = append(p.Unread, name)
 		}
 		// A skipped rule has said so already.
-		if len(p.Skipped) == 0 {
+		if len(p.Skipped) == 0 || name == shapes.RestrictionsSource {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("the plan was made without %s, which is %s: %s", name, source.State, source.Detail))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 const defaultRuleTimeout = 30 * time.Second
@@ -137,7 +138,7 @@ func (e *Engine) Sources(queries ...string) []string {
 		}
 	}
 	// These two show whether the credentials are for the right project.
-	sources := e.catalog.reads.of(refs...).all.with("kubernetes.nodes", "openstack.servers")
+	sources := e.catalog.reads.of(refs...).all.with("kubernetes.nodes", "openstack.servers").with(shapes.RestrictionsSource)
 	for _, rule := range e.rules {
 		sources = union(sources, rule.reads.under(e.options))
 	}

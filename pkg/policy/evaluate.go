@@ -46,8 +46,8 @@ func (e *Engine) Evaluate(ctx context.Context, state *snapshot.Snapshot) (*Resul
 	if notice := unreadNotice(wanted, state); notice != "" {
 		result.Notices = append(result.Notices, notice)
 	}
-	result.Notices = append(result.Notices, waive(e.catalog.config.WaiversFor(state.Cluster.Context), findings, result, state.TakenAt)...)
 	slices.SortStableFunc(findings, func(a, b linkedFinding) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
+	result.Notices = append(result.Notices, restrict(e.catalog.config, state, findings, result)...)
 	result.Findings = resolveCauses(findings)
 	return result, nil
 }

@@ -23,6 +23,7 @@ extraVolumeMounts: []
 replicas: 1
 
 # The config file, and your own policies as FILE: TEXT. A change is used without a restart.
+# The waivers and "fix: false" are also written to the ConfigMap kube-system/kubectl-openstack, where every other run obeys them.
 config: {}
 policies: {}
 # A PEM public key. Every policy must then be a bundle under config.policies that this key verifies.

@@ -99,6 +99,7 @@ var Collections = []Collection{
 	{"kubernetes.volumesnapshotcontents", "VolumeSnapshotContent", (*CustomResource)(nil), kube("snapshot.storage.k8s.io", "", "volumesnapshotcontents"), Owner | OfPeers},
 	{"kubernetes.certificatesigningrequests", "CertificateSigningRequest", (*CertificateSigningRequest)(nil), kube("certificates.k8s.io", "v1", "certificatesigningrequests"), 0},
 	{"kubernetes.events", "Event", (*corev1.Event)(nil), kube("", "v1", "events"), Optional},
+	{RestrictionsSource, "Restrictions", (*Restrictions)(nil), kube("", "v1", "configmaps"), Early | Optional},
 	{"kubernetes.cloud_controllers", "CloudController", (*CloudController)(nil), Origin{}, 0},
 
 	{"kubernetes.daemonsets", "DaemonSet", (*Workload)(nil), kube("apps", "v1", "daemonsets"), 0},

@@ -33,10 +33,10 @@
 - apiGroups: [cilium.io]
   resources: [ciliumnodes]
   verbs: [list]
-# OpenShift's cloud.conf.
+# The cluster's own waivers, and OpenShift's cloud.conf.
 - apiGroups: [""]
   resources: [configmaps]
-  resourceNames: [cloud-conf]
+  resourceNames: [kubectl-openstack, cloud-conf]
   verbs: [get]
 - apiGroups: [cluster.x-k8s.io]
   resources: [clusters, machines]

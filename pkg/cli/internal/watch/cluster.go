@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/lease"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
@@ -178,7 +180,12 @@ func (c *cluster) updateLease() {
 
 // fail keeps every finding, and shows every rule as skipped: nothing is known to be clean any more.
 func (c *cluster) fail(err error) {
-	c.warn("read", ownErrorf("the check failed: %s. For the details, run: %s", ownWords(err), c.status.checkCommand()))
+	// A check by hand would send a refused password again.
+	if errors.Is(err, openstack.ErrPasswordHeldBack) || errors.Is(err, errAnotherCluster) {
+		c.warn("read", ownErrorf("the check failed: %s", ownWords(err)))
+	} else {
+		c.warn("read", ownErrorf("the check failed: %s. For the details, run: %s", ownWords(err), c.status.checkCommand()))
+	}
 	c.update(func(s *status) {
 		s.err, s.verdict, s.whole, s.requestsFailed = err, pipeline.Failed, false, true
 		if s.report == nil {

@@ -94,7 +94,7 @@ func (s status) commandsFor(standing findings, engine *policy.Engine) map[string
 		finding, rule := seen.finding, command.Option("--rule", seen.finding.Rule)
 		next := command.Plugin("check").With(rule)
 		switch object := views.Typed(finding.Subject); {
-		case len(finding.Actions) > 0 && engine.Fixes(finding):
+		case len(finding.Actions) > 0 && finding.Withheld == "" && engine.Fixes(finding):
 			next = command.Plugin("reconcile", object).With(rule)
 			// No command that is pasted from a page opens a gate for deletions.
 			if slices.ContainsFunc(finding.Actions, func(action verbs.Action) bool { return slices.Contains(action.Needs, verbs.Disruptive) }) {
