@@ -17,8 +17,7 @@ const shownChanges = 20
 // Diff writes the changes between two snapshots for a person.
 func Diff(out io.Writer, style Style, d *diff.Diff) error {
 	p := newPage(out, style)
-	when := "from " + d.Old.TakenAt.UTC().Format(time.DateTime) + " to " + d.New.TakenAt.UTC().Format(time.DateTime) + " UTC"
-	p.line(bold, heading(d.New.Cluster, d.New.Cloud)+", "+when)
+	p.line(bold, diffHeading(d))
 
 	sentences := map[snapshot.Ref][]string{}
 	for _, change := range d.Changes {
@@ -54,8 +53,20 @@ func Diff(out io.Writer, style Style, d *diff.Diff) error {
 	for _, notice := range d.Notices {
 		p.line(yellow, notice)
 	}
-	p.line(bold, fmt.Sprintf("%s changed; %s, %d fixed.", count(len(d.Changes), "object"), count(len(d.Findings.New), "new finding"), len(d.Findings.Fixed)))
+	p.line(bold, diffTally(d))
 	return p.Flush()
+}
+
+func diffHeading(d *diff.Diff) string {
+	return heading(d.New.Cluster, d.New.Cloud) + ", from " + d.Old.TakenAt.UTC().Format(time.DateTime) + " to " + d.New.TakenAt.UTC().Format(time.DateTime) + " UTC"
+}
+
+func diffTally(d *diff.Diff) string {
+	tally := fmt.Sprintf("%s changed; %s, %d fixed.", count(len(d.Changes), "object"), count(len(d.Findings.New), "new finding"), len(d.Findings.Fixed))
+	if len(d.Skipped) > 0 {
+		tally += " Something was not checked, so there may be more."
+	}
+	return tally
 }
 
 func changeSentences(change diff.Change) (sentences []string) {
