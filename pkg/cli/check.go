@@ -24,7 +24,7 @@ func newCheckCommand(app *app) *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	rules, whatIf, fleet := addRuleFlags(cmd), addWhatIfFlags(app, cmd), addFleetFlags(app, cmd)
-	output := addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html")
+	output := addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html", "markdown")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		needs, request := rulesOnly, pipeline.Request{Rules: policy.Options{Rules: rules.rules}}
 		if output.String() == "html" {
@@ -52,7 +52,8 @@ func newCheckCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return cmp.Or(whatIf.print(func() error { return app.printReport(checked, output.String(), rules.threshold()) }), exitWith(checked.verdict()))
+		settle(whatIf, checked, func(c checkedCluster) []policy.Skip { return c.Report.Skipped }, func(c checkedCluster, skips []policy.Skip) { c.Report.SetSkipped(skips) })
+		return cmp.Or(app.printReport(checked, output.String(), rules.threshold()), exitWith(checked.verdict()))
 	}
 	return cmd
 }
@@ -83,6 +84,7 @@ type exporter interface {
 	JUnit(io.Writer, policy.Severity) error
 	Prometheus(io.Writer) error
 	HTML(io.Writer) error
+	Markdown(io.Writer) error
 }
 
 // onlyCluster is the report of a member that is alone.
@@ -114,6 +116,8 @@ func (a *app) printReport(checked *outcomes[checkedCluster], format string, fail
 		return export.JUnit(a.out, failOn)
 	case "prometheus":
 		return export.Prometheus(a.out)
+	case "markdown":
+		return export.Markdown(a.out)
 	case "html":
 		return export.HTML(a.out)
 	}

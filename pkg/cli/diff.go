@@ -32,7 +32,7 @@ The exit code is 3 if a finding at or above --fail-on is new.`,
 	}
 	rules, whatIf, fleet := addRuleFlags(cmd), addTerraformFlag(app, cmd), addFleetFlags(app, cmd)
 	since := cmd.Flags().Duration("since", 0, "when OLD is a directory, start from the state of this long before its last snapshot")
-	output := addOutput(cmd, "table", "wide", "json", "yaml")
+	output := addOutput(cmd, "table", "wide", "json", "yaml", "markdown")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("terraform-plan") {
 			return takes(0, 2)(cmd, args)
@@ -66,7 +66,7 @@ The exit code is 3 if a finding at or above --fail-on is new.`,
 		diffs, err := forEach(ctx, clusters, request, func(member pipeline.Member, s *pipeline.Session) (document *diff.Diff, _ pipeline.Verdict, _ error) {
 			earlier, err := oldSide(member.Name)
 			if err == nil {
-				document, err = compare(ctx, s, earlier, whatIf)
+				document, err = compare(ctx, s, earlier, whatIf, member)
 			}
 			if err != nil {
 				return nil, pipeline.Failed, err
@@ -76,13 +76,29 @@ The exit code is 3 if a finding at or above --fail-on is new.`,
 		if err != nil {
 			return err
 		}
-		return cmp.Or(whatIf.print(func() error {
-			return diffs.printPages(app, output.String(), func(one outcome[*diff.Diff], out io.Writer, style report.Style) error {
-				return report.Diff(out, style, one.Result)
-			})
+		settle(whatIf, diffs, func(d *diff.Diff) []policy.Skip { return d.Skipped }, func(d *diff.Diff, skips []policy.Skip) { d.Skipped = skips })
+		if output.String() == "markdown" {
+			return cmp.Or(app.printDiffsInMarkdown(diffs), exitWith(diffs.verdict()))
+		}
+		return cmp.Or(diffs.printPages(app, output.String(), func(one outcome[*diff.Diff], out io.Writer, style report.Style) error {
+			return report.Diff(out, style, one.Result)
 		}), exitWith(diffs.verdict()))
 	}
 	return cmd
+}
+
+func (a *app) printDiffsInMarkdown(all *outcomes[*diff.Diff]) error {
+	defer all.noteLeftOut(a)
+	var diffs []*diff.Diff
+	var failures []string
+	for _, one := range all.Clusters {
+		if one.err != nil {
+			failures = append(failures, one.Name+": "+one.Error)
+		} else {
+			diffs = append(diffs, one.Result)
+		}
+	}
+	return report.DiffMarkdown(a.out, diffs, failures)
 }
 
 // oldSideOf finds a member of a fleet in OLD, which `snapshot --out` or `watch --state-dir` wrote.
@@ -146,7 +162,7 @@ func latestBefore(history []string, since time.Duration, places int) (state *sna
 	return state, nil
 }
 
-func compare(ctx context.Context, s *pipeline.Session, earlier *snapshot.Snapshot, whatIf *whatIfFlags) (*diff.Diff, error) {
+func compare(ctx context.Context, s *pipeline.Session, earlier *snapshot.Snapshot, whatIf *whatIfFlags, member pipeline.Member) (*diff.Diff, error) {
 	before, after := diff.Judged{State: earlier}, diff.Judged{State: s.State}
 	var err error
 	if earlier != nil {
@@ -160,7 +176,7 @@ func compare(ctx context.Context, s *pipeline.Session, earlier *snapshot.Snapsho
 		}
 		return diff.Compare(before, after), nil
 	}
-	prediction, err := s.Predict(ctx, whatIf.plan)
+	prediction, err := s.Predict(ctx, whatIf.plan, !member.Alone())
 	if err != nil {
 		return nil, err
 	}

@@ -63,13 +63,13 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 		if err != nil {
 			return err
 		}
-		traces, err := forEach(ctx, clusters, request, func(_ pipeline.Member, s *pipeline.Session) (*report.Trace, pipeline.Verdict, error) {
+		traces, err := forEach(ctx, clusters, request, func(member pipeline.Member, s *pipeline.Session) (*report.Trace, pipeline.Verdict, error) {
 			// Each cluster has pods of its own.
 			own := *question
 			if err := s.LookUpPods(ctx, &own); err != nil {
 				return nil, pipeline.Failed, err
 			}
-			s, predicted := whatIf.after(s)
+			s, predicted := whatIf.after(s, member.Name)
 			answer, err := s.Trace(ctx, &own)
 			if err != nil {
 				return nil, pipeline.Failed, err
@@ -79,10 +79,9 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 		if err != nil {
 			return err
 		}
-		return cmp.Or(whatIf.print(func() error {
-			return traces.printPages(app, output.String(), func(one outcome[*report.Trace], out io.Writer, style report.Style) error {
-				return one.Result.Table(out, style)
-			})
+		whatIf.plan.Conceal(traces)
+		return cmp.Or(traces.printPages(app, output.String(), func(one outcome[*report.Trace], out io.Writer, style report.Style) error {
+			return one.Result.Table(out, style)
 		}), exitWith(traces.verdict()))
 	}
 	return cmd

@@ -1,27 +1,21 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/terraform"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
 const (
-	maxTerraformPlan = 64 << 20
-	maxAddedNodes    = 100_000
-	addNodesRule     = "capacity/add-nodes"
+	maxAddedNodes = 100_000
+	addNodesRule  = "capacity/add-nodes"
 )
 
 // whatIfFlags are the flags that ask about another state than today's.
@@ -66,13 +60,9 @@ func (f *whatIfFlags) load(request *pipeline.Request) error {
 	if f.terraformPlan == "" {
 		return nil
 	}
-	text, err := textfile.Read(f.terraformPlan, maxTerraformPlan)
-	if err == nil {
-		f.plan, err = terraform.Parse(text)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot read the Terraform plan %s: %w. To make the right file, run these commands, or the same with tofu:\n"+
-			"  terraform plan -out plan.tfplan\n  terraform show -json plan.tfplan > plan.json", f.terraformPlan, err)
+	var err error
+	if f.plan, err = pipeline.ReadTerraformPlan(f.terraformPlan); err != nil {
+		return err
 	}
 	// A plan may change any list, also one that the chosen rules do not read.
 	request.Sources = pipeline.Everything
@@ -82,7 +72,7 @@ func (f *whatIfFlags) load(request *pipeline.Request) error {
 // check is Session.Check under the flags. It also returns the session that holds the snapshot which was judged.
 func (f *whatIfFlags) check(ctx context.Context, s *pipeline.Session, member string) (*pipeline.Session, *policy.Result, error) {
 	if f.plan != nil {
-		prediction, err := s.Predict(ctx, f.plan)
+		prediction, err := s.Predict(ctx, f.plan, member != "")
 		if err != nil {
 			return nil, nil, err
 		}
@@ -97,13 +87,18 @@ func (f *whatIfFlags) check(ctx context.Context, s *pipeline.Session, member str
 }
 
 // after returns the session as it would be after the plan, for a command that judges no findings, and whether that is in doubt.
-func (f *whatIfFlags) after(s *pipeline.Session) (*pipeline.Session, pipeline.Verdict) {
+func (f *whatIfFlags) after(s *pipeline.Session, member string) (*pipeline.Session, pipeline.Verdict) {
 	if f.plan == nil {
 		return s, pipeline.Clean
 	}
-	state, caveats := f.plan.Apply(s.State, f.plan.Steps())
-	for _, caveat := range slices.Concat(caveats.Doubts, caveats.Notices) {
-		f.app.note("warning: %s", f.mask().Replace(caveat))
+	state, caveats := f.plan.Predict(s.State, member != "")
+	for _, halt := range caveats.Halts {
+		caveats.Doubts = append(caveats.Doubts, halt.Address+": "+halt.Reason)
+	}
+	warnings := slices.Concat(caveats.Doubts, caveats.Notices)
+	f.plan.Conceal(&warnings)
+	for _, warning := range warnings {
+		f.app.note("warning: %s%s", in(member), warning)
 	}
 	if len(caveats.Doubts) > 0 {
 		return s.With(state), pipeline.Unproven
@@ -111,24 +106,28 @@ func (f *whatIfFlags) after(s *pipeline.Session) (*pipeline.Session, pipeline.Ve
 	return s.With(state), pipeline.Clean
 }
 
-// print runs a function that prints the result, and takes the plan's sensitive values out of what it prints.
-func (f *whatIfFlags) print(printResult func() error) error {
-	if f.plan == nil || len(f.plan.Sensitive) == 0 {
-		return printResult()
+// settle finishes a plan's results. An object that one member's snapshot has is no doubt for the members of other projects.
+// Then the plan's sensitive values are removed.
+func settle[T any](f *whatIfFlags, all *outcomes[T], skipsOf func(T) []policy.Skip, setSkips func(T, []policy.Skip)) {
+	if f.plan == nil {
+		return
 	}
-	var text bytes.Buffer
-	out := f.app.out
-	f.app.out = &text
-	err := printResult()
-	f.app.out = out
-	_, writeErr := io.WriteString(out, f.mask().Replace(text.String()))
-	return cmp.Or(err, writeErr)
-}
-
-func (f *whatIfFlags) mask() *strings.Replacer {
-	var pairs []string
-	for _, value := range slices.SortedFunc(slices.Values(f.plan.Sensitive), func(a, b string) int { return len(b) - len(a) }) {
-		pairs = append(pairs, value, "(sensitive)")
+	lacking, judged := map[policy.Skip]int{}, all.succeeded()
+	for _, one := range judged {
+		for _, skip := range skipsOf(one.Result) {
+			lacking[skip]++
+		}
 	}
-	return strings.NewReplacer(pairs...)
+	for i, one := range all.Clusters {
+		if one.err != nil {
+			continue
+		}
+		skips := slices.DeleteFunc(skipsOf(one.Result), func(skip policy.Skip) bool {
+			return skip.Rule == pipeline.TerraformRule && terraform.IsLack(skip.Reason) && lacking[skip] < len(judged)
+		})
+		if setSkips(one.Result, skips); len(skips) == 0 && one.Verdict == pipeline.Unproven {
+			all.Clusters[i].Verdict = pipeline.Clean
+		}
+	}
+	f.plan.Conceal(all)
 }

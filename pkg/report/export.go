@@ -29,7 +29,7 @@ func (e Export) clusterName() string {
 	return cmp.Or(e.Name, e.Cluster.Context, e.Cluster.UID, "cluster")
 }
 
-// ruleNames has the chosen rules, and then the names under which the pipeline itself skips, such as terraform/plan.
+// ruleNames has the chosen rules, and then the names under which the pipeline itself reports, such as terraform/plan.
 func (e Export) ruleNames() []string {
 	var names []string
 	for _, rule := range e.Rules {
@@ -38,6 +38,11 @@ func (e Export) ruleNames() []string {
 	for _, skip := range e.Skipped {
 		if !slices.Contains(names, skip.Rule) {
 			names = append(names, skip.Rule)
+		}
+	}
+	for _, finding := range e.Findings {
+		if !slices.Contains(names, finding.Rule) {
+			names = append(names, finding.Rule)
 		}
 	}
 	return names

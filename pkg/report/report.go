@@ -79,3 +79,8 @@ func summarize(findings []policy.Finding, skips []policy.Skip) (s Summary) {
 	s.Skipped = len(slices.CompactFunc(slices.Clone(skips), func(a, b policy.Skip) bool { return a.Rule == b.Rule }))
 	return s
 }
+
+// SetSkipped replaces the skips, and counts them again.
+func (r *Report) SetSkipped(skips []policy.Skip) {
+	r.Skipped, r.Summary.Skipped = skips, summarize(nil, skips).Skipped
+}

@@ -20,7 +20,7 @@ const unallocated = "192.0.2.0"
 var floatingIPModel = model[floatingIPAttributes]{
 	create: func(c *cloud, id string, a floatingIPAttributes) error {
 		address := shapes.FloatingIP{NeutronResource: c.neutron(id, ""), FloatingIPAddress: cmp.Or(a.Address, unallocated), Status: "DOWN"}
-		return cmp.Or(c.put("FloatingIP", id, address), c.associate(id, a.Port, a.FixedIP))
+		return cmp.Or(put(c, "FloatingIP", id, address), c.associate(id, a.Port, a.FixedIP))
 	},
 	update: func(c *cloud, id string, before, after floatingIPAttributes) error {
 		if before == after {
@@ -28,7 +28,9 @@ var floatingIPModel = model[floatingIPAttributes]{
 		}
 		return c.associate(id, after.Port, after.FixedIP)
 	},
-	remove: func(c *cloud, id string, _ floatingIPAttributes) error { return c.drop("FloatingIP", id) },
+	remove: func(c *cloud, id string, _ floatingIPAttributes) error {
+		return drop[shapes.FloatingIP](c, "FloatingIP", id)
+	},
 }
 
 type associationAttributes struct {
@@ -41,7 +43,7 @@ func (a associationAttributes) moveTo(c *cloud, port string) error {
 	for _, address := range c.floatingIPs(func(ip shapes.FloatingIP) bool { return ip.FloatingIPAddress == a.Address || ip.ID == a.Address }) {
 		return c.associate(address.ID, port, a.FixedIP)
 	}
-	return fmt.Errorf("the snapshot has no floating IP %s", a.Address)
+	return fmt.Errorf("the snapshot has no floating IP %s; %s", a.Address, lackAdvice)
 }
 
 var associationModel = model[associationAttributes]{
@@ -51,7 +53,7 @@ var associationModel = model[associationAttributes]{
 }
 
 func (c *cloud) floatingIPs(test func(shapes.FloatingIP) bool) []shapes.FloatingIP {
-	return matching(c, "openstack.floatingips", test)
+	return matching(c, "FloatingIP", test)
 }
 
 // associate puts a floating IP on a port, or on none if the port's ID is empty.
@@ -69,7 +71,7 @@ func (c *cloud) associate(id, portID, wanted string) error {
 			}
 		}
 		for _, other := range c.ports(func(other shapes.Port) bool { return inSubnet(other, fixed.SubnetID) }) {
-			if _, err := get[shapes.Link](c, "Router", other.DeviceID); err == nil {
+			if _, err := get[shapes.Router](c, "Router", other.DeviceID); err == nil {
 				routerID = other.DeviceID
 			}
 		}

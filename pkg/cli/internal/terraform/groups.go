@@ -2,10 +2,12 @@ package terraform
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 type groupAttributes struct {
@@ -23,7 +25,7 @@ var groupModel = model[groupAttributes]{
 				group.SecurityGroupRules = append(group.SecurityGroupRules, egress.rule(c, plannedID(id+ethertype)))
 			}
 		}
-		return c.put("SecurityGroup", id, group)
+		return put(c, "SecurityGroup", id, group)
 	},
 	update: func(c *cloud, id string, before, after groupAttributes) error {
 		return edit(c, "SecurityGroup", id, func(group *shapes.SecurityGroup) {
@@ -33,6 +35,21 @@ var groupModel = model[groupAttributes]{
 			}
 		})
 	},
+	// Terraform gives the ports the new group only after it has destroyed the old one and made the new one.
+	holds: func(c *cloud, id string) *Halt {
+		users, _ := snapshot.Mentioning[shapes.Port](c.original, "openstack.ports", id)
+		group, err := get[shapes.SecurityGroup](c, "SecurityGroup", id)
+		for _, port := range users {
+			if _, gone := get[shapes.Port](c, "Port", port.ID); err == nil && gone == nil && slices.Contains(port.SecurityGroups, id) {
+				return &Halt{
+					Subject: snapshot.Ref{Kind: "SecurityGroup", ID: id, Name: group.Name},
+					Reason: "the plan replaces this group, but OpenStack will refuse to delete it while the port " + label(port.NeutronResource) +
+						" has it. The apply will stop partway, with the group's rules already deleted",
+				}
+			}
+		}
+		return nil
+	},
 	remove: func(c *cloud, id string, _ groupAttributes) error {
 		if users := c.ports(func(port shapes.Port) bool { return slices.Contains(port.SecurityGroups, id) }); len(users) > 0 {
 			return refused("security group", "the port "+label(users[0].NeutronResource)+" has it")
@@ -40,12 +57,12 @@ var groupModel = model[groupAttributes]{
 		// Neutron also deletes every rule that names the group as its remote.
 		names := func(rule shapes.SecurityGroupRule) bool { return is(rule.RemoteGroupID, id) }
 		var err error
-		for _, other := range matching(c, "openstack.security_groups", func(group shapes.SecurityGroup) bool {
+		for _, other := range matching(c, "SecurityGroup", func(group shapes.SecurityGroup) bool {
 			return slices.ContainsFunc(group.SecurityGroupRules, names)
 		}) {
 			err = errors.Join(err, c.removeRules(other.ID, names))
 		}
-		return errors.Join(err, c.drop("SecurityGroup", id))
+		return errors.Join(err, drop[shapes.SecurityGroup](c, "SecurityGroup", id))
 	},
 }
 
@@ -70,13 +87,28 @@ func (a ruleAttributes) rule(c *cloud, id string) shapes.SecurityGroupRule {
 }
 
 var ruleModel = model[ruleAttributes]{
+	// Neutron takes a rule for every address as one that names none.
+	identity: func(a ruleAttributes) string {
+		if a.Protocol = strings.ToLower(a.Protocol); strings.HasSuffix(a.RemoteIPPrefix, "/0") {
+			a.RemoteIPPrefix = ""
+		}
+		return fmt.Sprintf("%#v", a)
+	},
 	create: func(c *cloud, id string, a ruleAttributes) error {
 		return edit(c, "SecurityGroup", a.Group, func(group *shapes.SecurityGroup) {
 			group.SecurityGroupRules = append(group.SecurityGroupRules, a.rule(c, id))
 		})
 	},
 	remove: func(c *cloud, id string, a ruleAttributes) error {
-		return c.removeRules(a.Group, func(rule shapes.SecurityGroupRule) bool { return rule.ID == id })
+		return edit(c, "SecurityGroup", a.Group, func(group *shapes.SecurityGroup) {
+			// The last rule takes the place of the deleted one, so that a long list is not moved each time.
+			for i, rules := 0, group.SecurityGroupRules; i < len(rules); i++ {
+				if rules[i].ID == id {
+					rules[i], group.SecurityGroupRules = rules[len(rules)-1], rules[:len(rules)-1]
+					return
+				}
+			}
+		})
 	},
 }
 
@@ -87,7 +119,7 @@ func (c *cloud) removeRules(groupID string, test func(shapes.SecurityGroupRule) 
 }
 
 func (c *cloud) groupsNamed(names ...string) (ids []string) {
-	for _, group := range matching(c, "openstack.security_groups", func(group shapes.SecurityGroup) bool {
+	for _, group := range matching(c, "SecurityGroup", func(group shapes.SecurityGroup) bool {
 		return slices.Contains(names, group.ID) || slices.Contains(names, group.Name) && group.ProjectID == c.Cloud.ProjectID
 	}) {
 		ids = append(ids, group.ID)

@@ -3,6 +3,7 @@ package terraform
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
@@ -48,7 +49,7 @@ var loadBalancerModel = model[loadBalancerAttributes]{
 	routine: true,
 	create: func(c *cloud, id string, a loadBalancerAttributes) error {
 		subnet, _ := get[shapes.Subnet](c, "Subnet", a.Subnet)
-		return c.put("LoadBalancer", id, shapes.LoadBalancer{
+		return put(c, "LoadBalancer", id, shapes.LoadBalancer{
 			OctaviaResource: a.resource(c, id), Provider: cmp.Or(a.Provider, "amphora"),
 			VIPAddress: orNull(a.Address), VIPSubnetID: orNull(a.Subnet), VIPNetworkID: orNull(cmp.Or(a.Network, subnet.NetworkID)),
 		})
@@ -67,7 +68,7 @@ var loadBalancerModel = model[loadBalancerAttributes]{
 		for _, port := range c.ports(func(port shapes.Port) bool { return is(lb.VIPPortID, port.ID) }) {
 			err = errors.Join(err, c.dropPort(port.ID))
 		}
-		return cmp.Or(err, c.drop("LoadBalancer", id))
+		return cmp.Or(err, drop[shapes.LoadBalancer](c, "LoadBalancer", id))
 	},
 }
 
@@ -91,22 +92,23 @@ func (after listenerAttributes) write(listener *shapes.Listener, before listener
 }
 
 var listenerModel = model[listenerAttributes]{
+	identity: func(a listenerAttributes) string { return fmt.Sprint(a.LoadBalancer, " ", a.Protocol, " ", a.Port) },
 	create: func(c *cloud, id string, a listenerAttributes) error {
 		listener := shapes.Listener{OctaviaResource: a.resource(c, id), Protocol: a.Protocol, ProtocolPort: a.Port, Loadbalancers: links(a.LoadBalancer)}
 		a.write(&listener, listenerAttributes{})
 		if err := edit(c, "LoadBalancer", a.LoadBalancer, func(lb *shapes.LoadBalancer) { lb.Listeners = with(lb.Listeners, links(id)...) }); err != nil {
 			return err
 		}
-		return c.put("Listener", id, listener)
+		return put(c, "Listener", id, listener)
 	},
 	update: func(c *cloud, id string, before, after listenerAttributes) error {
 		return edit(c, "Listener", id, func(listener *shapes.Listener) { after.write(listener, before) })
 	},
 	remove: func(c *cloud, id string, a listenerAttributes) error {
 		err := edit(c, "LoadBalancer", a.LoadBalancer, func(lb *shapes.LoadBalancer) { lb.Listeners = without(lb.Listeners, links(id)...) })
-		for _, pool := range matching(c, "openstack.pools", func(pool shapes.Pool) bool { return slices.Contains(pool.Listeners, shapes.Link{ID: id}) }) {
+		for _, pool := range matching(c, "Pool", func(pool shapes.Pool) bool { return slices.Contains(pool.Listeners, shapes.Link{ID: id}) }) {
 			err = errors.Join(err, edit(c, "Pool", pool.ID, func(pool *shapes.Pool) { pool.Listeners = without(pool.Listeners, links(id)...) }))
 		}
-		return cmp.Or(err, c.drop("Listener", id))
+		return cmp.Or(err, drop[shapes.Listener](c, "Listener", id))
 	},
 }

@@ -8,38 +8,47 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	tfjson "github.com/hashicorp/terraform-json"
 )
 
 // modelRow names a resource type of the OpenStack provider, without "openstack_".
 type modelRow struct {
 	name string
 	resourceModel
+	// harmless lists the attributes that the model does not read, and whose change cannot affect a cluster.
+	harmless string
 }
+
+const (
+	// harmlessEverywhere holds the provider's own settings, and what it only reports.
+	harmlessEverywhere = "timeouts all_tags all_metadata all_fixed_ips all_security_group_ids dns_assignment created updated"
+	// harmlessWhenNew says where an object is made, or is a label that no controller has come to rely on.
+	harmlessWhenNew = "id region tenant_id project_id description tags"
+	labels          = "description tags "
+)
 
 // models has each resource after those that it refers to.
 var models = []modelRow{
-	{"networking_network_v2", networkModel},
-	{"networking_subnet_v2", subnetModel},
-	{"networking_subnet_route_v2", subnetRouteModel},
-	{"networking_secgroup_v2", groupModel},
-	{"networking_secgroup_rule_v2", ruleModel},
-	{"networking_router_v2", routerModel},
-	{"networking_port_v2", portModel},
-	{"networking_port_secgroup_associate_v2", portGroupsModel},
-	{"networking_router_interface_v2", interfaceModel},
-	{"networking_router_route_v2", routeModel},
-	{"networking_router_routes_v2", routesModel},
-	{"compute_instance_v2", serverModel},
-	{"lb_loadbalancer_v2", loadBalancerModel},
-	{"lb_listener_v2", listenerModel},
-	{"lb_pool_v2", poolModel},
-	{"lb_member_v2", memberModel},
-	{"lb_members_v2", membersModel},
-	{"lb_monitor_v2", monitorModel},
-	{"networking_floatingip_v2", floatingIPModel},
-	{"networking_floatingip_associate_v2", associationModel},
+	{"networking_network_v2", networkModel, labels},
+	{"networking_subnet_v2", subnetModel, labels + "allocation_pools dns_publish_fixed_ip"},
+	{"networking_subnet_route_v2", subnetRouteModel, ""},
+	{"networking_secgroup_v2", groupModel, labels},
+	{"networking_secgroup_rule_v2", ruleModel, labels},
+	{"networking_router_v2", routerModel, labels + "vendor_options"},
+	{"networking_port_v2", portModel, labels},
+	{"networking_port_secgroup_associate_v2", portGroupsModel, ""},
+	{"networking_router_interface_v2", interfaceModel, ""},
+	{"networking_router_route_v2", routeModel, ""},
+	{"networking_router_routes_v2", routesModel, ""},
+	{"compute_instance_v2", serverModel, labels + "metadata force_delete stop_before_destroy vendor_options"},
+	// The cloud controller knows its load balancers by their tags and descriptions.
+	{"lb_loadbalancer_v2", loadBalancerModel, ""},
+	{"lb_listener_v2", listenerModel, "description"},
+	{"lb_pool_v2", poolModel, labels},
+	{"lb_member_v2", memberModel, labels},
+	{"lb_members_v2", membersModel, ""},
+	{"lb_monitor_v2", monitorModel, labels},
+	{"networking_floatingip_v2", floatingIPModel, labels + "pool dns_name dns_domain"},
+	{"networking_floatingip_associate_v2", associationModel, labels},
 }
 
 // cannotMatter reports whether no rule depends on a change to a resource type that has no model.
@@ -53,7 +62,7 @@ func cannotMatter(name string, isNew bool) bool {
 
 type resourceModel interface {
 	attributes() reflect.Type
-	steps(change *tfjson.ResourceChange, read values, rank int) ([]step, error)
+	steps(change change, read values, rank int, twins twins) ([]step, error)
 }
 
 // model says what the provider does for one resource type. The fields of T are the attributes that matter.
@@ -66,25 +75,44 @@ type model[T any] struct {
 	link bool
 	// routine marks a resource whose creation breaks nothing by itself.
 	routine bool
+	// identity is set where OpenStack refuses a second object with the same one.
+	identity func(T) string
+	// holds, if set, says what keeps the object from being destroyed before its replacement exists.
+	holds func(c *cloud, id string) *Halt
 }
 
 func (model[T]) attributes() reflect.Type { return reflect.TypeFor[T]() }
 
-func (m model[T]) steps(change *tfjson.ResourceChange, read values, rank int) ([]step, error) {
+func (m model[T]) steps(change change, read values, rank int, twins twins) ([]step, error) {
 	var before, after T
 	if json.Unmarshal(read.before, &before) != nil || json.Unmarshal(read.after, &after) != nil {
 		return nil, errors.New("an attribute does not have the type that the OpenStack provider gives it")
 	}
-	creation := step{change.Address, rank, m.routine, func(c *cloud) error { return m.create(c, plannedID(change.Address), after) }}
-	deletion := step{change.Address, 3*len(models) - rank, false, func(c *cloud) error { return m.remove(c, read.id, before) }}
-	update := step{change.Address, len(models) + rank, false, func(c *cloud) error {
+	touched, address, id := change.touched(), change.Address, change.id()
+	deletes, creates, createsFirst := change.deletes(), change.creates(), change.Change.Actions[0] == "create"
+	if m.identity != nil && deletes {
+		twins.deleted(change.Type+m.identity(before), touched)
+	}
+	if m.identity != nil && creates && read.hidden == "" {
+		twins.created(change.Type+m.identity(after), touched, createsFirst)
+	}
+	creation := step{touched, rank, m.routine, func(c *cloud) error { return m.create(c, plannedID(address), after) }}
+	deletion := step{touched, 3*len(models) - rank, false, func(c *cloud) error {
+		if m.holds != nil && creates && !createsFirst {
+			if halt := m.holds(c, id); halt != nil {
+				return halt
+			}
+		}
+		return m.remove(c, id, before)
+	}}
+	update := step{touched, len(models) + rank, false, func(c *cloud) error {
 		switch {
-		case m.link && (m.update == nil || deletes(change)):
+		case m.link && (m.update == nil || deletes):
 			return cmp.Or(deletion.run(c), creation.run(c))
 		case m.update == nil:
 			return nil
 		}
-		return m.update(c, read.id, before, after)
+		return m.update(c, id, before, after)
 	}}
 	if read.hidden != "" {
 		unknown := func(*cloud) error { return fmt.Errorf("its %s", read.hidden) }
@@ -92,12 +120,12 @@ func (m model[T]) steps(change *tfjson.ResourceChange, read values, rank int) ([
 	}
 
 	switch {
-	case !deletes(change) && creates(change):
+	case !deletes && creates:
 		return []step{creation}, nil
-	case deletes(change) && !creates(change):
+	case deletes && !creates:
 		return []step{deletion}, nil
 	// Half of a replacement would report a loss that the other half makes good.
-	case !deletes(change), m.link, read.hidden != "" && !m.routine:
+	case !deletes, m.link, read.hidden != "" && !m.routine:
 		return []step{update}, nil
 	}
 	return []step{creation, deletion}, nil

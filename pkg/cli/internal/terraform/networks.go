@@ -29,13 +29,13 @@ var networkModel = model[networkAttributes]{
 	create: func(c *cloud, id string, a networkAttributes) error {
 		network := shapes.Network{NeutronResource: c.neutron(id, ""), AdminStateUp: true, Status: "ACTIVE"}
 		a.write(&network, networkAttributes{})
-		return c.put("Network", id, network)
+		return put(c, "Network", id, network)
 	},
 	update: func(c *cloud, id string, before, after networkAttributes) error {
 		return edit(c, "Network", id, func(network *shapes.Network) { after.write(network, before) })
 	},
 	remove: func(c *cloud, id string, _ networkAttributes) error {
-		return c.dropUnlessUsed("Network", id, func(port shapes.Port) bool { return port.NetworkID == id })
+		return dropUnlessUsed[shapes.Network](c, "Network", id, func(port shapes.Port) bool { return port.NetworkID == id })
 	},
 }
 
@@ -81,14 +81,14 @@ var subnetModel = model[subnetAttributes]{
 			GatewayIP: new(prefix.Addr().Next().String()), EnableDHCP: true,
 		}
 		a.write(&subnet, subnetAttributes{})
-		return cmp.Or(c.put("Subnet", id, subnet),
+		return cmp.Or(put(c, "Subnet", id, subnet),
 			edit(c, "Network", a.Network, func(network *shapes.Network) { network.Subnets = with(network.Subnets, id) }))
 	},
 	update: func(c *cloud, id string, before, after subnetAttributes) error {
 		return edit(c, "Subnet", id, func(subnet *shapes.Subnet) { after.write(subnet, before) })
 	},
 	remove: func(c *cloud, id string, a subnetAttributes) error {
-		if err := c.dropUnlessUsed("Subnet", id, func(port shapes.Port) bool { return inSubnet(port, id) }); err != nil {
+		if err := dropUnlessUsed[shapes.Subnet](c, "Subnet", id, func(port shapes.Port) bool { return inSubnet(port, id) }); err != nil {
 			return err
 		}
 		return edit(c, "Network", a.Network, func(network *shapes.Network) { network.Subnets = without(network.Subnets, id) })
@@ -118,11 +118,11 @@ func inSubnet(port shapes.Port, subnet string) bool {
 }
 
 // dropUnlessUsed follows Neutron, which deletes only its DHCP and metadata ports by itself.
-func (c *cloud) dropUnlessUsed(kind, id string, uses func(shapes.Port) bool) error {
+func dropUnlessUsed[T any](c *cloud, kind, id string, uses func(shapes.Port) bool) error {
 	for _, port := range c.ports(uses) {
 		if port.DeviceOwner != "network:dhcp" && port.DeviceOwner != "network:distributed" {
 			return refused(strings.ToLower(kind), "the port "+label(port.NeutronResource)+" is on it")
 		}
 	}
-	return c.drop(kind, id)
+	return drop[T](c, kind, id)
 }

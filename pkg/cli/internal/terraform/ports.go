@@ -56,10 +56,10 @@ var portModel = model[portAttributes]{
 			port.SecurityGroups = c.groupsNamed("default")
 		}
 		a.write(&port, portAttributes{})
-		return c.put("Port", id, port)
+		return put(c, "Port", id, port)
 	},
 	update: func(c *cloud, id string, before, after portAttributes) error {
-		if !sameSet(before.FixedIPs, after.FixedIPs) && slices.ContainsFunc(after.FixedIPs, lacksAddress) {
+		if !sameSet(before.FixedIPs, after.FixedIPs) && (len(after.FixedIPs) == 0 || slices.ContainsFunc(after.FixedIPs, lacksAddress)) {
 			return errors.New("Neutron will choose one of the port's new addresses") //nolint:staticcheck // a name
 		}
 		return edit(c, "Port", id, func(port *shapes.Port) { after.write(port, before) })
@@ -100,7 +100,7 @@ func (c *cloud) newPort(id, network string) shapes.Port {
 }
 
 func (c *cloud) ports(test func(shapes.Port) bool) []shapes.Port {
-	return matching(c, "openstack.ports", test)
+	return matching(c, "Port", test)
 }
 
 // dropPort also does what follows by itself: floating IPs come off the port, and its server loses the addresses.
@@ -112,14 +112,14 @@ func (c *cloud) dropPort(id string) error {
 	for _, address := range c.floatingIPs(func(address shapes.FloatingIP) bool { return is(address.PortID, id) }) {
 		err = errors.Join(err, c.associate(address.ID, "", ""))
 	}
-	if _, missing := get[shapes.Link](c, "Server", port.DeviceID); missing == nil {
+	if _, missing := get[shapes.Server](c, "Server", port.DeviceID); missing == nil {
 		err = errors.Join(err, edit(c, "Server", port.DeviceID, func(server *shapes.Server) {
 			for network, addresses := range server.Addresses {
 				server.Addresses[network] = slices.DeleteFunc(addresses, func(a shapes.ServerAddress) bool { return a.MACAddr == port.MACAddress })
 			}
 		}))
 	}
-	return errors.Join(err, c.drop("Port", id))
+	return errors.Join(err, drop[shapes.Port](c, "Port", id))
 }
 
 func label(resource shapes.NeutronResource) string { return cmp.Or(resource.Name, resource.ID) }

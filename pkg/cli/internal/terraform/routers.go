@@ -39,13 +39,13 @@ var routerModel = model[routerAttributes]{
 	create: func(c *cloud, id string, a routerAttributes) error {
 		router := shapes.Router{NeutronResource: c.neutron(id, ""), AdminStateUp: true, Status: "ACTIVE"}
 		a.write(&router, routerAttributes{})
-		return c.put("Router", id, router)
+		return put(c, "Router", id, router)
 	},
 	update: func(c *cloud, id string, before, after routerAttributes) error {
 		return edit(c, "Router", id, func(router *shapes.Router) { after.write(router, before) })
 	},
 	remove: func(c *cloud, id string, _ routerAttributes) error {
-		return c.dropUnlessUsed("Router", id, func(port shapes.Port) bool {
+		return dropUnlessUsed[shapes.Router](c, "Router", id, func(port shapes.Port) bool {
 			return port.DeviceID == id && port.DeviceOwner != "network:router_gateway"
 		})
 	},
@@ -76,7 +76,7 @@ var interfaceModel = model[interfaceAttributes]{
 		port := c.newPort(id, subnet.NetworkID)
 		port.FixedIPs = []shapes.FixedIP{{SubnetID: a.Subnet, IPAddress: *subnet.GatewayIP}}
 		attach(&port)
-		return c.put("Port", id, port)
+		return put(c, "Port", id, port)
 	},
 	update: func(*cloud, string, interfaceAttributes, interfaceAttributes) error { return nil },
 	remove: removeInterface,
@@ -105,7 +105,7 @@ func removeInterface(c *cloud, portID string, a interfaceAttributes) error {
 	})) > 0:
 		return refused("router interface", "a floating IP leads through it")
 	}
-	return cmp.Or(edit(c, "Router", a.Router, func(router *shapes.Router) { router.Routes = kept }), c.drop("Port", portID))
+	return cmp.Or(edit(c, "Router", a.Router, func(router *shapes.Router) { router.Routes = kept }), drop[shapes.Port](c, "Port", portID))
 }
 
 type route struct {
@@ -150,4 +150,11 @@ var routesModel = model[routesAttributes]{
 	link:   true,
 	create: func(c *cloud, _ string, a routesAttributes) error { return c.changeRoutes(a.Router, nil, a.Routes) },
 	remove: func(c *cloud, _ string, a routesAttributes) error { return c.changeRoutes(a.Router, a.Routes, nil) },
+}
+
+// mayLoseRoutes knows an old provider by its schema, since a plan names no version. Version 1.36 added external_subnet_ids.
+func mayLoseRoutes(resourceType string, c change) bool {
+	_, isVersion1 := c.before["external_gateway"]
+	_, isRecent := c.before["external_subnet_ids"]
+	return resourceType == "networking_router_v2" && isVersion1 && !isRecent && !c.deletes()
 }

@@ -12,9 +12,6 @@ type serverAttributes struct {
 	Name       string   `json:"name"`
 	PowerState string   `json:"power_state"`
 	Groups     []string `json:"security_groups"`
-	// A new image rebuilds the server in place.
-	ImageID   string `json:"image_id"`
-	ImageName string `json:"image_name"`
 }
 
 var serverModel = model[serverAttributes]{
@@ -27,9 +24,6 @@ var serverModel = model[serverAttributes]{
 }
 
 func updateServer(c *cloud, id string, before, after serverAttributes) error {
-	if before.ImageID != after.ImageID || before.ImageName != after.ImageName {
-		return errors.New("a new image rebuilds the server, and what then runs on the server is not known")
-	}
 	err := edit(c, "Server", id, func(server *shapes.Server) {
 		set(&server.Name, before.Name, after.Name)
 		if before.PowerState != after.PowerState {
@@ -57,12 +51,12 @@ func removeServer(c *cloud, id string, _ serverAttributes) (err error) {
 		err = errors.Join(err, edit(c, "Port", port.ID, func(port *shapes.Port) { port.DeviceID, port.DeviceOwner, port.Status = "", "", "DOWN" }))
 	}
 	attached := func(attachment shapes.VolumeAttachment) bool { return is(attachment.ServerID, id) }
-	for _, volume := range matching(c, "openstack.volumes", func(volume shapes.Volume) bool { return slices.ContainsFunc(volume.Attachments, attached) }) {
+	for _, volume := range matching(c, "Volume", func(volume shapes.Volume) bool { return slices.ContainsFunc(volume.Attachments, attached) }) {
 		err = errors.Join(err, edit(c, "Volume", volume.ID, func(volume *shapes.Volume) {
 			if volume.Attachments = slices.DeleteFunc(volume.Attachments, attached); len(volume.Attachments) == 0 {
 				volume.Status = "available"
 			}
 		}))
 	}
-	return errors.Join(err, c.drop("Server", id))
+	return errors.Join(err, drop[shapes.Server](c, "Server", id))
 }

@@ -1,14 +1,13 @@
 package terraform
 
 import (
+	"cmp"
 	"encoding/json"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	tfjson "github.com/hashicorp/terraform-json"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -16,65 +15,59 @@ var moduleCall = regexp.MustCompile(`module\.([\w-]+)(?:\[(?:\d+|"(?:[^"\\]|\\.)
 
 // values holds the attributes of one resource change that its model reads.
 type values struct {
-	id            string
 	before, after json.RawMessage
 	// hidden says which attribute cannot be used, and why. It is empty if all can.
-	hidden    string
-	sensitive []string
+	hidden string
 }
-
-// attributes is a resource's state, or a mask of the same shape. Its keys depend on the resource type.
-type attributes = map[string]any
 
 // resolver fills in what the plan marks as known only after the apply, where the configuration shows the value.
 type resolver struct {
-	root    *tfjson.ConfigModule
+	root    *module
 	created sets.Set[string]
+	// arguments holds the expressions of each resource of a module, by the resource's address.
+	arguments map[*module]map[string]expressions
+	// variables holds the planned IDs behind a module's variable. Without it, modules that pass on two variables take exponential time.
+	variables map[[2]string][]string
 }
 
-func newResolver(plan *tfjson.Plan) *resolver {
-	r := &resolver{created: sets.New[string]()}
-	if plan.Config != nil {
-		r.root = plan.Config.RootModule
-	}
-	for _, change := range plan.ResourceChanges {
-		if change != nil && change.Change != nil && creates(change) {
+func newResolver(d *document) *resolver {
+	r := &resolver{d.Configuration.Root, sets.New[string](), map[*module]map[string]expressions{}, map[[2]string][]string{}}
+	for i := range d.ResourceChanges {
+		if change := &d.ResourceChanges[i]; change.creates() {
 			r.created.Insert(change.Address)
 		}
 	}
 	return r
 }
 
-func (r *resolver) read(change *tfjson.ResourceChange, shape reflect.Type) values {
-	object := func(value any) attributes { typed, _ := value.(attributes); return typed }
-	old, planned := object(change.Change.Before), object(change.Change.After)
+// exclusive lists the attributes of which a rule has at most one. The provider computes the others, so the plan calls them unknown.
+var exclusive = []string{"remote_ip_prefix", "remote_group_id", "remote_address_group_id"}
+
+func (r *resolver) read(change change, shape reflect.Type) values {
 	before, after := attributes{}, attributes{}
 	var read values
-	read.id, _ = old["id"].(string)
+	var unknowns []string
 	for name, kind := range jsonFields(shape) {
-		before[name], after[name] = old[name], planned[name]
-		if marked(part(change.Change.BeforeSensitive, name), kind) {
-			read.sensitive = append(read.sensitive, texts(old[name])...)
-		}
-		reason := ""
-		if marked(part(change.Change.AfterSensitive, name), kind) {
-			read.sensitive = append(read.sensitive, texts(planned[name])...)
+		before[name], after[name] = change.before[name], change.after[name]
+		if marked(part(change.sensitiveAfter, name), kind) {
 			// A finding could quote the value in any spelling, so a new one is never read.
-			if !reflect.DeepEqual(old[name], planned[name]) {
-				reason = " is sensitive"
+			if !reflect.DeepEqual(before[name], after[name]) || marked(part(change.unknown, name), kind) {
+				if after[name] = nil; name != "name" {
+					read.hidden = cmp.Or(read.hidden, name+" is sensitive")
+				}
 			}
-		} else if unknown := part(change.Change.AfterUnknown, name); marked(unknown, kind) {
+		} else if unknown := part(change.unknown, name); marked(unknown, kind) {
 			var known bool
-			if after[name], known = r.resolve(change, name, planned[name], unknown); !known {
-				reason = " is not known until the plan is applied"
+			if after[name], known = r.resolve(change, name, after[name], unknown); !known {
+				after[name], unknowns = nil, append(unknowns, name)
 			}
 		}
-		if reason != "" {
-			after[name] = nil
-		}
-		if reason != "" && name != "name" && read.hidden == "" {
-			read.hidden = name + reason
-		}
+	}
+	if slices.ContainsFunc(exclusive, func(name string) bool { return !isUnset(after[name]) }) {
+		unknowns = without(unknowns, exclusive...)
+	}
+	if unknowns = without(unknowns, "name"); len(unknowns) > 0 {
+		read.hidden = cmp.Or(read.hidden, unknowns[0]+" is not known until the plan is applied")
 	}
 	read.before, _ = json.Marshal(before)
 	read.after, _ = json.Marshal(after)
@@ -82,26 +75,30 @@ func (r *resolver) read(change *tfjson.ResourceChange, shape reflect.Type) value
 }
 
 // resolve gives an attribute that the provider computes its default, and a reference to a new resource that resource's ID.
-func (r *resolver) resolve(change *tfjson.ResourceChange, name string, value, unknown any) (resolved any, known bool) {
+func (r *resolver) resolve(change change, name string, value, unknown any) (resolved any, known bool) {
 	module := r.module(change.ModuleAddress)
 	if module == nil {
 		return nil, false
 	}
-	var expression *tfjson.Expression
-	for _, resource := range module.Resources {
-		if resource != nil && resource.Address == change.Type+"."+change.Name {
-			expression = resource.Expressions[name]
+	if r.arguments[module] == nil {
+		r.arguments[module] = map[string]expressions{}
+		for _, resource := range module.Resources {
+			r.arguments[module][resource.Address] = resource.Expressions
 		}
 	}
+	references, given := r.arguments[module][change.Type+"."+change.Name].references(name)
 	// The configuration leaves out dynamic blocks, so a missing expression says nothing about a block.
-	if expression == nil || expression.ExpressionData == nil {
-		if old, ok := change.Change.Before.(attributes); ok && !creates(change) {
-			value = old[name]
+	if !given {
+		if change.before != nil && !change.creates() {
+			value = change.before[name]
 		}
 		return value, unknown == true && !slices.Contains(dynamicBlocks[change.Type], name)
 	}
 
-	ids := r.plannedIDs(change.ModuleAddress, expression.References, indexOf(change))
+	var ids []any
+	for _, id := range r.plannedIDs(change.ModuleAddress, references, indexOf(change.resourceChange)) {
+		ids = append(ids, id)
+	}
 	if list, isList := value.([]any); isList && strings.HasSuffix(name, "_ids") {
 		given := slices.DeleteFunc(slices.Clone(list), func(item any) bool { return item == nil })
 		return append(given, ids...), len(given)+len(ids) == len(list)
@@ -120,8 +117,8 @@ var dynamicBlocks = map[string][]string{
 }
 
 // plannedIDs returns the IDs of the new resources that an expression in a module refers to.
-func (r *resolver) plannedIDs(module string, references []string, index string) []any {
-	found := sets.New[string]()
+func (r *resolver) plannedIDs(module string, references []string, index string) []string {
+	found, named := sets.New[string](), sets.New(references...)
 	sameIndex := slices.Contains(references, "count.index") || slices.Contains(references, "each.key")
 	for _, reference := range references {
 		address := strings.TrimPrefix(module+"."+reference, ".")
@@ -129,44 +126,52 @@ func (r *resolver) plannedIDs(module string, references []string, index string) 
 		case kind == "local" || kind == "module":
 			return nil
 		case kind == "var" && module != "":
-			calls := moduleCall.FindAllStringSubmatchIndex(module, -1)
-			last := calls[len(calls)-1]
-			parent := strings.TrimSuffix(module[:last[0]], ".")
-			if given := r.module(parent).ModuleCalls[module[last[2]:last[3]]].Expressions[variable]; given != nil && given.ExpressionData != nil {
-				for _, id := range r.plannedIDs(parent, given.References, module[last[3]:]) {
-					found.Insert(id.(string))
-				}
-			}
-		case r.created.Has(address) && slices.Contains(references, reference+".id"):
+			found.Insert(r.variable(module, variable)...)
+		case r.created.Has(address) && named.Has(reference+".id"):
 			found.Insert(plannedID(address))
 		case sameIndex && index != "" && r.created.Has(address+index):
 			found.Insert(plannedID(address + index))
 		}
 	}
-	var ids []any
-	for _, id := range sets.List(found) {
-		ids = append(ids, id)
+	return sets.List(found)
+}
+
+func (r *resolver) variable(module, name string) []string {
+	ids, known := r.variables[[2]string{module, name}]
+	if known {
+		return ids
 	}
+	calls := moduleCall.FindAllStringSubmatchIndex(module, -1)
+	if len(calls) == 0 {
+		return nil
+	}
+	last := calls[len(calls)-1]
+	parent := strings.TrimSuffix(module[:last[0]], ".")
+	if caller := r.module(parent); caller != nil {
+		references, _ := caller.Calls[module[last[2]:last[3]]].Expressions.references(name)
+		ids = r.plannedIDs(parent, references, module[last[3]:])
+	}
+	r.variables[[2]string{module, name}] = ids
 	return ids
 }
 
-func (r *resolver) module(address string) *tfjson.ConfigModule {
+func (r *resolver) module(address string) *module {
 	calls := moduleCall.FindAllStringSubmatch(address, -1)
 	if address != "" && len(calls) == 0 {
 		return nil
 	}
 	module := r.root
 	for _, call := range calls {
-		if module == nil || module.ModuleCalls[call[1]] == nil {
+		if module == nil {
 			return nil
 		}
-		module = module.ModuleCalls[call[1]].Module
+		module = module.Calls[call[1]].Module
 	}
 	return module
 }
 
 // indexOf is the "[0]" or `["key"]` that ends the address of one instance of a resource.
-func indexOf(change *tfjson.ResourceChange) string {
+func indexOf(change *resourceChange) string {
 	_, index, _ := strings.Cut(strings.TrimPrefix(change.Address, change.ModuleAddress), change.Type+"."+change.Name)
 	return index
 }
@@ -204,20 +209,4 @@ func marked(mask any, kind reflect.Type) bool {
 		}
 	}
 	return mask == true
-}
-
-func texts(value any) (found []string) {
-	switch value := value.(type) {
-	case string:
-		if value != "" {
-			return []string{value}
-		}
-	case []any:
-		for _, item := range value {
-			found = append(found, texts(item)...)
-		}
-	case attributes:
-		return texts(slices.Collect(maps.Values(value)))
-	}
-	return found
 }
