@@ -8,16 +8,21 @@ import (
 )
 
 const (
-	// A run on a small cluster ends below floor, and so never collects garbage.
-	floor = 128 << 20
+	// The heap may grow by this much between collections, which trades memory for time.
+	growthPercent = 200
 	// budget leaves room for the binary in the 1.6 GB that 5,000 nodes may take.
-	budget = 1450 << 20
+	budget = 1500 << 20
 )
 
-// paceHeap lets a memory limit alone decide when to collect garbage, unless GOGC or GOMEMLIMIT is set.
+// The collector counts the ballast as live, so a run on a small cluster ends before the first collection.
+// Nothing touches the ballast, so it takes no real memory.
+var ballast []byte
+
+// paceHeap sets up the garbage collector, unless GOGC or GOMEMLIMIT does.
 func paceHeap() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(-1)
+		debug.SetGCPercent(growthPercent)
+		ballast = make([]byte, 48<<20)
 		followHeap(struct{}{})
 	}
 }
@@ -27,6 +32,6 @@ func followHeap(struct{}) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := int64(sample[0].Value.Uint64()) //nolint:gosec // a heap is smaller than 2^63 bytes
-	debug.SetMemoryLimit(max(min(floor+3*live, budget), live*7/5))
+	debug.SetMemoryLimit(max(budget, live*7/5))
 	runtime.AddCleanup(new(*byte), followHeap, struct{}{})
 }
