@@ -30,6 +30,12 @@ valid(text) if {
 # METADATA
 # description: The one spelling of a range, without host bits. An address gives a /32 or /128. Undefined unless valid.
 cidr(text) := range if {
+	# Most texts are one IPv4 address, which has no other spelling.
+	is_string(text)
+	not contains(text, ":")
+	range := concat("/", [text, "32"])
+	net.cidr_is_valid(range)
+} else := range if {
 	is_string(text)
 	whole := _with_length(text)
 	net.cidr_is_valid(whole)
@@ -41,8 +47,14 @@ cidr(text) := range if {
 address(text) := text if {
 	# An IPv4 address has no other spelling.
 	is_string(text)
-	family(text) == 4
+	not contains(text, ":")
 	net.cidr_is_valid(concat("/", [text, "32"]))
+} else := trim_suffix(range, "/128") if {
+	is_string(text)
+	whole := concat("/", [text, "128"])
+	net.cidr_is_valid(whole)
+	some range in net.cidr_merge([whole])
+	endswith(range, "/128")
 } else := _base(cidr(_base(text))) if {
 	valid(text)
 }

@@ -1,5 +1,6 @@
 package lib.reach
 
+import data.lib.cloud
 import data.lib.ip
 
 # A rule in its normal form has one spelling for each meaning:
@@ -61,8 +62,8 @@ _carries(rule, _, traits) if {
 # The ranges that a rule's remote stands for, on a firewall with these traits.
 _remote_ranges(["range", text], family, _) := _of_family([text], family)
 
-_remote_ranges(["group", id], family, traits) := _of_family(array.concat(fixed, paired), family) if {
-	fixed := [address.ip_address | some port in members[id]; some address in port.fixed_ips]
+_remote_ranges(["group", id], family, traits) := array.concat(fixed, _of_family(paired, family)) if {
+	fixed := array.flatten([_fixed_ranges[family][port.id] | some port in members[id]])
 	paired := [_pair_range(pair, traits) |
 		"pairs-in-remote-groups" in traits
 		some port in members[id]
@@ -76,6 +77,14 @@ _remote_ranges(["address-group", id], family, traits) := [ip.anywhere[family]] i
 	"unread-address-groups-hold-all" in traits
 	not _address_groups[id]
 } else := _of_family(object.get(_address_groups, id, []), family)
+
+# Every rule on connectivity asks about the members of the nodes' groups.
+_fixed_ranges := {4: _fixed_ranges_with(false), 6: _fixed_ranges_with(true)}
+
+_fixed_ranges_with(colon) := {id: ranges |
+	some id, port in cloud.ports
+	ranges := [ip.cidr(fixed.ip_address) | some fixed in port.fixed_ips; contains(fixed.ip_address, ":") == colon]
+}
 
 _address_groups := {group.id: group.addresses | some group in input.openstack.address_groups}
 

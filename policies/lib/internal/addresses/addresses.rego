@@ -5,6 +5,7 @@ package lib.internal.addresses
 
 import data.lib.cloud
 import data.lib.ip
+import data.lib.nodes
 
 # METADATA
 # description: The set of InternalIPs and ExternalIPs in the status of a Node or Machine.
@@ -24,7 +25,15 @@ canonical(text) := address if {
 # description: |
 #   What OpenStack shows on a server, as a set of {address, kind, port_id}. The kinds are "fixed", "floating",
 #   "subport" and "access". Nova's own list is a cache that can stay wrong, so this comes from Neutron.
-held(server_id) := ((_on_ports(_ports(server_id), "fixed") | _on_ports(_subports(server_id), "subport")) | floating) | access if {
+held(server_id) := entries if {
+	entries := _held_by_nodes[server_id]
+} else := _held(server_id)
+
+# Several rules ask about the server of every node.
+_held_by_nodes := {id: _held(id) | some id in nodes.named_server_id}
+
+_held(server_id) := (fixed | floating) | access if {
+	fixed := _on_ports(_ports(server_id), "fixed") | _on_ports(_subports(server_id), "subport")
 	floating := {_entry(address, "floating", port.id) |
 		some port in array.concat(_ports(server_id), _subports(server_id))
 		some address in _floating[port.id]
