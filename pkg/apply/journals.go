@@ -108,3 +108,21 @@ func SummarizeJournal(path string) JournalSummary {
 	summary.Reversible, summary.Permanent = len(reversal.Actions), len(reversal.Held)
 	return summary
 }
+
+// Writes returns the first entry of each action that has or may have changed something, with Changed set.
+// An entry of an undo has the findings of the change that it reverses.
+func (j *Journal) Writes() (writes []Entry) {
+	// Reading the journal has validated its entries.
+	records, _ := j.records()
+	findings := map[int][]string{}
+	for _, r := range records {
+		write := r.begin
+		if write.Reverses != 0 {
+			write.Findings = findings[write.Reverses]
+		}
+		if findings[write.Number], write.Changed = write.Findings, r.changed; r.changed != no {
+			writes = append(writes, write)
+		}
+	}
+	return writes
+}

@@ -58,7 +58,7 @@ The exit code is 0 after SIGTERM or Ctrl-C.`,
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:9809", "serve HTTP on this `ADDRESS`")
 	flags.BoolVar(&f.serveReports, "serve-reports", false, "serve the reports off loopback too; there is no login, so anyone who reaches the address can read them")
 	flags.StringVar(&f.name, "name", "", "the cluster's `NAME` in the log and the metrics (default: the context, or in a pod the cluster's UID)")
-	flags.StringVar(&f.stateDir, "state-dir", "", "keep the journals and a history of snapshots in `DIR`")
+	flags.StringVar(&f.stateDir, "state-dir", "", "keep the journals, the timeline that history shows, and snapshots in `DIR`")
 	flags.IntVar(&f.history, "history", 50, "with --state-dir, keep at most `N` snapshots of each cluster")
 	flags.StringSliceVar(&f.publish, "publish", nil, "also write findings to the cluster as `KIND`,...: events, reports")
 	flags.StringVar(&f.shard, "shard", "", "watch only part `I/N` of the fleet, counted from 0; the clusters of one project stay together")

@@ -21,7 +21,7 @@ func Diff(out io.Writer, style Style, d *diff.Diff) error {
 
 	sentences := map[snapshot.Ref][]string{}
 	for _, change := range d.Changes {
-		sentences[change.Subject] = append(sentences[change.Subject], changeSentences(change)...)
+		sentences[change.Subject] = append(sentences[change.Subject], change.Sentences()...)
 	}
 	if len(d.Changes) > 0 {
 		p.blank()
@@ -30,7 +30,7 @@ func Diff(out io.Writer, style Style, d *diff.Diff) error {
 	for _, ofKind := range groupBy(d.Changes, func(change diff.Change) string { return change.Subject.Kind }) {
 		var lines []string
 		for _, change := range ofKind {
-			lines = append(lines, changeSentences(change)...)
+			lines = append(lines, change.Sentences()...)
 		}
 		p.atMost(shownChanges, "  ", lines)
 	}
@@ -67,16 +67,6 @@ func diffTally(d *diff.Diff) string {
 		tally += " Something was not checked, so there may be more."
 	}
 	return tally
-}
-
-func changeSentences(change diff.Change) (sentences []string) {
-	if change.Change != "changed" {
-		return []string{change.Subject.String() + " was " + change.Change}
-	}
-	for _, detail := range change.Details {
-		sentences = append(sentences, change.Subject.String()+" "+detail)
-	}
-	return sentences
 }
 
 func (p *page) diffFindings(title string, findings []diff.Finding, sentences map[snapshot.Ref][]string) {

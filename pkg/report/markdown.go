@@ -220,7 +220,7 @@ func DiffMarkdown(out io.Writer, diffs []*diff.Diff, failures []string) error {
 			fixed = append(fixed, markdownHeadline(finding.Finding))
 		}
 		for _, change := range d.Changes {
-			changes = append(changes, changeSentences(change)...)
+			changes = append(changes, change.Sentences()...)
 		}
 		for _, gap := range d.NotCompared {
 			gaps = append(gaps, gap.What+": "+gap.Reason)

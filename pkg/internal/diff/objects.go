@@ -24,6 +24,17 @@ type Change struct {
 	Details []string `json:"details"`
 }
 
+// Sentences each start with the subject.
+func (c Change) Sentences() (sentences []string) {
+	if c.Change != "changed" {
+		return []string{c.Subject.String() + " was " + c.Change}
+	}
+	for _, detail := range c.Details {
+		sentences = append(sentences, c.Subject.String()+" "+detail)
+	}
+	return sentences
+}
+
 // header is what names an object of either side, and what joins it to others.
 type header struct {
 	ID       string       `json:"id"`

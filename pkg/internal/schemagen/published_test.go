@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/schemagen"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/timeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
@@ -29,6 +30,7 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 		"fleet-report":       schemagen.Document("FleetReport", report.Fleet{}),
 		"description":        schemagen.Document("Description", views.Description{}),
 		"diff":               schemagen.Document("Diff", diff.Diff{}),
+		"history":            schemagen.Document("History", timeline.History{}),
 		"audit":              schemagen.Document("Audit", views.Audit{}),
 		"journal-list":       schemagen.Document("JournalList", report.JournalList{}),
 		"trace":              schemagen.Document("Trace", report.Trace{}),

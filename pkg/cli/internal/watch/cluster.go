@@ -41,7 +41,8 @@ type cluster struct {
 	previous, current map[string]bool
 
 	findings   findings
-	history    history
+	snapshots  snapshots
+	chronicle  chronicle
 	repairs    repairMemory
 	podNetwork podNetwork
 	lease      *lease.Lease
@@ -83,12 +84,16 @@ func newCluster(w *Watcher, name string) *cluster {
 	c := &cluster{watcher: w, name: name, findings: findings{}, warnings: map[string]string{}, label: cmp.Or(w.options.Name, name)}
 	c.status = status{name: c.label, clusterFlags: w.options.flagsFor(name)}
 	directory := w.options.Directory(name)
-	c.history = history{directory: filepath.Join(directory, "snapshots"), most: w.options.History}
+	c.snapshots = snapshots{directory: filepath.Join(directory, "snapshots"), most: w.options.History}
 	if w.options.Apply {
 		c.repairs.namespace = w.options.LeaseNamespace
 		c.warn("memory", c.repairs.read(filepath.Join(directory, "repairs.json")))
 		c.lease = lease.Start(w.options.LeaseNamespace, c.note)
 		c.status.leads = c.lease.Held
+	}
+	if w.options.KeepJournals {
+		c.chronicle.directory = directory
+		c.warn("timeline", c.chronicle.read())
 	}
 	if w.options.Apply || w.options.KeepJournals {
 		c.podNetwork.path = filepath.Join(directory, "pod-network.json")
@@ -219,7 +224,8 @@ func (c *cluster) accept(ctx context.Context, repaired map[string]bool) {
 	changes := c.findings.update(&shown, state, engine, repaired)
 	c.logFindings(changes, rules)
 	c.publisher.remember(changes)
-	c.warn("history", c.history.keep(state, len(changes) > 0))
+	changedObjects, err := c.snapshots.keep(state, len(changes) > 0)
+	c.warn("snapshots", err)
 	if c.status.report == nil && len(shown.Findings) == 0 && len(shown.Skipped)+len(unread) == 0 {
 		options.Print(c.prefix() + "No problems found.")
 	}
@@ -241,6 +247,7 @@ func (c *cluster) accept(ctx context.Context, repaired map[string]bool) {
 			s.lastWhole = time.Now()
 		}
 	})
+	c.warn("timeline", c.writeTimeline(changedObjects, changes, len(unread) == 0))
 }
 
 // unreadSources leaves out the optional sources that a role from the first release may not read.

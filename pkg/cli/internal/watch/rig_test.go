@@ -1,6 +1,7 @@
 package watch_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -87,7 +88,9 @@ func (r *rig) start() *rig {
 }
 
 func (r *rig) awaitLease() {
-	r.Await("the Lease", func() bool { return strings.Contains(r.get("/metrics"), `kubectl_openstack_leader{cluster="alpha"} 1`) })
+	r.Await("the Lease", func() bool {
+		return strings.Contains(r.get("/metrics"), `kubectl_openstack_leader{cluster="`+cmp.Or(r.options.Name, "alpha")+`"} 1`)
+	})
 }
 
 func (r *rig) cycles(n int) {

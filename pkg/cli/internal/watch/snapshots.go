@@ -10,7 +10,6 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/diff"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -18,50 +17,52 @@ import (
 // historyBytes bounds one cluster's history, so that a large cluster cannot fill the volume that the journals need too.
 const historyBytes = 512 << 20
 
-// history keeps one snapshot for each change that `diff` would show. The files' names sort by time.
-type history struct {
+// snapshots keeps one for each change of the cluster. The files' names sort by time.
+type snapshots struct {
 	directory string
 	most      int
 	last      *snapshot.Snapshot
+	unsaved   bool
 }
 
-func (h *history) keep(state *snapshot.Snapshot, findingsChanged bool) error {
+// keep returns what has changed since the last call, leaving out the rest of the project.
+func (h *snapshots) keep(state *snapshot.Snapshot, findingsChanged bool) (changes []diff.Change, err error) {
 	if h.most == 0 {
-		return nil
+		return nil, nil
 	}
 	if h.last == nil {
 		// After a restart every finding seems new, so only the snapshots count.
 		h.last, findingsChanged = h.latest(), false
 	}
-	if h.last != nil && !findingsChanged && !differ(h.last, state) {
-		// The new snapshot serves as well for comparing, and the old one can be freed.
-		h.last = state
-		return nil
+	last := h.last
+	// The new snapshot serves as well for comparing, and the old one can be freed.
+	if h.last = state; last != nil {
+		changes = ownChanges(last, state)
+		if !findingsChanged && !h.unsaved && len(changes) == 0 && sameSources(last, state) {
+			return nil, nil
+		}
 	}
-	err := os.MkdirAll(h.directory, 0o700)
-	if err == nil {
+	if err = os.MkdirAll(h.directory, 0o700); err == nil {
 		path := filepath.Join(h.directory, h.nextName(state))
 		err = textfile.Write(path, func(out io.Writer) error { return report.Document(out, "json", state) })
 	}
-	if err != nil {
-		return ownErrorf("cannot keep a snapshot in %s: %w", h.directory, err)
+	if h.unsaved = err != nil; h.unsaved {
+		return changes, ownErrorf("cannot keep a snapshot in %s: %w", h.directory, err)
 	}
-	h.last = state
-	return h.prune()
+	return changes, h.prune()
 }
 
-func differ(before, after *snapshot.Snapshot) bool {
+func sameSources(before, after *snapshot.Snapshot) bool {
 	for name, source := range after.Sources {
 		if before.Source(name).State != source.State {
-			return true
+			return false
 		}
 	}
-	unjudged := &policy.Result{}
-	return len(diff.Compare(diff.Judged{State: before, Result: unjudged}, diff.Judged{State: after, Result: unjudged}).Changes) > 0
+	return true
 }
 
 // nextName numbers the snapshots of one second, such as those before and after a repair.
-func (h *history) nextName(state *snapshot.Snapshot) string {
+func (h *snapshots) nextName(state *snapshot.Snapshot) string {
 	second, files := state.TakenAt.UTC().Format("20060102T150405Z"), h.files()
 	for number := 999; ; number-- {
 		if name := fmt.Sprintf("%s-%03d.json", second, number-1); number == 0 || slices.Contains(files, name) {
@@ -71,13 +72,13 @@ func (h *history) nextName(state *snapshot.Snapshot) string {
 }
 
 // files has the oldest first, and only those that watch itself has named.
-func (h *history) files() []string {
+func (h *snapshots) files() []string {
 	names, _ := fs.Glob(os.DirFS(h.directory), "????????T??????Z-???.json")
 	return names
 }
 
 // latest is nil if there is no snapshot that can be read.
-func (h *history) latest() *snapshot.Snapshot {
+func (h *snapshots) latest() *snapshot.Snapshot {
 	files := h.files()
 	if len(files) == 0 {
 		return nil
@@ -88,7 +89,7 @@ func (h *history) latest() *snapshot.Snapshot {
 }
 
 // prune lets the size take away all but the last two snapshots, which `diff` needs.
-func (h *history) prune() error {
+func (h *snapshots) prune() error {
 	var kept, size int64
 	for _, name := range slices.Backward(h.files()) {
 		path := filepath.Join(h.directory, name)

@@ -1,0 +1,47 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/timeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
+)
+
+// History writes a timeline for a person.
+func History(out io.Writer, style Style, h *timeline.History) error {
+	p := newPage(out, style)
+	ofSeveral := slices.ContainsFunc(h.Entries, func(entry timeline.Entry) bool { return entry.Cluster != h.Entries[0].Cluster })
+	for i, day := range groupBy(h.Entries, func(entry timeline.Entry) string { return entry.At.UTC().Format(time.DateOnly) }) {
+		title := day[0].At.UTC().Format(time.DateOnly) + " UTC"
+		if !ofSeveral {
+			title = "Cluster " + day[0].Cluster + ", " + title
+		}
+		if i > 0 {
+			p.blank()
+		}
+		p.line(bold, title)
+		for _, entry := range day {
+			look, text := plain, entry.Text
+			if entry.Type == timeline.Started {
+				look, text = severityColor(policy.Severity(entry.Severity)), entry.Severity+": "+text
+			}
+			if ofSeveral {
+				text = "in " + entry.Cluster + ", " + text
+			}
+			if style.Wide && entry.Journal != "" {
+				text += " (" + entry.Journal + ")"
+			}
+			p.item(look, fmt.Sprintf("  %s  %-10s", entry.At.UTC().Format(time.TimeOnly), entry.Type), plain, text)
+		}
+	}
+	if len(h.Entries) == 0 {
+		p.line(plain, "The history has no such entries.")
+	}
+	for _, notice := range h.Notices {
+		p.line(yellow, notice)
+	}
+	return p.Flush()
+}
