@@ -119,6 +119,7 @@ type Replan func(ctx context.Context, reviewed *plan.Plan) (*plan.Plan, error)
 // Apply runs a plan, and then checks again. The result tells what was done even if there is an error.
 //
 // A removal runs only if two separate reads call for it; reviewed says that the plan already comes from the second.
+// A deletion is judged once more, on a read made just before it.
 // The actions that earlier ones were predicted to uncover run only if a fresh read shows that they did.
 func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, replan Replan) (*Result, error) {
 	r := a.newRun()
@@ -129,6 +130,9 @@ func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, re
 	if len(first.Actions) == 0 && !reviewed {
 		r.result.After = first
 		return r.result, nil
+	}
+	r.reread = func(ctx context.Context) (*plan.Plan, error) {
+		return replan(ctx, plan.New(first.Command, first.Cluster, first.Cloud, first.TakenAt, nil, nil))
 	}
 	outdated, err := r.lock(ctx)
 	if err != nil {

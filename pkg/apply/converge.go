@@ -54,6 +54,11 @@ func (r *run) converge(ctx context.Context, batch []*task) error {
 		if err := a.reasonToStop(ctx); err != nil {
 			return a.giveUp(ctx, err, false)
 		}
+		if objection, err := a.objection(ctx); err != nil {
+			return a.giveUp(ctx, err, false)
+		} else if objection != "" {
+			return r.finish(a.pending, ending{status: Held, detail: objection})
+		}
 		if err := r.begin(a.pending, a.target); err != nil {
 			return err
 		}
@@ -153,6 +158,26 @@ func (a *attempt) reasonToStop(ctx context.Context) error {
 		return fmt.Errorf("gave up after %d tries; run the command again later: %w", a.writes, cmp.Or(a.last, errors.New("it did not last")))
 	}
 	return a.exhausted[limitKey(first)]
+}
+
+// objection judges a deletion again, because the actions before it may have taken minutes. Deletions are never batched.
+func (a *attempt) objection(ctx context.Context) (string, error) {
+	first := a.pending[0]
+	if a.reread == nil || !first.change.Deletes() || first.accepted {
+		return "", nil
+	}
+	var objection string
+	fresh, err := a.reread(ctx)
+	if err == nil {
+		objection, err = fresh.Objection(ctx, first.step)
+	}
+	if ctx.Err() != nil {
+		return "", errInterrupted
+	}
+	if err != nil {
+		return "", fmt.Errorf("the deletion could not be judged again, so it was not sent: %w", err)
+	}
+	return objection, nil
 }
 
 func limitKey(t *task) string { return t.change.Verb + " " + t.change.Target.Key() }

@@ -54,6 +54,8 @@ type run struct {
 	created map[string]string
 	// exhausted holds, by verb and target, the limit that further writes would only hit again.
 	exhausted map[string]error
+	// reread reads both sides, and gives a plan with no actions. It is nil in an undo, whose proof is its journal.
+	reread func(context.Context) (*plan.Plan, error)
 }
 
 func (a *Applier) newRun() *run {

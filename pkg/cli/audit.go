@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
@@ -20,7 +20,8 @@ func newAuditCommand(app *app) *cobra.Command {
 		Long: `List every resource in the project that has a controller's or an installer's mark, by the cluster that probably owns it.
 Say whether each cluster is alive, dead or unknown, and why, and print the next command. What no cluster claims is listed apart.
 
-It needs no kubeconfig, and never changes anything. Clusters that you name, as with --peer-context or --all-contexts, make it more certain.
+It needs no kubeconfig, and never changes anything. It reads the current context and the management cluster if they answer.
+More clusters, as with --peer-context or --all-contexts, make it more certain.
 The exit code is 3 if a dead cluster has left something.`,
 		Example: `  kubectl openstack audit --os-cloud ci
   kubectl openstack audit --peer-context prod -o wide
@@ -35,7 +36,7 @@ The exit code is 3 if a dead cluster has left something.`,
 			return err
 		}
 		if clusters.alone() {
-			clusters.members[0].Target.ReadProjectAlone()
+			clusters.runner.ReadProjectAlone(ctx, &clusters.members[0].Target)
 		}
 		var projects pipeline.FleetAudit
 		read, err := forEach(ctx, clusters, pipeline.AuditRequest(), func(member pipeline.Member, s *pipeline.Session) (any, pipeline.Verdict, error) {
@@ -63,24 +64,24 @@ The exit code is 3 if a dead cluster has left something.`,
 
 // peerFlags name the clusters of one project to another command, with the cloud that the config gives for them.
 // Only the contexts of a kubeconfig can be named so.
-func (f *fleet) peerFlags(clusters []string) (flags []string) {
+func (f *fleet) peerFlags(clusters []string) (flags []command.Argument) {
 	if !f.allContexts && len(f.contexts) == 0 {
 		return nil
 	}
 	if cloud := f.runner.Config().For(clusters[0]).Cloud; cloud != "" && f.app.flags.cluster.Cloud == "" {
-		flags = append(flags, "--os-cloud", shellWord(cloud))
+		flags = append(flags, command.Option("--os-cloud", cloud))
 	}
 	for _, name := range clusters {
-		flags = append(flags, "--peer-context", shellWord(name))
+		flags = append(flags, command.Option("--peer-context", name))
 	}
 	return flags
 }
 
 // completeCommands makes each owner's next command reach the same project, and wait no longer.
 // The command for a dead cluster also gets the peer flags, so that it keeps what those clusters use.
-func (a *app) completeCommands(audit *views.Audit, peerFlags ...string) {
+func (a *app) completeCommands(audit *views.Audit, peerFlags ...command.Argument) {
 	for i, owner := range audit.Owners {
-		except, more := slices.Concat(fleetFlagNames, []string{"cluster-name", "csi-cluster-id", "claim"}), []string(nil)
+		except, more := slices.Concat(fleetFlagNames, []string{"cluster-name", "csi-cluster-id", "claim"}), []command.Argument(nil)
 		switch owner.State {
 		case views.Alive:
 			except = append(except, "context", "snapshot", "demo")
@@ -89,7 +90,7 @@ func (a *app) completeCommands(audit *views.Audit, peerFlags ...string) {
 		default:
 			more = peerFlags
 		}
-		audit.Owners[i].Next = strings.Join(slices.Concat([]string{owner.Next}, a.sameFlags(except...), more), " ")
+		audit.Owners[i].Next = command.Run{Plugin: append(a.givenFlags(except...), more...)}.Line(owner.Command)
 	}
 }
 

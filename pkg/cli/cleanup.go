@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 )
 
 func newCleanupCommand(app *app) *cobra.Command {
@@ -15,8 +14,8 @@ func newCleanupCommand(app *app) *cobra.Command {
 and unbound ports. List whatever else will block the deletion of its network. With --apply, run the plan.
 
 Floating IPs also need --allow release-ips. Volumes need --csi-cluster-id and --allow delete-volumes.
-A resource that only its name links to the cluster needs --claim ID. The command audit prints those IDs.
-A cluster that --context names is read as a peer, so whatever it uses is kept.
+A resource that only its name links to the cluster needs --claim ID.
+The current context, and any context that is named like the cluster, is read if it answers. Whatever it uses is kept.
 While the cluster looks alive, the plan is only a preview. No server, network, subnet or router is ever deleted.`,
 		Example: `  kubectl openstack cleanup --cluster-name prod --network prod
   kubectl openstack cleanup --cluster-name prod --network prod --allow release-ips --apply
@@ -54,17 +53,4 @@ While the cluster looks alive, the plan is only a preview. No server, network, s
 		return repairRun{app.fleetOfOne(runner, target), repair.AsFleet(), repairing}.finish(cmd.Context())
 	}
 	return cmd
-}
-
-// networkSteps are the commands that finish a cleanup. There are none after reconcile, or while the cluster looks alive.
-func networkSteps(repair *pipeline.Repair) []string {
-	network, interfaces := repair.NetworkToDelete()
-	if network == "" {
-		return nil
-	}
-	steps := []string{"Once the leftovers and blockers are gone, delete the network with:"}
-	for _, link := range interfaces {
-		steps = append(steps, "  "+repair.Engine.Run().Line(command.New("openstack", "router", "remove", "subnet").On(link.Router, link.Subnet)))
-	}
-	return append(steps, "  "+repair.Engine.Run().Line(command.New("openstack", "network", "delete").On(network)))
 }

@@ -23,7 +23,7 @@ func (a *app) givenFlags(except ...string) (flags []command.Argument) {
 	except = append(except, "token", "password", "server", "proxy-url", "verbose")
 	a.command.Flags().Visit(func(flag *pflag.Flag) {
 		isShared := a.command.Root().PersistentFlags().Lookup(flag.Name) == flag
-		if slices.Contains(except, flag.Name) || (!isShared && flag.Name != "rule" && !slices.Contains(fleetFlagNames, flag.Name)) {
+		if slices.Contains(except, flag.Name) || (!isShared && flag.Name != "rule" && flag.Name != "quarantine" && !slices.Contains(fleetFlagNames, flag.Name)) {
 			return
 		}
 		list, isList := flag.Value.(pflag.SliceValue)

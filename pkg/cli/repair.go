@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
@@ -47,7 +48,7 @@ func (r repairRun) finish(ctx context.Context) error {
 		}
 	}
 	if r.alone() {
-		return r.printOnly(r.Members[0])
+		return r.printOnly(ctx, r.Members[0])
 	}
 	return r.printFleet(notices)
 }
@@ -121,7 +122,7 @@ func (r repairRun) printFleet(notices []string) error {
 }
 
 // printOnly prints the plan of a member that is alone, or what applying it did.
-func (r repairRun) printOnly(m *pipeline.MemberRepair) (err error) {
+func (r repairRun) printOnly(ctx context.Context, m *pipeline.MemberRepair) (err error) {
 	switch format := r.flags.output.String(); {
 	case m.Applied != nil:
 		err = r.printApplied(m, format)
@@ -141,10 +142,11 @@ func (r repairRun) printOnly(m *pipeline.MemberRepair) (err error) {
 	if isDocument(r.flags.output.String()) {
 		out = r.app.errOut
 	}
-	for _, line := range networkSteps(m.Repair) {
-		_, _ = fmt.Fprintln(out, report.Escape(line))
+	steps, err := m.Repair.LastSteps(ctx, m.Applied != nil)
+	for line := range strings.Lines(steps) {
+		_, _ = fmt.Fprintln(out, report.Escape(strings.TrimSuffix(line, "\n")))
 	}
-	return exitWith(m.Verdict)
+	return cmp.Or(err, exitWith(m.Verdict))
 }
 
 func (a *app) printPlan(document *plan.Plan, format, next string) error {

@@ -95,7 +95,7 @@ type Connection struct {
 	OpenStack *openstack.Client
 	// Kube is nil with CloudOnly, and for a Cluster API cluster whose kubeconfig cannot be used.
 	Kube *kube.Client
-	// Management holds the Cluster API objects, and is usually Kube. It is nil with CloudOnly unless CAPICluster is set.
+	// Management holds the Cluster API objects, and is usually Kube. With CloudOnly it is nil, unless the options name a management cluster or a CAPICluster.
 	Management *kube.Client
 
 	clusters clusters

@@ -39,7 +39,7 @@ func findClusters(ctx context.Context, options Options) (all clusters, err error
 		}
 	}
 	switch {
-	case options.CloudOnly && options.CAPICluster == "" && !options.FromCluster:
+	case options.CloudOnly && options.CAPICluster == "" && !options.FromCluster && !finder.namesManagement():
 	case hasOwn && !finder.namesManagement():
 		all.management = all.own
 	default:

@@ -34,8 +34,8 @@ type Options struct {
 	// Reviewed, if set, is an earlier plan: no action runs that it does not have.
 	Reviewed *Plan
 
-	// ungated leaves each action the gates of its verb and its rule alone. Only tests set it.
-	ungated bool
+	// unjudged asks for no proof of ownership, and adds no gate for an action's effect. Only tests set it.
+	unjudged bool
 }
 
 // planner holds what stays the same, or is learnt, from one simulation to the next.
@@ -93,7 +93,7 @@ func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot,
 	}
 
 	plan := New(options.Command, state.Cluster, state.Cloud, state.TakenAt, outcome.steps(), outcome.holds())
-	plan.Rules = append(plan.Rules, options.Rules...)
+	plan.Rules, plan.planner = append(plan.Rules, options.Rules...), p
 	chosen, plan.Subjects = p.inScope(chosen), options.Subjects
 	plan.Before, plan.Predicted, plan.Skipped = chosen, outcome.state, chosen.Skipped
 	plan.count(engine, outcome.result, p.inScope(outcome.result))

@@ -1,7 +1,7 @@
 package plan
 
-// Ungated is for the tests of order and holds, whose ports and routes belong to no cluster.
-func (o Options) Ungated() Options {
-	o.ungated = true
+// Unjudged is for the tests of order and holds, whose ports and routes belong to no cluster.
+func (o Options) Unjudged() Options {
+	o.unjudged = true
 	return o
 }

@@ -19,7 +19,7 @@ func (p *planner) gate(ctx context.Context, state *snapshot.Snapshot, r *round) 
 			asked[action.id] = action.change.Action
 		}
 	}
-	if len(asked) == 0 || p.options.ungated {
+	if len(asked) == 0 || p.options.unjudged {
 		return nil
 	}
 	reasons, err := p.engine.Disruptive(ctx, state, asked)

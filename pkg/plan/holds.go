@@ -1,11 +1,15 @@
 package plan
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -25,17 +29,19 @@ func (p *planner) restrain(ctx context.Context, state *snapshot.Snapshot, r *rou
 		action.change.Needs = verbs.MergeGates(action.change.Needs, p.reviewed[action.id])
 		asked[action.id] = action.change.Action
 	}
-	vetoes, err := p.engine.Holds(ctx, state, asked)
+	proofs, err := p.proofs(ctx, state, asked)
 	if err != nil {
 		return err
 	}
 	conflicts := r.conflicts()
 	for _, action := range r.actions {
 		_, wasReviewed := p.reviewed[action.id]
+		action.proof = proofs[action.id]
+		action.change.Needs = verbs.MergeGates(action.change.Needs, action.proof.Needs)
 		switch unreviewed := p.reviewed != nil && !wasReviewed; {
 		case action.hold != nil:
-		case vetoes[action.id] != "":
-			action.hold = &hold{reason: Vetoed(vetoes[action.id])}
+		case action.proof.Refusal != "":
+			action.hold = &hold{reason: p.refusal(action)}
 		case conflicts[action] != nil:
 			action.hold = &hold{reason: conflictWith(conflicts[action])}
 		case p.conflicts[action.id] != "":
@@ -56,6 +62,38 @@ func (p *planner) restrain(ctx context.Context, state *snapshot.Snapshot, r *rou
 		}
 	}
 	return nil
+}
+
+func (p *planner) proofs(ctx context.Context, state *snapshot.Snapshot, actions map[string]verbs.Action) (map[string]policy.Proof, error) {
+	proofs, err := p.engine.Proofs(ctx, state, actions)
+	if p.options.unjudged {
+		maps.DeleteFunc(proofs, func(_ string, proof policy.Proof) bool { return proof.Ground != policy.Vetoed })
+	}
+	return proofs, err
+}
+
+func (p *planner) refusal(a *action) string {
+	switch waiting := p.quarantine.wait(a.change); {
+	case a.proof.Ground == policy.Vetoed:
+		return Vetoed(a.proof.Refusal)
+	// Marking a resource changes it too.
+	case a.proof.Ground == policy.RecentlyUsed && waiting != "" && p.quarantine.marked(a.change):
+		return waiting
+	}
+	return a.proof.Refusal
+}
+
+// Objection says what speaks against a step of an earlier plan in this plan's snapshot, and is empty if nothing does.
+func (p *Plan) Objection(ctx context.Context, step Step) (string, error) {
+	change, err := verbs.Parse(step.Action)
+	if err != nil {
+		return "", err
+	}
+	if p.planner == nil {
+		return "", errors.New("only a plan from Build can judge an action")
+	}
+	reason, err := p.planner.engine.Objection(ctx, p.planner.state, step.ID, step.Action)
+	return cmp.Or(reason, p.planner.quarantine.wait(change)), err
 }
 
 // Vetoed is the reason of an action that a guard forbids.

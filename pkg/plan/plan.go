@@ -43,6 +43,7 @@ type Plan struct {
 	Predicted *snapshot.Snapshot `json:"-"`
 
 	overLimit bool
+	planner   *planner
 }
 
 // Action is one change: a verb, its target and its parameters.
@@ -62,6 +63,8 @@ type Step struct {
 	Why         string     `json:"why"`
 	Sign        verbs.Sign `json:"sign"`
 	Description string     `json:"description"`
+	// Proof holds the sentences that permit the action.
+	Proof []string `json:"proof,omitempty"`
 	// Round is above 1 for an action that earlier ones uncover.
 	Round int `json:"round"`
 	// Deletes marks the deletion of a whole resource.

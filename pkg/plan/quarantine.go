@@ -68,7 +68,7 @@ func (p *planner) planQuarantine(ctx context.Context) (*quarantine, error) {
 	return q, nil
 }
 
-// leftovers gives the resources whose deletion any enabled rule asks for, whether or not it may run.
+// leftovers gives the resources whose deletion any enabled rule asks for, whether or not it may run, unless they are in use.
 func (p *planner) leftovers(outcome *simulation) map[string]bool {
 	targets := map[string]bool{}
 	for _, action := range slices.Concat(outcome.ran, outcome.held) {
@@ -81,6 +81,11 @@ func (p *planner) leftovers(outcome *simulation) map[string]bool {
 			if change, err := verbs.Parse(asked); err == nil && change.Deletes() {
 				targets[change.Target.Key()] = true
 			}
+		}
+	}
+	for _, action := range outcome.held {
+		if action.change.Deletes() && action.proof.Ground == policy.InUse {
+			delete(targets, action.change.Target.Key())
 		}
 	}
 	return targets
@@ -99,6 +104,11 @@ func (q *quarantine) wait(change verbs.Change) string {
 		return fmt.Sprintf("%s is in quarantine until %s UTC", change.Target, end.UTC().Format(time.DateTime))
 	}
 	return ""
+}
+
+func (q *quarantine) marked(change verbs.Change) bool {
+	_, found := q.since[change.Target.Key()]
+	return found
 }
 
 // waitTogether holds a whole repair until all its deletions may run. A floating IP's mark can be a few

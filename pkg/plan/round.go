@@ -26,6 +26,7 @@ type action struct {
 	hold     *hold
 	// because says why the action's effect makes it disruptive, as a clause to append.
 	because string
+	proof   policy.Proof
 	// lastChance marks a held action that will not be called for again.
 	lastChance bool
 }

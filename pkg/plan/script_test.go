@@ -69,7 +69,6 @@ func world(faults ...fault) *snapshot.Snapshot {
 		group("nodes", object{"id": "rule", "direction": "ingress", "ethertype": "IPv4", "remote_group_id": "named"}),
 		group("old"), group("spare"), group("named"),
 	))
-	// The built-in guard lets a deletion pass only in a cluster that has a settled Node in this project.
 	s.Set("kubernetes.nodes", raw(object{"metadata": object{"name": "node"}, "spec": object{"providerID": "openstack:///server"}}))
 	s.Set("openstack.servers", raw(object{"id": "server", "name": "node", "status": "ACTIVE"}))
 	s.Set("kubernetes.services", raw())
@@ -132,12 +131,12 @@ func tryBuild(t testing.TB, state *snapshot.Snapshot, options plan.Options) (*pl
 	if err != nil {
 		t.Fatal(err)
 	}
-	engine, err := compiled.Engine(policy.Options{Rules: options.Rules, Claims: []string{"copy", "old", "spare", "named", "r"}})
+	engine, err := compiled.Engine(policy.Options{Rules: options.Rules})
 	if err != nil {
 		t.Fatal(err)
 	}
 	options.Command, options.MaxDeletes = "reconcile", cmp.Or(options.MaxDeletes, 10)
-	return plan.Build(t.Context(), engine, state, options.Ungated())
+	return plan.Build(t.Context(), engine, state, options.Unjudged())
 }
 
 func build(t testing.TB, state *snapshot.Snapshot, options plan.Options) *plan.Plan {

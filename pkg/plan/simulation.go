@@ -199,6 +199,7 @@ func (s *simulation) holds() []Held {
 func (a *action) step() Step {
 	step := NewStep(a.id, a.change, nil)
 	step.Description, step.Round, step.Why = a.description, a.round, tell(a.repairs[0].finding)
+	step.Proof = a.proof.Sentences
 	for other := range a.after {
 		step.After = append(step.After, other.id)
 	}

@@ -15,21 +15,8 @@ var gateReasons = ast.MustParseRef("data.lib.internal.gates.reasons")
 // Disruptive takes actions that would run together, keyed by ID. It returns a reason for each that may admit
 // more traffic than the cluster needs, or undo a deliberate restriction.
 func (e *Engine) Disruptive(ctx context.Context, state *snapshot.Snapshot, actions map[string]verbs.Action) (map[string]string, error) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if err := e.use(state); err != nil {
-		return nil, err
-	}
-	argument, err := toTerm(actions)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := e.value(ctx, gateReasons, argument)
-	if err != nil {
-		return nil, err
-	}
 	var reasons map[string]string
-	err = fromTerm(answer, &reasons)
+	err := e.askAbout(ctx, state, gateReasons, actions, &reasons)
 	return reasons, err
 }
 

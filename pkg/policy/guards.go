@@ -45,9 +45,9 @@ func (e *Engine) Vetoes(ctx context.Context, state *snapshot.Snapshot, actions m
 	if err := e.use(state); err != nil {
 		return nil, err
 	}
-	reasons, err := e.volumeVetoes(ctx, state, actions)
-	if err != nil || len(e.catalog.guards) == 0 || len(actions) == 0 {
-		return reasons, err
+	reasons := map[string]string{}
+	if len(e.catalog.guards) == 0 || len(actions) == 0 {
+		return reasons, nil
 	}
 	if err := e.showPlan(state, actions); err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ const shownResources = 12
 var resourceNouns = [][2]string{
 	{"Server", "server"}, {"LoadBalancer", "load balancer"}, {"FloatingIP", "floating IP"}, {"Volume", "volume"},
 	{"VolumeSnapshot", "snapshot"}, {"Port", "port"}, {"SecurityGroup", "security group"}, {"Network", "network"}, {"Router", "router"},
+	{"ServerGroup", "server group"},
 }
 
 // Audit writes the owners of a project's resources for a person. Only the wide style lists what a running cluster has.
@@ -43,7 +44,7 @@ func Audit(out io.Writer, style Style, audit *views.Audit) error {
 	p.line(bold, fmt.Sprintf("%s: %d dead, %d unknown, %d alive. Nothing was changed.",
 		count(len(audit.Owners), "cluster"), audit.Count(views.Dead), audit.Count(views.Unknown), audit.Count(views.Alive)))
 	if audit.Count(views.Dead) > 0 {
-		p.line(plain, "A hibernated cluster looks dead too. Before you clean up, make sure that the cluster is deleted.")
+		p.line(plain, "Each command prints a plan first. If a cluster is only hibernated and was not read, name its context with --peer-context.")
 	}
 	return p.Flush()
 }

@@ -85,6 +85,9 @@ func listSteps[T any](p *page, items []T, split func(T) (plan.Step, string)) {
 			if why := reason(step); why != "" {
 				p.item(plain, indent, dim, why)
 			}
+			if p.Wide && len(step.Proof) > 0 {
+				p.item(plain, indent, dim, "proof: "+strings.Join(step.Proof, " "))
+			}
 			if note != "" {
 				p.item(plain, indent, yellow, note)
 			}

@@ -20,7 +20,7 @@ type Run struct {
 }
 
 // anyCluster lists the flags that still hold when a command names another cluster than the run's.
-var anyCluster = []string{"--kubeconfig", "--os-cloud", "--os-region-name", "--os-from-cluster", "--config", "--policy", "--grace", "--timeout"}
+var anyCluster = []string{"--kubeconfig", "--os-cloud", "--os-region-name", "--os-from-cluster", "--config", "--policy", "--grace", "--timeout", "--quarantine"}
 
 // Arguments completes a command with the run's flags. An option that the command gives wins.
 func (r Run) Arguments(c Command) []string {
@@ -33,7 +33,10 @@ func (r Run) Arguments(c Command) []string {
 	if at := slices.IndexFunc(options, named("--context")); at >= 0 && !slices.ContainsFunc(flags, options[at].equal) {
 		flags = Only(flags, anyCluster...)
 	}
-	flags = slices.DeleteFunc(slices.Clone(flags), func(flag Argument) bool { return slices.ContainsFunc(options, named(flag.Word)) })
+	flags = slices.DeleteFunc(slices.Clone(flags), func(flag Argument) bool {
+		// Peers add up, because one that is left out could lose a resource.
+		return slices.ContainsFunc(options, flag.equal) || flag.Word != "--peer-context" && slices.ContainsFunc(options, named(flag.Word))
+	})
 	return append(Command(Except(options, forManagement)), c[end:]...).argumentsWith(flags)
 }
 
@@ -52,7 +55,10 @@ func (r Run) flagsFor(c Command) []Argument {
 	case c[0].Word != "kubectl":
 		return nil
 	case len(c) > 1 && c[1].Word == "openstack":
-		return r.Plugin
+		if len(c) > 2 && slices.Contains([]string{"reconcile", "cleanup"}, c[2].Word) {
+			return r.Plugin
+		}
+		return Except(r.Plugin, "--quarantine")
 	case slices.ContainsFunc(c, named(forManagement)):
 		return r.Management
 	}

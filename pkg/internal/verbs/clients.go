@@ -21,7 +21,7 @@ type Clients struct {
 type Cloud interface {
 	ProjectID() string
 	Has(service Service) bool
-	// Now is the time on the services' own clock.
+	// Now is the latest time on the services' own clocks.
 	Now() time.Time
 	// Get and List unwrap the reply's key.
 	Get(ctx context.Context, service Service, path, key string) (json.RawMessage, error)

@@ -59,6 +59,7 @@ type marked struct {
 	Tags               []string          `json:"tags"`
 	Metadata           map[string]string `json:"metadata"`
 	ProvisioningStatus string            `json:"provisioning_status"`
+	UpdatedAt          string            `json:"updated_at"`
 }
 
 // since gives the newest time among the marks with this key. A mark whose time cannot be read is no mark.
@@ -70,6 +71,16 @@ func (m *marked) since(key string) (since time.Time, found bool) {
 		}
 	}
 	return since, found
+}
+
+// idleSince is the time of the mark, or of a later change, because attaching, detaching and a controller's sync all change a resource.
+// A security group's use does not show there, and its deletion may have to edit it first.
+func (k markable) idleSince(m marked, mark time.Time) time.Time {
+	changed, _ := time.Parse(time.RFC3339, strings.TrimSuffix(m.UpdatedAt, "Z")+"Z")
+	if k.kind != securityGroups.kind && changed.After(mark) {
+		return changed
+	}
+	return mark
 }
 
 func (m *marked) tagsWithout(key string) []string {
@@ -176,7 +187,8 @@ type Marker string
 // Mark is a quarantine mark on a resource.
 type Mark struct {
 	Target snapshot.Ref
-	Since  time.Time
+	// Since is when the quarantine began, or began again.
+	Since time.Time
 }
 
 // Marks returns the marker's own marks in a snapshot.
@@ -190,7 +202,7 @@ func (m Marker) Marks(state *snapshot.Snapshot) ([]Mark, error) {
 		for _, resource := range resources {
 			target := snapshot.Ref{Kind: kind.kind, ID: resource.ID, Name: resource.Name + resource.Address}
 			if since, found := resource.since(m.key(target)); found {
-				marks = append(marks, Mark{Target: target, Since: since})
+				marks = append(marks, Mark{Target: target, Since: kind.idleSince(resource, since)})
 			}
 		}
 	}

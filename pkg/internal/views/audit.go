@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
@@ -42,6 +43,8 @@ type Owner struct {
 	Networks []snapshot.Ref `json:"networks"`
 	// Next is a command that changes nothing.
 	Next string `json:"next"`
+	// Command is Next before the run's flags are added.
+	Command command.Command `json:"-"`
 	// Counts is the number of resources of each kind.
 	Counts map[string]int `json:"counts"`
 	// Gigabytes is the size of its volumes and snapshots.
@@ -104,6 +107,20 @@ func (a *Audit) sortOwners() {
 	slices.SortStableFunc(a.Owners, func(x, y Owner) int {
 		return cmp.Or(slices.Index(states, x.State)-slices.Index(states, y.State), cmp.Compare(x.Name, y.Name))
 	})
+}
+
+// NamesOfIdle returns the names of the owners that are not known to be alive, and of their networks.
+func (a *Audit) NamesOfIdle() (names []string) {
+	for _, owner := range a.Owners {
+		if owner.State == Alive {
+			continue
+		}
+		names = append(names, owner.Name)
+		for _, network := range owner.Networks {
+			names = append(names, network.Name)
+		}
+	}
+	return names
 }
 
 // Count returns how many owners are in a state.

@@ -25,6 +25,10 @@ group(resource) := object.union({"kind": "service", "uid": match[1]}, _group_des
 # The "NAMESPACE-NAME" of the Cluster for which Cluster API made a security group.
 cluster_api_group(resource) := _match(`^k8s-cluster-(.+)-secgroup-(?:controlplane|worker|bastion)$`, resource.name)[1]
 
+# METADATA
+# description: The UID of the cluster for which the plugin made a security group. Undefined for any other group.
+plugin_group(resource) := _match(`^Made by kubectl-openstack for cluster (\S+)$`, resource.description)[1]
+
 _group_names := {
 	"service": `^lb-sg-`,
 	"ingress": `^kube_ingress_`,

@@ -25,6 +25,26 @@ contradicted := {name: {"reason": reason, "likely_server_id": _likely_server_id(
 #   optional: [openstack.servers, openstack.ports]
 unjoined := {name: _why_unjoined(name) | some name in (object.keys(by_name) - object.keys(server_id))}
 
+# METADATA
+# description: The set of what a Node has in common with a server, out of "system UUID", "address" and "name".
+# custom:
+#   optional: [openstack.servers, openstack.ports]
+signs(name, id) := {"system UUID"} if {
+	_server_by_uuid(name) == id
+} else := {"address" | _shares_address(name, id)} | {"name" | _has_name(name, id)}
+
+# METADATA
+# description: The set of IDs of the servers that have a Node's name or one of its addresses.
+# custom:
+#   optional: [openstack.servers, openstack.ports]
+lookalikes(name) := _servers_by_name(name) | _servers_by_address(name)
+
+_has_name(name, id) if {
+	cloud.servers[id].name == name
+} else if {
+	id in _servers_by_name(name)
+}
+
 _contradiction(name, id) := $"the Node's system UUID is the ID of server {_label(other)}" if {
 	other := _server_by_uuid(name)
 	other != id
@@ -38,6 +58,11 @@ _contradiction(name, id) := $"the Node's system UUID is the ID of server {_label
 	cloud.servers[id].name != name
 	not id in _servers_by_name(name)
 	other := _server_by_name_and_address(name)
+} else := $"server {_label(min(others))} has the Node's name, and nothing but the providerID leads to server {_label(id)}" if {
+	cloud.servers[id].name != name
+	count(signs(name, id)) == 0
+	others := _servers_by_name(name)
+	count(others) > 0
 }
 
 _likely_server_id(name) := id if {

@@ -11,7 +11,7 @@ owner_named(snapshot, name) := [owner | some owner in report.owners; owner.name 
 	report := audit.report with input as snapshot
 }
 
-running := ["prod", "alive", {"web", "server-1", "server-2", "server-3"}]
+running := ["prod", "alive", {"web", "server-1", "server-2", "server-3", "net", "router", "nodes"}]
 
 mark := "Created by cluster-api-provider-openstack cluster ci-old"
 
@@ -29,22 +29,31 @@ with_network := fixture.add(without_network, "openstack.networks", [{"id": "old-
 test_members_that_exist_show_life if owners(fixture.unseen(fixture.balanced)) == {running}
 
 test_pod_routes_show_a_cluster_that_made_nothing if {
-	owners(fixture.unseen(fixture.healthy)) == {["cluster", "alive", {"server-1", "server-2", "server-3"}]}
+	owners(fixture.unseen(fixture.healthy)) == {["cluster", "alive", {"server-1", "server-2", "server-3", "net", "router", "nodes"}]}
 }
 
 test_cluster_apis_name_and_the_drivers_are_one_owner if {
 	owners(with_network) == {running, ["old", "dead", {"old-net", "workers", "volume-2"}]}
-	owner_named(with_network, "old").next == concat(" ", [
-		"kubectl openstack cleanup --cluster-name old --network old-net",
-		"--csi-cluster-id old --claim volume-2,workers --allow delete-volumes",
-	])
+	owner_named(with_network, "old").command == ["kubectl", "openstack", "cleanup", ["--cluster-name", "old"], ["--network", "old-net"]]
 }
 
-test_a_cluster_is_dead_without_its_network_too if contains(owner_named(without_network, "old").next, "--no-network")
+test_without_its_network_only_groups_are_claimed if {
+	array.slice(owner_named(without_network, "old").command, 4, 9) == ["--no-network", ["--claim", "workers"]]
+}
 
-test_a_restored_backup_is_not_claimed_for_the_user if {
-	snapshot := fixture.change(with_network, "openstack.volumes", "volume-2", {"metadata": {"src_backup_id": "backup"}})
-	contains(owner_named(snapshot, "old").next, "--claim workers ")
+test_a_cluster_that_never_had_nodes_is_not_called_dead if {
+	owner_named(fixture.remove(with_network, "openstack.volumes", "volume-2"), "ci-old").state == "unknown"
+}
+
+test_a_leaked_group_of_a_service_proves_nothing if {
+	group := {"description": "Security Group for default/gone Service LoadBalancer in cluster old"}
+	snapshot := fixture.with_service_group(fixture.remove(without_network, "openstack.security_groups", "workers"), "gone", group, set())
+	owner_named(snapshot, "old").state == "unknown"
+}
+
+test_a_cluster_with_two_names_is_shown_once if {
+	fields := {"description": "Created by cluster-api-provider-openstack cluster tenants-shop"}
+	owners(fixture.change(fixture.unseen(fixture.balanced), "openstack.ports", "port-1", fields)) == {running}
 }
 
 test_a_detached_volume_alone_proves_nothing if {
@@ -54,7 +63,7 @@ test_a_detached_volume_alone_proves_nothing if {
 test_a_peer_that_uses_the_volume_is_its_owner if {
 	peer := object.union(fixture.peer([], []), {"kubernetes": {"persistentvolumes": [fixture.persistent_volume(2)]}})
 	owner := owner_named(object.union(without_network, {"peers": [peer]}), "old")
-	[owner.state, owner.next] == ["alive", "kubectl openstack check --context other"]
+	[owner.state, owner.command] == ["alive", ["kubectl", "openstack", "check", ["--context", "other"]]]
 }
 
 test_nothing_is_dead_while_young_or_while_servers_are_hidden if {
@@ -69,7 +78,7 @@ test_nothing_is_dead_while_young_or_while_servers_are_hidden if {
 test_two_clusters_of_one_name_are_two_owners if {
 	theirs := {"vip_network_id": "other", "members": [["other-4", "10.0.2.19"]]}
 	snapshot := fixture.with_load_balancer(fixture.deleted(fixture.with_neighbour(fixture.balanced)), "shop", theirs)
-	owners(snapshot) == {["prod", "dead", {"web"}], ["prod", "alive", {"shop", "server-9"}]}
+	owners(snapshot) == {["prod", "dead", {"web"}], ["prod", "alive", {"shop", "server-9", "other", "nodes"}]}
 }
 
 test_installers_marks_name_the_cluster if {
@@ -82,11 +91,11 @@ test_installers_marks_name_the_cluster if {
 	] {
 		[fields, name] := case
 		snapshot := fixture.add(fixture.unseen(fixture.balanced), "openstack.security_groups", [object.union(fixture.group("g", []), fields)])
-		owners(snapshot) == {running, [name, "dead", {"g"}]}
+		owners(snapshot) == {running, [name, "unknown", {"g"}]}
 	}
 }
 
 test_what_has_no_mark_is_listed_apart if {
-	report := audit.report with input as fixture.unseen(fixture.balanced)
-	{resource.id | some resource in report.unattributed} == {"net", "router", "nodes"}
+	report := audit.report with input as fixture.add(fixture.unseen(fixture.balanced), "openstack.security_groups", [fixture.group("g", [])])
+	{resource.id | some resource in report.unattributed} == {"g"}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -22,9 +24,37 @@ func AuditRequest() Request {
 
 // Audit lists what clusters made in the session's project. The session's own cluster, if it has one, counts as a peer.
 func (s *Session) Audit(ctx context.Context) (*views.Audit, error) {
-	audit := &views.Audit{}
-	if err := s.With(withoutCluster(s.State, false)).Query(ctx, views.AuditQuery, nil, audit); err != nil {
+	audit, err := s.audit(ctx)
+	if err != nil {
 		return nil, err
+	}
+	wider, err := s.withNamesakes(ctx, audit.NamesOfIdle(), AuditRequest())
+	if err != nil || wider == s {
+		return audit, err
+	}
+	return wider.audit(ctx)
+}
+
+func (s *Session) audit(ctx context.Context) (_ *views.Audit, err error) {
+	options, project := AuditRequest().Rules, s.With(withoutCluster(s.State))
+	options.Cleanup = s.projectSettings()
+	if project.Engine, err = s.Engine.With(s.Target.EngineOptions(options, config.Cluster{})); err != nil {
+		return nil, err
+	}
+	var answer struct {
+		views.Audit
+		Owners []struct {
+			views.Owner
+			Command command.Command `json:"command"`
+		} `json:"owners"`
+	}
+	if err := project.Query(ctx, views.AuditQuery, nil, &answer); err != nil {
+		return nil, err
+	}
+	audit := &answer.Audit
+	audit.Owners = make([]views.Owner, len(answer.Owners))
+	for i, owner := range answer.Owners {
+		audit.Owners[i], audit.Owners[i].Command = owner.Owner, owner.Command
 	}
 	audit.Complete(s.State)
 	return audit, nil

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -49,61 +50,79 @@ func (d DeletedCluster) Validate(name string, claims []string) error {
 	return nil
 }
 
-// identify finds the cluster's name and network.
-func (c *cleanup) identify(s *Session) (err error) {
-	facts, network := map[string]policy.Fact{}, c.Network
+// identify finds the cluster's name, UID and network. It returns the names that the cluster's context may have.
+func (c *cleanup) identify(ctx context.Context, s *Session) (known []string, err error) {
+	c.facts = map[string]policy.Fact{}
+	given := c.Network
 	if c.CAPICluster != "" {
-		namespace, given, _ := strings.Cut(c.CAPICluster, "/")
-		name, recorded, err := findClusterAPI(s.State, namespace, given)
+		namespace, object, _ := strings.Cut(c.CAPICluster, "/")
+		name, recorded, err := findClusterAPI(s.State, namespace, object)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if network == "" && !c.NetworkGone {
-			if recorded == "" {
-				return fmt.Errorf("the OpenStackCluster of %s has no status.network; give --network, or --no-network if it has none", c.CAPICluster)
+		if given == "" && !c.NetworkGone {
+			if given = recorded; recorded == "" {
+				return nil, fmt.Errorf("the OpenStackCluster of %s has no status.network; give --network, or --no-network if it has none", c.CAPICluster)
 			}
-			network = recorded
 		}
-		c.settings.ClusterAPINames = []string{name, namespace + "-" + name}
-		if s.Target.Facts.Name == "" {
-			facts["name"] = textFact(name, "--capi-cluster")
+		c.settings.ClusterAPINames, c.facts["name"] = []string{name, namespace + "-" + name}, textFact(name, "--capi-cluster")
+	}
+	var network shapes.Network
+	if given != "" {
+		if network, err = findNetwork(s.State, given); err != nil {
+			return nil, err
 		}
+	}
+	c.settings.NetworkID = network.ID
+	if c.CAPICluster != "" {
+		if err := c.learnFromNetwork(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	if s.Target.Facts.Name != "" {
+		delete(c.facts, "name")
 	}
 	if c.UID != "" {
-		facts["uid"] = textFact(strings.ToLower(strings.TrimPrefix(c.UID, "kube_cluster_id_")), "--cluster-uid")
+		c.facts["uid"] = textFact(strings.ToLower(strings.TrimPrefix(c.UID, "kube_cluster_id_")), "--cluster-uid")
 	}
-	if network != "" {
-		if c.settings.NetworkID, err = findNetwork(s.State, network); err != nil {
-			return err
-		}
+	return append([]string{s.Target.Facts.Name, network.Name}, c.settings.ClusterAPINames...), nil
+}
+
+// learnFromNetwork takes the controller's name and the cluster's UID from the network that Cluster API made for the cluster.
+func (c *cleanup) learnFromNetwork(ctx context.Context, s *Session) error {
+	var shown map[string]string
+	if err := s.With(withoutCluster(s.State)).Query(ctx, cleanupView+".left_on", c.settings.NetworkID, &shown); err != nil {
+		return fmt.Errorf("cannot tell what the cluster's controller was called: %w", err)
 	}
-	c.settings.SnapshotCluster, c.facts = s.State.Cluster, facts
+	for fact, value := range shown {
+		c.facts[fact] = textFact(value, "what the cluster left on its network")
+	}
 	return nil
 }
 
-// findNetwork returns the ID of the one network with this ID or name.
-func findNetwork(state *snapshot.Snapshot, nameOrID string) (string, error) {
+// findNetwork returns the one network with this ID or name.
+func findNetwork(state *snapshot.Snapshot, nameOrID string) (found shapes.Network, err error) {
 	all, err := snapshot.List[shapes.Network](state, networks)
 	if err != nil {
-		return "", err
+		return found, err
 	}
 	var ids, known []string
 	for _, network := range all {
 		if network.ID == nameOrID {
-			return network.ID, nil
+			return network, nil
 		}
 		if known = append(known, network.Name); network.Name == nameOrID {
-			ids = append(ids, network.ID)
+			found, ids = network, append(ids, network.ID)
 		}
 	}
 	switch len(ids) {
 	case 0:
 		advice := names.Suggest(nameOrID, known, "check --os-cloud and --os-region-name, or give --no-network if it is already deleted")
-		return "", fmt.Errorf("project %s has no network %q; %s", cmp.Or(state.Cloud.ProjectName, state.Cloud.ProjectID), nameOrID, advice)
+		return found, fmt.Errorf("project %s has no network %q; %s", cmp.Or(state.Cloud.ProjectName, state.Cloud.ProjectID), nameOrID, advice)
 	case 1:
-		return ids[0], nil
+		return found, nil
 	}
-	return "", fmt.Errorf("%d networks are called %q; give --network one of their IDs: %s", len(ids), nameOrID, strings.Join(ids, ", "))
+	return found, fmt.Errorf("%d networks are called %q; give --network one of their IDs: %s", len(ids), nameOrID, strings.Join(ids, ", "))
 }
 
 // clusterObject is what is read of a Cluster and of an OpenStackCluster, in every served version.

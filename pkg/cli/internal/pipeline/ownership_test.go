@@ -15,6 +15,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
 
 var (
@@ -23,13 +24,16 @@ var (
 )
 
 // In each project, one cluster runs reconcile, or has cleanup run on it if it is deleted.
-// Then its operator makes one mistake. Every gate is open throughout.
+// Then its operator makes one mistake, a rule asks for every verb on every resource, and audit's commands are run. Every gate is open throughout.
 func TestRandomProjectsLoseOnlyTheirLeftovers(t *testing.T) {
 	// Leaving out the rules that neither remove nor tag keeps the test quick.
 	on := config.Rule{Enabled: new(true), Fix: new(true)}
 	runner := pipeline.NewRunner(pipeline.Options{Config: &config.Config{Rules: map[string]config.Rule{
 		"*/*": {Enabled: new(false)}, "loadbalancers/orphaned": on, "loadbalancers/untagged": on, "loadbalancers/dangling-id": on,
 		"leftovers/floating-ip": on, "leftovers/security-group": on, "leftovers/port": on, "leftovers/volume": on, "routes/stale-route": on,
+	}}})
+	greedy := pipeline.NewRunner(pipeline.Options{Policies: []string{greedyPolicy}, Config: &config.Config{Rules: map[string]config.Rule{
+		"*/*": {Enabled: new(false)}, "careless/greedy": on,
 	}}})
 	done := map[string]int{}
 	for n := range *randomProjects {
@@ -42,6 +46,8 @@ func TestRandomProjectsLoseOnlyTheirLeftovers(t *testing.T) {
 			run.cleanup()
 		}
 		run.makeMistake()
+		run.beGreedy(greedy)
+		run.followAudit()
 	}
 	t.Log(done)
 	// The fewest of each in 100 projects.
@@ -50,6 +56,7 @@ func TestRandomProjectsLoseOnlyTheirLeftovers(t *testing.T) {
 		"reconcile security-group.delete": 3, "reconcile volume.delete": 2, "reconcile router.remove-route": 15,
 		"cleanup loadbalancer.delete": 20, "cleanup floating-ip.delete": 10, "cleanup security-group.delete": 10,
 		"cleanup volume.delete": 2, "cleanup router.remove-route": 30, "refused after a mistake": 8, "held after a mistake": 10,
+		"audit dead": 20, "audit loadbalancer.delete": 20, "greedy held": 1000, "greedy port.add-address-pair": 30, "greedy loadbalancer.delete": 5,
 	} {
 		if uint64(done[what])*100 < least**randomProjects { //nolint:gosec // a count is not negative
 			t.Errorf("%q happened %d times, which proves little", what, done[what])
@@ -115,7 +122,9 @@ func (r trial) cleanup() {
 	}
 	repair := r.clean(r.cluster.facts(), deleted)
 	if repair.Refusal == "" {
-		r.judge(repair.Plan, deleted.UID != "" || !r.cluster.tags)
+		// While a resource with its name is younger than the grace period, the cluster is not known to be deleted.
+		starting := slices.ContainsFunc(r.tenants, func(other *tenant) bool { return other.starting && other.name == r.cluster.name })
+		r.judge(repair.Plan, !starting && (deleted.UID != "" || !r.cluster.tags))
 		return
 	}
 	hasRivalName := slices.ContainsFunc(r.tenants, func(other *tenant) bool { return other.alive && other.name == r.cluster.name })
@@ -146,7 +155,8 @@ func (r trial) judge(built *plan.Plan, thorough bool) {
 		}
 		planned[step.Target.ID] = planned[step.Target.ID] || strings.HasSuffix(step.Verb, ".delete")
 	}
-	if r.mistake != "" && len(built.Held) > 0 {
+	// A leftover that is not proven to be ours has a finding and no action.
+	if r.mistake != "" && (len(built.Held) > 0 || slices.ContainsFunc(built.Remaining, staysForLackOfProof)) {
 		r.done["held after a mistake"]++
 	}
 	// A peer's Service that has no annotation yet may be about to use anything of its name.
@@ -163,6 +173,10 @@ func (r trial) judge(built *plan.Plan, thorough bool) {
 			r.Errorf("%s: %s misses %s, which is %+v; skipped: %v; held: %v", r.label, built.Command, id, known, built.Skipped, built.Held)
 		}
 	}
+}
+
+func staysForLackOfProof(finding policy.Finding) bool {
+	return strings.HasPrefix(finding.Advice, "It stays")
 }
 
 // harm says what is wrong with a step, and is empty for a harmless one.

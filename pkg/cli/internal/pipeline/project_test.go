@@ -37,6 +37,8 @@ type tenant struct {
 	groups, tags      bool
 	// controller says that the cloud controller can be seen from the cluster.
 	controller, searching bool
+	// starting says that something with its name is younger than the grace period.
+	starting bool
 
 	addresses, nodePorts, servers             []string
 	nodes, services, ingress, volumes, copies []object
@@ -61,6 +63,8 @@ type project struct {
 	tenants []*tenant
 	cloud   map[string][]object
 	encoded map[string][]json.RawMessage
+	// users gives the clusters that depend on a router, a port or a part of a load balancer, by its ID.
+	users map[string][]*tenant
 	// truths is keyed by ID, and for a route by its router's ID and its destination.
 	truths map[string]*truth
 	serial int
@@ -97,6 +101,10 @@ func (p *project) id() string {
 
 func (p *project) add(list string, fields object) object {
 	made := object{"id": p.id(), "name": "", "description": "", "project_id": "project", "created_at": p.ago(9 * day), "updated_at": nil}
+	// So that there is something to enable.
+	if slices.Contains([]string{"ports", "routers", "loadbalancers", "listeners", "pools", "members"}, list) && p.serial%3 == 0 {
+		made["admin_state_up"] = false
+	}
 	for key, value := range fields {
 		made[key] = value
 	}
@@ -106,6 +114,20 @@ func (p *project) add(list string, fields object) object {
 
 func (p *project) find(list, id string) object {
 	return p.cloud[list][slices.IndexFunc(p.cloud[list], func(o object) bool { return o["id"] == id })]
+}
+
+func (p *project) use(id any, t *tenant) {
+	if p.users == nil {
+		p.users = map[string][]*tenant{}
+	}
+	p.users[id.(string)] = append(p.users[id.(string)], t)
+}
+
+// isYoung mostly gives young resources to clusters that are alive.
+func (p *project) isYoung(t *tenant) bool {
+	young := t.alive || p.chance(15)
+	t.starting = t.starting || young
+	return young
 }
 
 func (p *project) addTenant() {
@@ -130,6 +152,7 @@ func (p *project) addTenant() {
 		t.router = p.add("routers", object{"routes": []object{}})["id"].(string)
 		p.addPort(t, t.prefix+"1", object{"device_id": t.router, "device_owner": "network:router_interface"})
 	}
+	p.use(t.router, t)
 	for i := range 2 {
 		p.addNode(t, fmt.Sprint(t.prefix, first+i), strings.Replace(t.podRange, "0.0/16", fmt.Sprint(i, ".0/24"), 1))
 	}
@@ -176,7 +199,7 @@ func (p *project) addVolumes(t *tenant) {
 		p.find("servers", t.servers[0])["name"], t.nodes[0]["metadata"].(object)["name"] = name, name
 	}
 	for _, story := range []string{"detached", "orphan", "restored from a backup", "with a user's snapshot", "with a snapshot in use", "young"} {
-		if p.chance(45) {
+		if p.chance(45) && (story != "young" || p.isYoung(t)) {
 			p.addVolume(t, story)
 		}
 	}
@@ -218,6 +241,9 @@ func (p *project) addPort(t *tenant, address string, fields object) string {
 	for key, value := range fields {
 		port[key] = value
 	}
+	if fields["device_owner"] != "network:router_interface" {
+		p.use(port["id"], t)
+	}
 	return port["id"].(string)
 }
 
@@ -243,8 +269,10 @@ func (p *project) setMembers(lb object, t *tenant, addresses []string, nodePort 
 	for _, address := range addresses {
 		member := p.add("members", object{"pool_id": pool["id"], "subnet_id": t.subnet(), "address": address, "protocol_port": nodePort})
 		links = append(links, object{"id": member["id"]})
+		p.use(member["id"], t)
 	}
 	pool["members"] = links
+	p.use(pool["id"], t)
 }
 
 func (p *project) addFloatingIP(lb object, description string, known *truth) object {
@@ -268,7 +296,7 @@ func (p *project) serve(t *tenant, name string, annotations object, age time.Dur
 	id := p.add("security_groups", object{
 		"name":                 "lb-sg-" + uid + "-default-" + name,
 		"description":          "Security Group for default/" + name + " Service LoadBalancer in cluster " + t.name,
-		"security_group_rules": []object{{"direction": "ingress", "port_range_min": nodePort, "remote_ip_prefix": t.prefix + "0/24"}},
+		"security_group_rules": []object{{"id": "rule", "direction": "ingress", "port_range_min": nodePort, "remote_ip_prefix": t.prefix + "0/24"}},
 	})["id"].(string)
 	garbage := !t.alive || gone
 	p.truths[id] = &truth{story: "group", owners: []*tenant{t}, garbage: garbage, plain: garbage && t.running(), anonymous: !t.running()}
@@ -294,6 +322,9 @@ func (p *project) addService(t *tenant, name string) {
 	}
 
 	story := []string{"in use", "in use", "in use", "orphan", "orphan of replaced nodes", "shared", "young", "pending", "unannotated", "ingress"}[p.IntN(10)]
+	if story == "young" && !p.isYoung(t) {
+		story = "in use"
+	}
 	gone := strings.HasPrefix(story, "orphan")
 	known := &truth{story: story, owners: []*tenant{t}, garbage: (!t.alive || gone) && story != "young" && story != "pending"}
 	known.plain, known.anonymous = true, !t.tags && (!t.running() || story == "orphan of replaced nodes")

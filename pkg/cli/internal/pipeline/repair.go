@@ -38,7 +38,7 @@ func (o RepairOptions) Request() Request {
 }
 
 func planSources(engine *policy.Engine) []string {
-	return slices.Concat(engine.Unfiltered().Sources(), plan.Sources)
+	return slices.Concat(engine.Unfiltered().Sources(policy.ProofQuery), plan.Sources)
 }
 
 // Repair is a plan for a session's target, and the way to apply it.

@@ -38,6 +38,9 @@ type Target struct {
 	Flags []command.Argument
 
 	Progress Progress
+
+	// project is set by Runner.ReadProjectAlone.
+	project projectSettings
 }
 
 // Progress tells a caller what a session is doing. Either function may be nil.
@@ -80,18 +83,6 @@ func (t Target) Context() string {
 		return ""
 	}
 	return collect.ContextName(t.Connect.Kube)
-}
-
-// ReadProjectAlone makes the target the project alone. A cluster that the user named may be hibernated, and not deleted,
-// so it becomes a peer and keeps what it uses. Its context is returned, unless it was named as a peer too.
-func (t *Target) ReadProjectAlone() (kubeContext string) {
-	t.Connect.CloudOnly = true
-	kube := t.Connect.Kube
-	if kube == nil || kube.Context == nil || *kube.Context == "" || slices.Contains(t.Connect.PeerContexts, *kube.Context) {
-		return ""
-	}
-	t.Connect.PeerContexts = append(slices.Clone(t.Connect.PeerContexts), *kube.Context)
-	return *kube.Context
 }
 
 // EngineOptions adds what the user, and the given part of the config, say about the target to a choice of rules.

@@ -20,8 +20,8 @@ var (
 )
 
 // withoutCluster returns a copy whose own cluster has nothing. The cluster of a saved snapshot becomes a peer, so that
-// what it uses stays safe. Cluster API's objects stay if they are known, or if keepClusterAPI wants to hear that they are not.
-func withoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Snapshot {
+// what it uses stays safe. Cluster API's objects stay as they are if a cluster was asked for them.
+func withoutCluster(state *snapshot.Snapshot) *snapshot.Snapshot {
 	view := state.Clone()
 	view.Cluster = snapshot.Cluster{}
 	if state.Cluster != view.Cluster {
@@ -32,7 +32,7 @@ func withoutCluster(state *snapshot.Snapshot, keepClusterAPI bool) *snapshot.Sna
 		case !strings.HasPrefix(source, "kubernetes."):
 		case slices.Contains(emptySources, source):
 			view.Set(source, nil)
-		case !slices.Contains(clusterAPISources, source) || !keepClusterAPI && !state.Source(source).State.Known():
+		case !slices.Contains(clusterAPISources, source) || state.Source(source).State == snapshot.NotCollected:
 			view.SetMissing(source, snapshot.Absent, "the cluster no longer exists")
 		}
 	}

@@ -184,13 +184,13 @@ func (c *Client) ClockOffsets() map[string]time.Duration {
 	return offsets
 }
 
-// Now returns the time on the clock of the service that is furthest behind.
+// Now returns the time on the clock of the service that is furthest ahead, so that one slow clock cannot shorten a quarantine.
 func (c *Client) Now() time.Time {
 	offsets := slices.Collect(maps.Values(c.ClockOffsets()))
 	if len(offsets) == 0 {
 		return time.Now()
 	}
-	return time.Now().Add(slices.Min(offsets))
+	return time.Now().Add(slices.Max(offsets))
 }
 
 // Request is one call to a service.

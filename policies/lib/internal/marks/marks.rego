@@ -7,12 +7,13 @@ import data.lib.installers
 import data.lib.loadbalancers
 import data.lib.volumes
 
-# The mark on an OpenStack resource, as {"cluster", "made_by"}. Undefined if it has none that names a cluster.
-of(kind, resource) := {"cluster": cluster, "made_by": made_by} if {
+# The mark on an OpenStack resource, as {"cluster", "made_by", "by_installer"}. Undefined if it has none that names a cluster.
+# An installer works before a cluster has nodes, and the other makers only afterwards.
+of(kind, resource) := {"cluster": cluster, "made_by": made_by, "by_installer": made_by == cluster_api} if {
 	[cluster, made_by] := _controllers_mark(resource)
 	cluster != ""
 } else := min(found) if {
-	found := {{"cluster": match[1], "made_by": entry.title} |
+	found := {{"cluster": match[1], "made_by": entry.title, "by_installer": true} |
 		some entry in _installers_patterns
 		kind in object.get(entry, "kinds", [kind])
 		some text in _texts(resource)

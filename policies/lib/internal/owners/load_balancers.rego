@@ -1,14 +1,10 @@
-# METADATA
-# custom:
-#   optional: [kubernetes.ingresses]
 package lib.internal.owners
 
 import data.lib.loadbalancers
-import data.lib.settings
 
-# How this package works
+# Whose a load balancer is, as `lib.ownership` shows it.
 #
-# The files named from_*.rego each add observations to the set `_observations`. One observation is
+# The files named load_balancers_by_*.rego each add observations to the set `_observations`. One observation is
 #
 #   {"id": LOAD_BALANCER_ID, "side": SIDE, "ground": GROUND, "text": "a phrase for the user"}
 #
@@ -37,7 +33,7 @@ evidence := {id: found |
 	some id, result in verdict
 	found := {
 		"verdict": result,
-		"for": (_texts(id, "for") | {"you claimed it with --claim" | id in settings.claims}),
+		"for": (_texts(id, "for") | {"you claimed it with --claim" | claimed(id)}),
 		"against": (_texts(id, "against") | {text | result == "foreign"; some text in _texts(id, "elsewhere")}),
 		"doubts": {text | result != "foreign"; some text in _texts(id, "doubt")},
 	}
@@ -59,7 +55,7 @@ _verdict(id) := "contested" if {
 	count(grounds(id, "for")) > 0
 	count(grounds(id, "doubt")) == 0
 } else := "ours" if {
-	id in settings.claims
+	claimed(id)
 	claimable(id)
 } else := "foreign" if {
 	count(grounds(id, "for")) == 0

@@ -1,16 +1,18 @@
 package lib.internal.owners
 
 import data.lib.formats
+import data.lib.internal.owners.clusters
 import data.lib.internal.teardown
 import data.lib.loadbalancers
 import data.lib.members
 
 # Observations that only `cleanup` makes. It cannot ask the cluster, so it looks for signs that the cluster still runs.
 
-# If a running cluster's controller has stopped, its load balancers have only deleted members too. One server may be a bastion.
+# If a running cluster's controller has stopped, its load balancers have only deleted members too. One server can be a whole cluster.
 _observations contains _observation(id, "doubt", "network", text) if {
-	count(teardown.unexplained) > 1
-	text := $"servers that may be a running cluster's nodes are on the network ({members.label(teardown.unexplained)})"
+	unexplained := clusters.unexplained_servers(teardown.cluster)
+	count(unexplained) > 0
+	text := $"servers that may be a running cluster's nodes are on the network ({members.label(unexplained)})"
 	some id in named
 }
 

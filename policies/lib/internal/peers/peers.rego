@@ -5,16 +5,15 @@ package lib.internal.peers
 import data.lib.members
 import data.lib.nodes
 import data.lib.services
-import data.lib.settings
 
-# Every peer. In `cleanup`, the cluster of a saved snapshot is a peer too, unless it is the cluster to clean up.
-others := [peer | some peer in input.peers; not _is_cleanup_target(peer)]
+# The peers, without this cluster itself under another address or user.
+separate := [peer | some peer in input.peers; not _is_this_cluster(peer)]
 
 # The UIDs of the peers.
-uids := {peer.cluster.uid | some peer in others}
+uids := {peer.cluster.uid | some peer in input.peers}
 
 # The IDs of the servers of all peers' Nodes.
-servers := {server | some peer in others; some server in servers_of(peer)}
+servers := {server | some peer in input.peers; some server in servers_of(peer)}
 
 # The IDs of the servers of one peer's Nodes.
 servers_of(peer) := {server | some node in peer.kubernetes.nodes; some server in _servers_of_node(node)}
@@ -22,7 +21,7 @@ servers_of(peer) := {server | some node in peer.kubernetes.nodes; some server in
 # Every peer's Services of type LoadBalancer, each as {"peer", "key", "uid", "id", "object"}.
 # The id is that of the load balancer in the Service's annotation, or "".
 load_balancer_services := [entry |
-	some peer in others
+	some peer in input.peers
 	some service in peer.kubernetes.services
 	service.spec.type == "LoadBalancer"
 	entry := {
@@ -34,13 +33,13 @@ load_balancer_services := [entry |
 
 # Every peer's Ingresses, each as {"peer", "key", "object"}.
 ingresses := [{"peer": peer.cluster.context, "key": services.key(ingress), "object": ingress} |
-	some peer in others
+	some peer in input.peers
 	some ingress in peer.kubernetes.ingresses
 ]
 
 # A phrase for each peer whose source, such as "kubernetes.services", could not be read.
 problems(source) := {$"{source} of peer {peer.cluster.context} is {state}" |
-	some peer in others
+	some peer in input.peers
 	state := object.get(peer.sources, [source, "state"], "not-collected")
 	not state in {"complete", "absent"}
 }
@@ -59,13 +58,13 @@ _has_name_or_uuid(node, server) if lower(node.status.nodeInfo.systemUUID) == ser
 
 _has_name_or_uuid(node, server) if lower(members.label({server})) == node.metadata.name
 
-_is_cleanup_target(peer) if {
-	peer.cluster == data.user.cleanup.snapshot_cluster
-	not settings.cluster.uid
-	count(servers_of(peer) & members.residents[data.user.cleanup.network_id]) > 0
+_is_this_cluster(peer) if {
+	peer.cluster.uid != ""
+	peer.cluster.uid == input.cluster.uid
 }
 
-_is_cleanup_target(peer) if {
-	peer.cluster == data.user.cleanup.snapshot_cluster
-	peer.cluster.uid == settings.cluster.uid.value
+# A peer's user may be unable to read the cluster's UID.
+_is_this_cluster(peer) if {
+	some node in peer.kubernetes.nodes
+	node.metadata.uid == nodes.by_name[node.metadata.name].metadata.uid
 }

@@ -1,7 +1,7 @@
 # METADATA
 # title: No deleted cluster has left load balancers in the project
 # description: >-
-#   Finds another cluster's load balancers whose members are all gone.
+#   Finds load balancers whose members are all gone, of another cluster that audit calls dead.
 # custom:
 #   severity: info
 #   requires: [openstack.loadbalancers]
@@ -14,41 +14,35 @@
 package rules.leftovers.abandoned_cluster
 
 import data.lib.cloud
-import data.lib.internal.leftovers
-import data.lib.internal.shell
-import data.lib.lifecycle
+import data.lib.internal.owners
+import data.lib.internal.owners.clusters
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.ownership
+import data.lib.suggest
 
 findings contains finding if {
-	some place in ({entry.place | some entry in _dead} - _with_running_members)
-	ids := {entry.id | some entry in _dead; entry.place == place}
-	[cluster, network] := place
+	some place, ids in _abandoned
+	cluster := clusters.found_on(place.name, place.network)
+	clusters.life(cluster).state == "dead"
 
 	finding := {
-		"subject": cloud.ref("Network", cloud.networks[network]),
-		"key": cluster,
+		"subject": cloud.ref("Network", cloud.networks[cluster.network]),
+		"key": cluster.name,
 		"cause": "A deleted cluster seems to have left load balancers",
-		"message": $"cluster {cluster} has {_count(ids)} here whose members are all gone",
-		"evidence": {"cluster_name": cluster, "load_balancers": [loadbalancers.ref(id) | some id in ids]},
-		"advice": $"kubectl openstack cleanup --cluster-name {shell.word(cluster)} --network {network}",
+		"message": $"cluster {cluster.name} has {_count(ids)} here whose members are all gone",
+		"evidence": {"cluster_name": cluster.name, "load_balancers": [loadbalancers.ref(id) | some id in ids]},
+		"advice": suggest.command("To see what can be removed, run:", clusters.cleanup_command(cluster)),
 	}
 }
 
-_dead := [{"id": id, "place": [origin.cluster, network]} |
+_abandoned[{"name": origin.cluster, "network": network}] contains id if {
 	some id, origin in loadbalancers.origin
 	ownership.verdict[id] == "foreign"
-	not id in leftovers.orphans
+	not id in owners.orphans
 	count(ownership.grounds(id, "against") - {"tag"}) == 0
-	not lifecycle.recent(loadbalancers.by_id[id].created_at)
 	count(members.dead_on[id]) == 1
 	some network in members.dead_on[id]
-]
-
-_with_running_members := {[origin.cluster, loadbalancers.by_id[id].vip_network_id] |
-	some id, origin in loadbalancers.origin
-	count(members.live[id]) > 0
 }
 
 _count(ids) := "a load balancer" if {

@@ -17,12 +17,12 @@ package rules.leftovers.cluster_api
 
 import data.lib.cloud
 import data.lib.formats
-import data.lib.internal.leftovers
+import data.lib.internal.owners
+import data.lib.internal.owners.clusters
+import data.lib.internal.owners.uses
 import data.lib.internal.teardown
 import data.lib.lifecycle
-import data.lib.members
 import data.lib.reach
-import data.lib.settings
 
 findings contains finding if {
 	some id, group in _groups
@@ -31,62 +31,47 @@ findings contains finding if {
 		"subject": cloud.ref("SecurityGroup", group),
 		"cause": "A security group that Cluster API made is unused",
 		"message": $"Cluster API made it for cluster {formats.cluster_api_group(group)}, and no port has it",
-		"evidence": {"network_description": teardown.cluster_api_names_of_network, "claimed": id in settings.claims},
+		"evidence": {"network_description": teardown.cluster.network_names, "claimed": owners.claimed(id)},
 	})
 }
 
 findings contains finding if {
-	some address in input.openstack.floatingips
+	some id, address in uses.floating_ips
 	cluster := formats.cluster_api(address.description)
-	_is_the_deleted_cluster(cluster, address.id)
-	leftovers.unused_address(address)
+	_may_be_the_cluster(cluster, id)
+	not cluster in clusters.recorded_names
+	not clusters.marked_servers[cluster]
+	uses.unused_address(address)
+	not lifecycle.recent(address.created_at)
 
 	finding := object.union(_address_fix(address), {
 		"subject": cloud.ref("FloatingIP", address),
 		"cause": "A floating IP that Cluster API made is unused",
 		"message": $"Cluster API made it for cluster {cluster}, and it is attached to nothing",
-		"evidence": {"description": address.description, "claimed": address.id in settings.claims},
+		"evidence": {"description": address.description, "claimed": owners.claimed(id)},
 	})
 }
 
 _groups := {id: group |
 	some id, group in cloud.groups
-	_is_the_deleted_cluster(formats.cluster_api_group(group), id)
+	_may_be_the_cluster(formats.cluster_api_group(group), id)
 	not lifecycle.recent(group.created_at)
-	{port.id | some port in reach.members[id]} - leftovers.ports == set()
+	not owners.group_use(id)
 }
 
-_is_the_deleted_cluster(name, id) if {
-	teardown.fits_name(name)
-	_fits_network(name, id)
-	not name in _existing_clusters
-	not name in _clusters_with_servers
+_may_be_the_cluster(name, _) if name in teardown.cluster.names
+
+_may_be_the_cluster(name, _) if {
+	clusters.fits(name, teardown.cluster.name)
+	count(teardown.cluster.network_names) == 0
 }
 
-_fits_network(name, _) if name in teardown.cluster_api_names
-
-_fits_network(_, _) if count(teardown.cluster_api_names_of_network) == 0
-
-_fits_network(_, id) if id in settings.claims
-
-_existing_clusters := {$"{resource.metadata.namespace}-{name}" |
-	some resource in input.kubernetes.openstackclusters
-	name := object.get(resource.metadata, ["labels", "cluster.x-k8s.io/cluster-name"], resource.metadata.name)
+_may_be_the_cluster(name, id) if {
+	clusters.fits(name, teardown.cluster.name)
+	owners.claimed(id)
 }
 
-# A running cluster's bastion group is often on no port.
-_clusters_with_servers := {name |
-	some id, group in cloud.groups
-	name := formats.cluster_api_group(group)
-	some port in reach.members[id]
-	members.port_server[port.id]
-}
-
-_deletable := {id | some id, group in _groups; _proven(group)}
-
-_proven(group) if group.id in settings.claims
-
-_proven(group) if formats.cluster_api_group(group) in teardown.cluster_api_names_of_network
+_deletable := {id | some id, _ in _groups; not owners.why_keep(owners.group(id))}
 
 # The groups name each other in their rules, and a group is deleted only when no other group's rule names it.
 _group_fix(group) := {"advice": "Delete it.", "actions": array.concat(removals, [deletion])} if {
@@ -108,11 +93,11 @@ _rule_removal(group, rule) := {
 }
 
 _address_fix(address) := {
-	"advice": "You cannot get a released address back.",
-	"actions": [{"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address)}],
-} if {
-	address.id in settings.claims
-} else := {
 	"severity": "info",
 	"advice": $"An API server's address is often kept on purpose. To release it, pass --claim {address.id} --allow release-ips.",
+} if {
+	owners.why_keep(owners.floating_ip(address.id))
+} else := {
+	"advice": "You cannot get a released address back.",
+	"actions": [{"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address)}],
 }

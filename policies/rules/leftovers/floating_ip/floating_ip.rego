@@ -19,9 +19,11 @@ package rules.leftovers.floating_ip
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.leftovers
+import data.lib.internal.owners
+import data.lib.internal.owners.uses
 import data.lib.internal.peers
+import data.lib.lifecycle
 import data.lib.ownership
-import data.lib.settings
 import data.lib.sources
 
 findings contains finding if {
@@ -34,7 +36,7 @@ findings contains finding if {
 		"subject": cloud.ref("FloatingIP", address),
 		"cause": "A floating IP that a controller made is unused",
 		"message": $"a controller made it for {origin.key}, and it is attached to nothing; it may have been kept on purpose",
-		"evidence": {"description": address.description, "port_id": null, "claimed": address.id in settings.claims},
+		"evidence": {"description": address.description, "port_id": null, "claimed": owners.claimed(address.id)},
 	})
 }
 
@@ -53,7 +55,8 @@ skipped contains $"a Service or Ingress may want an unused floating IP, but {pro
 _unused := [address |
 	some address in input.openstack.floatingips
 	formats.description(address.description)
-	leftovers.unused_address(address)
+	uses.unused_address(address)
+	not lifecycle.recent(address.created_at)
 ]
 
 _problems(origin) := peers.problems("kubernetes.services") | {problem |
@@ -67,9 +70,7 @@ _ingress_problems := peers.problems("kubernetes.ingresses") | {sources.problem("
 
 _in_doubt(origin) if count(_problems(origin)) > 0
 
-_fix(address) := {
-	"advice": "You cannot get a released address back.",
-	"actions": [{"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address)}],
-} if {
-	address.id in settings.claims
-} else := {"advice": $"If it is this cluster's and nobody wants it, release it with --claim {address.id}."}
+_fix(address) := leftovers.fix(
+	owners.floating_ip(address.id), "You cannot get a released address back.",
+	[{"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address)}],
+)

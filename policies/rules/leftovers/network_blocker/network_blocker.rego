@@ -16,19 +16,21 @@ package rules.leftovers.network_blocker
 import data.lib.cloud
 import data.lib.formats
 import data.lib.installers
-import data.lib.internal.leftovers
 import data.lib.internal.owners
+import data.lib.internal.owners.clusters
+import data.lib.internal.owners.uses
 import data.lib.internal.peers
 import data.lib.internal.teardown
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.ownership
 import data.lib.reach
+import data.lib.suggest
 
 not_applicable if not teardown.network
 
 findings contains _blocker(loadbalancers.ref(id), message, _advice(id), evidence) if {
-	some id in (_load_balancers - leftovers.removable)
+	some id in (_load_balancers - owners.removable)
 	evidence := ownership.evidence[id]
 	message := $"{_use_of_network(id)}, and {_whose(id)}"
 }
@@ -43,7 +45,7 @@ findings contains _blocker(subject, message, "Delete the server, or detach it fr
 findings contains _blocker(cloud.ref("Port", port), _port_owner(port), advice, evidence) if {
 	some port in _ports
 	not members.port_server[port.id]
-	advice := $"If nobody needs it: openstack port delete {port.id}"
+	advice := suggest.command("If nobody needs it, run:", ["openstack", "port", "delete", "--", port.id])
 	evidence := object.filter(port, ["description", "device_id", "device_owner", "fixed_ips", "project_id"])
 }
 
@@ -53,7 +55,10 @@ findings contains finding if {
 	port := [holder | some holder in reach.holders(teardown.network, route.nexthop); not holder.id in _accounted_for][0]
 
 	message := $"its route {route.destination} leads to {route.nexthop}, which port {cloud.label(port)} still holds"
-	advice := $"openstack router remove route {router.id} --route destination={route.destination},gateway={route.nexthop}"
+	advice := suggest.command("If nobody needs the route, run:", [
+		"openstack", "router", "remove", "route",
+		["--route", $"destination={route.destination},gateway={route.nexthop}"], "--", router.id,
+	])
 	finding := object.union(
 		_blocker(cloud.ref("Router", router), message, advice, route),
 		{"key": $"{route.destination} {route.nexthop}", "cause": "A route holds the router's interface on the network"},
@@ -94,7 +99,7 @@ _has_port_on_network(id) if {
 _whose(id) := $"Octavia is still working on it ({loadbalancers.by_id[id].provisioning_status})" if {
 	startswith(loadbalancers.by_id[id].provisioning_status, "PENDING_")
 } else := "it is younger than --grace" if {
-	id in leftovers.orphans
+	id in owners.orphans
 } else := "it is an API server's, which Cluster API deletes with its cluster" if {
 	formats.api_server(loadbalancers.by_id[id])
 } else := made if {
@@ -112,9 +117,9 @@ _whose(id) := $"Octavia is still working on it ({loadbalancers.by_id[id].provisi
 } else := "only its name says that it is this cluster's"
 
 _advice(id) := "Run cleanup again when the load balancer has stopped changing, or with a shorter --grace." if {
-	id in leftovers.orphans
+	id in owners.orphans
 } else := "Its cluster seems to be alive: delete its Service there." if {
-	leftovers.used_by_running_cluster(id)
+	owners.used_by_running_cluster(id)
 } else := $"If that was this cluster's UID, pass --cluster-uid {min(uids)}." if {
 	id in ownership.named
 	"tag" in ownership.grounds(id, "doubt")
@@ -132,7 +137,7 @@ _advice(id) := "Run cleanup again when the load balancer has stopped changing, o
 } else := "Ask its owner to remove the load balancer's members on this network."
 
 # A load balancer's ports are reported under its name, or are deleted with it.
-_accounted_for := leftovers.ports | {port.id | some found in loadbalancers.ports; some port in found}
+_accounted_for := owners.leftover_ports | {port.id | some found in loadbalancers.ports; some port in found}
 
 _ports := [port |
 	some port in teardown.ports
@@ -147,7 +152,7 @@ _removed_by_neutron := {"network:dhcp", "network:distributed", "network:floating
 _server_owner(server, port) := "is a peer's node" if {
 	server in peers.servers
 } else := "seems to be a node of this cluster" if {
-	server in _signs
+	server in clusters.linked_servers(teardown.cluster)
 } else := $"belongs to project {port.project_id}" if {
 	port.project_id != input.cloud.project_id
 } else := $"has the mark of {title}" if {
@@ -165,16 +170,14 @@ _server_ports := {server: ports |
 	ports := [entry[1] | some entry in _attached; entry[0] == server]
 }
 
-_signs := {sign.server | some sign in teardown.signs_of_life}
-
 _port_owner(port) := $"it belongs to project {port.project_id}" if {
 	port.project_id != input.cloud.project_id
 } else := "it is part of a trunk, which must be deleted first" if {
 	true in {is_object(object.get(port, "trunk_details", null)), port.device_owner == "trunk:subport"}
 } else := $"it is in use by {port.device_owner} {port.device_id}" if {
 	port.device_owner != ""
-} else := $"it reserves an address of the allowed address pair {min(leftovers.covering_pairs(port))}" if {
-	count(leftovers.covering_pairs(port)) > 0
+} else := $"it reserves an address of the allowed address pair {min(uses.covering_pairs(port))}" if {
+	count(uses.covering_pairs(port)) > 0
 } else := $"Cluster API made it for cluster {cluster}, but it is younger than --grace, in use, or another cluster's" if {
 	cluster := formats.cluster_api(port.description)
 } else := made if {

@@ -10,9 +10,10 @@ vip := object.union(fixture.port(7), {"id": "web-vip", "name": "ovn-lb-vip-web",
 test_fires_for_a_server if {
 	snapshot := fixture.add(gone, "openstack.ports", [fixture.port(8)])
 	found := rule.findings with input as snapshot with data.user as fixture.cleaning
-	count(found) == 1
 	fixture.planned(found) == set()
-	min(found).subject.id == "server-8"
+
+	# The server may be the cluster's only node, so the load balancer stays too.
+	{finding.subject.id | some finding in found} == {"server-8", "web"}
 }
 
 test_fires_for_a_users_load_balancer if {

@@ -16,11 +16,11 @@
 package rules.leftovers.port
 
 import data.lib.cloud
-import data.lib.internal.leftovers
+import data.lib.internal.owners
 import data.lib.machines
 
 findings contains finding if {
-	some id in leftovers.ports
+	some id in owners.leftover_ports
 	port := cloud.ports[id]
 	addresses := [fixed.ip_address | some fixed in port.fixed_ips]
 
@@ -33,7 +33,7 @@ findings contains finding if {
 }
 
 skipped contains $"a machine may want an unbound port, but {problem}" if {
-	some problem in leftovers.port_problems
+	some problem in owners.port_problems
 }
 
 _fix(_) := {"advice": "Nothing is changed while the cluster or one of its machines is paused."} if {

@@ -22,9 +22,10 @@ package rules.leftovers.volume
 
 import data.lib.cloud
 import data.lib.internal.leftovers
+import data.lib.internal.owners
+import data.lib.internal.owners.uses
 import data.lib.internal.peers
 import data.lib.lifecycle
-import data.lib.members
 import data.lib.settings
 import data.lib.sources
 import data.lib.volumes
@@ -39,7 +40,7 @@ findings contains finding if {
 		"subject": cloud.ref("Volume", volume),
 		"cause": "A CSI volume has no PersistentVolume",
 		"message": $"no PersistentVolume uses its {volume.size} GiB; it may have been retained on purpose",
-		"evidence": {"metadata": volume.metadata, "snapshots": [snapshot.id | some snapshot in leftovers.snapshots[volume.id]]},
+		"evidence": {"metadata": volume.metadata, "snapshots": [snapshot.id | some snapshot in uses.snapshots[volume.id]]},
 	})
 }
 
@@ -61,44 +62,27 @@ _may_have_unused if sources.unknown("openstack.volumes")
 _may_have_unused if count(_unused) > 0
 
 _unused := [volume |
-	some id, volume in volumes.by_id
+	some volume in volumes.by_id
 	volumes.csi_cluster(volume) == settings.cluster.csi_cluster_id.value
-	volume.status in {"available", "error"}
-	volume.attachments == []
-	count(volumes.nova_places(id)) == 0
-	not id in leftovers.used_volumes
+	volume.status != "deleting"
+	not uses.volume(volume)
 	not lifecycle.recent(volume.created_at)
-
-	# The mark with which users of the Cluster API janitor keep a volume.
-	not volume.metadata["janitor.capi.azimuth-cloud.com/keep"] == "true"
+	not owners.kept_by_janitor(volume)
 ]
 
-# The guard has the last word. These are the doubts that are worth showing in `check` too.
-_fix(volume) := {"advice": $"The volume stays, because {min(uses)}."} if {
-	uses := {leftovers.snapshot_use(snapshot.id) | some snapshot in leftovers.snapshots[volume.id]}
-	count(uses) > 0
-} else := {"advice": $"Many clusters have this CSI cluster ID. If the volume is ours, pass --claim {volume.id}."} if {
-	volumes.csi_cluster(volume) in volumes.default_csi_clusters
-	not volume.id in settings.claims
-} else := {"advice": $"{others} may use this CSI cluster ID too. If the volume is ours, pass --claim {volume.id}."} if {
-	count(leftovers.other_csi_users) > 0
-	not volume.id in settings.claims
-	others := members.label(leftovers.other_csi_users)
-} else := {"advice": $"Its snapshot {cloud.label(young[0])} is younger than --grace, so someone may still want it."} if {
-	young := [snapshot | some snapshot in leftovers.snapshots[volume.id]; lifecycle.recent(snapshot.created_at)]
-	young != []
-} else := {
-	"advice": "Make sure that nobody needs the data. A deleted volume cannot be restored.",
-	"actions": array.concat(
-		[_deletion("volume-snapshot.delete", "VolumeSnapshot", snapshot) | some snapshot in leftovers.snapshots[volume.id]],
+_fix(volume) := leftovers.fix(
+	owners.volume(volume.id), "Make sure that nobody needs the data. A deleted volume cannot be restored.",
+	array.concat(
+		[_deletion("volume-snapshot.delete", "VolumeSnapshot", snapshot) | some snapshot in uses.snapshots[volume.id]],
 		[_deletion("volume.delete", "Volume", volume)],
 	),
-}
+)
 
 # Just before it writes, the verb refuses a resource that the CSI driver did not make, unless the user claimed it.
 _deletion(verb, kind, resource) := {"verb": verb, "target": cloud.ref(kind, resource), "params": {"claimed": true}} if {
 	not _made_by_driver(resource)
-	count({resource.id, object.get(resource, "volume_id", resource.id)} & settings.claims) > 0
+	some id in {resource.id, object.get(resource, "volume_id", resource.id)}
+	owners.claimed(id)
 } else := {"verb": verb, "target": cloud.ref(kind, resource)}
 
 _made_by_driver(resource) if {

@@ -9,7 +9,7 @@ csi(id) := {"cluster": {"csi_cluster_id": {"value": id, "origin": "--csi-cluster
 
 copied := fixture.add(unused, "openstack.volume_snapshots", [{
 	"id": "copy", "name": "", "volume_id": "volume-2",
-	"created_at": fixture.long_ago,
+	"created_at": fixture.long_ago, "metadata": fixture.volume(2, []).metadata,
 }])
 
 with_content(fields) := object.union(copied, {
@@ -85,12 +85,13 @@ test_quiet_when_a_driver_of_another_name_uses_it if {
 }
 
 test_no_action_while_a_namesake_lives_on_another_network if {
-	gone := fixture.replace_all(fixture.deleted(fixture.with_neighbour(fixture.healthy)), "openstack.volumes", [fixture.volume(2, [])])
-	user := object.union(fixture.cleaning, csi("csi-test"))
+	volume := object.union(fixture.volume(2, []), {"metadata": {"cinder.csi.openstack.org/cluster": "prod"}})
+	gone := fixture.replace_all(fixture.deleted(fixture.with_neighbour(fixture.balanced)), "openstack.volumes", [volume])
+	user := object.union(fixture.cleaning, csi("prod"))
 	alone := rule.findings with input as gone with data.user as user
 	fixture.planned(alone) == {"volume.delete volume-2"}
 
-	snapshot := fixture.with_load_balancer(gone, "web", {"vip_network_id": "other", "members": [["other-4", "10.0.2.19"]]})
+	snapshot := fixture.with_load_balancer(gone, "shop", {"vip_network_id": "other", "members": [["other-4", "10.0.2.19"]]})
 	found := rule.findings with input as snapshot with data.user as user
 	count(found) == 1
 	fixture.planned(found) == set()

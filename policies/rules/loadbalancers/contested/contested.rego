@@ -20,7 +20,6 @@ import data.lib.internal.owners
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
-import data.lib.settings
 import data.lib.suggest
 
 findings contains finding if {
@@ -96,21 +95,14 @@ _if_vip_is_intended(key, id) := concat("", [
 ])
 
 _fix(key, id) := {"advice": _separation(key, id)} if {
-	not _only_a_tag(id)
+	not owners.may_have_former_uid(id)
 } else := {"advice": "As --claim says, the tag is treated as this cluster's former UID, and is replaced.", "actions": actions} if {
-	id in settings.claims
+	owners.claimed(id)
 	actions := array.concat(
 		[_retag("add", id, ownership.tag) | not ownership.tag in loadbalancers.by_id[id].tags],
 		[_retag("remove", id, $"{formats.uid_prefix}{uid}") | some uid in _other_uids(id)],
 	)
 } else := {"advice": $"If this cluster was restored or rebuilt, and that UID was its own, pass --claim {id}."}
-
-_only_a_tag(id) if {
-	ownership.uid
-	id in ownership.named
-	ownership.grounds(id, "against") == {"tag"}
-	ownership.grounds(id, "doubt") - {"age"} == set()
-}
 
 _other_uids(id) := formats.cluster_uids(loadbalancers.by_id[id]) - {ownership.uid}
 

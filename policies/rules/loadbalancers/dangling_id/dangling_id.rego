@@ -14,7 +14,7 @@
 #     address.
 package rules.loadbalancers.dangling_id
 
-import data.lib.internal.guard
+import data.lib.internal.owners
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
@@ -56,7 +56,7 @@ findings contains finding if {
 
 skipped contains $"the load balancers of some Services were not found, but {reason}" if {
 	count(_unlisted) > 0
-	reason := guard.wrong_cloud
+	reason := owners.wrong_cloud
 }
 
 skipped contains $"load balancer {id} of Service {key} is not listed, and reading it gave {result}; {remedy}" if {
@@ -68,7 +68,7 @@ skipped contains $"load balancer {id} of Service {key} is not listed, and readin
 
 _may_be_wrong_cloud if {
 	count(_unlisted) > 0
-	guard.wrong_cloud
+	owners.wrong_cloud
 }
 
 _annotations := ["loadbalancer.openstack.org/load-balancer-id", "loadbalancer.openstack.org/load-balancer-address"]

@@ -18,18 +18,17 @@
 package rules.loadbalancers.orphaned
 
 import data.lib.cloud
-import data.lib.formats
-import data.lib.internal.leftovers
+import data.lib.internal.marks
 import data.lib.internal.owners
+import data.lib.internal.owners.uses
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.ownership
-import data.lib.settings
 import data.lib.sources
 
 findings contains finding if {
-	some id in leftovers.orphans
+	some id in owners.orphans
 	lb := loadbalancers.by_id[id]
 
 	finding := _when_old(lb, object.union(_fix(lb), {
@@ -44,7 +43,7 @@ findings contains finding if {
 findings contains finding if {
 	teardown.active
 	not teardown.network
-	some id in ((_old & ownership.named) - leftovers.orphans)
+	some id in ((_old & ownership.named) - owners.orphans)
 	ownership.verdict[id] == "unknown"
 
 	finding := {
@@ -83,11 +82,13 @@ _remedy(id) := $"if it is ours, pass --claim {id}" if {
 	owners.claimable(id)
 } else := "pass --peer-context for the cluster of those servers, or delete it by hand"
 
-_old := {id | some id in leftovers.unused; not lifecycle.recent(loadbalancers.by_id[id].created_at)}
+_old := {id | some id in uses.unused_load_balancers; not lifecycle.recent(loadbalancers.by_id[id].created_at)}
 
 _message(id) := $"no Service or Ingress uses this load balancer; {_proof(id)}" if {
 	ownership.verdict[id] == "ours"
 	id in ownership.named
+} else := "it is the load balancer of the deleted cluster's API server" if {
+	not teardown.all_on_network
 } else := "its VIP is on the network, and no running cluster uses it (--all-on-network)"
 
 _proof(id) := "it has our cluster's tag" if {
@@ -99,11 +100,11 @@ _when_old(lb, finding) := lifecycle.in_transition("the load balancer is younger 
 } else := loadbalancers.once_settled(lb.id, finding)
 
 _fix(lb) := {"advice": "Delete the load balancer, unless its Service is about to be restored.", "actions": actions} if {
-	lb.id in leftovers.removable
+	lb.id in owners.removable
 	releases := [_release(address, lb) |
 		some address in loadbalancers.floating_ips[lb.id]
-		_made_for(address, lb.id)
-		not address.floating_ip_address in leftovers.wanted_addresses
+		_goes_too(address, lb)
+		count(uses.of_address(address)) == 0
 	]
 	actions := array.concat(releases, [{
 		"verb": "loadbalancer.delete",
@@ -115,14 +116,14 @@ _release(address, lb) := {
 	"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address), "needs": ["delete"],
 	"params": object.union(
 		{"port_id": lb.vip_port_id, "unchanged_since": loadbalancers.changed_at(lb)},
-		{"claimed": true | address.id in settings.claims},
+		{"claimed": true | owners.claimed(address.id)},
 	),
 }
 
 # A user's own address stays, and so does one that another cluster kept and lent.
-_made_for(address, id) if formats.description(address.description).cluster == loadbalancers.origin[id].cluster
+_goes_too(address, lb) if owners.made_for(address, lb)
 
-_made_for(address, _) if {
-	address.id in settings.claims
-	formats.description(address.description)
+_goes_too(address, _) if {
+	owners.claimed(address.id)
+	marks.of("FloatingIP", address)
 }

@@ -223,7 +223,10 @@ test_cleanup_leaves_a_tagged_one_without_the_uid if {
 
 test_cleanup_leaves_a_live_namesake_on_the_network if {
 	snapshot := fixture.deleted(fixture.with_load_balancer(crowded, "old", {"members": [["subnet-4", "10.0.1.18"]]}))
-	found := rule.findings with input as snapshot with data.user as fixture.cleaning
+	rule.findings == set() with input as snapshot with data.user as fixture.cleaning
+
+	named := object.union(snapshot, {"peers": [fixture.peer([fixture.node(8)], [])]})
+	found := rule.findings with input as named with data.user as fixture.cleaning
 	count(found) == 1
 	fixture.planned(found) == {"loadbalancer.delete web"}
 }

@@ -13,16 +13,14 @@
 package rules.loadbalancers.untagged
 
 import data.lib.formats
-import data.lib.internal.leftovers
+import data.lib.internal.owners
 import data.lib.loadbalancers
 import data.lib.ownership
-import data.lib.settings
 import data.lib.suggest
 
 findings contains loadbalancers.once_settled(id, finding) if {
-	some id in (ownership.named - leftovers.removable)
-	ownership.verdict[id] == "ours"
-	_proven(id)
+	some id in (ownership.named - owners.removable)
+	owners.may_tag(id)
 	lb := loadbalancers.by_id[id]
 	is_array(lb.tags)
 	count(formats.cluster_uids(lb)) == 0
@@ -34,11 +32,6 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"evidence": ownership.evidence[id],
 	})
 }
-
-# A tag would turn a conclusion from the network alone into the strongest evidence there is.
-_proven(id) if count(ownership.grounds(id, "for") - {"network"}) > 0
-
-_proven(id) if id in settings.claims
 
 _fix(_) := {"advice": "Nothing is tagged until the kube-system namespace, whose UID the tag holds, can be read."} if {
 	not ownership.uid

@@ -14,11 +14,16 @@
 package rules.machines.not_deleted
 
 import data.lib.cloud
+import data.lib.internal.lists
+import data.lib.internal.owners.clusters
 import data.lib.internal.provisioning
 import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
+import data.lib.loadbalancers
 import data.lib.machines
+import data.lib.members
+import data.lib.services
 import data.lib.suggest
 
 not_applicable if {
@@ -61,18 +66,36 @@ findings contains symptom.quoting(provisioning.quotes(parts), finding) if {
 	finding := {
 		"subject": symptom.ref(part.kind, part.object),
 		"cause": "The cluster's deletion does not finish",
-		"message": $"it has been in deletion{symptom.since(since)}",
+		"message": concat(", and ", array.concat([$"it has been in deletion{symptom.since(since)}"], _blockers)),
 		"evidence": {"since": since},
-		"advice": suggest.command(
-			"Its Machines are deleted first. If load balancers or routes then block its network, see:",
-			["kubectl", "openstack", "cleanup", "--help"],
-		),
+		"advice": _unblock,
 		"caused_by": array.concat(
 			[{"rule": "machines/not-deleted", "subject": machine.ref} | some machine in machines.by_key],
 			workloads.links({"machine controller"}),
 		),
 	}
 }
+
+_network := machines.openstack_cluster.status.network.id
+
+# The cloud controller goes with the nodes, and Cluster API removes neither its load balancers nor its routes.
+_blockers := array.concat(
+	[$"the load balancers of its Services still block its network ({lists.brief(names, 3)})" |
+		names := sort([cloud.label(loadbalancers.by_id[id]) | some id, _ in loadbalancers.origin; _network in members.dead_on[id]])
+		names != []
+	],
+	["routes to its deleted nodes still hold its router" | count(clusters.dead_ranges(_network)) > 0],
+)
+
+_unblock := suggest.command("Remove what blocks the network. Cluster API then tries again by itself. To see the plan, run:", command) if {
+	_blockers != []
+	command := array.flatten([
+		["kubectl", "openstack", "cleanup", ["--capi-cluster", services.key(machines.cluster)]],
+		[["--cluster-name", clusters.left_on(_network).name] | true],
+		[["--cluster-uid", clusters.left_on(_network).uid] | true],
+		[["--allow", "release-ips"]],
+	])
+} else := "Its Machines are deleted first. Cluster API then deletes the load balancer, the router and the network, and quotes what stops that."
 
 _obstacles(key, servers) := array.flatten([
 	["it or its cluster is paused" | key in machines.paused],

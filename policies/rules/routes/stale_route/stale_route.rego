@@ -17,22 +17,23 @@
 package rules.routes.stale_route
 
 import data.lib.cloud
+import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.pods
 import data.lib.routing
 
 not_applicable if {
-	not data.user.cleanup
+	not teardown.active
 	routing.unneeded
 }
 
 skipped contains reason if {
-	not data.user.cleanup
+	not teardown.active
 	some reason in routing.doubts
 }
 
 findings contains routing.for_hop(hop, finding) if {
-	not data.user.cleanup
+	not teardown.active
 	some entry in routing.unowned
 	route := entry.route
 	hop := routing.behind(entry.router_id, route.nexthop)

@@ -13,6 +13,7 @@
 package rules.volumes.stuck
 
 import data.lib.cloud
+import data.lib.internal.owners
 import data.lib.lifecycle
 import data.lib.settings
 import data.lib.sources
@@ -44,7 +45,9 @@ skipped contains sources.problem("openstack.volumes") if {
 	sources.unknown("openstack.volumes")
 }
 
-_may_own_volumes if count(volumes.persistent) + count(settings.claims) > 0
+_may_own_volumes if count(volumes.persistent) > 0
+
+_may_own_volumes if owners.claims_given
 
 _may_own_volumes if settings.cluster.csi_cluster_id
 

@@ -1,7 +1,7 @@
-package lib.internal.guard_test
+package lib.internal.owners.proof_test
 
 import data.lib.fixture
-import data.lib.internal.guard
+import data.lib.internal.owners.proof
 
 controllers_listener := {"name": "listener_0_kube_service_prod_default_old"}
 
@@ -11,14 +11,20 @@ with_old(snapshot, fields) := fixture.change(
 )
 
 # One true leftover of each kind, beside a Service and a volume that are in use.
-leftovers := object.union(snapshot, {"cluster": {"created_at": fixture.long_ago}}) if {
+leftovers := object.union(fixture.add(snapshot, "kubernetes.clusters", [our_cluster]), {"cluster": {"capi_cluster": "default/prod"}}) if {
 	balanced := fixture.add(fixture.with_load_balancer(fixture.with_volume, "web", {}), "kubernetes.services", [fixture.service("web")])
 	with_group := fixture.with_service_group(with_old(balanced, {}), "old", {}, {"port-1"})
 	with_address := fixture.add(with_group, "openstack.floatingips", [fixture.floating_ip("old", "old-vip")])
-	with_port := fixture.add(with_address, "openstack.ports", [object.union(fixture.port(8), {"device_id": "", "device_owner": ""})])
+	with_port := fixture.add(with_address, "openstack.ports", [unbound])
 	with_volume := fixture.add(with_port, "openstack.volumes", [fixture.volume(2, [])])
 	snapshot := fixture.add(with_volume, "openstack.volume_snapshots", [copy])
 }
+
+unbound := object.union(fixture.port(8), {"device_id": "", "device_owner": "", "security_groups": [], "description": made_by_cluster_api})
+
+made_by_cluster_api := "Created by cluster-api-provider-openstack cluster prod"
+
+our_cluster := {"metadata": {"namespace": "default", "name": "prod"}}
 
 copy := {"id": "copy", "name": "", "volume_id": "volume-2", "created_at": fixture.long_ago, "metadata": fixture.volume(2, []).metadata}
 
@@ -28,7 +34,7 @@ actions := {
 	"group": {"verb": "security-group.delete", "target": {"id": "sg-old"}},
 	"detach": {"verb": "port.remove-security-group", "target": {"id": "port-1"}, "params": {"id": "sg-old"}},
 	"port": {"verb": "port.delete", "target": {"id": "port-8"}},
-	"route": {"verb": "router.remove-route", "target": {"id": "router"}, "params": {"destination": "10.244.9.0/24"}},
+	"route": {"verb": "router.remove-route", "target": {"id": "router"}, "params": {"destination": "10.244.9.0/24", "nexthop": "10.0.1.19"}},
 	"volume": {"verb": "volume.delete", "target": {"id": "volume-2"}},
 	"snapshot": {"verb": "volume-snapshot.delete", "target": {"id": "copy"}},
 }
@@ -40,7 +46,9 @@ flags(claims) := {"claims": claims, "cluster": {
 	"csi_cluster_id": {"value": "csi-test", "origin": "flag"},
 }}
 
-reasons(snapshot, user) := found if found := guard.holds(actions) with input as snapshot with data.user as user
+reasons(snapshot, user) := {key: answer.refusal | some key, answer in found} if {
+	found := proof.answers(actions) with input as snapshot with data.user as user
+}
 
 held(snapshot, claims) := object.keys(reasons(snapshot, flags(claims)))
 
@@ -57,7 +65,7 @@ test_young_nodes_stand_in_for_the_clusters_age if {
 
 test_a_wrong_next_hop_is_removed_even_in_a_young_cluster if {
 	young := object.union(leftovers, {"cluster": {"created_at": fixture.just_now}})
-	not guard.hold(object.union(actions.route, {"params": {"destination": "10.244.1.0/24"}})) with input as young
+	proof.of(object.union(actions.route, {"params": {"destination": "10.244.1.0/24"}})).proof with input as young
 }
 
 test_a_cluster_with_no_server_here_deletes_nothing if {
@@ -102,6 +110,49 @@ test_no_claim_deletes_what_is_in_use if {
 		"lb", "address",
 		"group", "detach",
 	}
+}
+
+test_a_volume_that_a_persistent_volume_uses_stays_whatever_is_claimed if {
+	held(fixture.add(leftovers, "kubernetes.persistentvolumes", [fixture.persistent_volume(2)]), ["volume-2"]) == {"volume", "snapshot"}
+}
+
+test_any_object_that_mentions_a_resource_is_using_it if {
+	flexible := {"metadata": {"name": "flex"}, "spec": {"flexVolume": {"options": {"disk": "VOLUME-2"}}}}
+	held(fixture.add(leftovers, "kubernetes.persistentvolumes", [flexible]), []) == {"volume", "snapshot"}
+	announced := {"metadata": {"namespace": "a", "name": "b"}, "spec": {"type": "NodePort", "externalIPs": ["203.0.113.7"]}}
+	held(fixture.add(leftovers, "kubernetes.services", [announced]), []) == {"address"}
+}
+
+test_a_claim_that_waits_for_the_volume_is_using_it if {
+	claim := {"metadata": {"namespace": "a", "name": "data", "uid": "u"}, "spec": {"volumeName": "pv-2"}}
+	held(fixture.add(leftovers, "kubernetes.persistentvolumeclaims", [claim]), []) == {"volume", "snapshot"}
+}
+
+test_recent_use_counts_as_use if {
+	every case in [
+		["openstack.volumes", "volume-2", {"volume", "snapshot"}], ["openstack.loadbalancers", "old", {"lb", "address"}],
+		["openstack.floatingips", "ip-old", {"address"}], ["openstack.ports", "port-8", {"port"}],
+	] {
+		held(fixture.change(leftovers, case[0], case[1], {"updated_at": fixture.just_now}), [case[1]]) == case[2]
+	}
+}
+
+test_the_driver_outweighs_a_volume_that_was_moved_here if {
+	driver := {"spec": {"template": {"spec": {"containers": [{"image": "cinder-csi-plugin", "flags": {"cluster": "staging"}}]}}}}
+	held(fixture.add(leftovers, "kubernetes.deployments", [driver]), ["volume-2"]) == {"volume", "snapshot"}
+}
+
+test_volumes_with_two_ids_confirm_neither if {
+	own := object.union(fixture.volume(3, []), {"metadata": {"cinder.csi.openstack.org/cluster": "staging"}})
+	mixed := fixture.add(fixture.add(leftovers, "openstack.volumes", [own]), "kubernetes.persistentvolumes", [fixture.persistent_volume(3)])
+	held(mixed, []) == {"volume", "snapshot"}
+}
+
+test_a_second_look_wants_no_evidence_but_sees_new_use if {
+	unlinked := fixture.replace_all(leftovers, "kubernetes.persistentvolumes", [])
+	proof.second_answers(actions).volume == {} with input as unlinked with data.user as flags([])
+	used := fixture.add(leftovers, "kubernetes.persistentvolumes", [fixture.persistent_volume(2)])
+	proof.second_answers(actions).volume.ground == "use" with input as used with data.user as flags([])
 }
 
 test_a_copied_mark_needs_a_claim if {
@@ -151,19 +202,20 @@ test_a_listener_that_no_controller_made_needs_a_claim if {
 	}
 }
 
-test_a_port_under_an_address_pair_needs_a_claim if {
-	every range in ["10.0.1.16/28", "0.0.0.0/0"] {
-		snapshot := fixture.change(leftovers, "openstack.ports", "port-2", {"allowed_address_pairs": [{"ip_address": range}]})
-		held(snapshot, []) == {"port"}
-		held(snapshot, ["port-8"]) == set()
-	}
+paired(range) := fixture.change(leftovers, "openstack.ports", "port-2", {"allowed_address_pairs": [{"ip_address": range}]})
+
+test_a_port_under_a_pair_for_every_address_needs_a_claim if {
+	held(paired("0.0.0.0/0"), []) == {"port"}
+	held(paired("0.0.0.0/0"), ["port-8"]) == set()
 }
+
+test_a_port_that_reserves_a_virtual_ip_is_in_use if held(paired("10.0.1.16/28"), ["port-8"]) == {"port"}
 
 test_no_rule_tags_against_the_network if {
 	snapshot := fixture.change(fixture.with_neighbour(fixture.balanced), "openstack.loadbalancers", "web", {"vip_network_id": "other"})
 	action := {"verb": "loadbalancer.add-tag", "target": {"id": "web"}, "params": {"tag": $"kube_cluster_id_{snapshot.cluster.uid}"}}
-	guard.hold(action) with input as snapshot with data.user as flags(["web"])
-	not guard.hold(action) with input as fixture.balanced
+	proof.of(action).refusal with input as snapshot with data.user as flags(["web"])
+	proof.of(action).proof with input as fixture.balanced
 }
 
 test_in_cleanup_the_network_must_show_the_csi_cluster_id if {

@@ -1,17 +1,17 @@
-package lib.internal.guard
+package lib.internal.owners
 
 import data.lib.cloud
 import data.lib.formats
-import data.lib.internal.leftovers
+import data.lib.internal.owners.uses
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.nodes
-import data.lib.ownership
 import data.lib.sources
 
-# Is this the cluster that would see the owner? `cleanup` has no cluster to ask, and looks for signs of life instead.
+# Is this the cluster that would see the owner? "No Service or PersistentVolume here uses it" is true of everything if the user
+# gave the wrong context or region, or if the cluster is being restored. `cleanup` asks `owners.clusters` instead.
 
 # Why "OpenStack does not have it" may only mean that the wrong project or region was read. Undefined if the cloud is the right one.
 wrong_cloud := _no_servers if {
@@ -20,22 +20,26 @@ wrong_cloud := _no_servers if {
 	_partly_elsewhere
 }
 
-# Why nothing may be deleted for lack of an owner, for a resource with this ID and time of creation.
-_cluster_reason(id, created_at) := _too_young if {
+# Why a missing owner proves nothing in this cluster, whatever is claimed. Undefined if it can.
+unfit := _too_young if {
 	_too_young
 } else := _no_servers if {
 	_no_servers
 } else := _no_settled_nodes if {
 	_no_settled_nodes
-} else := reason if {
-	reason := _unless_claimed(_partly_elsewhere, id)
-} else := _contradicted_node if {
-	_contradicted_node
-} else := reason if {
-	reason := _unless_claimed(_being_restored, id)
-} else := _unless_claimed("it is older than this cluster, which may be a restored copy that does not have all its objects yet", id) if {
-	lifecycle.time_ns(created_at) < lifecycle.time_ns(input.cluster.created_at)
-}
+} else := _contradicted_node
+
+# Why this cluster may not see the owner of a resource that was created at this time. A claim settles these.
+blind_spots(created_at) := union({
+	{reason | reason := _partly_elsewhere},
+	{reason | reason := _being_restored},
+	{$"server {members.label(unsure)} may not be our node" | unsure := _nodes_servers - servers_by_verdict.ours; count(unsure) > 0},
+	{"it is older than this cluster, which may be a restored copy that does not have all its objects yet" |
+		lifecycle.time_ns(created_at) < lifecycle.time_ns(input.cluster.created_at)
+	},
+})
+
+_nodes_servers := servers & object.keys(cloud.servers)
 
 _too_young := "this cluster is younger than --grace, and its objects may not all be restored yet; wait, or give a shorter --grace" if {
 	lifecycle.recent(input.cluster.created_at)
@@ -96,9 +100,9 @@ _places_elsewhere contains $"the cloud controller works in region {region}, and 
 # A restored cluster has a new UID and its old servers.
 _being_restored := $"load balancer {cloud.label(lb)} leads to our nodes under another cluster UID, so a restore may be in progress" if {
 	ids := {id |
-		some id in leftovers.unused
-		count(formats.cluster_uids(loadbalancers.by_id[id]) - {ownership.uid}) > 0
-		"members" in ownership.grounds(id, "for")
+		some id in uses.unused_load_balancers
+		count(formats.cluster_uids(loadbalancers.by_id[id]) - {uid}) > 0
+		"members" in grounds(id, "for")
 	}
 	lb := loadbalancers.by_id[min(ids)]
 }

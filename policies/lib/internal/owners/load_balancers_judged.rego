@@ -1,0 +1,183 @@
+package lib.internal.owners
+
+import data.lib.controller
+import data.lib.formats
+import data.lib.internal.marks
+import data.lib.internal.owners.clusters
+import data.lib.internal.owners.uses
+import data.lib.internal.peers
+import data.lib.internal.teardown
+import data.lib.lifecycle
+import data.lib.loadbalancers
+import data.lib.machines
+import data.lib.members
+import data.lib.sources
+
+# What follows from a load balancer's verdict: its judgement, and whether it is a leftover.
+
+load_balancer(id) := object.union(_judge(id, [{"for": {"its VIP is on the network, and you gave --all-on-network"}}]), {"claimed": true}) if {
+	id in _taken_with_network
+} else := _judge(id, [{"for": {"Cluster API made it for the API server of the cluster whose network this is"}}, _observed(id)]) if {
+	id in _api_servers_of_deleted_cluster
+} else := _judge(id, [_marks_on("LoadBalancer", lb), _observed(id), _behind(lb), {"keep": _reasons_to_keep(id)}]) if {
+	lb := loadbalancers.by_id[id]
+}
+
+# The IDs of the load balancers that are proven to be this cluster's, and that nothing uses.
+orphans := (_taken_with_network | _api_servers_of_deleted_cluster) | {id |
+	some id in (uses.unused_load_balancers & named)
+	verdict[id] == "ours"
+	not _may_have_unread_ingress(id)
+}
+
+# The orphans that are older than the grace period, and that Octavia is not working on.
+removable := {id |
+	some id in orphans
+	lb := loadbalancers.by_id[id]
+	lb.provisioning_status in {"ACTIVE", "ERROR"}
+	lifecycle.time_ns(lb.created_at)
+	not lifecycle.recent(lb.created_at)
+}
+
+# More than its network shows that the load balancer is ours. Later runs trust our tag above all, so only then may it be added.
+may_tag(id) if {
+	id in named
+	verdict[id] == "ours"
+	count(grounds(id, "for") - {"network"}) > 0
+}
+
+may_tag(id) if {
+	id in named
+	verdict[id] == "ours"
+	claimed(id)
+}
+
+# Only a tag speaks against us, and it may hold the UID that this cluster had before it was restored or rebuilt.
+may_have_former_uid(id) if {
+	uid
+	id in named
+	verdict[id] == "contested"
+	grounds(id, "against") == {"tag"}
+	grounds(id, "doubt") - {"age"} == set()
+}
+
+# The evidence shows that another cluster uses the load balancer, and that this cluster still runs.
+used_by_running_cluster(id) if count((grounds(id, "against") | grounds(id, "doubt")) & {"peer", "group"}) > 0
+
+used_by_running_cluster(id) if {
+	others := members.live[id] - servers
+	count(others) > 0
+	_serves_a_cluster(id, others)
+}
+
+used_by_running_cluster(id) if count(formats.cluster_uids(loadbalancers.by_id[id]) & running_uids) > 0
+
+# It has no deleted members to show that its cluster is gone, and a cluster of its name runs.
+used_by_running_cluster(id) if {
+	not members.dead_on[id]
+	count(members.live[id] & servers) == 0
+	some name in clusters.names_on_load_balancer(id)
+	_runs(name)
+}
+
+used_by_running_cluster(id) if {
+	some name in (clusters.names_on_load_balancer(id) - {cluster_name})
+	_runs(name)
+}
+
+_runs(name) if count(clusters.members_by_name[name] - servers) > 0
+
+_serves_a_cluster(id, _) if made_by_controller(id)
+
+_serves_a_cluster(id, _) if count(clusters.names_on_load_balancer(id) | formats.cluster_uids(loadbalancers.by_id[id])) > 0
+
+_serves_a_cluster(_, others) if count(others & cluster_servers) > 0
+
+_taken_with_network := {id |
+	teardown.all_on_network
+	count(peers.problems("kubernetes.services")) == 0
+	some id, lb in loadbalancers.by_id
+	lb.vip_network_id == teardown.network
+	not used_by_running_cluster(id)
+}
+
+_api_servers_of_deleted_cluster := {id |
+	some name in teardown.cluster.network_names
+	some id, lb in loadbalancers.by_id
+	formats.api_server(lb)
+	lb.vip_network_id == teardown.network
+	marks.of("LoadBalancer", lb).cluster == name
+	count(members.live[id]) == 0
+	not name in clusters.recorded_names
+}
+
+_may_have_unread_ingress(id) if {
+	loadbalancers.origin[id].kind == "ingress"
+	sources.unknown("kubernetes.ingresses")
+}
+
+# A VIP among other servers is a doubt that no claim settles.
+_observed(id) := {
+	"for": (_texts(id, "for") | {"our OpenStackCluster has it" | machines.api_load_balancer(machines.openstack_cluster).id == id}),
+	"against": (_texts(id, "against") | {text | not claimable(id); some text in texts_about(id, "vip")}),
+	"doubts": _texts(id, "doubt"),
+	"marks": {$"cloud controller, for cluster {name}" | some name in clusters.names_on_load_balancer(id)},
+}
+
+# Several clusters may have listeners on a load balancer that a user made.
+_behind(lb) := {} if {
+	made_by_controller(lb.id)
+} else := object.remove(_shared_by(members.live[lb.id], "it leads to"), {"for"}) if {
+	count(members.live[lb.id]) > 0
+} else := object.filter(_on_network(lb.vip_network_id, "it is on a network with"), {"against", "doubts"})
+
+_reasons_to_keep(id) := {"no Service or Ingress controller made it"} if {
+	not loadbalancers.origin[id]
+} else := {$"it is named for cluster {loadbalancers.origin[id].cluster}"} if {
+	cluster_name
+	not id in named
+} else := {_only_a_flag(loadbalancers.origin[id].cluster)} if {
+	not _linked(id)
+} else := {$"no controller made its listener on port {number}" | some number in _added_ports(id)}
+
+_only_a_flag(name) := $"neither the cloud controller nor a Service shows that this cluster is called {name}, so check --context"
+
+# More than a flag or the config links the load balancer to this cluster.
+_linked(id) if "tag" in grounds(id, "for")
+
+_linked(id) if {
+	count(members.live[id]) > 0
+	members.live[id] - servers == set()
+}
+
+_linked(id) if {
+	"network" in grounds(id, "for")
+	loadbalancers.origin[id].cluster == controller.observed_name.value
+}
+
+_linked(id) if {
+	teardown.active
+	"network" in grounds(id, "for")
+}
+
+# The ports of the listeners that a person added. They go with the load balancer, and may serve something outside the cluster.
+_added_ports(id) := {listener.protocol_port |
+	some listener in loadbalancers.listeners[id]
+	not _has_controllers_mark(listener)
+	_stands_out(listener, id)
+}
+
+_has_controllers_mark(listener) if regex.match(`^(listener_\d+_|listener_.+_\d+$|kube_ingress_)`, listener.name)
+
+_has_controllers_mark(listener) if startswith(listener.tags[_], "kube_service_")
+
+# A controller treats a listener with no name and no tag as its own, and so do we where all listeners are like that.
+_stands_out(listener, _) if listener.name != ""
+
+_stands_out(_, id) if _has_controllers_mark(loadbalancers.listeners[id][_])
+
+_stands_out(listener, id) if {
+	count(members.live[id]) > 0
+	count(loadbalancers.members[listener.default_pool_id]) > 0
+	count(members.pool_servers[listener.default_pool_id]) == 0
+}

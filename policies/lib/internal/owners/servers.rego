@@ -1,0 +1,92 @@
+package lib.internal.owners
+
+import data.lib.cloud
+import data.lib.internal.owners.clusters
+import data.lib.internal.peers
+import data.lib.machines
+import data.lib.members
+import data.lib.nodes
+
+# Whose a server is. Ports, groups and routers follow their servers, so a providerID alone is never enough.
+
+server(id) := _judge(id, [object.get(_on_servers, id, {})])
+
+# The IDs of the servers that exist, by their verdict.
+servers_by_verdict := {name: {id | some id, found in _server_verdicts; found == name} |
+	some name in ["ours", "contested", "foreign", "unknown", "unowned"]
+}
+
+# What a resource takes from the servers that depend on it. The phrase is such as "it is on".
+_shared_by(found, phrase) := {
+	"for": {$"{phrase} our nodes" | count(found & servers_by_verdict.ours) > 0},
+	"against": {$"{phrase} a peer's nodes ({members.label(others)})" |
+		others := found & (servers_by_verdict.foreign | servers_by_verdict.contested)
+		count(others) > 0
+	},
+	"doubts": {$"{phrase} servers that may be another cluster's nodes ({members.label(others)})" |
+		others := found & servers_by_verdict.unknown
+		count(others) > 0
+	},
+	"shared": {$"{phrase} servers of no cluster ({members.label(others)})" | others := found & servers_by_verdict.unowned; count(others) > 0},
+}
+
+_server_verdicts := {id: server(id).verdict | some id in _existing_servers}
+
+_existing_servers := object.keys(cloud.servers) | {id | some id in members.port_server}
+
+_on_servers[id].for contains $"Node {name} has that server's {concat(" and ", signs)}" if {
+	some name, id in nodes.server_id
+	signs := nodes.signs(name, id)
+	count(signs) > 0
+}
+
+_on_servers[id].for contains $"our Machine {keys[0]} has that server" if some id, keys in machines.server_keys
+
+_on_servers[id].for contains "that server is the bastion of our OpenStackCluster" if id := machines.openstack_cluster.status.bastion.id
+
+_on_servers[id].against contains $"peer {peer.cluster.context} has that server as a Node" if {
+	some peer in peers.separate
+	some id in peers.servers_of(peer)
+}
+
+_on_servers[id].doubts contains $"only its providerID links Node {name} to that server, and no address, name or system UUID does" if {
+	some name, id in nodes.server_id
+	count(nodes.signs(name, id)) == 0
+	not machines.server_keys[id]
+}
+
+# Clusters that come from one template have the same names and addresses, on separate networks.
+_on_servers[id].doubts contains $"server {members.label(rivals)} fits Node {name} too, and that server is apart from our other nodes" if {
+	some name, id in nodes.server_id
+	id in _apart
+	not "system UUID" in nodes.signs(name, id)
+	not machines.server_keys[id]
+	rivals := nodes.lookalikes(name) - servers
+	count(rivals) > 0
+}
+
+_on_servers[id].doubts contains $"that server may be another cluster's node, as it is {min(signs)}" if some id, signs in _node_signs
+
+# A cluster need not leave a sign on each of its nodes.
+_on_servers[id].doubts contains $"that server is on a network with servers that may be another cluster's nodes ({label})" if {
+	some found in members.residents
+	neighbours := found & (object.keys(_node_signs) | (peers.servers - servers))
+	count(neighbours) > 0
+	label := members.label(neighbours)
+	some id in ((found & _strangers) - neighbours)
+}
+
+_strangers := (_existing_servers - servers) - _servers_beside_nodes
+
+_servers_beside_nodes := object.keys(machines.server_keys) | {id | id := machines.openstack_cluster.status.bastion.id}
+
+_node_signs := {id: signs | some id in _strangers; signs := clusters.node_signs(id); count(signs) > 0}
+
+# Our servers that have no network in common with another of ours.
+_apart := (servers & _existing_servers) - union({ours |
+	some found in members.residents
+	ours := found & servers
+	count(ours) > 1
+}) if {
+	count(servers) > 1
+}
