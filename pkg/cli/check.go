@@ -34,7 +34,7 @@ func newCheckCommand(app *app) *cobra.Command {
 			return err
 		}
 		ctx := cmd.Context()
-		clusters, err := fleet.open(ctx, needs)
+		clusters, err := fleet.openEvenIfDown(ctx, needs)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ The exit code is that of check, for the findings of this thing.`,
 			return views.UnknownKind(args[0])
 		}
 		ctx := cmd.Context()
-		clusters, err := fleet.open(ctx, withViews)
+		clusters, err := fleet.openEvenIfDown(ctx, withViews)
 		if err != nil {
 			return err
 		}

@@ -34,6 +34,18 @@ func (f *fleetFlags) open(ctx context.Context, needs compilation) (*fleet, error
 	return &fleet{f, runner, members}, err
 }
 
+// openEvenIfDown is open for a command that has something to say of a cluster that does not answer.
+func (f *fleetFlags) openEvenIfDown(ctx context.Context, needs compilation) (*fleet, error) {
+	clusters, err := f.open(ctx, needs)
+	if err != nil {
+		return nil, err
+	}
+	for i := range clusters.members {
+		clusters.members[i].Target.Connect.EvenIfDown = true
+	}
+	return clusters, nil
+}
+
 func (a *app) fleetOfOne(runner *pipeline.Runner, target pipeline.Target) *fleet {
 	return &fleet{&fleetFlags{app: a}, runner, []pipeline.Member{{Target: target}}}
 }

@@ -96,7 +96,7 @@ func (l listing[Row]) command(flags *getFlags) *cobra.Command {
 }
 
 func (l listing[Row]) run(ctx context.Context, flags *getFlags, wanted []string) error {
-	clusters, err := flags.open(ctx, withViews)
+	clusters, err := flags.openEvenIfDown(ctx, withViews)
 	if err != nil {
 		return err
 	}

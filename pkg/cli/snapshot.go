@@ -45,7 +45,7 @@ If a source cannot be read, the document is still written, and the exit code is 
 			return errors.New("--anonymize works on one cluster at a time; save the fleet first, and then give --snapshot FILE --anonymize for each file")
 		}
 		ctx := cmd.Context()
-		clusters, err := fleet.open(ctx, rulesOnly)
+		clusters, err := fleet.openEvenIfDown(ctx, rulesOnly)
 		if err == nil {
 			err = clusters.makeDirectory("out", *path)
 		}
@@ -108,6 +108,10 @@ func formatOfFile(path string) string {
 }
 
 func (a *app) noteUnknownSources(state *snapshot.Snapshot, where string) pipeline.Verdict {
+	if reason := state.Cluster.Unreachable; reason != "" {
+		a.note("warning: %sthe cluster was not read, so everything inside it is unknown: %s", where, reason)
+		return pipeline.Unproven
+	}
 	outcome := pipeline.Clean
 	check := func(prefix string, sources map[string]snapshot.Source) {
 		for _, name := range slices.Sorted(maps.Keys(sources)) {

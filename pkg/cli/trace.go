@@ -59,7 +59,7 @@ Exit codes: 0 delivered; 1 the command failed; 3 blocked; 4 unknown.`,
 			return err
 		}
 		ctx := cmd.Context()
-		clusters, err := fleet.open(ctx, withViews)
+		clusters, err := fleet.openEvenIfDown(ctx, withViews)
 		if err != nil {
 			return err
 		}

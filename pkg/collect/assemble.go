@@ -12,6 +12,9 @@ func (r *run) assemble(ctx context.Context, began time.Time, who identity, peers
 	s := snapshot.New(began)
 	s.Cluster, s.Cloud, s.Peers = who.Cluster, r.Cloud(), distinctPeers(r.clusters.own.server(), who.UID, peers)
 	r.record(s, everySource)
+	if err := who.locateAPI(s); err != nil {
+		return nil, err
+	}
 	r.lookUp(ctx, s)
 	r.doubtMissingServices(s)
 	r.doubtManagement(s)

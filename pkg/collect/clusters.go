@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
@@ -47,17 +48,20 @@ type clusters struct {
 	peers           []cluster
 	// capiCluster is set if the own cluster was found through this Cluster object.
 	capiCluster string
+	evenIfDown  bool
 }
 
 // identity is who a cluster is. If down is set, the cluster did not answer.
 type identity struct {
 	snapshot.Cluster
 	down error
+	// addresses are set if the cluster is down, and may yet be judged by the way to it.
+	addresses []netip.AddrPort
 }
 
-// fatal returns why no snapshot can be taken. A cluster that is down can still be judged by its Cluster API objects.
+// fatal returns why no snapshot can be taken. A cluster that is down can still be judged by its Cluster API objects, or by its address.
 func (i identity) fatal() error {
-	if i.CAPICluster != "" {
+	if i.CAPICluster != "" || len(i.addresses) > 0 {
 		return nil
 	}
 	return i.down
@@ -85,6 +89,9 @@ func (c clusters) identify(ctx context.Context) (identity, error) {
 		if separate && found.CAPICluster == "" {
 			found.CAPICluster = clusterAt(ctx, c.management.client, c.own.server())
 		}
+		if c.evenIfDown && found.CAPICluster == "" && errors.Is(found.down, ErrNoCluster) {
+			found.addresses = apiAddresses(ctx, c.own.server())
+		}
 	}
 	return found, nil
 }
@@ -97,6 +104,8 @@ func (c cluster) identify(ctx context.Context) (snapshot.Cluster, error) {
 	}
 	ctx, cancel := halfTheTimeLeft(ctx)
 	defer cancel()
+	ctx, stop := untilConnected(ctx)
+	defer stop()
 	namespace, err := c.client.Get(ctx, kube.Namespaces, "", "kube-system")
 	refusal, refused := errors.AsType[*httpapi.StatusError](err)
 	switch {
@@ -111,6 +120,9 @@ func (c cluster) identify(ctx context.Context) (snapshot.Cluster, error) {
 	}
 	if lost, ok := errors.AsType[*httpapi.TransportError](err); ok {
 		err = lost.Err
+	}
+	if errors.Is(context.Cause(ctx), errNoConnection) {
+		err = errNoConnection
 	}
 	return found, noClusterError{fmt.Errorf("cannot reach %s: %w; check that `kubectl get nodes` works, or choose another context", c, err)}
 }

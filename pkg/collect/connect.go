@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -45,6 +46,8 @@ type Options struct {
 
 	// CloudOnly reads the project alone: it needs no kubeconfig, and leaves the Kubernetes sources not collected.
 	CloudOnly bool
+	// EvenIfDown gives a snapshot of a cluster that does not answer, if the project has the address of its API server.
+	EvenIfDown bool
 	// CAPICluster, as NAMESPACE/NAME, makes CloudOnly collect the Cluster API objects, and FromCluster use that cluster's identity.
 	CAPICluster string
 	// Kinds and Lists are collected beside the built-in sources.
@@ -123,6 +126,7 @@ func Connect(ctx context.Context, options Options) (*Connection, error) {
 	if err != nil {
 		return nil, settingsError{err}
 	}
+	all.evenIfDown = options.EvenIfDown && !options.FromCluster
 	c := &Connection{Kube: all.own.client, Management: all.management.client, clusters: all, sources: table, identityIsFresh: true}
 	c.quotaCache = options.QuotaCache
 	if report := options.OnSource; report != nil {
@@ -150,6 +154,9 @@ func Connect(ctx context.Context, options Options) (*Connection, error) {
 	c.authURL = config.Auth.IdentityEndpoint
 	c.OpenStack, cloudErr = options.Fleet.logIn(ctx, config, options.Limits)
 	c.identity, clusterErr = identify()
+	if cloudErr != nil && len(c.identity.addresses) > 0 {
+		return nil, fmt.Errorf("%w\nOpenStack cannot be read either: %w", c.identity.down, cloudErr)
+	}
 	if err := cmp.Or(clusterErr, cloudErr); err != nil {
 		return nil, err
 	}

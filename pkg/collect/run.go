@@ -101,7 +101,7 @@ func (r *run) read(ctx context.Context, src source) (list objects, err error) {
 	switch {
 	case src.inCloud():
 		list, err = r.readFromCloud(ctx, src)
-	case r.down != nil && !src.inManagement() && (src.Source != events || r.Management == r.Kube):
+	case r.down != nil && (r.Management == r.Kube || !src.inManagement() && src.Source != events):
 		// Not wrapped: the cause is said once, in cluster.unreachable.
 		err = errors.New("the cluster does not answer")
 	default:

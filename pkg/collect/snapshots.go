@@ -185,7 +185,7 @@ func (f *fleetRead) readWhatCanBeOwned(m *member) {
 	m.run.start(func(src source) bool { return src.Is(shapes.Early) })
 	var isWanted sourceFilter
 	if isWanted, m.err = f.chosen(); m.err == nil {
-		m.run.start(func(src source) bool { return isWanted(src) && !src.Is(shapes.Owner) })
+		m.run.start(func(src source) bool { return isWanted(src) && !src.Is(shapes.Owner) || m.who.locatesAPI(src) })
 		// Members take a request for each pool and have no owner of their own, so they need not hold up the rest.
 		m.run.wait(func(src source) bool { return src.inCloud() && src.Source != members && !src.Is(shapes.Optional) })
 	}

@@ -46,6 +46,9 @@ type Cluster struct {
 	CAPICluster string `json:"capi_cluster,omitempty"`
 	// Unreachable says why the cluster did not answer. The snapshot then has only OpenStack and Cluster API's objects.
 	Unreachable string `json:"unreachable,omitempty"`
+	// APIAddress and APIPort say where in the project the kubeconfig leads. They are set only if the cluster did not answer.
+	APIAddress string `json:"api_address,omitempty"`
+	APIPort    int    `json:"api_port,omitempty"`
 }
 
 // Cloud identifies an OpenStack project in one region.

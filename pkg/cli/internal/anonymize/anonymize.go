@@ -119,7 +119,7 @@ func (a *anonymizer) learnObjects(objects []json.RawMessage) {
 func (a *anonymizer) cluster(cluster snapshot.Cluster) snapshot.Cluster {
 	kept := snapshot.Cluster{UID: a.name(cluster.UID), Context: a.name(cluster.Context), CreatedAt: a.name(cluster.CreatedAt), CAPICluster: a.name(cluster.CAPICluster)}
 	if cluster.Unreachable != "" {
-		kept.Unreachable = "the reason was removed"
+		kept.Unreachable, kept.APIAddress, kept.APIPort = "the reason was removed", a.name(cluster.APIAddress), cluster.APIPort
 	}
 	return kept
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -52,10 +53,20 @@ func (s *Session) Trace(ctx context.Context, question *trace.Question) (answer *
 		return nil, err
 	}
 	err = s.Step(ctx, "Tracing", func(ctx context.Context) error {
-		answer, err = trace.Ask(ctx, s.Engine, s.State, question)
+		if s.State.Cluster.Unreachable == "" || !s.knownToOpenStack(question.From) || !s.knownToOpenStack(question.To) {
+			answer, err = trace.Ask(ctx, s.Engine, s.State, question)
+		} else if answer, err = trace.Ask(ctx, s.Engine, withoutCluster(s.State, false), question); err == nil {
+			answer.Notes = append(answer.Notes, "The cluster does not answer, so both ends were taken as OpenStack shows them.")
+		}
 		return err
 	})
 	return answer, err
+}
+
+// knownToOpenStack is false for an end that may be a pod, a Service or a virtual IP of the cluster.
+func (s *Session) knownToOpenStack(end trace.End) bool {
+	address, err := netip.ParseAddr(end.Name)
+	return end.Kind == trace.Internet || end.Kind == trace.Address && err == nil && s.State.HasAddress(address.String())
 }
 
 // JudgeTrace returns the verdict on a trace.

@@ -136,14 +136,14 @@ func commandsPage(t *testing.T, page *bytes.Buffer) {
 	var commands func(path ...string)
 	commands = func(path ...string) {
 		text := run(append(slices.Clone(path), "--help")...)
-		children := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(text[strings.Index(text, "\nUsage:\n"):], -1)
+		about, afterUsage, _ := strings.Cut(text, "\nUsage:\n")
+		children := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(afterUsage, -1)
 		for _, child := range children {
 			if child[1] != "options" && child[1] != "completion" {
 				commands(append(slices.Clone(path), child[1])...)
 			}
 		}
 		if len(children) == 0 {
-			about, _, _ := strings.Cut(text, "\nUsage:\n")
 			usage := strings.TrimSuffix(strings.TrimPrefix(section(text, "Usage"), "  kubectl openstack "), " [flags]")
 			fmt.Fprintf(page, "\n## %s\n\n%s\n```sh\n%s\n```\n", usage, about, strings.ReplaceAll("\n"+section(text, "Examples"), "\n  ", "\n")[1:])
 			flags(section(text, "Flags"))

@@ -1,9 +1,10 @@
 # METADATA
 # title: OpenStack shows why a cluster does not answer
 # description: |
-#   Runs only if the cluster's API server does not answer and its Cluster API objects can be read. It checks what those objects
-#   name in OpenStack: the load balancer of the API server, the Machines' servers and their ports, and the router.
-#   If all of these are in order, the rule is skipped, since the cause is then inside the servers or on your way to them.
+#   Runs only if the cluster's API server does not answer. It follows the way to the kubeconfig's address, through the floating IP,
+#   the router, the load balancer and the security groups, and looks at the servers behind it. With Cluster API, it checks the load
+#   balancer, servers, ports and router that the Cluster's objects name.
+#   If all is in order, the cause is inside the servers or on your way to them.
 # custom:
 #   severity: error
 #   requires: []
@@ -30,6 +31,8 @@ findings contains _dated(_finding(fault)) if {
 	input.cluster.unreachable
 	some fault in ((_balancer_faults | _server_faults) | _router_faults)
 }
+
+findings contains finding if some finding in _by_address
 
 _finding([subject, cause, message, advice]) := {"subject": subject, "key": cause, "cause": cause, "message": message, "advice": advice}
 
