@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -191,6 +192,8 @@ func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) boo
 	if repairable == 0 {
 		return
 	}
+	// No printed command deletes data. The plan shows such a deletion as held, and names its gate.
+	delete(gates, verbs.DeleteVolumes)
 	command := strings.Join(append([]string{"kubectl openstack reconcile"}, flags...), " ")
 	if len(gates) > 0 {
 		command += " --allow " + strings.Join(slices.Sorted(maps.Keys(gates)), ",")
