@@ -127,12 +127,10 @@ func (p prod) repairAManagedGroup() {
 	groups := len(p.List("network/security-groups"))
 	wantExit(p.t, 0, p.plugin("reconcile", "--capi-cluster", "tenants/prod", "--grace", "0s", "--apply"))
 
-	// The provider puts back an address that is taken from a status, which shows that it has looked at the machine again.
-	for _, kind := range []string{"openstackserver", "openstackmachine"} {
-		p.manage("patch", kind, worker, "--subresource", "status", "--type", "merge", "-p", `{"status": {"instanceState": null}}`)
-		p.manage("annotate", kind, worker, "lab/sync=true")
-		p.manage("wait", kind+"/"+worker, "--for", "jsonpath={.status.instanceState}=ACTIVE", "--timeout", "5m")
-	}
+	// The provider puts back what is taken from the status, which shows that it has looked at the server and its ports again.
+	p.manage("patch", "openstackserver", worker, "--subresource", "status", "--type", "merge", "-p", `{"status": {"instanceState": null}}`)
+	p.manage("annotate", "openstackserver", worker, "lab/sync=true")
+	p.manage("wait", "openstackserver/"+worker, "--for", "jsonpath={.status.instanceState}=ACTIVE", "--timeout", "5m")
 	if has := p.Find("port", port).Texts("security_groups"); !slices.Contains(has, p.Find("group", group).Text("id")) || len(p.List("network/security-groups")) != groups {
 		p.t.Errorf("the port has the groups %q, or the repair made a group of its own", has)
 	}

@@ -71,6 +71,12 @@ func (l *lab) restore() {
 	}
 
 	l.deleteMade("floatingips")
+	// The ovn provider's first deletion of a load balancer with a disabled listener ends in ERROR, and its second succeeds.
+	for _, balancer := range l.madeIn("load-balancer/loadbalancers") {
+		if l.settled(balancer) != nil {
+			l.write(http.MethodDelete, balancer+"?cascade=true", nil)
+		}
+	}
 	l.deleteSlowly("load-balancer/loadbalancers", "?cascade=true")
 	for _, attachment := range l.madeIn("compute/servers/*/os-volume_attachments") {
 		// Nova answers before the volume is attached, and cannot detach it until it is.

@@ -133,6 +133,12 @@ func (c *Cloud) ready(kind string, o Object) Object {
 			return slices.Contains([]string{"ACTIVE", "available"}, o.Text("status")+o.Text(provisioning))
 		})
 	}
+	if kind == "loadbalancer" {
+		// The ovn provider makes a load balancer ACTIVE before the parts that were created with it.
+		c.Await("the parts of "+o.id(), func() bool {
+			return !strings.Contains(c.Get(collections[kind]+"/"+o.id()+"/status").Text("statuses"), "PENDING")
+		})
+	}
 	return o
 }
 
