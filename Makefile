@@ -44,18 +44,19 @@ e2e: tools compile-policies
 	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$(TOOLS)/helm/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 50m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
-BENCH ?= Startup|Release|Growth|Plan|Cycle|Requests|Latency|Fleet
+BENCH ?= Startup|Large|Commands|Growth|Plan|Cycle|Requests|Latency|Fleet
 BENCHFLAGS ?=
-FIRST_RELEASE := fa86eef
-RELEASED := $(CURDIR)/bin/$(FIRST_RELEASE)/kubectl-openstack
+# The latest release is the last one that was recorded.
+LATEST_RELEASE ?= $(basename $(notdir $(shell git log -1 --diff-filter=A --name-only --format= -- "testdata/released/*.txt" 2>/dev/null)))
+RELEASED := $(CURDIR)/bin/$(LATEST_RELEASE)/kubectl-openstack
 
 bench: $(RELEASED) compile-policies
 	cd pkg/internal/testing/bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h -released $(RELEASED) $(BENCHFLAGS)
 
 $(RELEASED):
 	mkdir -p $(@D)
-	git archive $(FIRST_RELEASE) | tar -x -C $(@D)
-	go build -C $(@D) -buildvcs=false -o $@ ./cmd/kubectl-openstack
+	git archive $(LATEST_RELEASE) | tar -x -C $(@D)
+	$(MAKE) -C $(@D) build BINARY=$@
 
 generate:
 	go test ./pkg/internal/schemagen ./pkg/internal/testing/manual -run 'Published|Generated' -update

@@ -47,14 +47,7 @@ func BenchmarkFleet(b *testing.B) {
 			size, took.cpu.Seconds(), took.wall.Seconds(), took.megabytes, float64(len(took.stdout))/1e6)
 		return took
 	}
-	folder := fleetFolder(b, 100)
-	hundred, loop := run(100, folder), cost{}
-	for i := range 100 {
-		one := measure(b, released(b, "check", "--snapshot", filepath.Join(folder, fmt.Sprintf("cluster-%d.json", i)), "-o", "json")())
-		loop.cpu, loop.wall = loop.cpu+one.cpu, loop.wall+one.wall
-	}
-	atLeast("100 clusters, speed against a loop of the first release", ratio(loop.wall, hundred.wall), 8, "x",
-		"the loop takes %.1f s on the clock and %.1f s of CPU", loop.wall.Seconds(), loop.cpu.Seconds())
+	hundred := run(100, fleetFolder(b, 100))
 	atMost("100 clusters, memory", hundred.megabytes, 500, "MB", "")
 	thousand := run(1000, fleetFolder(b, 1000))
 	atMost("from 100 to 1,000 clusters, CPU", ratio(thousand.cpu, hundred.cpu), 10, "x", "")

@@ -21,9 +21,9 @@ import (
 
 var (
 	nodes = flag.Int("nodes", 5000, "the size of the large clusters")
-	runs  = flag.Int("runs", 1, "how often a run on a large cluster is repeated; the quickest counts")
+	runs  = flag.Int("runs", 1, "how often a run on a large cluster is repeated")
 
-	releasedBinary = flag.String("released", "", "the `binary` of the first release, which some benchmarks compare with")
+	releasedBinary = flag.String("released", "", "the `binary` of the latest release, at the root of that release's source")
 )
 
 // cost is what one process took, and what it printed.
@@ -107,17 +107,8 @@ func snapshotFile(b *testing.B, size int, layout synthetic.Layout, health synthe
 
 // atMost prints one row of the result. Missing a target fails nothing.
 func atMost(what string, value, target float64, unit, format string, arguments ...any) {
-	row(what, value, unit, fmt.Sprintf("<= %g", target), value <= target, fmt.Sprintf(format, arguments...))
-}
-
-func atLeast(what string, value, target float64, unit, format string, arguments ...any) {
-	row(what, value, unit, fmt.Sprintf(">= %g", target), value >= target, fmt.Sprintf(format, arguments...))
-}
-
-func row(what string, value float64, unit, target string, met bool, detail string) {
-	fmt.Printf("%-58s %7.2f %-2s  %-8s %-6s %s\n", what, value, unit, target, map[bool]string{true: "met", false: "MISSED"}[met], detail)
+	verdict := map[bool]string{true: "met", false: "MISSED"}[value <= target]
+	fmt.Printf("%-62s %7.2f %-2s  <= %-5g %-6s %s\n", what, value, unit, target, verdict, fmt.Sprintf(format, arguments...))
 }
 
 func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
-
-func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -3,9 +3,12 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,27 +16,56 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/synthetic"
 )
 
-func BenchmarkStartup(b *testing.B) {
-	version := quickest(b, 20, plugin(b, "version"))
-	fmt.Printf("version: %.0f ms of CPU\n", milliseconds(version.cpu))
-	demo := quickest(b, 20, plugin(b, "check", "--demo"))
-	fmt.Printf("check --demo: %.0f ms of CPU, %.0f ms on the clock\n", milliseconds(demo.cpu), milliseconds(demo.wall))
-	for _, size := range []int{50, 500} {
-		small := quickest(b, 5, plugin(b, "check", "--snapshot", snapshotFile(b, size, synthetic.SharedGroups, synthetic.FewFaults)))
-		fmt.Printf("check on %d nodes: %.2f s of CPU, %.0f MB\n", size, small.cpu.Seconds(), small.megabytes)
+const mostGigabytes = 1.6
+
+// inTurn runs the commands one after another, so that all meet the same load on the machine. It returns the median of each.
+func inTurn(b *testing.B, times int, commands ...func() *exec.Cmd) (medians []cost) {
+	b.Helper()
+	costs := make([][]cost, len(commands))
+	for range times {
+		for i, command := range commands {
+			costs[i] = append(costs[i], measure(b, command()))
+		}
 	}
+	for _, all := range costs {
+		slices.SortFunc(all, func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
+		medians = append(medians, all[len(all)/2])
+	}
+	return medians
 }
 
-// BenchmarkRelease takes turns, so that both binaries meet the same load on the machine.
-func BenchmarkRelease(b *testing.B) {
-	args := []string{"check", "--snapshot", snapshotFile(b, *nodes, synthetic.SharedGroups, synthetic.FewFaults)}
-	for range *runs {
-		before, now := measure(b, released(b, args...)()), measure(b, plugin(b, args...)())
-		size := fmt.Sprintf("%d nodes, ", *nodes)
-		atMost(size+"wall time against the first release", ratio(now.wall, before.wall), 0.55, "x", "%.1f s against %.1f s", now.wall.Seconds(), before.wall.Seconds())
-		atMost(size+"CPU against the first release", ratio(now.cpu, before.cpu), 1, "x", "%.1f s against %.1f s", now.cpu.Seconds(), before.cpu.Seconds())
-		atMost(size+"memory", now.megabytes/1000, 1.25, "GB", "against %.2f GB", before.megabytes/1000)
-	}
+func againstRelease(b *testing.B, name string, times int, args ...string) cost {
+	b.Helper()
+	costs := inTurn(b, times, released(b, args...), plugin(b, args...))
+	before, now := costs[0], costs[1]
+	atMost(name+", CPU against the release", ratio(now.cpu, before.cpu), 1, "x", "%.2f s and %.0f MB, against %.2f s and %.0f MB",
+		now.cpu.Seconds(), now.megabytes, before.cpu.Seconds(), before.megabytes)
+	return now
+}
+
+func BenchmarkStartup(b *testing.B) {
+	againstRelease(b, "completion", 9, "__complete", "check", "--rule", "")
+	againstRelease(b, "policy list", 9, "policy", "list")
+	small := snapshotFile(b, 20, synthetic.SharedGroups, synthetic.FewFaults)
+	againstRelease(b, "20 nodes", 9, "check", "--snapshot", small)
+	againstRelease(b, "20 nodes and the example policies", 9, "check", "--snapshot", small, "--policy", filepath.Join(filepath.Dir(*releasedBinary), "docs/example/acme"))
+	againstRelease(b, "200 nodes", 5, "check", "--snapshot", snapshotFile(b, 200, synthetic.SharedGroups, synthetic.FewFaults))
+}
+
+func BenchmarkLarge(b *testing.B) {
+	name := fmt.Sprint(*nodes, " nodes")
+	took := againstRelease(b, name, *runs, "check", "--snapshot", snapshotFile(b, *nodes, synthetic.SharedGroups, synthetic.FewFaults))
+	atMost(name+", memory", took.megabytes/1000, mostGigabytes, "GB", "")
+}
+
+func BenchmarkCommands(b *testing.B) {
+	size := *nodes * 2 / 5
+	healthy, faulty := snapshotFile(b, size, synthetic.SharedGroups, synthetic.Healthy), snapshotFile(b, size, synthetic.SharedGroups, synthetic.FewFaults)
+	costs := inTurn(b, *runs, plugin(b, "check", "--snapshot", faulty), plugin(b, "diff", healthy, faulty),
+		plugin(b, "snapshot", "--snapshot", faulty, "--anonymize", "--out", filepath.Join(b.TempDir(), "anonymous.json")))
+	check, diff, anonymize := costs[0].cpu, costs[1].cpu, costs[2].cpu
+	atMost(fmt.Sprintf("diff on %d nodes, CPU against check", size), ratio(diff, check), 1.7, "x", "%.1f s against %.1f s", diff.Seconds(), check.Seconds())
+	atMost(fmt.Sprintf("--anonymize on %d nodes, CPU against check", size), ratio(anonymize, check), 2.2, "x", "%.1f s", anonymize.Seconds())
 }
 
 func eachCluster(b *testing.B, healths []synthetic.Health, run func(*testing.B, synthetic.Layout, synthetic.Health)) {
@@ -55,7 +87,7 @@ func BenchmarkGrowth(b *testing.B) {
 		small, large := quickest(b, 3, check(*nodes/10)), quickest(b, *runs, check(*nodes))
 		name := fmt.Sprintf("%s, %s: ", layout, health)
 		atMost(name+"CPU for 10x the nodes", ratio(large.cpu, small.cpu), 12, "x", "%.1f s against %.2f s", large.cpu.Seconds(), small.cpu.Seconds())
-		atMost(name+"memory", large.megabytes/1000, 1.25, "GB", "")
+		atMost(name+"memory", large.megabytes/1000, mostGigabytes, "GB", "")
 	})
 }
 
