@@ -55,7 +55,7 @@ func (s *Session) Trace(ctx context.Context, question *trace.Question) (answer *
 	err = s.Step(ctx, "Tracing", func(ctx context.Context) error {
 		if s.State.Cluster.Unreachable == "" || !s.knownToOpenStack(question.From) || !s.knownToOpenStack(question.To) {
 			answer, err = trace.Ask(ctx, s.Engine, s.State, question)
-		} else if answer, err = trace.Ask(ctx, s.Engine, withoutCluster(s.State, false), question); err == nil {
+		} else if answer, err = trace.Ask(ctx, s.Engine, withoutCluster(s.State), question); err == nil {
 			answer.Notes = append(answer.Notes, "The cluster does not answer, so both ends were taken as OpenStack shows them.")
 		}
 		return err
