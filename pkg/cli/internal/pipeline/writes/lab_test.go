@@ -25,6 +25,10 @@ func TestLabAClosedPipeStopsAnApply(t *testing.T) { closedPipe(t, scenario.Lab(t
 
 func TestLabAdminStateAndAttachment(t *testing.T) { enableAndAttach(newRig(t, scenario.Lab(t).Cloud)) }
 
+func TestLabAVolumeThatComesIntoUseDuringAnApplyStays(t *testing.T) {
+	volumeComesIntoUse(newRig(t, scenario.Lab(t).Cloud))
+}
+
 func TestLabEveryKindTakesAMark(t *testing.T) { markEveryKind(newRig(t, scenario.Lab(t).Cloud)) }
 
 func TestLabAnotherWriterBetweenOurReadAndWrite(t *testing.T) {

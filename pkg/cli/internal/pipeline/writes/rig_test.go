@@ -56,6 +56,8 @@ type rig struct {
 	timeout time.Duration
 	// afterPlanning, if set, changes the cloud under a plan.
 	afterPlanning func()
+	// note, if set, is given each line of an apply's progress.
+	note func(line string)
 	// repair is the latest one.
 	repair *pipeline.Repair
 }
@@ -105,7 +107,7 @@ func (r *rig) plan() *plan.Plan {
 
 func (r *rig) applier(journal *apply.Journal) *apply.Applier {
 	a := apply.New(r.connection, journal)
-	a.Pause = time.Millisecond
+	a.Pause, a.Note = time.Millisecond, r.note
 	return a
 }
 

@@ -47,6 +47,12 @@ doubts(cluster) := union({
 		_made_by_cluster_api(cluster)
 	},
 	{doubt | some id in made_by(cluster); doubt := _doubt_about(entries[id], cluster)},
+	{$"context {context} uses something on the network that was made for it, perhaps under another name" |
+		count(cluster.network_names) > 0
+		some context, ids in _used_by
+		some id in ids
+		network_of(id) == cluster.network
+	},
 	{"Gardener keeps the network of a hibernated cluster, and this network still exists" |
 		marks.of("Network", cloud.networks[cluster.network]).made_by == "Gardener"
 	},
