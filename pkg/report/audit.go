@@ -37,6 +37,7 @@ func Audit(out io.Writer, style Style, audit *views.Audit) error {
 		p.item(plain, "  ", plain, totals(audit.Unattributed, audit.TakenAt))
 		p.resources(audit.Unattributed, audit.TakenAt)
 	}
+	p.notices(audit.Notices)
 	p.blank()
 	for _, reason := range audit.Unknown {
 		p.line(yellow, "This list may be incomplete, because "+reason+".")

@@ -32,6 +32,8 @@ type Audit struct {
 	Unattributed []Resource `json:"unattributed"`
 	// Unknown says what could not be read.
 	Unknown []string `json:"unknown"`
+	// Notices never change the exit code.
+	Notices []string `json:"notices,omitempty"`
 }
 
 // Owner is a cluster, as far as its resources show. Two owners may have the same name.
@@ -89,7 +91,7 @@ func (a *Audit) Complete(state *snapshot.Snapshot) {
 func JoinAudits(audits []*Audit) *Audit {
 	joined := *audits[0]
 	for _, audit := range audits[1:] {
-		joined.Cloud = snapshot.Cloud{}
+		joined.Cloud, joined.Notices = snapshot.Cloud{}, slices.Concat(joined.Notices, audit.Notices)
 		joined.Owners = append(slices.Clip(joined.Owners), audit.Owners...)
 		joined.Unattributed = append(slices.Clip(joined.Unattributed), audit.Unattributed...)
 		for _, reason := range audit.Unknown {

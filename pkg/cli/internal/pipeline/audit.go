@@ -97,7 +97,7 @@ func (f *FleetAudit) Add(ctx context.Context, member string, s *Session) error {
 		if err != nil {
 			return err
 		}
-		project.Audit, project.source = audit, member
+		project.Audit, project.source, audit.Notices = audit, member, s.otherProjects()
 	}
 	if f.projects == nil {
 		f.projects = map[snapshot.Cloud]*ProjectAudit{}
