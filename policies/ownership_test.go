@@ -10,7 +10,7 @@ import (
 )
 
 func TestOnlyTheModelOfOwnershipReadsClaims(t *testing.T) {
-	allowed := map[string]bool{"lib/settings/settings.rego": true, "lib/internal/owners/judgement.rego": true}
+	allowed := map[string]bool{"lib/settings/settings.rego": true, "lib/internal/owners/claims/claims.rego": true}
 	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".rego") || strings.HasSuffix(path, "_test.rego") || allowed[filepath.ToSlash(path)] {
 			return err

@@ -12,11 +12,11 @@ import (
 )
 
 // ProofQuery names the document that proves actions, for Engine.Sources.
-const ProofQuery = "data.lib.internal.owners.proof.answers"
+const ProofQuery = "data.lib.internal.proof.answers"
 
 var (
 	firstAnswers  = ast.MustParseRef(ProofQuery)
-	secondAnswers = ast.MustParseRef("data.lib.internal.owners.proof.second_answers")
+	secondAnswers = ast.MustParseRef("data.lib.internal.proof.second_answers")
 )
 
 // Proof says whether an action may run. It has either a Refusal, or the Sentences that permit the action.

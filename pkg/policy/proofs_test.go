@@ -21,12 +21,12 @@ func TestEveryVerbHasAProof(t *testing.T) {
 		t.Fatal(err)
 	}
 	var cases map[string]string
-	if err := engine.Query(t.Context(), snapshot.New(time.Time{}), "data.lib.internal.owners.proof.verbs", nil, &cases); err != nil {
+	if err := engine.Query(t.Context(), snapshot.New(time.Time{}), "data.lib.internal.proof.verbs", nil, &cases); err != nil {
 		t.Fatal(err)
 	}
 	for _, verb := range verbs.List() {
 		if cases[verb.Name] == "" {
-			t.Errorf("%s has no case in policies/lib/internal/owners/proof", verb.Name)
+			t.Errorf("%s has no case in policies/lib/internal/proof", verb.Name)
 		}
 	}
 }

@@ -6,7 +6,7 @@
 package lib.volumes
 
 import data.lib.cloud
-import data.lib.internal.owners
+import data.lib.internal.owners.claims
 import data.lib.nodes
 import data.lib.settings
 
@@ -51,7 +51,7 @@ missing_consent(resource) := "volumes and their snapshots are deleted only with 
 	marks := {settings.cluster.csi_cluster_id.value} | {mark | mark := csi_cluster(resource)}
 	count(marks & default_csi_clusters) > 0
 	volume := object.get(resource, "volume_id", resource.id)
-	not owners.claimed(volume)
+	not claims.has(volume)
 }
 
 # METADATA
@@ -116,7 +116,7 @@ _driver := "cinder.csi.openstack.org"
 _evidence(id) := $"PersistentVolume {users[id][0]} uses it" if {
 	users[id]
 } else := "--claim names it" if {
-	owners.claimed(id)
+	claims.has(id)
 } else := "its CSI cluster ID is ours" if {
 	csi_cluster(by_id[id]) == settings.cluster.csi_cluster_id.value
 	not settings.cluster.csi_cluster_id.value in default_csi_clusters

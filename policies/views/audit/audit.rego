@@ -55,7 +55,7 @@ _idle(cluster, ids) := {
 	"name": cluster.name,
 	"state": life.state,
 	"evidence": [$"{upper(substring(text, 0, 1))}{substring(text, 1, -1)}." | some text in life.evidence],
-	"networks": [cloud.ref("Network", cloud.networks[cluster.network]) | true],
+	"networks": [cloud.ref("Network", network) | network := cloud.networks[cluster.network]],
 	"command": _next(cluster, life.state),
 	"resources": [_row(id) | some id in ids],
 } if {

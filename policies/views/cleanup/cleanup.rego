@@ -7,13 +7,12 @@ package views.cleanup
 
 import data.lib.internal.owners.clusters
 import data.lib.internal.peers
-import data.lib.internal.teardown
 import data.lib.members
 
 status := {
-	"state": clusters.life(teardown.cluster).state,
+	"state": clusters.life(clusters.to_clean).state,
 	"alive": _alive,
-	"names": teardown.cluster.names,
+	"names": clusters.to_clean.names,
 	"preview": array.concat(
 		[{"kind": "Server", "id": id} | some id in _preview_servers],
 		[{"kind": "Port", "id": id} | some id, server in members.port_server; server in _preview_servers],
@@ -26,12 +25,12 @@ left_on(network) := clusters.left_on(network) if {
 	clusters.mark_of[network].by_installer
 } else := {}
 
-_preview_servers := clusters.servers_to_preview(teardown.cluster)
+_preview_servers := clusters.servers_to_preview(clusters.to_clean)
 
 default _alive := ""
 
 _alive := $"the cluster looks alive: {concat(". ", array.flatten([text, preview, sign.remedy]))}" if {
-	sign := max(clusters.signs_of_life(teardown.cluster))
+	sign := max(clusters.signs_of_life(clusters.to_clean))
 	text := sign.text
 	preview := ["The plan treats them as deleted" | count(_preview_servers) > 0]
 }

@@ -16,10 +16,12 @@ last_steps := [] if {
 	_state == "alive"
 } else := array.concat(_infrastructure, _data)
 
-_state := clusters.life(teardown.cluster).state
+_state := clusters.life(clusters.to_clean).state
+
+default _infrastructure := []
 
 _infrastructure := [text] if {
-	count(teardown.cluster.names & clusters.recorded_names) > 0
+	count(clusters.to_clean.names & clusters.recorded_names) > 0
 	text := "Cluster API tries the deletion again by itself, and removes the network, the router and its own groups. That takes a few minutes."
 } else := ["Once the blockers are gone, run cleanup again. It then gives the commands that delete the network."] if {
 	_blocked
@@ -30,12 +32,12 @@ _infrastructure := [text] if {
 		[_delete(["port"], id) | some id in _by_installer("Port")],
 		[["openstack", "router", "remove", "subnet", "--", link[0], link[1]] | some link in _interfaces],
 		[_delete(["router"], id) | some id in _routers],
-		[_delete(["network"], teardown.network) | true],
+		[_delete(["network"], teardown.network) | teardown.network],
 		[_delete(["security", "group"], id) | some id in _by_installer("SecurityGroup")],
 		[_delete(["server", "group"], id) | some id in _left("ServerGroup")],
 	])
 	commands != []
-} else := []
+}
 
 # No printed command deletes data.
 _data := [suggest.commands(text, [["openstack", "volume", "show", "--", id] | some id in ids]) |
@@ -58,7 +60,7 @@ _blocked if {
 
 _delete(noun, id) := array.flatten(["openstack", noun, "delete", "--", id])
 
-_made := clusters.made_by(teardown.cluster)
+_made := clusters.made_by(clusters.to_clean)
 
 _left(kind) := {id | _state == "dead"; some id in _made; clusters.entries[id].kind == kind; count(uses.mentions(id)) == 0}
 

@@ -68,7 +68,7 @@ _by_holders(found) := object.filter(_on_holders(found.id), {"against"}) if {
 	formats.plugin_group(found) == uid
 } else := _on_holders(found.id)
 
-_on_holders(id) := {side: {text | some each in seen; some text in each[side]} | some side in ["for", "against", "doubts", "shared"]} if {
+_on_holders(id) := _together(seen) if {
 	seen := array.concat(
 		[_shared_by({members.port_server[found.id] | some found in reach.members[id]}, "it is on")],
 		[_held_by_port(found) | some found in reach.members[id]; not members.port_server[found.id]],
@@ -86,7 +86,7 @@ _by_maker(found) := _by_plugin(formats.plugin_group(found)) if {
 } else := _by_service(found.id, members.groups[found.id]) if {
 	members.groups[found.id]
 } else := {"for": {"Cluster API made it for the cluster whose network this is"}} if {
-	formats.cluster_api_group(found) in teardown.cluster.network_names
+	formats.cluster_api_group(found) in clusters.to_clean.network_names
 } else := {
 	"for": {"its installer made it for this cluster" | marks.of("SecurityGroup", found).cluster in _our_installers_names},
 	"keep": {"no controller made it for a Service of this cluster"},

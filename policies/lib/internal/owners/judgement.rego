@@ -1,9 +1,11 @@
-# The one model of ownership. Rules, views and the planner read its answers, and only this file reads --claim.
+# The one model of ownership. Rules, views and the planner read its answers.
 #
 #   owners           Whose is a resource? One file for each kind gives a judgement.
 #   owners.uses      Who uses a resource, here or in a peer?
 #   owners.clusters  Which clusters does the project have, and is each alive?
-#   owners.proof     May an action run? The default is no.
+#   owners.claims    What has the user claimed?
+#
+# `lib.internal.proof` makes the case for each action from these answers.
 #
 # A kind collects what it sees of a resource, as sets of phrases:
 #
@@ -31,12 +33,7 @@
 package lib.internal.owners
 
 import data.lib.internal.marks
-import data.lib.settings
-
-# The user says that the resource is this cluster's, and that nobody else needs it.
-claimed(id) := id in settings.claims
-
-claims_given if count(settings.claims) > 0
+import data.lib.internal.owners.claims
 
 # Why a resource with this judgement must not be changed. Undefined if it is ours, or no cluster's.
 why_not(judgement) := $"another cluster has or uses it: {min(judgement.against)}" if {
@@ -63,14 +60,16 @@ why_keep(judgement) := min(judgement.stays) if {
 unless_claimed(doubt, id) := $"{doubt}; if it is this cluster's and nobody else needs it, pass --claim {id}"
 
 # What was seen, with "id", "claimed" and the "verdict": "ours", "contested", "foreign", "unknown", or "unowned" for no cluster's.
-_judge(id, observations) := object.union(seen, {"id": id, "claimed": claimed(id), "verdict": _verdict_on(seen)}) if {
-	seen := _settled(id, {side: {text | some each in observations; some text in each[side]} | some side in _sides})
+_judge(id, observations) := object.union(seen, {"id": id, "claimed": claims.has(id), "verdict": _verdict_on(seen)}) if {
+	seen := _settled(id, _together(observations))
 }
+
+_together(observations) := {side: union({object.get(each, side, set()) | some each in observations}) | some side in _sides}
 
 _sides := {"for", "against", "doubts", "marks", "shared", "keep", "stays"}
 
 _settled(id, seen) := object.union(seen, {"for": (seen.for | {"you claimed it with --claim"}), "doubts": set(), "keep": set()}) if {
-	claimed(id)
+	claims.has(id)
 } else := seen
 
 _verdict_on(seen) := "contested" if {
@@ -89,8 +88,8 @@ _verdict_on(seen) := "contested" if {
 _marks_on(kind, resource) := {"marks": {$"{mark.made_by}, for cluster {mark.cluster}" | mark := marks.of(kind, resource)}}
 
 # What a part takes from the judgement on its whole, such as a port from its server.
-_part_of(whole, judgement) := {side: {$"it belongs to {whole}, and {text}" | some text in judgement[side]} |
-	some side in ["for", "against", "doubts", "marks"]
+_part_of(whole, judgement) := {side: {$"it belongs to {whole}, and {text}" | some text in texts} |
+	some side, texts in object.filter(judgement, {"for", "against", "doubts", "marks"})
 }
 
 _other_project(resource) := {"against": {$"it belongs to project {resource.project_id}" | resource.project_id != input.cloud.project_id}}

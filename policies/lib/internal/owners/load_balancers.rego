@@ -1,5 +1,6 @@
 package lib.internal.owners
 
+import data.lib.internal.owners.claims
 import data.lib.loadbalancers
 
 # Whose a load balancer is, as `lib.ownership` shows it.
@@ -33,7 +34,7 @@ evidence := {id: found |
 	some id, result in verdict
 	found := {
 		"verdict": result,
-		"for": (_texts(id, "for") | {"you claimed it with --claim" | claimed(id)}),
+		"for": (_texts(id, "for") | {"you claimed it with --claim" | claims.has(id)}),
 		"against": (_texts(id, "against") | {text | result == "foreign"; some text in _texts(id, "elsewhere")}),
 		"doubts": {text | result != "foreign"; some text in _texts(id, "doubt")},
 	}
@@ -55,7 +56,7 @@ _verdict(id) := "contested" if {
 	count(grounds(id, "for")) > 0
 	count(grounds(id, "doubt")) == 0
 } else := "ours" if {
-	claimed(id)
+	claims.has(id)
 	claimable(id)
 } else := "foreign" if {
 	count(grounds(id, "for")) == 0

@@ -10,7 +10,7 @@ import data.lib.members
 
 # If a running cluster's controller has stopped, its load balancers have only deleted members too. One server can be a whole cluster.
 _observations contains _observation(id, "doubt", "network", text) if {
-	unexplained := clusters.unexplained_servers(teardown.cluster)
+	unexplained := clusters.unexplained_servers(clusters.to_clean)
 	count(unexplained) > 0
 	text := $"servers that may be a running cluster's nodes are on the network ({members.label(unexplained)})"
 	some id in named

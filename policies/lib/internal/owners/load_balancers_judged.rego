@@ -3,6 +3,7 @@ package lib.internal.owners
 import data.lib.controller
 import data.lib.formats
 import data.lib.internal.marks
+import data.lib.internal.owners.claims
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
@@ -15,8 +16,9 @@ import data.lib.sources
 
 # What follows from a load balancer's verdict: its judgement, and whether it is a leftover.
 
-load_balancer(id) := object.union(_judge(id, [{"for": {"its VIP is on the network, and you gave --all-on-network"}}]), {"claimed": true}) if {
+load_balancer(id) := object.union(taken, {"claimed": true}) if {
 	id in _taken_with_network
+	taken := _judge(id, [{"for": {"its VIP is on the network, and you gave --all-on-network"}}])
 } else := _judge(id, [{"for": {"Cluster API made it for the API server of the cluster whose network this is"}}, _observed(id)]) if {
 	id in _api_servers_of_deleted_cluster
 } else := _judge(id, [_marks_on("LoadBalancer", lb), _observed(id), _behind(lb), {"keep": _reasons_to_keep(id)}]) if {
@@ -49,7 +51,7 @@ may_tag(id) if {
 may_tag(id) if {
 	id in named
 	verdict[id] == "ours"
-	claimed(id)
+	claims.has(id)
 }
 
 # Only a tag speaks against us, and it may hold the UID that this cluster had before it was restored or rebuilt.
@@ -102,7 +104,7 @@ _taken_with_network := {id |
 }
 
 _api_servers_of_deleted_cluster := {id |
-	some name in teardown.cluster.network_names
+	some name in clusters.to_clean.network_names
 	some id, lb in loadbalancers.by_id
 	formats.api_server(lb)
 	lb.vip_network_id == teardown.network

@@ -3,6 +3,7 @@ package lib.internal.owners
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.marks
+import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
 import data.lib.internal.teardown
@@ -46,11 +47,13 @@ port_problems := {sources.problem(source) |
 }
 
 # The names under which Cluster API may have marked this cluster's resources: "NAME" and "NAMESPACE-NAME".
-cluster_api_names := teardown.cluster.names if {
+default cluster_api_names := set()
+
+cluster_api_names := clusters.to_clean.names if {
 	teardown.active
 } else := {name, $"{machines.cluster.metadata.namespace}-{name}"} if {
 	name := machines.cluster.metadata.name
-} else := set()
+}
 
 _part_of_load_balancer(id) := _part_of($"load balancer {cloud.label(loadbalancers.by_id[id])}", load_balancer(id))
 

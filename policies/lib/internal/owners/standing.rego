@@ -31,8 +31,8 @@ unfit := _too_young if {
 
 # Why this cluster may not see the owner of a resource that was created at this time. A claim settles these.
 blind_spots(created_at) := union({
-	{reason | reason := _partly_elsewhere},
-	{reason | reason := _being_restored},
+	_places_elsewhere,
+	{_being_restored | _being_restored},
 	{$"server {members.label(unsure)} may not be our node" | unsure := _nodes_servers - servers_by_verdict.ours; count(unsure) > 0},
 	{"it is older than this cluster, which may be a restored copy that does not have all its objects yet" |
 		lifecycle.time_ns(created_at) < lifecycle.time_ns(input.cluster.created_at)

@@ -2,6 +2,7 @@ package lib.internal.owners
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.owners.claims
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.teardown
@@ -51,9 +52,9 @@ _shared_csi_cluster contains $"servers that are not our nodes ({members.label(_o
 
 _shared_csi_cluster contains "load balancers on another network have the cluster's name too, so a second cluster may use the same ID" if {
 	some id, origin in loadbalancers.origin
-	origin.cluster == teardown.cluster.name
-	clusters.network_of(id) != teardown.cluster.network
-	loadbalancers.by_id[id].vip_network_id != teardown.cluster.network
+	origin.cluster == clusters.to_clean.name
+	clusters.network_of(id) != clusters.to_clean.network
+	loadbalancers.by_id[id].vip_network_id != clusters.to_clean.network
 }
 
 # One volume that was moved here must not hand us all the volumes of the cluster that it came from.
@@ -76,8 +77,8 @@ _unconfirmed_csi_cluster contains text if {
 }
 
 _network_confirms_csi_cluster if {
-	_csi_cluster in teardown.cluster.names
-	clusters.was_on_its_network(teardown.cluster)
+	_csi_cluster in clusters.to_clean.names
+	clusters.was_on_its_network(clusters.to_clean)
 }
 
 # The IDs on the volumes that were made for this cluster's PersistentVolumes.
@@ -89,19 +90,19 @@ _ids_in_use := {volumes.csi_cluster(found) |
 }
 
 # A cluster that was rebuilt under its old name has the old ID too, and may have no volume attached just now.
-_other_csi_users := {id |
+_other_csi_users := (_servers_marked_alike | _servers_named_alike) - union({servers, _servers_beside_nodes, _named_peers_in_cleanup})
+
+_servers_marked_alike := {mark.server |
 	some name in ({_csi_cluster} | ({one | one := settings.cluster.name.value} - formats.default_names))
 	some mark in clusters.marked_servers[name]
-	id := mark.server
-	not id in servers
-	not id in _named_peers_in_cleanup
-	not id in _servers_beside_nodes
-} | {id |
+}
+
+# A running cluster has other servers with its name, such as a bastion. A deleted cluster should have none.
+_servers_named_alike := {id |
 	teardown.active
 	not _csi_cluster in formats.default_names
 	some id, found in cloud.servers
 	clusters.named_after(found, _csi_cluster)
-	not id in _named_peers_in_cleanup
 }
 
 _named_peers_in_cleanup := {id | teardown.active; some id in clusters.servers_of_named_clusters}
@@ -129,13 +130,13 @@ _snapshot_stays(snapshot) := reason if {
 	lifecycle.recent(snapshot.created_at)
 } else := $"the CSI driver did not make snapshot {cloud.label(snapshot)}; if nobody needs it, pass --claim {snapshot.id}" if {
 	not _has_our_mark(snapshot)
-	not claimed(snapshot.id)
+	not claims.has(snapshot.id)
 	not _claimed_with_snapshots(volumes.by_id[snapshot.volume_id])
 }
 
 # A claim covers a volume's snapshots only if the volume would go without it, because the user then gave it for the snapshots.
 _claimed_with_snapshots(found) if {
-	claimed(found.id)
+	claims.has(found.id)
 	_has_our_mark(found)
 	count(union({_copied(found), _shared_csi_cluster, _unconfirmed_csi_cluster})) == 0
 	not _csi_cluster in volumes.default_csi_clusters

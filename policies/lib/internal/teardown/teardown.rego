@@ -9,22 +9,10 @@
 package lib.internal.teardown
 
 import data.lib.cloud
-import data.lib.internal.owners.clusters
 import data.lib.ip
-import data.lib.settings
 
 # The command is `cleanup`.
 active if is_string(data.user.cleanup.network_id)
-
-# The cluster, as `lib.internal.owners.clusters` takes it.
-
-# METADATA
-# custom:
-#   cleanup: only
-cluster := clusters.idle(
-	settings.cluster.name.value, data.user.cleanup.network_id, object.get(settings.cluster, ["uid", "value"], ""),
-	{name | some name in data.user.cleanup.cluster_api_names},
-)
 
 # The cluster's state in the first read of an apply. Undefined in that read.
 first_state := data.user.cleanup.first_state

@@ -57,6 +57,7 @@ _balancer_faults contains [
 	sources.complete("openstack.loadbalancers")
 	_recorded.id != ""
 	not _balancer
+	not machines.cluster.metadata.deletionTimestamp
 }
 
 _balancer_faults contains [

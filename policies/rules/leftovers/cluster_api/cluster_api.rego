@@ -18,9 +18,9 @@ package rules.leftovers.cluster_api
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.owners
+import data.lib.internal.owners.claims
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
-import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.reach
 
@@ -31,7 +31,7 @@ findings contains finding if {
 		"subject": cloud.ref("SecurityGroup", group),
 		"cause": "A security group that Cluster API made is unused",
 		"message": $"Cluster API made it for cluster {formats.cluster_api_group(group)}, and no port has it",
-		"evidence": {"network_description": teardown.cluster.network_names, "claimed": owners.claimed(id)},
+		"evidence": {"network_description": clusters.to_clean.network_names, "claimed": claims.has(id)},
 	})
 }
 
@@ -48,7 +48,7 @@ findings contains finding if {
 		"subject": cloud.ref("FloatingIP", address),
 		"cause": "A floating IP that Cluster API made is unused",
 		"message": $"Cluster API made it for cluster {cluster}, and it is attached to nothing",
-		"evidence": {"description": address.description, "claimed": owners.claimed(id)},
+		"evidence": {"description": address.description, "claimed": claims.has(id)},
 	})
 }
 
@@ -59,16 +59,16 @@ _groups := {id: group |
 	not owners.group_use(id)
 }
 
-_may_be_the_cluster(name, _) if name in teardown.cluster.names
+_may_be_the_cluster(name, _) if name in clusters.to_clean.names
 
 _may_be_the_cluster(name, _) if {
-	clusters.fits(name, teardown.cluster.name)
-	count(teardown.cluster.network_names) == 0
+	clusters.fits(name, clusters.to_clean.name)
+	count(clusters.to_clean.network_names) == 0
 }
 
 _may_be_the_cluster(name, id) if {
-	clusters.fits(name, teardown.cluster.name)
-	owners.claimed(id)
+	clusters.fits(name, clusters.to_clean.name)
+	claims.has(id)
 }
 
 _deletable := {id | some id, _ in _groups; not owners.why_keep(owners.group(id))}

@@ -20,6 +20,7 @@ import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.leftovers
 import data.lib.internal.owners
+import data.lib.internal.owners.claims
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
 import data.lib.lifecycle
@@ -36,7 +37,7 @@ findings contains finding if {
 		"subject": cloud.ref("FloatingIP", address),
 		"cause": "A floating IP that a controller made is unused",
 		"message": $"a controller made it for {origin.key}, and it is attached to nothing; it may have been kept on purpose",
-		"evidence": {"description": address.description, "port_id": null, "claimed": owners.claimed(address.id)},
+		"evidence": {"description": address.description, "port_id": null, "claimed": claims.has(address.id)},
 	})
 }
 

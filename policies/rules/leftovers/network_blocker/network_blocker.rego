@@ -152,7 +152,7 @@ _removed_by_neutron := {"network:dhcp", "network:distributed", "network:floating
 _server_owner(server, port) := "is a peer's node" if {
 	server in peers.servers
 } else := "seems to be a node of this cluster" if {
-	server in clusters.linked_servers(teardown.cluster)
+	server in clusters.linked_servers(clusters.to_clean)
 } else := $"belongs to project {port.project_id}" if {
 	port.project_id != input.cloud.project_id
 } else := $"has the mark of {title}" if {

@@ -89,8 +89,8 @@ skipped contains "an unused lb-sg- group seems to be ours, but our cluster name 
 }
 
 skipped contains $"a peer may have the Service of an lb-sg- group, but {problem}" if {
-	some problem in _peer_problems
 	count(_ours) > 0
+	some problem in _peer_problems
 }
 
 _peer_problems := peers.problems("kubernetes.services")

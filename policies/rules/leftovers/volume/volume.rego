@@ -23,6 +23,7 @@ package rules.leftovers.volume
 import data.lib.cloud
 import data.lib.internal.leftovers
 import data.lib.internal.owners
+import data.lib.internal.owners.claims
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
 import data.lib.lifecycle
@@ -82,7 +83,7 @@ _fix(volume) := leftovers.fix(
 _deletion(verb, kind, resource) := {"verb": verb, "target": cloud.ref(kind, resource), "params": {"claimed": true}} if {
 	not _made_by_driver(resource)
 	some id in {resource.id, object.get(resource, "volume_id", resource.id)}
-	owners.claimed(id)
+	claims.has(id)
 } else := {"verb": verb, "target": cloud.ref(kind, resource)}
 
 _made_by_driver(resource) if {

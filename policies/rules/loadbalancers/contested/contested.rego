@@ -17,6 +17,7 @@ package rules.loadbalancers.contested
 
 import data.lib.formats
 import data.lib.internal.owners
+import data.lib.internal.owners.claims
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
@@ -97,7 +98,7 @@ _if_vip_is_intended(key, id) := concat("", [
 _fix(key, id) := {"advice": _separation(key, id)} if {
 	not owners.may_have_former_uid(id)
 } else := {"advice": "As --claim says, the tag is treated as this cluster's former UID, and is replaced.", "actions": actions} if {
-	owners.claimed(id)
+	claims.has(id)
 	actions := array.concat(
 		[_retag("add", id, ownership.tag) | not ownership.tag in loadbalancers.by_id[id].tags],
 		[_retag("remove", id, $"{formats.uid_prefix}{uid}") | some uid in _other_uids(id)],

@@ -20,6 +20,7 @@ package rules.loadbalancers.orphaned
 import data.lib.cloud
 import data.lib.internal.marks
 import data.lib.internal.owners
+import data.lib.internal.owners.claims
 import data.lib.internal.owners.uses
 import data.lib.internal.teardown
 import data.lib.lifecycle
@@ -116,7 +117,7 @@ _release(address, lb) := {
 	"verb": "floating-ip.delete", "target": cloud.ref("FloatingIP", address), "needs": ["delete"],
 	"params": object.union(
 		{"port_id": lb.vip_port_id, "unchanged_since": loadbalancers.changed_at(lb)},
-		{"claimed": true | owners.claimed(address.id)},
+		{"claimed": true | claims.has(address.id)},
 	),
 }
 
@@ -124,6 +125,6 @@ _release(address, lb) := {
 _goes_too(address, lb) if owners.made_for(address, lb)
 
 _goes_too(address, _) if {
-	owners.claimed(address.id)
+	claims.has(address.id)
 	marks.of("FloatingIP", address)
 }

@@ -87,15 +87,16 @@ _blockers := array.concat(
 	["routes to its deleted nodes still hold its router" | count(clusters.dead_ranges(_network)) > 0],
 )
 
+default _unblock := "Its Machines are deleted first. Cluster API then deletes the load balancer, the router and the network."
+
 _unblock := suggest.command("Remove what blocks the network. Cluster API then tries again by itself. To see the plan, run:", command) if {
 	_blockers != []
 	command := array.flatten([
 		["kubectl", "openstack", "cleanup", ["--capi-cluster", services.key(machines.cluster)]],
-		[["--cluster-name", clusters.left_on(_network).name] | true],
-		[["--cluster-uid", clusters.left_on(_network).uid] | true],
+		[[$"--cluster-{fact}", value] | some fact, value in clusters.left_on(_network)],
 		[["--allow", "release-ips"]],
 	])
-} else := "Its Machines are deleted first. Cluster API then deletes the load balancer, the router and the network, and quotes what stops that."
+}
 
 _obstacles(key, servers) := array.flatten([
 	["it or its cluster is paused" | key in machines.paused],

@@ -32,4 +32,15 @@ test_fires_for_the_cluster if {
 	}
 }
 
+test_names_the_load_balancer_that_blocks_the_network if {
+	recorded := {"metadata": {"deletionTimestamp": fixture.long_ago}, "status": {"network": {"id": "net"}}}
+	blocked := fixture.with_load_balancer(fixture.change(cluster, "kubernetes.openstackclusters", "prod", recorded), "web", {
+		"members": [["subnet-4", "10.0.1.99"]],
+		"tags": ["kube_cluster_id_former"],
+	})
+	found := rule.findings with input as blocked
+	contains(min(found).message, "kube_service_prod_default_web")
+	contains(fixture.advice(min(found)), "--cluster-name prod --cluster-uid former")
+}
+
 test_quiet_during_a_rollout if said(deleted(fixture.just_now)) == set()

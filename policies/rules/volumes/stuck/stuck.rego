@@ -13,7 +13,7 @@
 package rules.volumes.stuck
 
 import data.lib.cloud
-import data.lib.internal.owners
+import data.lib.internal.owners.claims
 import data.lib.lifecycle
 import data.lib.settings
 import data.lib.sources
@@ -47,7 +47,7 @@ skipped contains sources.problem("openstack.volumes") if {
 
 _may_own_volumes if count(volumes.persistent) > 0
 
-_may_own_volumes if owners.claims_given
+_may_own_volumes if claims.given
 
 _may_own_volumes if settings.cluster.csi_cluster_id
 

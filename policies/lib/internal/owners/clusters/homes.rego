@@ -5,6 +5,7 @@ import data.lib.formats
 import data.lib.internal.marks
 import data.lib.ip
 import data.lib.loadbalancers
+import data.lib.settings
 
 # A resource's home is the key of a running cluster, else the ID of the network that its cluster was on, else "".
 
@@ -14,15 +15,16 @@ of_running[key] contains id if {
 	some key in keys
 }
 
-of_running[_home[id]] contains id if {
-	some id, _ in mark_of
-	running[_home[id]]
+of_running[home] contains id if {
+	some id, home in _home
+	running[home]
 }
 
 # The IDs of the resources of each cluster without servers, by its name and network.
-of_idle[{"name": _idle_name(mark_of[id].cluster, home), "network": home}] contains id if {
+of_idle[place] contains id if {
 	some id, home in _home
 	not running[home]
+	place := {"name": _idle_name(mark_of[id].cluster, home), "network": home}
 }
 
 # A cluster without servers, as the functions of life.rego take it. The network and the UID may be "".
@@ -36,6 +38,16 @@ idle(name, network, uid, more_names) := {
 		_is_network_of(given, network, {name} | more_names)
 	}
 }
+
+# The cluster that `cleanup` is asked about. Undefined in any other command.
+
+# METADATA
+# custom:
+#   cleanup: only
+to_clean := idle(
+	settings.cluster.name.value, data.user.cleanup.network_id, object.get(settings.cluster, ["uid", "value"], ""),
+	{name | some name in data.user.cleanup.cluster_api_names},
+)
 
 # The IDs of the resources with that cluster's mark that nothing running uses, and of what goes with them.
 made_by(cluster) := marked | {id | some id in _idle_extras; _goes_with(entries[id], cluster)} if {
@@ -90,9 +102,9 @@ _goes_with(entry, cluster) if formats.plugin_group(entry.object) == cluster.uid
 
 _goes_with(entry, cluster) if {
 	entry.kind == "ServerGroup"
+	count({key | some key, other in running; some taken in other.names; named_after(entry.object, taken)}) == 0
 	some name in (cluster.names - formats.default_names)
 	named_after(entry.object, name)
-	count({key | some key, other in running; some taken in other.names; named_after(entry.object, taken)}) == 0
 }
 
 _used_by_running[id] contains key if {
@@ -100,12 +112,11 @@ _used_by_running[id] contains key if {
 	some id in _used_by[cluster.context]
 }
 
-_used_by_running[id] contains _key_of_server[server] if {
+_used_by_running[id] contains key if {
 	some id, servers in _servers_using
 	some server in servers
+	key := min(_keys_of_server[server])
 }
-
-_key_of_server := {server: min(keys) | some server, keys in _keys_of_server}
 
 _keys_of_server[server] contains key if {
 	some key, cluster in running
@@ -139,7 +150,10 @@ _related(one, other) if fits(one, other)
 
 _related(one, other) if fits(other, one)
 
-_homes_by_name[mark_of[id].cluster] contains home if some id, home in _homes_on_networks
+_homes_by_name[name] contains home if {
+	some id, home in _homes_on_networks
+	name := mark_of[id].cluster
+}
 
 _homes_by_name[name] contains key if {
 	some key, cluster in running
@@ -160,7 +174,10 @@ _homes_of_related_names(mark) := {home |
 
 _cluster_api_names := {mark.cluster | some mark in mark_of; mark.made_by == marks.cluster_api}
 
-_names_at[home] contains mark_of[id].cluster if some id, home in _home
+_names_at[home] contains name if {
+	some id, home in _home
+	name := mark_of[id].cluster
+}
 
 # Cluster API's "NAMESPACE-NAME" and the controllers' name are one cluster, which `cleanup` knows by the latter.
 _idle_name(name, home) := left_on(home).name if {

@@ -5,13 +5,9 @@ import data.lib.formats
 import data.lib.internal.marks
 import data.lib.internal.peers
 import data.lib.internal.teardown
-import data.lib.ip
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.members
-import data.lib.nodes
-import data.lib.reach
-import data.lib.services
 import data.lib.sources
 
 # Whether a cluster, as `idle` gives it, is "alive", "dead" or "unknown", as {"state", "evidence"} with a set of clauses.
@@ -86,15 +82,6 @@ was_on_its_network(cluster) if {
 	count(record.names & cluster.names) > 0
 }
 
-# The "NAMESPACE-NAME" of each cluster that still has its OpenStackCluster. Cluster API itself deletes what it made for those.
-recorded_names := {$"{resource.metadata.namespace}-{_owner_name(resource)}" | some resource in input.kubernetes.openstackclusters}
-
-# Somebody has deleted the cluster's Cluster object, so what the cluster did a moment ago is no sign that it is wanted.
-being_deleted(cluster) if {
-	some record in _records_of(cluster)
-	record.deleting
-}
-
 peer_problems := {problem |
 	some source in ["kubernetes.nodes", "kubernetes.services", "kubernetes.persistentvolumes"]
 	some problem in peers.problems(source)
@@ -105,52 +92,6 @@ _sources_of_life := ["openstack.servers", "openstack.ports", "openstack.loadbala
 _delete_servers := "Delete its servers first. If they belong to another cluster, name that cluster with --peer-context"
 
 _check_network := "Check --network. If these servers belong to a second cluster of that name, name it with --peer-context"
-
-# Each is {"server", "reason"}.
-_server_signs(cluster) := _by_machines(cluster) | {sign |
-	some sign in union({_by_marks(cluster), _by_routes(cluster), _by_names(cluster)})
-	not sign.server in _of_other_clusters(cluster)
-}
-
-_by_marks(cluster) := {object.filter(mark, {"server", "reason"}) | some name in cluster.names; some mark in marked_servers[name]}
-
-_by_routes(cluster) := {{"server": server, "reason": "next hops of pod routes"} |
-	some server in unexplained_servers(cluster)
-	some route in _routed[server]
-	route.network == cluster.network
-	not _apart_from_dead_routes(cluster, route.destination)
-}
-
-_by_machines(cluster) := {{"server": server, "reason": "its Machines"} | some record in _records_of(cluster); some server in record.servers}
-
-# A controller that kept a default name does not show that its nodes are another cluster's.
-_by_names(cluster) := {{"server": id, "reason": "named after it"} |
-	some id in (_all_servers - _members_for_other_names(formats.default_names | {cluster.name}))
-	named_after(cloud.servers[id], cluster.name)
-}
-
-# Either the network is wrong, or a second cluster has the same name. A default name is too common to mean anything there.
-# An apply removes the very leftovers that showed where the cluster was, so only its first read counts.
-_signs_elsewhere(cluster) := {sign |
-	not cluster.name in formats.default_names
-	not was_on_its_network(cluster)
-	not teardown.first_state
-	some sign in _server_signs(cluster)
-	not sign.server in _on_its_network(cluster)
-}
-
-_still_on(place, signs) := $"{subject} still on {place} ({reasons})" if {
-	subject := _servers_are({sign.server | some sign in signs})
-	reasons := concat("; ", {sign.reason | some sign in signs})
-}
-
-_servers_are(ids) := $"server {members.label(ids)} is" if {
-	count(ids) == 1
-} else := $"servers {members.label(ids)} are"
-
-_network_of_server(server) := $"network {cloud.label(cloud.networks[min(_networks_of(server))])}" if {
-	cloud.networks[min(_networks_of(server))]
-} else := "another network"
 
 _answers(cluster) := {$"the cluster with that UID still answers, as context {peer.cluster.context}" |
 	cluster.uid != ""
@@ -183,48 +124,6 @@ _may_be_on(id, _) if {
 	not network_of(id)
 	not mark_of[id].cluster in formats.default_names
 }
-
-_recorded(cluster) := {$"Cluster API has the Cluster {record.key}, which is not being deleted" |
-	some record in _records_of(cluster)
-	not record.deleting
-}
-
-# The Clusters of Cluster API, each {"key", "names", "network", "servers", "deleting"}.
-_records := [record |
-	some resource in input.kubernetes.clusters
-	namespace := resource.metadata.namespace
-	name := resource.metadata.name
-	record := {
-		"key": services.key(resource), "names": {name, $"{namespace}-{name}"},
-		"deleting": "deletionTimestamp" in object.keys(resource.metadata),
-		"network": max({""} | {each.status.network.id |
-			some each in input.kubernetes.openstackclusters
-			[each.metadata.namespace, each.metadata.name] == [namespace, resource.spec.infrastructureRef.name]
-		}),
-		"servers": _all_servers & {nodes.provider_server_id(machine.spec.providerID) |
-			some machine in input.kubernetes.machines
-			[machine.metadata.namespace, machine.spec.clusterName] == [namespace, name]
-		},
-	}
-]
-
-_records_of(cluster) := [record | some record in _records; _may_record(record, cluster)]
-
-_may_record(record, cluster) if {
-	count(record.names & cluster.names) > 0
-	count({record.network, cluster.network} - {""}) < 2
-}
-
-# Its controller may have any name. With servers of its own on a shared network, it is told apart by those.
-_may_record(record, cluster) if {
-	cluster.network != ""
-	record.network == cluster.network
-	count(record.servers) == 0
-}
-
-_owner_name(resource) := object.get(resource.metadata, ["labels", "cluster.x-k8s.io/cluster-name"], resource.metadata.name)
-
-_made_by_cluster_api(cluster) if mark_of[made_by(cluster)[_]].made_by == marks.cluster_api
 
 _doubt_about(entry, cluster) := "some of its resources are younger than --grace, so the cluster may be starting" if {
 	lifecycle.recent(created_at(entry.id))
@@ -260,7 +159,7 @@ _signs_of_death(cluster) := union({
 	{"it was shown to be dead when this run began" | teardown.first_state == "dead"},
 })
 
-_had_nodes(cluster) if mark_of[made_by(cluster)[_]].by_installer == false
+_had_nodes(cluster) if false in {mark_of[id].by_installer | some id in made_by(cluster)}
 
 _emptiness(cluster) := {"its network has no server" | was_on_its_network(cluster); count(_on_its_network(cluster)) == 0} | {text |
 	some id in made_by(cluster)
@@ -288,24 +187,3 @@ _its_ports(cluster) := [port |
 	port.network_id == cluster.network
 	formats.cluster_api(port.description) in cluster.names
 ]
-
-# The blocks of addresses whose routes lead to an address on a network that no port has.
-dead_ranges(network) := object.get(_dead_ranges, network, set())
-
-_dead_ranges[network] contains _surroundings(route.destination) if {
-	some router in cloud.routers
-	some network in _router_networks(router.id)
-	some route in router.routes
-	ip.length(route.destination) > 0
-	reach.holders(network, route.nexthop) == []
-	some id in cloud.networks[network].subnets
-	ip.covers(cloud.subnets[id].cidr, route.nexthop)
-}
-
-# A working route that is far from the deleted nodes' ranges belongs to a VPN or to another cluster.
-_apart_from_dead_routes(cluster, destination) if {
-	count(dead_ranges(cluster.network)) > 0
-	not _surroundings(destination) in dead_ranges(cluster.network)
-}
-
-_surroundings(range) := ip.mask(range, min([ip.length(range), {4: 16, 6: 48}[ip.family(range)]]))

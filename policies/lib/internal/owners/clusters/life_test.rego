@@ -2,7 +2,6 @@ package lib.internal.owners.clusters_test
 
 import data.lib.fixture
 import data.lib.internal.owners.clusters
-import data.lib.internal.teardown
 
 gone := fixture.deleted(fixture.balanced)
 
@@ -11,7 +10,7 @@ with_server(name, fields) := fixture.add(
 	"openstack.ports", [object.union(fixture.port(8), fields)],
 )
 
-judged(snapshot, user) := found if found := clusters.life(teardown.cluster) with input as snapshot with data.user as user
+judged(snapshot, user) := found if found := clusters.life(clusters.to_clean) with input as snapshot with data.user as user
 
 state(snapshot) := judged(snapshot, fixture.cleaning).state
 

@@ -5,6 +5,7 @@
 #   running.rego    groups such servers into running clusters
 #   homes.rego      gives each resource to a running cluster, or to a cluster without servers
 #   life.rego       says whether a cluster without servers is alive, dead or unknown, and why
+#   commands.rego   gives the command that cleans up after a dead one
 #
 # Example: two load balancers are named for cluster "kubernetes". One has running members on network beta, and the members
 # of the other were on network alpha. That gives one running cluster, and {"name": "kubernetes", "network": ID_OF_ALPHA}, which is dead.
@@ -45,11 +46,11 @@ created_at(id) := object.get(entries[id].object, "created_at", object.get(entrie
 # The network that a resource was made for. Undefined for one that is on no network, such as a volume.
 network_of(id) := _network(entries[id].kind, id)
 
-_is_part_of_another("Port", port) if port.id in _load_balancer_ports
+_is_part_of_another("Port", resource) if resource.id in _load_balancer_ports
 
-_is_part_of_another("Port", port) if port.device_owner != ""
+_is_part_of_another("Port", resource) if resource.device_owner != ""
 
-_is_part_of_another("SecurityGroup", group) if group.name == "default"
+_is_part_of_another("SecurityGroup", resource) if resource.name == "default"
 
 _load_balancer_ports := {port.id | some found in loadbalancers.ports; some port in found}
 

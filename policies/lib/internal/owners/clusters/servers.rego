@@ -14,7 +14,7 @@ import data.lib.volumes
 # The marks on a server and on what it uses, each {"server", "cluster", "by_installer", "reason"}.
 marks_on(server) := {{"server": server, "cluster": mark.cluster, "by_installer": mark.by_installer, "reason": reason} |
 	some [mark, reason] in array.flatten([
-		[[marks.of("Server", cloud.servers[server]), "marked by its installer"] | true],
+		[[marks.of("Server", found), "marked by its installer"] | found := cloud.servers[server]],
 		[[marks.of("Port", port), "on ports that its installer made for it"] | some port in cloud.device_ports[server]],
 		[_group_marks[id] | some port in cloud.device_ports[server]; some id in port.security_groups],
 		[[_load_balancer_marks[id], "members of load balancers with its name"] | some id in _load_balancers_of[server]],
@@ -101,7 +101,12 @@ _load_balancers_of[server] contains id if {
 
 _groups_for_nodes contains id if {
 	some id, group in cloud.groups
-	count({formats.group_controller(group) | true} | {formats.plugin_group(group) | true}) > 0
+	formats.group_controller(group)
+}
+
+_groups_for_nodes contains id if {
+	some id, group in cloud.groups
+	formats.plugin_group(group)
 }
 
 # The ports of the API server and of the kubelet.

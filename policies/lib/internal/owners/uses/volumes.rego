@@ -28,15 +28,14 @@ _our_handles := _handles([pv | some pv in input.kubernetes.persistentvolumes])
 _peers_handles := _handles([pv | some peer in input.peers; some pv in peer.kubernetes.persistentvolumes])
 
 # The driver names a volume after its PersistentVolume, and that after its claim's UID.
-_names_of(found) := ({found.name} | {name | name := found.metadata["csi.storage.k8s.io/pv/name"]}) | {$"{namespace}/{name}" |
-	namespace := found.metadata["csi.storage.k8s.io/pvc/namespace"]
-	name := found.metadata["csi.storage.k8s.io/pvc/name"]
-}
+_names_of(found) := {found.name, _noted(found, "pv/name"), concat("/", [_noted(found, "pvc/namespace"), _noted(found, "pvc/name")])}
+
+_noted(found, key) := object.get(found, ["metadata", $"csi.storage.k8s.io/{key}"], "")
 
 _unbound_claims[name] contains services.key(claim) if {
 	some claim in input.kubernetes.persistentvolumeclaims
 	not _has_its_volume(claim)
-	some name in ({services.key(claim), $"pvc-{claim.metadata.uid}"} | {one | one := claim.spec.volumeName; one != ""})
+	some name in ({services.key(claim), $"pvc-{claim.metadata.uid}", object.get(claim.spec, "volumeName", "")} - {""})
 }
 
 _has_its_volume(claim) if claim.spec.volumeName in _persistent_volume_names

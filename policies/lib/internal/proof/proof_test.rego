@@ -1,7 +1,7 @@
-package lib.internal.owners.proof_test
+package lib.internal.proof_test
 
 import data.lib.fixture
-import data.lib.internal.owners.proof
+import data.lib.internal.proof
 
 controllers_listener := {"name": "listener_0_kube_service_prod_default_old"}
 

@@ -1,4 +1,4 @@
-package lib.internal.owners.proof
+package lib.internal.proof
 
 import data.lib.cloud
 import data.lib.internal.owners
@@ -114,7 +114,7 @@ _changed(resource) := {["recent", $"it changed at {changed_at}, so it may just h
 	not _being_deleted
 }
 
-_being_deleted if clusters.being_deleted(teardown.cluster)
+_being_deleted if clusters.being_deleted(clusters.to_clean)
 
 _unread_with_peers(names) := _unread(names) | {["unread", $"a peer may use it, but {problem}"] |
 	some name in names
@@ -136,12 +136,12 @@ _standing(owner, created_at) := {["cluster", reason] | reason := owners.unfit} |
 _in_cleanup(owner) := set() if {
 	not teardown.active
 } else := {["cluster", $"the cluster looks alive: {min(life.evidence)}"]} if {
-	life := clusters.life(teardown.cluster)
+	life := clusters.life(clusters.to_clean)
 	life.state == "alive"
 } else := set() if {
 	owner.claimed
 } else := set() if {
-	clusters.life(teardown.cluster).state == "dead"
+	clusters.life(clusters.to_clean).state == "dead"
 } else := {["doubt", owners.unless_claimed($"the cluster is not known to be deleted: {min(life.evidence)}", owner.id)]} if {
-	life := clusters.life(teardown.cluster)
+	life := clusters.life(clusters.to_clean)
 }

@@ -1,7 +1,7 @@
-package lib.internal.owners.proof_test
+package lib.internal.proof_test
 
 import data.lib.fixture
-import data.lib.internal.owners.proof
+import data.lib.internal.proof
 
 answer(snapshot, verb, kind, id, params) := found if {
 	found := proof.of({"verb": verb, "target": {"kind": kind, "id": id}, "params": params}) with input as snapshot
@@ -30,7 +30,10 @@ test_a_verb_without_a_case_is_refused if answer(fixture.healthy, "server.delete"
 test_a_target_that_is_not_in_the_snapshot_is_refused if pair_on(fixture.healthy, "nowhere").refusal
 
 test_the_usual_repairs_need_no_gate if {
-	every found in [pair_on(fixture.healthy, "port-3"), rule_in(fixture.healthy, "nodes"), route_via(fixture.healthy, "10.244.3.0/24", "10.0.1.13")] {
+	every found in [
+		pair_on(fixture.healthy, "port-3"), rule_in(fixture.healthy, "nodes"),
+		route_via(fixture.healthy, "10.244.3.0/24", "10.0.1.13"),
+	] {
 		found.needs == []
 		count(found.proof) > 0
 	}

@@ -16,7 +16,7 @@
 # description: Each case objects by itself if a list that it needs is unknown.
 # custom:
 #   optional: [kubernetes.*, openstack.*]
-package lib.internal.owners.proof
+package lib.internal.proof
 
 import data.lib.internal.owners
 import data.lib.sources

@@ -1,8 +1,9 @@
-package lib.internal.owners.proof
+package lib.internal.proof
 
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.owners
+import data.lib.internal.owners.claims
 import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.loadbalancers
@@ -44,7 +45,8 @@ _make("new group", _) := _own("it is new, and on no port", set())
 _make("new route", action) := _change(owners.new_route(action.target.id, action.params))
 
 # A route for a Node's own range has an owner, and is removed because its next hop is wrong. Any other is removed for the lack of one.
-_make("route removal", action) := object.union(made, {"needs": {"disruptive" | not owners.useless_route(action.target.id, action.params)}}) if {
+_make("route removal", action) := object.union(made, {"needs": gates}) if {
+	gates := {"disruptive" | not owners.useless_route(action.target.id, action.params)}
 	owner := owners.route(action.target.id, action.params)
 	made := _with({"owner": owner, "objections": _change_objections(owner)}, {objection |
 		not teardown.active
@@ -59,7 +61,7 @@ _make("address attachment", action) := _with(_change(owners.floating_ip(action.t
 
 _make("tag", action) := _own("you claimed it, so its tag has this cluster's former UID", set()) if {
 	owners.may_have_former_uid(action.target.id)
-	owners.claimed(action.target.id)
+	claims.has(action.target.id)
 	_keeps_only_our_tag(action)
 } else := _with(_change(owners.load_balancer(action.target.id)), {["proof", "it would give the load balancer to a cluster without proof"] |
 	action.verb == "loadbalancer.add-tag"
