@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"slices"
@@ -57,8 +58,8 @@ func (r trial) beGreedy(runner *pipeline.Runner) {
 func (r trial) trespass(step plan.Step) string {
 	var params struct{ Destination, Nexthop, Tag string }
 	_ = json.Unmarshal(step.Params, &params)
-	known := r.truths[step.Target.ID]
-	owners := slices.Clone(r.users[step.Target.ID])
+	whole := cmp.Or(r.partOf[step.Target.ID], step.Target.ID)
+	known, owners := r.truths[whole], slices.Clone(r.users[whole])
 	switch {
 	case len(step.Proof) == 0:
 		return "has no proof"
@@ -83,7 +84,10 @@ func (r trial) trespass(step plan.Step) string {
 	case known != nil && known.anonymous && r.inherits(known):
 		return ""
 	}
-	if known != nil {
+	if known != nil && len(known.owners) == 0 && step.Target.Kind != "FloatingIP" {
+		// A user's load balancer is the cluster's that it leads to.
+		owners = r.users[r.find("loadbalancers", whole)["vip_port_id"].(string)]
+	} else if known != nil {
 		owners = append(owners, known.owners...)
 	}
 	for _, owner := range owners {

@@ -63,8 +63,10 @@ type project struct {
 	tenants []*tenant
 	cloud   map[string][]object
 	encoded map[string][]json.RawMessage
-	// users gives the clusters that depend on a router, a port or a part of a load balancer, by its ID.
+	// users gives the clusters that depend on a router or a port, by its ID.
 	users map[string][]*tenant
+	// partOf gives the load balancer of a pool, a member or a VIP's port.
+	partOf map[string]string
 	// truths is keyed by ID, and for a route by its router's ID and its destination.
 	truths map[string]*truth
 	serial int
@@ -118,7 +120,7 @@ func (p *project) find(list, id string) object {
 
 func (p *project) use(id any, t *tenant) {
 	if p.users == nil {
-		p.users = map[string][]*tenant{}
+		p.users, p.partOf = map[string][]*tenant{}, map[string]string{}
 	}
 	p.users[id.(string)] = append(p.users[id.(string)], t)
 }
@@ -269,10 +271,10 @@ func (p *project) setMembers(lb object, t *tenant, addresses []string, nodePort 
 	for _, address := range addresses {
 		member := p.add("members", object{"pool_id": pool["id"], "subnet_id": t.subnet(), "address": address, "protocol_port": nodePort})
 		links = append(links, object{"id": member["id"]})
-		p.use(member["id"], t)
+		p.partOf[member["id"].(string)] = lb["id"].(string)
 	}
 	pool["members"] = links
-	p.use(pool["id"], t)
+	p.partOf[pool["id"].(string)], p.partOf[lb["vip_port_id"].(string)] = lb["id"].(string), lb["id"].(string)
 }
 
 func (p *project) addFloatingIP(lb object, description string, known *truth) object {
