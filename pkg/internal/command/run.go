@@ -15,6 +15,8 @@ type Run struct {
 	Cloud []Argument
 	// Plugin is for the plugin's own commands.
 	Plugin []Argument
+	// Cleanup is for the plugin's `cleanup`, besides Plugin.
+	Cleanup []Argument
 	// Objects, if the run is about only these, keep a suggested `reconcile` from repairing anything else.
 	Objects []string
 }
@@ -55,7 +57,10 @@ func (r Run) flagsFor(c Command) []Argument {
 	case c[0].Word != "kubectl":
 		return nil
 	case len(c) > 1 && c[1].Word == "openstack":
-		if len(c) > 2 && slices.Contains([]string{"reconcile", "cleanup"}, c[2].Word) {
+		if len(c) > 2 && c[2].Word == "cleanup" {
+			return slices.Concat(r.Plugin, r.Cleanup)
+		}
+		if len(c) > 2 && c[2].Word == "reconcile" {
 			return r.Plugin
 		}
 		return Except(r.Plugin, "--quarantine")

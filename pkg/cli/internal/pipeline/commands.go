@@ -38,6 +38,10 @@ func (r *Runner) commandsFor(target Target, cluster snapshot.Cluster) command.Ru
 		if isLive && connect.Kube != nil {
 			run.Management = withOption(given, "--context", collect.ContextName(connect.Kube))
 			run.Plugin = withOption(run.Plugin, "--capi-cluster", cluster.CAPICluster)
+			if connect.Cloud == "" && !connect.FromCluster {
+				// This run has used the cluster's identity, which cleanup's --capi-cluster alone does not read.
+				run.Cleanup = command.New("--os-from-cluster")
+			}
 		}
 	case isLive:
 		run.Plugin = withOption(run.Plugin, "--context", cluster.Context)

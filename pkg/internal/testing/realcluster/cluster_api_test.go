@@ -146,16 +146,20 @@ func (p prod) unblockTheDeletion() {
 	})
 	p.manage("delete", "cluster", "prod", "--wait=false")
 	eventually(p.t, "the provider to be refused", func() string {
-		events := p.manage("get", "events", "--field-selector", "type=Warning,involvedObject.kind=OpenStackCluster")
-		return unless(strings.Contains(events, "Faileddelete") || strings.Contains(events, "Failedremove"), events, p.manage("get", "machines"))
+		conditions := get(p.t, "-n", "tenants", "openstackcluster", "prod").Text("status.conditions")
+		return unless(strings.Contains(conditions, "failed to delete router"), conditions)
 	})
-	// Its API server goes too.
-	p.manage("delete", "secret", "prod-kubeconfig", "--ignore-not-found")
-	run(p.t, lab, "backdate")
-	p.t.Log(p.plugin("check", "--capi-cluster", "tenants/prod", "--grace", "0s"))
-	cleanup := p.plugin("cleanup", "--capi-cluster", "tenants/prod", "--management-context", "alpha", "--cluster-name", "prod", "--allow", "release-ips", "--apply")
-	p.t.Log(cleanup)
-	wantExit(p.t, 0, cleanup)
+	// A real cluster's API server would have gone with its Machines.
+	p.manage("delete", "secret", "prod-kubeconfig")
+	check := p.plugin("check", "--capi-cluster", "tenants/prod", "--grace", "0s", "-o", "json")
+	wantCauses(p.t, check, "machines/not-deleted")
+	findings := check.JSON().Objects("findings")
+	blocked := findings[slices.IndexFunc(findings, func(o object) bool { return o["rule"] == "machines/not-deleted" })]
+	advised := blocked.Texts("commands.0")
+	if !strings.Contains(blocked.Text("message"), "kube_service_prod_default_web") || !slices.Contains(advised, "cleanup") {
+		p.t.Fatalf("the finding names no load balancer, or no cleanup: %v", blocked)
+	}
+	wantExit(p.t, 0, p.plugin(append(advised[2:], "--apply")...))
 	eventually(p.t, "the provider to finish", func() string {
 		left := p.manage("get", "clusters,openstackclusters", "-o", "name")
 		return unless(left == "", left)

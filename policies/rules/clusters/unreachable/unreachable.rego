@@ -29,17 +29,22 @@ skipped contains "the cluster does not answer, so its Nodes, Services and volume
 
 findings contains _dated(_finding(fault)) if {
 	input.cluster.unreachable
+	not _is_being_deleted
 	some fault in ((_balancer_faults | _server_faults) | _router_faults)
 }
 
-findings contains finding if some finding in _by_address
+findings contains finding if {
+	not _is_being_deleted
+	some finding in _by_address
+}
+
+# Cluster API then takes the way to the API server apart itself. machines/not-deleted reports a deletion that does not finish.
+_is_being_deleted if is_string(machines.cluster.metadata.deletionTimestamp)
 
 _finding([subject, cause, message, advice]) := {"subject": subject, "key": cause, "cause": cause, "message": message, "advice": advice}
 
 _dated(finding) := lifecycle.in_transition("the cluster was created a moment ago", finding) if {
 	lifecycle.recent(machines.cluster.metadata.creationTimestamp)
-} else := lifecycle.in_transition("the cluster is being deleted", finding) if {
-	lifecycle.recent(machines.cluster.metadata.deletionTimestamp)
 } else := finding
 
 # Each fault is [subject, cause, message, advice].

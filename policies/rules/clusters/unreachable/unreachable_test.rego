@@ -36,6 +36,13 @@ test_it_does_not_apply_to_a_cluster_that_answers if {
 	rule.skipped == set() with input as fixture.healthy
 }
 
+test_quiet_about_what_cluster_api_has_deleted if {
+	gone := fixture.remove(down, "openstack.loadbalancers", "api")
+	causes(gone) == {"The API server's load balancer is gone"}
+	deleted := {"metadata": {"deletionTimestamp": fixture.long_ago}}
+	causes(fixture.change(gone, "kubernetes.clusters", gone.kubernetes.clusters[0].metadata.name, deleted)) == set()
+}
+
 test_quiet_and_skipped_while_the_cloud_is_in_order if {
 	causes(down) == set()
 	count(rule.skipped) == 1 with input as down
