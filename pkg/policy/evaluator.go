@@ -35,9 +35,9 @@ type cell struct {
 	// mutex is held while the cell is brought up to date. Rego has no recursion, so waiting for it always ends.
 	mutex sync.Mutex
 	evaluated
-	// inputs and used are what the last evaluation read. The documents are in the order of their first use.
-	inputs []string
-	used   []*definition
+	// used holds the documents that the last evaluation read, in the order of their first use. See query for unrecorded.
+	used       []*definition
+	unrecorded bool
 	// checkedAt is the last revision of the input for which the value is known to hold.
 	checkedAt int
 }
@@ -51,13 +51,21 @@ type evaluated struct {
 	changedAt int
 }
 
+// inputs returns the paths whose change could change the value while every used document keeps its own.
+func (c *cell) inputs(doc *definition) []string {
+	if c.unrecorded {
+		return []string{""}
+	}
+	return doc.reach().inputsBeside(c.used)
+}
+
 func (c *cell) forget() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.evaluated, c.checkedAt = evaluated{}, 0
 }
 
-// cores has a place for each goroutine that may evaluate at one time.
+// cores limits how many goroutines evaluate at one time.
 type cores chan struct{}
 
 func coreCount() int { return runtime.GOMAXPROCS(0) }
@@ -129,7 +137,7 @@ func (t *task) current(ctx context.Context, doc *definition, isAttempt bool) eva
 		t.catalog.cores.take()
 	}
 	defer c.mutex.Unlock()
-	if c.checkedAt != t.revision && !t.stillHolds(ctx, c) {
+	if c.checkedAt != t.revision && !t.stillHolds(ctx, doc, c) {
 		if err := t.evaluate(ctx, doc, c, isAttempt); err != nil {
 			return evaluated{err: err, changedAt: t.revision}
 		}
@@ -140,8 +148,8 @@ func (t *task) current(ctx context.Context, doc *definition, isAttempt bool) eva
 
 // stillHolds goes through the used documents in their order, so it evaluates none that the document would not ask for.
 // An error never holds, because it may have come from a time limit.
-func (t *task) stillHolds(ctx context.Context, c *cell) bool {
-	return c.checkedAt > 0 && c.err == nil && !t.changedSince(c.checkedAt, c.inputs) &&
+func (t *task) stillHolds(ctx context.Context, doc *definition, c *cell) bool {
+	return c.checkedAt > 0 && c.err == nil && !t.changedSince(c.checkedAt, c.inputs(doc)) &&
 		!slices.ContainsFunc(c.used, func(used *definition) bool {
 			return t.current(ctx, used, used.own && used.isPartial).changedAt > c.checkedAt
 		})
@@ -158,7 +166,7 @@ func (t *task) evaluate(ctx context.Context, doc *definition, c *cell, isAttempt
 	if doc.own {
 		t.made = append(t.made, doc)
 	}
-	c.used, c.inputs = q.used, q.inputs()
+	c.used, c.unrecorded = q.used, q.unrecorded
 	if err != nil || c.err != nil || c.checkedAt == 0 || !sameValue(value, c.value) {
 		q.makeShareable(value)
 		c.value, c.err, c.changedAt = value, err, t.revision

@@ -82,14 +82,6 @@ func (q *query) run(ctx context.Context, ref ast.Ref, arguments ...*ast.Term) (*
 	return results[0][ast.Var("result")], nil
 }
 
-// inputs returns the paths whose change could change the value while every used document keeps its own.
-func (q *query) inputs() []string {
-	if q.unrecorded {
-		return []string{""}
-	}
-	return q.document.reach().inputsBeside(q.used)
-}
-
 // Get implements topdown.VirtualCache.
 func (q *query) Get(key ast.Ref) (value *ast.Term, undefined bool) {
 	if _, isCall := key[0].Value.(ast.Ref); isCall || q.withs > 0 {

@@ -73,14 +73,14 @@ type readGraph struct {
 
 	mutex sync.Mutex
 	known map[*ast.Rule]reads
-	// optionals holds the sources that each METADATA block lists under custom.optional.
-	optionals map[*ast.Annotations]sourceSet
+	// matches holds the sources that each glob under custom.optional stands for.
+	matches map[string]sourceSet
 }
 
 func newReadGraph(definitions *definitions, own map[string]bool, sources []string) *readGraph {
 	return &readGraph{
 		definitions: definitions, own: own, sources: sourceSet{}.with(sources...),
-		known: map[*ast.Rule]reads{}, optionals: map[*ast.Annotations]sourceSet{},
+		known: map[*ast.Rule]reads{}, matches: map[string]sourceSet{},
 	}
 }
 
@@ -143,18 +143,22 @@ func (g *readGraph) optional(rule *ast.Rule) sourceSet {
 		if link.Annotations == nil {
 			continue
 		}
-		sources, known := g.optionals[link.Annotations]
-		if !known {
-			listed, _ := link.Annotations.Custom["optional"].([]any)
-			for _, entry := range listed {
-				if pattern, ok := entry.(string); ok {
-					glob := names.Glob(pattern)
-					sources = union(sources, slices.DeleteFunc(slices.Clone(g.sources), func(source string) bool { return !glob.MatchString(source) }))
-				}
+		listed, _ := link.Annotations.Custom["optional"].([]any)
+		for _, entry := range listed {
+			if pattern, ok := entry.(string); ok {
+				total = union(total, g.matching(pattern))
 			}
-			g.optionals[link.Annotations] = sources
 		}
-		total = union(total, sources)
 	}
 	return total
+}
+
+func (g *readGraph) matching(pattern string) sourceSet {
+	sources, known := g.matches[pattern]
+	if !known {
+		glob := names.Glob(pattern)
+		sources = slices.DeleteFunc(slices.Clone(g.sources), func(source string) bool { return !glob.MatchString(source) })
+		g.matches[pattern] = sources
+	}
+	return sources
 }
