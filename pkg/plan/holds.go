@@ -158,8 +158,8 @@ func (r *repair) blocker() *action {
 		running[action.change.Verb] = running[action.change.Verb] || action.hold == nil
 	}
 	for _, action := range r.actions {
-		bond := action.change.Bond()
-		if action.hold != nil && (bond == verbs.Together || bond == verbs.AnyOfVerb && !running[action.change.Verb]) {
+		whenHeld := action.change.WhenHeld()
+		if action.hold != nil && (whenHeld == verbs.HoldsOthers || whenHeld == verbs.HoldsOthersIfAlone && !running[action.change.Verb]) {
 			return action
 		}
 	}
@@ -170,7 +170,7 @@ func (r *repair) blocker() *action {
 func (r *repair) gates() []string {
 	var gates []string
 	for _, action := range r.actions {
-		if action.change.Bond() == verbs.Together {
+		if action.change.WhenHeld() == verbs.HoldsOthers {
 			gates = append(gates, action.change.Needs...)
 		}
 	}
@@ -182,7 +182,7 @@ func (a *action) inheritedHold() *hold {
 		return a.repairs[0].hold
 	}
 	for _, provider := range a.awaited {
-		if provider.hold != nil && provider.change.Bond() != verbs.Loose {
+		if provider.hold != nil && provider.change.WhenHeld() != verbs.HoldsNone {
 			return provider.passedOn("it must follow ", nil)
 		}
 	}

@@ -107,7 +107,7 @@ func (r *round) lostChances(s *simulation) []*action {
 	}
 	var lost []*action
 	for _, action := range s.held {
-		if action.change.Bond() == verbs.Loose && !asked[action.id] {
+		if action.change.WhenHeld() == verbs.HoldsNone && !asked[action.id] {
 			action.lastChance, lost = true, append(lost, action)
 		}
 	}

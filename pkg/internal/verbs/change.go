@@ -61,8 +61,8 @@ func (c Change) Sign() Sign { return c.verb.traits().sign }
 // Stage is the change's place in the order.
 func (c Change) Stage() Stage { return c.params.stage }
 
-// Bond says whether a finding's other actions can run without this one.
-func (c Change) Bond() Bond { return c.verb.traits().bond }
+// WhenHeld says whether a finding's other actions can run without this one.
+func (c Change) WhenHeld() HoldEffect { return c.verb.traits().whenHeld }
 
 // Creates reports whether the target is a new resource.
 func (c Change) Creates() bool { return c.verb.traits().creates }

@@ -17,16 +17,16 @@ const (
 	Removes Sign = "-"
 )
 
-// Bond says what becomes of a finding's other actions when this one is held.
-type Bond int
+// HoldEffect says what becomes of a finding's other actions when this one is held.
+type HoldEffect int
 
 const (
-	// Together holds them too: half of a repair may do harm.
-	Together Bond = iota
-	// AnyOfVerb lets them run if the finding has another action of the same verb that runs.
-	AnyOfVerb
-	// Loose lets them run.
-	Loose
+	// HoldsOthers holds them too: half of a repair may do harm.
+	HoldsOthers HoldEffect = iota
+	// HoldsOthersIfAlone lets them run if the finding has another action of the same verb that runs.
+	HoldsOthersIfAlone
+	// HoldsNone lets them run.
+	HoldsNone
 )
 
 // about holds what is true of a verb whatever its parameters.
@@ -34,7 +34,7 @@ type about struct {
 	name, summary string
 	sign          Sign
 	stage         Stage
-	bond          Bond
+	whenHeld      HoldEffect
 	// gates are always needed. gateNote documents those that gatesFor adds.
 	gates    []string
 	gateNote string

@@ -138,7 +138,7 @@ func (p release) olderThan(address *shapes.FloatingIP, lb *shapes.LoadBalancer) 
 var deleteFloatingIP = &definition[shapes.FloatingIP, release]{
 	about: about{
 		name: "floating-ip.delete", summary: "Releases a floating IP that is on no port, or on the given VIP port of a load balancer.",
-		sign: Removes, stage: stageDeleteFloatingIP, bond: Loose, deletes: true, gates: []string{ReleaseIPs},
+		sign: Removes, stage: stageDeleteFloatingIP, whenHeld: HoldsNone, deletes: true, gates: []string{ReleaseIPs},
 		irreversible: "a released address goes back to the cloud's pool",
 	},
 	on:       floatingIPs,

@@ -14,7 +14,7 @@ import (
 var addRule = &definition[group, ruleParams]{
 	about: about{
 		name: "security-group.add-rule", summary: "Adds a rule, given by Neutron's own fields; direction is required.",
-		sign: Adds, stage: stageAddRule, bond: AnyOfVerb, batched: true, reversedBy: "security-group.remove-rule",
+		sign: Adds, stage: stageAddRule, whenHeld: HoldsOthersIfAlone, batched: true, reversedBy: "security-group.remove-rule",
 		gateNote: "disruptive for egress, and for a rule with no remote range or group",
 		quota:    map[string]int{"security_group_rule": 1},
 	},
