@@ -53,6 +53,22 @@ func TestBuild(t *testing.T) {
 				5 SecurityGroup/old: delete <4
 				fixes 2, leaves 0`,
 		},
+		"a plan for one subject keeps its replacement, and repairs nothing that was broken before": {
+			faults: []fault{named("mine", leftover("old", detach)), lacksPair("a", "10.2.0.0/24"), {
+				name: "clients", rule: "second", without: []string{"member b old", "pair b 10.1.0.0/24"}, actions: []object{addPair("b", "10.1.0.0/24")},
+			}},
+			options: plan.Options{Allow: deleting.Allow, Subjects: subjects("mine")},
+			want: `1 Port/b: add address pair 10.1.0.0/24
+				2 Port/b: detach security group old <1
+				3 SecurityGroup/old: delete <1 <2
+				fixes 1, leaves 0`,
+		},
+		"a plan for an effect repairs its cause": {
+			faults:  []fault{named("root", lacksPair("a", "10.1.0.0/24")), {name: "mine", rule: "second", cause: "root", without: []string{"pair a 10.1.0.0/24"}}, lacksPair("b", "10.2.0.0/24")},
+			options: plan.Options{Subjects: subjects("mine")},
+			want: `1 Port/a: add address pair 10.1.0.0/24
+				fixes 2, leaves 0`,
+		},
 		"what an addition uncovers is no replacement": {
 			faults: []fault{leftover("spare"), lacksPair("a", "10.1.0.0/24"), {
 				name: "next", with: []string{"pair a 10.1.0.0/24"}, without: []string{"pair a 10.2.0.0/24"}, actions: []object{addPair("a", "10.2.0.0/24")},

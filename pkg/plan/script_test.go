@@ -112,6 +112,13 @@ func lacksPair(port, address string) fault {
 	return fault{name: "pair-" + port + "-" + address, without: []string{"pair " + port + " " + address}, actions: []object{addPair(port, address)}}
 }
 
+func named(name string, f fault) fault {
+	f.name = name
+	return f
+}
+
+func subjects(name string) []snapshot.Ref { return []snapshot.Ref{{Kind: "Node", Name: name}} }
+
 func lacksRoute(destination, nexthop string) fault {
 	return fault{name: "route-" + destination + nexthop, without: []string{"route " + destination + " " + nexthop}, actions: []object{addRoute(destination, nexthop)}}
 }
