@@ -11,14 +11,14 @@ import (
 func TestAnUndocumentedNameLoadsWithOneWarning(t *testing.T) {
 	catalog, err := load(t, "", tree{"p/r.rego": rule("r", `import data.lib.sources
 findings contains 1 if { sources._lookups.a; sources._lookups.b }
-findings contains 2 if data.lib.internal.lists.brief([], 1)
+findings contains 2 if data.lib.internal.quotas.room("a")
 findings contains 3 if { data.lib.nodes.by_name.a; data.lib.settings.cluster; data.lib.ip.covers("::/0", "::1"); _own }
 _own if data.rules.routes.missing_route.findings`)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	warnings := catalog.Warnings()
-	if len(warnings) != 2 || !strings.Contains(warnings[0], "r.rego:8 uses lib.internal.lists.brief,") || !strings.Contains(warnings[1], "r.rego:7 uses lib.sources._lookups,") {
+	if len(warnings) != 2 || !strings.Contains(warnings[0], "r.rego:8 uses lib.internal.quotas.room,") || !strings.Contains(warnings[1], "r.rego:7 uses lib.sources._lookups,") {
 		t.Errorf("warnings: %q", warnings)
 	}
 }

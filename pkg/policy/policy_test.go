@@ -127,7 +127,7 @@ func TestMistakesFailToLoad(t *testing.T) {
 		"library function":        {"", finding(`data.lib.ip.cover("a", "b")`), []string{"r.rego:6", `"covers"`}},
 		"library typo":            {"", finding(`data.lib.node.by_name`), []string{"r.rego:6", `"lib.nodes"`}},
 		"a name that went":        {"", finding(`data.lib.nodes.from_an_old_release`), []string{"r.rego:6", "can change in any release"}},
-		"a name that moved":       {"", finding(`data.lib.lists.brief([], 1)`), []string{"r.rego:6", "moved to lib.internal.lists.brief"}},
+		"a name that moved":       {"", finding(`data.lib.quotas.room("a")`), []string{"r.rego:6", "moved to lib.internal.quotas.room"}},
 		"recursion":               {"", tree{"p/r.rego": rule("r", "findings contains 1 if data.rules[_][_].findings")}, []string{"recursi"}},
 		"data file":               {"", finding(`data.acme.vips`), []string{"r.rego:6", "data.acme is neither"}},
 		"network":                 {"", finding(`http.send({})`), []string{"r.rego:6", "no network"}},

@@ -22,7 +22,7 @@ func TestTheRulesKnowTheSameProtocols(t *testing.T) {
 		t.Fatal(err)
 	}
 	var tables struct {
-		Numbers   map[string]int `json:"protocol_numbers"`
+		Numbers   map[string]int `json:"_protocol_numbers"`
 		WithPorts map[int]string `json:"port_protocol_names"`
 	}
 	encoded, _ := results[0].Expressions[0].Value.(string)

@@ -2,8 +2,8 @@
 package lib.admit
 
 import data.lib.installers
-import data.lib.internal.lists
 import data.lib.ip
+import data.lib.lists
 import data.lib.machines
 import data.lib.reach
 

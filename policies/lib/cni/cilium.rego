@@ -65,7 +65,8 @@ _cilium_path := "unknown" if {
 	_cilium_config[key] == "true"
 }
 
-# The CNI announces pod ranges by BGP and puts no route on the hosts, so pod packets still go to the gateway.
+# METADATA
+# description: The CNI announces pod ranges by BGP and puts no route on the hosts, so pod packets still go to the gateway.
 only_announces if {
 	name == "cilium"
 	[_cilium_path, installed.path] == ["direct", "direct"]

@@ -11,7 +11,7 @@ import data.lib.lifecycle
 
 # METADATA
 # description: The array of Warning Events of a Kubernetes object, oldest first. Call it as `events.of("Service", service)`.
-of(kind, resource) := [entry[2] | some entry in sort(dated)] if {
+of(kind, resource) := [found | some [_, _, found] in sort(dated)] if {
 	key := _key(kind, resource.metadata)
 	dated := [[lifecycle.time_ns(last_seen(event)), i, event] |
 		some i, event in _by_object[key]
@@ -129,7 +129,8 @@ _same_object(reference, metadata) if object.get(reference, "uid", "") in {"", me
 
 _same_object(_, metadata) if not metadata.uid
 
-# The references of the objects of each kind that have Events.
+# METADATA
+# description: The references of the objects of each kind that have Events.
 involved := {kind: references |
 	some kind in {event.involvedObject.kind | some event in input.kubernetes.events}
 	references := {object.filter(event.involvedObject, {"namespace", "name"}) |

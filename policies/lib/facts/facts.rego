@@ -5,10 +5,10 @@
 #   value came from, such as "--firewall". Compare the `value`, as in `facts.firewall.value == "ovn"`.
 package lib.facts
 
-import data.lib.controller
+import data.lib.internal.cluster_names
 
 # METADATA
 # description: |
 #   The cloud controller's --cluster-name, which it puts in the names of what it makes, as {value, origin}.
 #   The value is text, such as "kubernetes".
-cluster_name := controller.cluster_name
+cluster_name := cluster_names.chosen

@@ -2,7 +2,7 @@ package lib.failures_test
 
 import data.lib.failures
 import data.lib.fixture
-import data.lib.internal.symptom
+import data.lib.symptom
 
 id := "0b6c1a52-7c1e-4d5b-9a61-2f3f4a5b6c7d"
 

@@ -1,8 +1,8 @@
 # The words for what a port blocks, such as "kubelet (TCP 10250) from the control plane (10.0.1.11)".
 package lib.flows
 
-import data.lib.internal.lists
 import data.lib.ip
+import data.lib.lists
 import data.lib.reach
 
 _cause(flow, purpose) := $"Security groups block {purpose} other than TCP and UDP" if {

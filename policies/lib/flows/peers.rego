@@ -54,7 +54,8 @@ _node_sources(addresses, roles) := [{"range": cloud.subnets[id].cidr} | some id 
 	count(merged) <= _most_rules
 } else := [{"range": cloud.subnets[id].cidr, "disruptive": true} | some id in _subnet_ids(addresses)]
 
-# The IDs of the subnets that have no server but the cluster's nodes.
+# METADATA
+# description: The IDs of the subnets that have no server but the cluster's nodes.
 subnets_of_nodes_alone := private - used_by_others if {
 	private := {id | some id, subnet in cloud.subnets; sharing.private(subnet.network_id)}
 	used_by_others := {fixed.subnet_id |

@@ -20,7 +20,8 @@ description(text) := {"kind": "service", "cluster": match[2], "key": match[1]} i
 	match := _match(`^(?:Floating IP for )?Kubernetes [iI]ngress (\S+) in namespace (\S+) from cluster (.*?)(?:, version: \S*)?$`, text)
 }
 
-# Parses a load balancer's name or description. Its name counts first, unless it may have been cut.
+# METADATA
+# description: Parses a load balancer's name or description. Its name counts first, unless it may have been cut.
 load_balancer(lb) := name(lb.name) if {
 	not cut(lb.name)
 	name(lb.name)
@@ -29,7 +30,8 @@ load_balancer(lb) := name(lb.name) if {
 	description(lb.description)
 } else := name(lb.name)
 
-# The cluster in the description that Cluster API gives. It is "namespace-name" or the bare name.
+# METADATA
+# description: The cluster in the description that Cluster API gives. It is "namespace-name" or the bare name.
 cluster_api(text) := _match(`^Created by cluster-api-provider-openstack cluster (\S+)$`, text)[1]
 
 # METADATA
@@ -38,10 +40,12 @@ service_name(cluster, key) := hex.decode(substring(hex.encode(whole), 0, 2 * _lo
 	whole := $"kube_service_{cluster}_{replace(key, "/", "_")}"
 }
 
-# The name that early controllers gave a Service's load balancer.
+# METADATA
+# description: The name that early controllers gave a Service's load balancer.
 legacy_name(service) := substring($"a{replace(service.metadata.uid, "-", "")}", 0, 32)
 
-# The text has the greatest length, so its end may be missing.
+# METADATA
+# description: The text has the greatest length, so its end may be missing.
 cut(text) if {
 	is_string(text)
 	count(hex.encode(text)) >= 2 * _longest
@@ -51,13 +55,16 @@ cut(text) if {
 # description: The load balancer has the name that Cluster API gives to the load balancer of an API server.
 api_server(lb) if _match(`^k8s-clusterapi-cluster-.+-kubeapi$`, lb.name)
 
-# The cluster UIDs in a load balancer's tags.
+# METADATA
+# description: The cluster UIDs in a load balancer's tags.
 cluster_uids(lb) := {trim_prefix(tag, uid_prefix) | some tag in lb.tags; startswith(tag, uid_prefix)}
 
-# The start of the tag that holds the UID of a cluster's kube-system namespace.
+# METADATA
+# description: The start of the tag that holds the UID of a cluster's kube-system namespace.
 uid_prefix := "kube_cluster_id_"
 
-# Cluster names that installers set when the user sets none, and that so tell no cluster from another.
+# METADATA
+# description: Cluster names that installers set when the user sets none, and that so tell no cluster from another.
 default_names := {"", "kubernetes", "cluster.local"}
 
 # In bytes.

@@ -22,7 +22,8 @@ group(resource) := object.union({"kind": "service", "uid": match[1]}, _group_des
 	match := _match(`^lb-sg-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})-.`, resource.name)
 }
 
-# The "NAMESPACE-NAME" of the Cluster for which Cluster API made a security group.
+# METADATA
+# description: The "NAMESPACE-NAME" of the Cluster for which Cluster API made a security group.
 cluster_api_group(resource) := _match(`^k8s-cluster-(.+)-secgroup-(?:controlplane|worker|bastion)$`, resource.name)[1]
 
 # METADATA

@@ -3,7 +3,9 @@ package lib.installers
 
 import data.lib.reach
 
-# The messages for what is wrong in `data.installers`. lib.preflight stops the command with them.
+# METADATA
+# scope: document
+# description: The messages for what is wrong in `data.installers`. lib.preflight stops the command with them.
 mistakes contains "installers in a policy directory's data must map each installer's name to its fields; see docs/installers.md" if {
 	some entry in ({data.installers} | {entry | some entry in data.installers})
 	not is_object(entry)

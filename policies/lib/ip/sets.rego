@@ -4,13 +4,15 @@ package lib.ip
 # description: The fewest ranges that hold the same addresses, sorted. The ranges are of one family and have lengths.
 merge(ranges) := sort(net.cidr_merge(ranges))
 
-# Ranges as `cidr` spells them, prepared for `around`. Build it once, in a rule.
+# METADATA
+# description: Ranges as `cidr` spells them, prepared for `around`. Build it once, in a rule.
 index(ranges) := {
 	"ranges": {range | some range in ranges},
 	"lengths": {version: {length(range) | some range in ranges; family(range) == version} | some version in [4, 6]},
 }
 
-# The ranges of an `index` that hold all of the text. It costs one step for each prefix length in use.
+# METADATA
+# description: The ranges of an `index` that hold all of the text. It costs one step for each prefix length in use.
 around(prepared, text) := {range |
 	some prefix_length in prepared.lengths[family(text)]
 	range := mask(text, prefix_length)

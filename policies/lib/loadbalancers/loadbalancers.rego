@@ -69,22 +69,26 @@ _users := {id: found |
 #   The listener and the pool are null where they are missing.
 backends := {key: [_backend(id, port) | some port in services.handled[key].spec.ports] | some key, id in of_service}
 
-# What each load balancer that a Service or Ingress controller made says of itself, as `lib.formats` parses it.
+# METADATA
+# description: What each load balancer that a Service or Ingress controller made says of itself, as `lib.formats` parses it.
 origin := {id: formats.load_balancer(lb) | some id, lb in by_id}
 
-# The set of IDs of the load balancers that a controller made for each "namespace/name", in any cluster.
+# METADATA
+# description: The set of IDs of the load balancers that a controller made for each "namespace/name", in any cluster.
 made_for := {key: ids |
 	some key in {parsed.key | some parsed in origin}
 	ids := {id | some id, parsed in origin; parsed.key == key}
 }
 
-# The set of IDs of the load balancers of each name.
+# METADATA
+# description: The set of IDs of the load balancers of each name.
 by_name := {name: ids |
 	some name in {lb.name | some lb in by_id}
 	ids := {lb.id | some lb in input.openstack.loadbalancers; lb.name == name}
 }
 
-# When Octavia last changed a load balancer or a part of one.
+# METADATA
+# description: When Octavia last changed a load balancer or a part of one.
 changed_at(resource) := resource.updated_at if {
 	is_string(resource.updated_at)
 } else := resource.created_at
@@ -127,7 +131,8 @@ _addresses := [[address, id] |
 	some address in ({lb.vip_address} | {floating.floating_ip_address | some floating in floating_ips[id]})
 ]
 
-# The set of IDs of the load balancers that have each address, as a VIP or a floating IP.
+# METADATA
+# description: The set of IDs of the load balancers that have each address, as a VIP or a floating IP.
 at_address := {address: ids |
 	some [address, _] in _addresses
 	ids := {entry[1] | some entry in _addresses; entry[0] == address}

@@ -2,8 +2,10 @@ package lib.loadbalancers
 
 import data.lib.cloud
 
-# The set of ports that Octavia made for each load balancer, by its ID, as far as the project can see them.
-# They go when the load balancer goes, or with the last one that shares them.
+# METADATA
+# description: |
+#   The set of ports that Octavia made for each load balancer, by its ID, as far as the project can see them.
+#   They go when the load balancer goes, or with the last one that shares them.
 ports := {id: union({_vip_ports(lb), _sending_ports(lb), _f5_ports(lb)}) | some id, lb in by_id}
 
 # A port that the user supplied for the VIP has the user's name, and outlives the load balancer.

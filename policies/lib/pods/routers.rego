@@ -2,8 +2,8 @@
 package lib.pods
 
 import data.lib.cloud
+import data.lib.internal.router_ports
 import data.lib.nodes
-import data.lib.reach
 import data.lib.settings
 
 # METADATA
@@ -60,7 +60,7 @@ _first_gateway(subnet_ids) := [_gateway(subnet_id) | some subnet_id in subnet_id
 
 _gateway(subnet_id) := min(ids) if {
 	ids := {interface.router_id |
-		some interface in reach.interfaces
+		some interface in router_ports.interfaces
 		interface.subnet_id == subnet_id
 		interface.address == cloud.subnets[subnet_id].gateway_ip
 	}

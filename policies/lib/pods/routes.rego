@@ -1,6 +1,7 @@
 # The routes, on any router, that lead a node's pod range to that node. Nothing here depends on the mode.
 package lib.pods
 
+import data.lib.internal.router_ports
 import data.lib.ip
 import data.lib.reach
 
@@ -60,8 +61,8 @@ _pod_routes_by_node := {name: found |
 }
 
 _subnet_routers := {subnet_id: ids |
-	some subnet_id in {interface.subnet_id | some interface in reach.interfaces}
-	ids := {interface.router_id | some interface in reach.interfaces; interface.subnet_id == subnet_id}
+	some subnet_id in {interface.subnet_id | some interface in router_ports.interfaces}
+	ids := {interface.router_id | some interface in router_ports.interfaces; interface.subnet_id == subnet_id}
 }
 
 _neighbours := [{"router_id": router_id, "address": address} |

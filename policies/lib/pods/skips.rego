@@ -3,8 +3,8 @@ package lib.pods
 
 import data.lib.cloud
 import data.lib.cni
-import data.lib.internal.lists
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.nodes
 import data.lib.settings
 import data.lib.sources
@@ -94,7 +94,8 @@ ranges_proven if {
 # description: The names of the Nodes that have a port and no known pod range. It is empty where the CNI has `pools`.
 rangeless := {name | pools == set(); some name, _ in nodes.ports; ranges[name] == []}
 
-# The reason to skip a rule where a family has no range at all.
+# METADATA
+# description: The reason to skip a rule where a family has no range at all.
 no_ranges(family) := $"no node's IPv{family} pod range is known: {cni.problem}" if {
 	cni.problem
 } else := $"no node has an IPv{family} pod range; if the CNI has its own IPAM, describe it under cni.NAME in a data file"

@@ -26,7 +26,9 @@ may_use(port_id, text) := {"by": "port-security-off"} if {
 	may_bypass_firewall(cloud.ports[port_id])
 }
 
-# For an address that `may_use` refuses: a phrase that says why the port may pass it all the same. Undefined if it surely does not.
+# METADATA
+# description: |
+#   For an address that `may_use` refuses: a phrase that says why the port may pass it all the same. Undefined if it surely does not.
 use_doubt(port_id, text) := doubt if {
 	pairs := _covering_pairs(cloud.ports[port_id], text, _possible_traits)
 	doubt := $"the pair {pairs[0].ip_address} has host bits, so it covers its whole range on OVS and one address on OVN; pass --firewall"
@@ -52,7 +54,8 @@ _pair_range(pair, traits) := ip.cidr(pair.ip_address) if {
 # description: The array of ports that hold an address on a network, as a fixed IP or a one-address pair.
 holders(network_id, address) := object.get(_holders, $"{network_id} {ip.cidr(address)}", [])
 
-# The text of a fixed IP or a pair is one address, not a range.
+# METADATA
+# description: The text of a fixed IP or a pair is one address, not a range.
 is_one_address(text) if regex.match(`^[^/]*$|^[^:]*/32$|/128$`, text)
 
 _holdings := [{"key": key, "port": port} |

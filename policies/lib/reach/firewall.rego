@@ -2,8 +2,10 @@ package lib.reach
 
 import data.lib.settings
 
-# Neutron's firewall as {value, origin}. A project member is never told, so OVS is usually unknown.
-# The value is "ovn" or "ovs". The user may also name the driver of OVS: "openvswitch" or "iptables_hybrid".
+# METADATA
+# description: |
+#   Neutron's firewall as {value, origin}. A project member is never told, so OVS is usually unknown.
+#   The value is "ovn" or "ovs". The user may also name the driver of OVS: "openvswitch" or "iptables_hybrid".
 firewall := given if {
 	given := settings.cluster.firewall
 } else := {"value": "ovn", "origin": "OVN's metadata port"} if {
@@ -15,7 +17,8 @@ firewall := given if {
 	count(drivers) == 1
 }
 
-# The firewall checks only the MAC address of a packet that a port receives. The port still needs a pair to reply.
+# METADATA
+# description: The firewall checks only the MAC address of a packet that a port receives. The port still needs a pair to reply.
 receives_any_address if "receives-any-address" in _sure_traits
 
 # A trait is one way in which a firewall driver lets more through than the API promises.

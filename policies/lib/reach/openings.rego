@@ -5,7 +5,8 @@ import data.lib.ip
 # The rest of this package asks whether traffic surely passes. This file asks the reverse: how much a rule may admit.
 # An *opening* is {"direction", "protocol", "min", "max", "peers"}, where the peers are ranges of one family.
 
-# All that a rule may admit on the most lenient firewall. `joining` has the ranges that are about to join its remote group.
+# METADATA
+# description: All that a rule may admit on the most lenient firewall. `joining` has the ranges that are about to join its remote group.
 opening(rule, joining) := {
 	"direction": normal.direction, "protocol": _widest_protocol(normal.protocol),
 	"min": ports[0], "max": ports[1], "peers": ip.merge(peers),
@@ -15,13 +16,16 @@ opening(rule, joining) := {
 	peers := array.concat(_remote_ranges(normal.remote, normal.family, _possible_traits), _of_family(joining, normal.family))
 }
 
-# The ranges by which a port counts as a member of its groups, on the most lenient firewall.
+# METADATA
+# description: The ranges by which a port counts as a member of its groups, on the most lenient firewall.
 member_ranges(port) := array.concat(
 	[ip.cidr(fixed.ip_address) | some fixed in port.fixed_ips],
 	[ip.cidr(pair.ip_address) | "pairs-in-remote-groups" in _possible_traits; some pair in port.allowed_address_pairs],
 )
 
-# A sample of the gaps: the parts of an opening that neither the groups surely admit nor an array of other openings holds.
+# METADATA
+# description: |
+#   A sample of the gaps: the parts of an opening that neither the groups surely admit nor an array of other openings holds.
 beyond(wanted, group_ids, others) := [] if {
 	wanted.peers == []
 } else := _rule_gaps(present | granted, question, wanted.peers) if {

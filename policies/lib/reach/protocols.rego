@@ -22,17 +22,20 @@ describe(flow) := _protocol_label(flow.protocol) if {
 	[flow.min, flow.max] == [1, 65535]
 } else := $"{_protocol_label(flow.protocol)} {flow.min}-{flow.max}"
 
-# The traffic of the replies to some traffic. They go to one of Linux's ephemeral ports.
+# METADATA
+# description: The traffic of the replies to some traffic. They go to one of Linux's ephemeral ports.
 reply(flow) := traffic(flow.protocol, 32768, 60999) if {
 	flow.protocol in _port_protocols
 } else := flow
 
-# The names of the protocols whose ports the firewall enforces, by number. Neutron also accepts ports
-# for DCCP and UDP-Lite, so the verbs allow them, but OVN ignores those ports.
+# METADATA
+# description: |
+#   The names of the protocols whose ports the firewall enforces, by number. Neutron also accepts ports
+#   for DCCP and UDP-Lite, so the verbs allow them, but OVN ignores those ports.
 port_protocol_names := {6: "tcp", 17: "udp", 132: "sctp"}
 
 # Neutron's protocol names. A Go test holds this table against the one of the verbs. "ip" is protocol 0, not every protocol.
-protocol_numbers := {
+_protocol_numbers := {
 	"hopopt": 0, "ip": 0, "icmp": 1, "igmp": 2, "ipip": 4, "tcp": 6, "egp": 8, "udp": 17, "dccp": 33,
 	"ipv6-encap": 41, "ipv6-route": 43, "ipv6-frag": 44, "rsvp": 46, "gre": 47, "esp": 50, "ah": 51, "ipv6-icmp": 58,
 	"icmpv6": 58, "ipv6-nonxt": 59, "ipv6-opts": 60, "ospf": 89, "vrrp": 112, "pgm": 113, "sctp": 132, "udplite": 136,
@@ -60,9 +63,17 @@ _protocol_number(protocol) := _any_protocol if {
 	regex.match(`^(0|[1-9]\d*)$`, protocol)
 } else := _any_protocol if {
 	lower(protocol) == "any"
-} else := object.get(protocol_numbers, lower(protocol), protocol)
+} else := object.get(_protocol_numbers, lower(protocol), protocol)
 
 # In an IPv6 rule, "icmp" means ICMPv6.
 _in_family(protocol, family) := 58 if {
 	[protocol, family] == [1, 6]
 } else := protocol
+
+# METADATA
+# description: All of the traffic `inner` is part of the traffic `outer`.
+within(inner, outer) if {
+	inner.protocol == outer.protocol
+	outer.min <= inner.min
+	inner.max <= outer.max
+}

@@ -53,28 +53,34 @@ failures(port_ids, need) := {id: verdict |
 	verdict != _allowed
 }
 
-# The verdict of `admits` as if a group were on no port, so that rules that name it match nothing.
+# METADATA
+# description: The verdict of `admits` as if a group were on no port, so that rules that name it match nothing.
 admits_without(group_id, port_id, need) := _port_verdict(class, port_id, need, group_id) if {
 	port := cloud.ports[port_id]
 	class := _class(_state(port), [id | some id in port.security_groups; id != group_id])
 }
 
-# The verdict of `admits` as if the port also had a set of groups that other ports have.
+# METADATA
+# description: The verdict of `admits` as if the port also had a set of groups that other ports have.
 admits_with(group_ids, port_id, need) := _port_verdict(class, port_id, need, _no_group) if {
 	port := cloud.ports[port_id]
 	class := _class(_state(port), sort({id | some id in port.security_groups} | group_ids))
 }
 
-# The verdict of an array of groups, for a port that cannot be seen, such as an amphora's.
+# METADATA
+# description: The verdict of an array of groups, for a port that cannot be seen, such as an amphora's.
 groups_admit(group_ids, need) := _verdict(_class("rules", group_ids), need, _no_group)
 
-# The rules of a port, as Neutron gives them, that surely admit some of the traffic for some of a range.
-# For one address and one port, they are the rules that decide.
+# METADATA
+# description: |
+#   The rules of a port, as Neutron gives them, that surely admit some of the traffic for some of a range.
+#   For one address and one port, they are the rules that decide.
 matching_rules(port_id, direction, range, flow) := rules_matching(group_ids, direction, range, flow) if {
 	group_ids := object.get(cloud.ports[port_id], "security_groups", [])
 }
 
-# As `matching_rules`, for some groups.
+# METADATA
+# description: As `matching_rules`, for some groups.
 rules_matching(group_ids, direction, range, flow) := [rule | some id in group_ids; some rule in _matching_in(id, direction, range, flow)]
 
 _matching_in(group_id, direction, range, flow) := [rule |
@@ -88,7 +94,8 @@ _matching_in(group_id, direction, range, flow) := [rule |
 	_touches(_remote_ranges(normal.remote, normal.family, _sure_traits), [ip.cidr(range)])
 ]
 
-# The IDs of the groups that may admit some of the traffic for some of a range.
+# METADATA
+# description: The IDs of the groups that may admit some of the traffic for some of a range.
 groups_admitting(direction, range, flow) := {id |
 	question := object.union(flow, {"direction": direction, "traits": _possible_traits, "removed_group": _no_group})
 	gaps := [object.union(flow, {"peers": [range]})]
@@ -99,26 +106,32 @@ groups_admitting(direction, range, flow) := {id |
 	part.key in keys
 }
 
-# The array of ports in each group that has any, by the group's ID.
+# METADATA
+# description: The array of ports in each group that has any, by the group's ID.
 members := {id: ports |
 	some id in {group | some port in input.openstack.ports; some group in port.security_groups}
 	ports := [port | some port in input.openstack.ports; port.security_groups[_] == id]
 }
 
-# The port has port security, so its groups and pairs apply. A cloud without that extension filters every port.
+# METADATA
+# description: The port has port security, so its groups and pairs apply. A cloud without that extension filters every port.
 filtered(port) if object.get(port, "port_security_enabled", true) != false
 
-# The port's groups track connections, so that replies need no rule.
+# METADATA
+# description: The port's groups track connections, so that replies need no rule.
 stateful(port) if {id | some id in port.security_groups} & _stateless_groups == set()
 
-# The port's traffic may bypass Neutron's firewall, as with SR-IOV or bare metal. Hardware offload has the same
-# vnic_type as SR-IOV and does filter, and only an administrator can see which of the two a port is.
+# METADATA
+# description: |
+#   The port's traffic may bypass Neutron's firewall, as with SR-IOV or bare metal. Hardware offload has the same
+#   vnic_type as SR-IOV and does filter, and only an administrator can see which of the two a port is.
 may_bypass_firewall(port) if {
 	port["binding:vnic_type"] in {"direct", "direct-physical", "macvtap", "baremetal", "accelerator-direct"}
 	not port["binding:vif_details"].port_filter == true
 }
 
-# A private VLAN keeps two ports of one network apart, whatever their security groups admit.
+# METADATA
+# description: A private VLAN keeps two ports of one network apart, whatever their security groups admit.
 separated(one, other) if {
 	{one.pvlan_type, other.pvlan_type} - {"isolated", "community"} == set()
 	one.network_id == other.network_id

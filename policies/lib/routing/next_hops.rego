@@ -2,6 +2,7 @@
 package lib.routing
 
 import data.lib.cloud
+import data.lib.internal.router_ports
 import data.lib.internal.sharing
 import data.lib.ip
 import data.lib.lifecycle
@@ -96,10 +97,10 @@ _machine_in_transition(key) if lifecycle.for_machine(key, {}).transition
 
 _holders(router_id, nexthop) := [port | some id in _networks(router_id); some port in reach.holders(id, nexthop)]
 
-_networks(router_id) := {interface.network_id | some interface in reach.interfaces; interface.router_id == router_id}
+_networks(router_id) := {interface.network_id | some interface in router_ports.interfaces; interface.router_id == router_id}
 
 _network_of(router_id, nexthop) := min({interface.network_id |
-	some interface in reach.interfaces
+	some interface in router_ports.interfaces
 	interface.router_id == router_id
 	ip.covers(cloud.subnets[interface.subnet_id].cidr, nexthop)
 })

@@ -8,10 +8,10 @@ package views.audit
 import data.lib.cloud
 import data.lib.formats
 import data.lib.installers
+import data.lib.internal.occupants
 import data.lib.internal.owners
 import data.lib.internal.owners.clusters
 import data.lib.lifecycle
-import data.lib.members
 import data.lib.sources
 
 report := {
@@ -80,9 +80,9 @@ _name(cluster) := min({[name in formats.default_names, count(name), name] | some
 	cluster.context != ""
 } else := owners.network_label(min(cluster.networks))
 
-_servers_exist(ids) := $"Server {members.label(ids)} exists" if {
+_servers_exist(ids) := $"Server {occupants.label(ids)} exists" if {
 	count(ids) == 1
-} else := $"Servers {members.label(ids)} exist"
+} else := $"Servers {occupants.label(ids)} exist"
 
 _row(id) := object.union(cloud.ref(entry.kind, entry.object), {
 	"created_at": _rfc3339(clusters.created_at(id)),

@@ -5,9 +5,9 @@
 #   optional: [kubernetes.*, openstack.*]
 package views.cleanup
 
+import data.lib.internal.occupants
 import data.lib.internal.owners.clusters
 import data.lib.internal.peers
-import data.lib.members
 
 status := {
 	"state": clusters.life(clusters.to_clean).state,
@@ -15,7 +15,7 @@ status := {
 	"names": clusters.to_clean.names,
 	"preview": array.concat(
 		[{"kind": "Server", "id": id} | some id in _preview_servers],
-		[{"kind": "Port", "id": id} | some id, server in members.port_server; server in _preview_servers],
+		[{"kind": "Port", "id": id} | some id, server in occupants.port_server; server in _preview_servers],
 	),
 	"preview_contexts": {peer.cluster.context | some peer in input.peers; count(peers.servers_of(peer) & _preview_servers) > 0},
 }

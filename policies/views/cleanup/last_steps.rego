@@ -1,13 +1,13 @@
 package views.cleanup
 
 import data.lib.cloud
-import data.lib.internal.lists
+import data.lib.internal.occupants
 import data.lib.internal.owners
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.teardown
+import data.lib.lists
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.suggest
 import data.lib.volumes
 
@@ -50,7 +50,7 @@ _data := [suggest.commands(text, [["openstack", "volume", "show", "--", id] | so
 	])
 ]
 
-_blocked if members.residents[teardown.network]
+_blocked if occupants.servers_on[teardown.network]
 
 _blocked if {
 	some id, lb in loadbalancers.by_id

@@ -3,9 +3,9 @@ package views.floatingips
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.floating_ips
 import data.lib.loadbalancers
 import data.lib.nodes
-import data.lib.reach
 import data.lib.services
 
 neutron := {address.id: {
@@ -69,7 +69,7 @@ _wanted contains [entry.ip, key] if {
 # A Service that asks for an address which is attached elsewhere does not use that address.
 _wanted contains [address.floating_ip_address, key] if {
 	some key, service in services.handled
-	address := reach.floating_by_address[service.spec.loadBalancerIP]
+	address := floating_ips.by_address[service.spec.loadBalancerIP]
 	_holder(address) == ""
 }
 

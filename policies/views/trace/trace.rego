@@ -14,9 +14,9 @@
 #   - openstack.members
 package views.trace
 
-import data.lib.internal.lists
 import data.lib.internal.paths
 import data.lib.ip
+import data.lib.lists
 
 # METADATA
 # description: |

@@ -6,12 +6,12 @@ package lib.internal.gates
 
 import data.lib.admit
 import data.lib.cloud
-import data.lib.internal.lists
 import data.lib.internal.port_groups
 import data.lib.internal.restrictions
+import data.lib.internal.service_groups
 import data.lib.internal.sharing
 import data.lib.internal.siblings
-import data.lib.members
+import data.lib.lists
 import data.lib.reach
 
 _group_proofs(actions) := object.union_n([_proofs_in(id, change, joining) | some id, change in changes]) if {
@@ -110,7 +110,7 @@ _attachment_proof(port_id, group_id, proofs) := reason if {
 
 _joining_view(port, group_id) := {"groups": port.security_groups, "declared": true} if {
 	_is_declared(port.id, group_id)
-} else := _view(port, {"usual": _is_usual(port.id, group_id), "service": object.get(members.groups, [group_id, "uid"], "")})
+} else := _view(port, {"usual": _is_usual(port.id, group_id), "service": object.get(service_groups.by_id, [group_id, "uid"], "")})
 
 _is_usual(port_id, group_id) if {
 	set_number := siblings.set_of[port_id]

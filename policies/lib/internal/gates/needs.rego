@@ -8,13 +8,14 @@ package lib.internal.gates
 import data.lib.cloud
 import data.lib.controller
 import data.lib.flows
-import data.lib.internal.requests
+import data.lib.internal.pool_members
 import data.lib.internal.restrictions
+import data.lib.internal.router_ports
 import data.lib.ip
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.pods
 import data.lib.reach
+import data.lib.requests
 import data.lib.services
 
 _scope(port, purpose) := object.union(purpose, {"network": port.network_id, "stateless": _is_stateless(port)}) if {
@@ -70,9 +71,9 @@ _is_elsewhere(peer, network_id) if {
 }
 
 _joined_subnets(network_id) := {id | some id, subnet in cloud.subnets; subnet.network_id == network_id} | {far.subnet_id |
-	some near in reach.interfaces
+	some near in router_ports.interfaces
 	near.network_id == network_id
-	some far in reach.interfaces
+	some far in router_ports.interfaces
 	far.router_id == near.router_id
 }
 
@@ -123,7 +124,7 @@ _service_needs := [{"key": [subnet.network_id, entry.traffic.min], "need": need}
 
 _member_subnets(key, lb) := {cloud.subnets[id] |
 	some backend in loadbalancers.backends[key]
-	some kind, _ in members.addresses_by_kind[backend.pool.id]
+	some kind, _ in pool_members.addresses_by_kind[backend.pool.id]
 	id := [id | some id in [kind.subnet_id, lb.vip_subnet_id]; is_string(id)][0]
 }
 

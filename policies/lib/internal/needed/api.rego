@@ -1,6 +1,7 @@
 package lib.internal.needed
 
 import data.lib.flows
+import data.lib.internal.floating_ips
 import data.lib.internal.paths
 import data.lib.internal.virtual_ips
 import data.lib.ip
@@ -39,7 +40,7 @@ _is_balancers_address(id, address) if id in loadbalancers.at_address[address]
 
 _is_balancers_address(_, address) if address == _managed_balancer.ip
 
-_is_balancers_address(_, address) if reach.floating_by_address[address].port_id == null
+_is_balancers_address(_, address) if floating_ips.by_address[address].port_id == null
 
 _to_endpoint := [object.union(blocker, {"node": names[0]}) |
 	some names in _api_classes

@@ -2,10 +2,10 @@ package lib.internal.needed
 
 import data.lib.cloud
 import data.lib.controller
+import data.lib.internal.floating_ips
 import data.lib.internal.paths
 import data.lib.ip
 import data.lib.loadbalancers
-import data.lib.reach
 import data.lib.services
 
 # The load balancers whose Service or Ingress shows an address, each as {subject, place, internal}.
@@ -49,7 +49,7 @@ _published_ingresses := [{"subject": subject, "place": paths.balancer_place(id, 
 _serving(ids, address) := min(ids & loadbalancers.at_address[address]) if {
 	ids & loadbalancers.at_address[address] != set()
 } else := id if {
-	reach.floating_by_address[address]
+	floating_ips.by_address[address]
 	[id] := [id | some id in ids; loadbalancers.by_id[id].vip_network_id in _node_networks]
 }
 
@@ -72,7 +72,7 @@ _has_outer_address(place) if {
 	ip.family(address) == 4
 }
 
-_has_outer_address(place) if reach.floating_by_port[place.port_id]
+_has_outer_address(place) if floating_ips.by_port[place.port_id]
 
 # Where the cloud controller finds no external network behind the router, it gives a public Service only its VIP.
 # That is a fault if the cloud does have an external network.

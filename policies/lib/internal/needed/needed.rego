@@ -15,10 +15,10 @@
 package lib.internal.needed
 
 import data.lib.cloud
-import data.lib.internal.lists
+import data.lib.internal.floating_ips
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.nodes
-import data.lib.reach
 import data.lib.suggest
 
 # A *blocker* is a blocked hop of `lib.internal.paths`, with the "effect" that it has on the cluster:
@@ -80,7 +80,7 @@ _outward_classes := [class |
 	class != []
 ]
 
-_with_floating_ip := {name | some id, _ in reach.floating_by_port; some name in nodes.of_server[cloud.ports[id].device_id]}
+_with_floating_ip := {name | some id, _ in floating_ips.by_port; some name in nodes.of_server[cloud.ports[id].device_id]}
 
 _nodes_text(names) := "the nodes" if {
 	count(names) == count(_likenesses)

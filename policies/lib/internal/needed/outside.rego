@@ -2,6 +2,7 @@ package lib.internal.needed
 
 import data.lib.cloud
 import data.lib.internal.paths
+import data.lib.internal.router_ports
 import data.lib.internal.workloads
 import data.lib.ip
 import data.lib.lifecycle
@@ -88,7 +89,7 @@ _has_no_side_exit(name) if {
 }
 
 _routes_from(subnet_id) := array.concat([route | some route in cloud.subnets[subnet_id].host_routes], [route |
-	some interface in reach.interfaces
+	some interface in router_ports.interfaces
 	interface.subnet_id == subnet_id
 	some route in cloud.routers[interface.router_id].routes
 	not pods.owners[route.destination]

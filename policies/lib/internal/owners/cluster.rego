@@ -1,18 +1,20 @@
 package lib.internal.owners
 
 import data.lib.cloud
-import data.lib.controller
 import data.lib.formats
+import data.lib.internal.cluster_names
+import data.lib.internal.occupants
 import data.lib.internal.peers
+import data.lib.internal.pool_members
+import data.lib.internal.service_groups
 import data.lib.internal.teardown
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.settings
 
 # What "this cluster" is. In `cleanup` it is the deleted cluster: it has a name and a network, and no servers.
 
 # This cluster's name, as a string. Undefined if unknown.
-cluster_name := controller.cluster_name.value
+cluster_name := cluster_names.chosen.value
 
 # The UID of this cluster's kube-system namespace. Undefined if unknown.
 uid := given if {
@@ -29,25 +31,25 @@ named := {id | some id, origin in loadbalancers.origin; origin.cluster == cluste
 }
 
 # The set of IDs of the servers of this cluster's Nodes.
-servers := object.keys(members.server_nodes)
+servers := object.keys(occupants.server_nodes)
 
 # The set of IDs of the networks that this cluster's nodes are on.
 networks := {teardown.network} if {
 	teardown.network
-} else := {id | some id, found in members.residents; count(found & servers) > 0}
+} else := {id | some id, found in occupants.servers_on; count(found & servers) > 0}
 
 # The IDs of the networks on which another cluster may have nodes or load balancers.
 shared_networks := object.keys(_other_servers) | {loadbalancers.by_id[id].vip_network_id |
 	some id, _ in loadbalancers.origin
-	count(members.live[id] - servers) > 0
+	count(pool_members.live[id] - servers) > 0
 }
 
 # The servers that are known to be nodes of some cluster, which may be this one.
 cluster_servers := union({
 	peers.servers,
-	{server | some found in members.group_servers; some server in found},
-	{server | some id, _ in loadbalancers.by_id; made_by_controller(id); some server in members.live[id]},
-	{server | some id, server in members.port_server; formats.cluster_api(cloud.ports[id].description)},
+	{server | some found in service_groups.servers; some server in found},
+	{server | some id, _ in loadbalancers.by_id; made_by_controller(id); some server in pool_members.live[id]},
+	{server | some id, server in occupants.port_server; formats.cluster_api(cloud.ports[id].description)},
 })
 
 # A Service's, an Ingress's or Cluster API's controller made the load balancer.
@@ -62,7 +64,7 @@ network_label(id) := label if {
 
 # The servers that are not this cluster's, by the ID of each network that has some.
 _other_servers := {network: others |
-	some network, found in members.residents
+	some network, found in occupants.servers_on
 	others := found - servers
 	count(others) > 0
 }

@@ -1,16 +1,18 @@
 package lib.internal.owners
 
 import data.lib.cloud
-import data.lib.controller
 import data.lib.formats
+import data.lib.internal.cluster_names
 import data.lib.internal.marks
+import data.lib.internal.occupants
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
+import data.lib.internal.pool_members
+import data.lib.internal.service_groups
 import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.reach
 
 # Whose a security group is. It follows the ports that have it, and otherwise what its maker wrote into it.
@@ -24,16 +26,16 @@ group_users(id) := {found.id | some found in reach.members[id]} - leftover_ports
 
 # The `lb-sg-` groups whose Service is gone, and that no port has but our nodes'.
 abandoned_groups := {id |
-	some id, parsed in members.groups
+	some id, parsed in service_groups.by_id
 	not parsed.uid in uses.service_uids
 	every port_id in group_users(id) {
-		members.port_server[port_id] in servers
+		occupants.port_server[port_id] in servers
 	}
 }
 
 # Why a group is in use. Undefined if it is not.
 group_use(id) := "its Service still exists; delete the Service instead" if {
-	members.groups[id].uid in uses.service_uids
+	service_groups.by_id[id].uid in uses.service_uids
 } else := $"port {cloud.label(cloud.ports[min(group_users(id))])} has it" if {
 	count(group_users(id)) > 0
 	not id in abandoned_groups
@@ -54,7 +56,7 @@ our_subnet_ranges := {ip.cidr(subnet.cidr) | some subnet in cloud.subnets; subne
 # An `lb-sg-` group's rules name the member ports of a load balancer of "ours" or of "others".
 # Where port security is off, a live cluster's group is on no port. Its load balancer still shows it.
 group_serves(id, whose) if {
-	parsed := members.groups[id]
+	parsed := service_groups.by_id[id]
 	some lb in _carrying[$"{parsed.cluster} {parsed.key}"]
 	_whose(lb) == whose
 	some pool in loadbalancers.pools[lb]
@@ -70,8 +72,8 @@ _by_holders(found) := object.filter(_on_holders(found.id), {"against"}) if {
 
 _on_holders(id) := _together(seen) if {
 	seen := array.concat(
-		[_shared_by({members.port_server[found.id] | some found in reach.members[id]}, "it is on")],
-		[_held_by_port(found) | some found in reach.members[id]; not members.port_server[found.id]],
+		[_shared_by({occupants.port_server[found.id] | some found in reach.members[id]}, "it is on")],
+		[_held_by_port(found) | some found in reach.members[id]; not occupants.port_server[found.id]],
 	)
 }
 
@@ -83,8 +85,8 @@ _held_by_port(found) := {"for": {"it is on this cluster's unused ports"}} if {
 
 _by_maker(found) := _by_plugin(formats.plugin_group(found)) if {
 	formats.plugin_group(found)
-} else := _by_service(found.id, members.groups[found.id]) if {
-	members.groups[found.id]
+} else := _by_service(found.id, service_groups.by_id[found.id]) if {
+	service_groups.by_id[found.id]
 } else := {"for": {"Cluster API made it for the cluster whose network this is"}} if {
 	formats.cluster_api_group(found) in clusters.to_clean.network_names
 } else := {
@@ -107,12 +109,12 @@ _by_service(_, parsed) := {"against": {$"Service {entry.key} of peer {entry.peer
 # On our own nodes it is ours under any name: a renamed controller leaves descriptions as they were.
 _by_service(id, parsed) := _by_rules(id, parsed) if {
 	not parsed.uid in uses.service_uids
-	count(members.group_ports[id]) == 0
+	count(service_groups.ports[id]) == 0
 }
 
 _by_service(id, parsed) := {} if {
 	not parsed.uid in uses.service_uids
-	count(members.group_ports[id]) > 0
+	count(service_groups.ports[id]) > 0
 }
 
 _by_rules(id, parsed) := {"doubts": {"its rules name the member ports of another cluster's load balancer"}} if {
@@ -126,7 +128,7 @@ _by_rules(id, parsed) := {"doubts": {"its rules name the member ports of another
 _unconfirmed_name(name) := set() if {
 	teardown.active
 } else := set() if {
-	name == controller.observed_name.value
+	name == cluster_names.observed.value
 } else := set() if {
 	some id, origin in loadbalancers.origin
 	origin.cluster == name
@@ -157,5 +159,5 @@ _open_to_others(network) if not network in networks
 
 _open_to_others(network) if {
 	some id in named
-	count((members.live[id] & members.residents[network]) - servers) > 0
+	count((pool_members.live[id] & occupants.servers_on[network]) - servers) > 0
 }

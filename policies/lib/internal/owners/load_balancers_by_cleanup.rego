@@ -1,10 +1,11 @@
 package lib.internal.owners
 
 import data.lib.formats
+import data.lib.internal.occupants
 import data.lib.internal.owners.clusters
+import data.lib.internal.pool_members
 import data.lib.internal.teardown
 import data.lib.loadbalancers
-import data.lib.members
 
 # Observations that only `cleanup` makes. It cannot ask the cluster, so it looks for signs that the cluster still runs.
 
@@ -12,7 +13,7 @@ import data.lib.members
 _observations contains _observation(id, "doubt", "network", text) if {
 	unexplained := clusters.unexplained_servers(clusters.to_clean)
 	count(unexplained) > 0
-	text := $"servers that may be a running cluster's nodes are on the network ({members.label(unexplained)})"
+	text := $"servers that may be a running cluster's nodes are on the network ({occupants.label(unexplained)})"
 	some id in named
 }
 
@@ -20,6 +21,6 @@ _observations contains _observation(id, "doubt", "network", text) if {
 running_uids := {tagged |
 	teardown.active
 	some id, lb in loadbalancers.by_id
-	count(members.live[id]) > 0
+	count(pool_members.live[id]) > 0
 	some tagged in formats.cluster_uids(lb)
 }

@@ -1,7 +1,10 @@
 package lib.internal.owners
 
 import data.lib.formats
+import data.lib.internal.occupants
 import data.lib.internal.peers
+import data.lib.internal.pool_members
+import data.lib.internal.service_groups
 import data.lib.internal.teardown
 import data.lib.loadbalancers
 import data.lib.members
@@ -11,21 +14,21 @@ import data.lib.nodes
 
 _observations contains _observation(id, "for", "members", "its members are our nodes") if {
 	some id, _ in _judged_pools
-	count(members.live[id] & servers) > 0
+	count(pool_members.live[id] & servers) > 0
 }
 
-_observations contains _observation(id, side, ground, $"{text} ({members.label(others)})") if {
+_observations contains _observation(id, side, ground, $"{text} ({occupants.label(others)})") if {
 	some id, pools in _judged_pools
 	some pool in pools
-	others := members.pool_servers[pool] - servers
+	others := pool_members.servers[pool] - servers
 	count(others) > 0
 	[side, ground, text] := _meaning_of_other_members(id, pool, others)
 }
 
 _observations contains _observation(id, side, "group", text) if {
 	not _servers_unknown
-	some group, parsed in members.groups
-	holders := members.group_servers[group]
+	some group, parsed in service_groups.by_id
+	holders := service_groups.servers[group]
 	count(holders) > 0
 	count(holders & servers) == 0
 	not parsed.uid in _peer_services_with_load_balancer
@@ -34,7 +37,7 @@ _observations contains _observation(id, side, "group", text) if {
 	parsed.cluster in _cluster_names_on(loadbalancers.by_id[id])
 	not _moved_on(id, holders)
 	some side in _sides_of_group(id, parsed.key, holders)
-	text := $"another Service {parsed.key} has its security group on {members.label(holders)}"
+	text := $"another Service {parsed.key} has its security group on {occupants.label(holders)}"
 }
 
 # The pools of our Services whose members have our nodes' addresses, but in a subnet where other servers have those addresses.
@@ -43,7 +46,7 @@ misplaced_pools := {pool |
 	some id, pools in _judged_pools
 	count(loadbalancers.users[id]) > 0
 	some pool in pools
-	count(members.pool_servers[pool] - servers) > 0
+	count(pool_members.servers[pool] - servers) > 0
 	_written_by_our_controller(id, pool)
 }
 
@@ -66,7 +69,7 @@ _meaning_of_other_members(id, pool, others) := ["doubt", "nodes", "we have no No
 } else := ["against", "members", "its members are a peer's nodes"] if {
 	count(others & peers.servers) > 0
 } else := ["against", "members", "its members are servers that are not our nodes"] if {
-	others == members.pool_servers[pool]
+	others == pool_members.servers[pool]
 } else := ["doubt", "members", "some of its members are not our nodes"]
 
 _written_by_our_controller(id, pool) if {
@@ -81,7 +84,7 @@ _has_our_subnet_or_name(id, member) if member.subnet_id in requested_places(id, 
 
 _has_our_subnet_or_name(_, member) if {
 	member.address in nodes.internal_ips[member.name]
-	members.label(members.servers(member)) != member.name
+	occupants.label(members.servers(member)) != member.name
 }
 
 _node_addresses := {address | some listed in nodes.internal_ips; some address in listed}
@@ -91,7 +94,7 @@ _moved_on(id, others) if {
 	some key in loadbalancers.users[id]
 	some other in loadbalancers.made_for[key]
 	loadbalancers.origin[other].cluster != loadbalancers.origin[id].cluster
-	count(others & members.live[other]) > 0
+	count(others & pool_members.live[other]) > 0
 }
 
 # A controller that renames a load balancer leaves the first cluster's name in its description.
@@ -100,7 +103,7 @@ _cluster_names_on(lb) := {one | one := formats.name(lb.name).cluster} | {one | o
 # The group may belong to a second load balancer of the same name. Its cluster can then still take ours, unless ours is deleted.
 _sides_of_group(id, key, holders) := {"doubt" | not teardown.active} if {
 	some other in (loadbalancers.made_for[key] - {id})
-	count(members.live[other] & holders) > 0
+	count(pool_members.live[other] & holders) > 0
 } else := {"against"}
 
 _peer_services_with_load_balancer := {entry.uid | some entry in peers.load_balancer_services; loadbalancers.by_id[entry.id]}

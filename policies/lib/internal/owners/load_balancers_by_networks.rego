@@ -1,16 +1,17 @@
 package lib.internal.owners
 
 import data.lib.controller
+import data.lib.internal.occupants
+import data.lib.internal.pool_members
 import data.lib.internal.teardown
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.services
 
 # Observations from the network of a load balancer's VIP, and from the networks where its deleted members were.
-# `members.dead_on` has "" in place of a network ID for an address that is in no subnet that the project can see.
+# `pool_members.dead_on` has "" in place of a network ID for an address that is in no subnet that the project can see.
 
 _observations contains _observation(id, "for", "network", text) if {
-	some id, were_on in members.dead_on
+	some id, were_on in pool_members.dead_on
 	_may_have_our_name(id)
 	were_on - _our_own_networks == set()
 	text := $"its members are all gone, and were on network {network_label(min(were_on))}"
@@ -18,8 +19,8 @@ _observations contains _observation(id, "for", "network", text) if {
 
 _observations contains _observation(id, "for", "network", text) if {
 	some id, _ in loadbalancers.origin
-	count(members.live[id]) == 0
-	not members.dead_on[id]
+	count(pool_members.live[id]) == 0
+	not pool_members.dead_on[id]
 	_may_have_our_name(id)
 	network := loadbalancers.by_id[id].vip_network_id
 	network in (networks - shared_networks)
@@ -28,14 +29,14 @@ _observations contains _observation(id, "for", "network", text) if {
 
 _observations contains _observation(id, side, "members", text) if {
 	some id, _ in loadbalancers.origin
-	some network in ((members.dead_on[id] - networks) - {""})
+	some network in ((pool_members.dead_on[id] - networks) - {""})
 	some side in _sides_of_members_elsewhere(id)
 	text := $"its members were on network {network_label(network)}, where we have no node"
 }
 
 _observations contains _observation(id, "doubt", "members", "some of its members are in no subnet that this project can see") if {
 	some id, _ in loadbalancers.origin
-	"" in members.dead_on[id]
+	"" in pool_members.dead_on[id]
 }
 
 _observations contains _observation(id, side, "vip", text) if {
@@ -46,7 +47,7 @@ _observations contains _observation(id, side, "vip", text) if {
 	not _vip_is_requested(lb)
 	others := _other_servers[lb.vip_network_id]
 	some side in _sides_of_vip_among(others)
-	text := $"its VIP is on network {network_label(lb.vip_network_id)}, which has only other servers ({members.label(others)})"
+	text := $"its VIP is on network {network_label(lb.vip_network_id)}, which has only other servers ({occupants.label(others)})"
 }
 
 # The IDs that the Services of a load balancer ask for under these keys: in an annotation, their class or cloud.conf.

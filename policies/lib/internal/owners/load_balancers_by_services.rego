@@ -2,9 +2,9 @@ package lib.internal.owners
 
 import data.lib.formats
 import data.lib.internal.peers
+import data.lib.internal.pool_members
 import data.lib.lifecycle
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.services
 
 # Observations from the Services and Ingresses, ours and the peers', that point at a load balancer.
@@ -65,7 +65,7 @@ _side_of_peer(id) := "against" if {
 _ingress_load_balancers_of_others := {id |
 	some id, origin in loadbalancers.origin
 	origin.kind == "ingress"
-	count(members.live[id] & servers) == 0
+	count(pool_members.live[id] & servers) == 0
 }
 
 # An Ingress has no annotation. It shows its load balancer's address, and until then only the name links the two.

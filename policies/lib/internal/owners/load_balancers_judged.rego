@@ -1,17 +1,17 @@
 package lib.internal.owners
 
-import data.lib.controller
 import data.lib.formats
+import data.lib.internal.cluster_names
 import data.lib.internal.marks
 import data.lib.internal.owners.claims
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
+import data.lib.internal.pool_members
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.machines
-import data.lib.members
 import data.lib.sources
 
 # What follows from a load balancer's verdict: its judgement, and whether it is a leftover.
@@ -67,7 +67,7 @@ may_have_former_uid(id) if {
 used_by_running_cluster(id) if count((grounds(id, "against") | grounds(id, "doubt")) & {"peer", "group"}) > 0
 
 used_by_running_cluster(id) if {
-	others := members.live[id] - servers
+	others := pool_members.live[id] - servers
 	count(others) > 0
 	_serves_a_cluster(id, others)
 }
@@ -76,8 +76,8 @@ used_by_running_cluster(id) if count(formats.cluster_uids(loadbalancers.by_id[id
 
 # It has no deleted members to show that its cluster is gone, and a cluster of its name runs.
 used_by_running_cluster(id) if {
-	not members.dead_on[id]
-	count(members.live[id] & servers) == 0
+	not pool_members.dead_on[id]
+	count(pool_members.live[id] & servers) == 0
 	some name in clusters.names_on_load_balancer(id)
 	_runs(name)
 }
@@ -109,7 +109,7 @@ _api_servers_of_deleted_cluster := {id |
 	formats.api_server(lb)
 	lb.vip_network_id == teardown.network
 	marks.of("LoadBalancer", lb).cluster == name
-	count(members.live[id]) == 0
+	count(pool_members.live[id]) == 0
 	not name in clusters.recorded_names
 }
 
@@ -129,8 +129,8 @@ _observed(id) := {
 # Several clusters may have listeners on a load balancer that a user made.
 _behind(lb) := {} if {
 	made_by_controller(lb.id)
-} else := object.remove(_shared_by(members.live[lb.id], "it leads to"), {"for"}) if {
-	count(members.live[lb.id]) > 0
+} else := object.remove(_shared_by(pool_members.live[lb.id], "it leads to"), {"for"}) if {
+	count(pool_members.live[lb.id]) > 0
 } else := object.filter(_on_network(lb.vip_network_id, "it is on a network with"), {"against", "doubts"})
 
 _reasons_to_keep(id) := {"no Service or Ingress controller made it"} if {
@@ -148,13 +148,13 @@ _only_a_flag(name) := $"neither the cloud controller nor a Service shows that th
 _linked(id) if "tag" in grounds(id, "for")
 
 _linked(id) if {
-	count(members.live[id]) > 0
-	members.live[id] - servers == set()
+	count(pool_members.live[id]) > 0
+	pool_members.live[id] - servers == set()
 }
 
 _linked(id) if {
 	"network" in grounds(id, "for")
-	loadbalancers.origin[id].cluster == controller.observed_name.value
+	loadbalancers.origin[id].cluster == cluster_names.observed.value
 }
 
 _linked(id) if {
@@ -179,7 +179,7 @@ _stands_out(listener, _) if listener.name != ""
 _stands_out(_, id) if _has_controllers_mark(loadbalancers.listeners[id][_])
 
 _stands_out(listener, id) if {
-	count(members.live[id]) > 0
+	count(pool_members.live[id]) > 0
 	count(loadbalancers.members[listener.default_pool_id]) > 0
-	count(members.pool_servers[listener.default_pool_id]) == 0
+	count(pool_members.servers[listener.default_pool_id]) == 0
 }

@@ -3,6 +3,7 @@ package lib.internal.owners
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.marks
+import data.lib.internal.occupants
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
@@ -10,13 +11,12 @@ import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.machines
-import data.lib.members
 import data.lib.sources
 
 # Whose a port is. It follows its server, router or load balancer, and otherwise its mark and its network.
 
-port(id) := _judge(id, [_part_of($"server {members.label({holder})}", server(holder))]) if {
-	holder := members.port_server[id]
+port(id) := _judge(id, [_part_of($"server {occupants.label({holder})}", server(holder))]) if {
+	holder := occupants.port_server[id]
 } else := _judge(id, [_part_of($"router {cloud.label(holder)}", router(holder.id))]) if {
 	holder := cloud.routers[cloud.ports[id].device_id]
 } else := _judge(id, [_part_of_load_balancer(lb) | some lb in holders]) if {
@@ -95,7 +95,7 @@ _cluster_api_names_of_peers := {formats.cluster_api(found.description) |
 	count(peers.servers) > 0
 	some found in input.openstack.ports
 	found.network_id in networks
-	members.port_server[found.id] in peers.servers
+	occupants.port_server[found.id] in peers.servers
 }
 
 _load_balancers_of_port[found.id] contains id if {

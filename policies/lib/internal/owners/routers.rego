@@ -1,9 +1,9 @@
 package lib.internal.owners
 
 import data.lib.cloud
+import data.lib.internal.occupants
 import data.lib.internal.teardown
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.reach
 
 # Whose a router is. It follows what is on its networks.
@@ -23,7 +23,7 @@ _on_network(network, phrase) := object.union(seen, {
 	}),
 	"marks": {text | some text in _marks_on("Network", cloud.networks[network]).marks},
 }) if {
-	seen := _shared_by(object.get(members.residents, network, set()), phrase)
+	seen := _shared_by(object.get(occupants.servers_on, network, set()), phrase)
 }
 
 _others_load_balancers[lb.vip_network_id] contains id if {

@@ -1,10 +1,10 @@
 package lib.internal.owners
 
 import data.lib.cloud
+import data.lib.internal.occupants
 import data.lib.internal.owners.clusters
 import data.lib.internal.peers
 import data.lib.machines
-import data.lib.members
 import data.lib.nodes
 
 # Whose a server is. Ports, groups and routers follow their servers, so a providerID alone is never enough.
@@ -19,20 +19,20 @@ servers_by_verdict := {name: {id | some id, found in _server_verdicts; found == 
 # What a resource takes from the servers that depend on it. The phrase is such as "it is on".
 _shared_by(found, phrase) := {
 	"for": {$"{phrase} our nodes" | count(found & servers_by_verdict.ours) > 0},
-	"against": {$"{phrase} a peer's nodes ({members.label(others)})" |
+	"against": {$"{phrase} a peer's nodes ({occupants.label(others)})" |
 		others := found & (servers_by_verdict.foreign | servers_by_verdict.contested)
 		count(others) > 0
 	},
-	"doubts": {$"{phrase} servers that may be another cluster's nodes ({members.label(others)})" |
+	"doubts": {$"{phrase} servers that may be another cluster's nodes ({occupants.label(others)})" |
 		others := found & servers_by_verdict.unknown
 		count(others) > 0
 	},
-	"shared": {$"{phrase} servers of no cluster ({members.label(others)})" | others := found & servers_by_verdict.unowned; count(others) > 0},
+	"shared": {$"{phrase} servers of no cluster ({occupants.label(others)})" | others := found & servers_by_verdict.unowned; count(others) > 0},
 }
 
 _server_verdicts := {id: server(id).verdict | some id in _existing_servers}
 
-_existing_servers := object.keys(cloud.servers) | {id | some id in members.port_server}
+_existing_servers := object.keys(cloud.servers) | {id | some id in occupants.port_server}
 
 _on_servers[id].for contains $"Node {name} has that server's {concat(" and ", signs)}" if {
 	some name, id in nodes.server_id
@@ -56,7 +56,7 @@ _on_servers[id].doubts contains $"only its providerID links Node {name} to that 
 }
 
 # Clusters that come from one template have the same names and addresses, on separate networks.
-_on_servers[id].doubts contains $"server {members.label(rivals)} fits Node {name} too, and that server is apart from our other nodes" if {
+_on_servers[id].doubts contains $"server {occupants.label(rivals)} fits Node {name} too, and that server is apart from our other nodes" if {
 	some name, id in nodes.server_id
 	id in _apart
 	not "system UUID" in nodes.signs(name, id)
@@ -69,10 +69,10 @@ _on_servers[id].doubts contains $"that server may be another cluster's node, as 
 
 # A cluster need not leave a sign on each of its nodes.
 _on_servers[id].doubts contains $"that server is on a network with servers that may be another cluster's nodes ({label})" if {
-	some found in members.residents
+	some found in occupants.servers_on
 	neighbours := found & (object.keys(_node_signs) | (peers.servers - servers))
 	count(neighbours) > 0
-	label := members.label(neighbours)
+	label := occupants.label(neighbours)
 	some id in ((found & _strangers) - neighbours)
 }
 
@@ -84,7 +84,7 @@ _node_signs := {id: signs | some id in _strangers; signs := clusters.node_signs(
 
 # Our servers that have no network in common with another of ours.
 _apart := (servers & _existing_servers) - union({ours |
-	some found in members.residents
+	some found in occupants.servers_on
 	ours := found & servers
 	count(ours) > 1
 }) if {

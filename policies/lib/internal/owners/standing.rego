@@ -2,11 +2,11 @@ package lib.internal.owners
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.occupants
 import data.lib.internal.owners.uses
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.nodes
 import data.lib.sources
 
@@ -33,7 +33,7 @@ unfit := _too_young if {
 blind_spots(created_at) := union({
 	_places_elsewhere,
 	{_being_restored | _being_restored},
-	{$"server {members.label(unsure)} may not be our node" | unsure := _nodes_servers - servers_by_verdict.ours; count(unsure) > 0},
+	{$"server {occupants.label(unsure)} may not be our node" | unsure := _nodes_servers - servers_by_verdict.ours; count(unsure) > 0},
 	{"it is older than this cluster, which may be a restored copy that does not have all its objects yet" |
 		lifecycle.time_ns(created_at) < lifecycle.time_ns(input.cluster.created_at)
 	},
@@ -67,7 +67,7 @@ _no_settled_nodes := "every Node is younger than --grace, so the cluster may be 
 	}
 }
 
-_nodes_here := {name | some id, names in members.server_nodes; cloud.servers[id]; some name in names}
+_nodes_here := {name | some id, names in occupants.server_nodes; cloud.servers[id]; some name in names}
 
 _contradicted_node := $"the providerID of Node {name} names the wrong server, so our nodes are not known; correct that Node first" if {
 	count(nodes.contradicted) > 0

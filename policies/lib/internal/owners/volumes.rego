@@ -2,13 +2,13 @@ package lib.internal.owners
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.occupants
 import data.lib.internal.owners.claims
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.settings
 import data.lib.volumes
 
@@ -46,7 +46,7 @@ _drivers_ids := {container.flags.cluster |
 	not "cluster" in object.get(container, "unresolved", [])
 }
 
-_shared_csi_cluster contains $"servers that are not our nodes ({members.label(_other_csi_users)}) may use the same CSI cluster ID" if {
+_shared_csi_cluster contains $"servers that are not our nodes ({occupants.label(_other_csi_users)}) may use the same CSI cluster ID" if {
 	count(_other_csi_users) > 0
 }
 

@@ -3,6 +3,7 @@ package lib.internal.paths
 import data.lib.cloud
 import data.lib.cni
 import data.lib.flows
+import data.lib.internal.floating_ips
 import data.lib.ip
 import data.lib.nodes
 import data.lib.pods
@@ -101,7 +102,7 @@ _hides_pods(_, target) if {
 	not is_private(target.address)
 }
 
-_hides_pods(_, target) if reach.floating_by_address[target.address]
+_hides_pods(_, target) if floating_ips.by_address[target.address]
 
 _tunnel(source, target, inner) := array.concat([hop], _direct(from, to, _outer(inner, flow))) if {
 	tunnel := _tunnel_to(target)

@@ -1,6 +1,7 @@
 package lib.internal.paths
 
 import data.lib.cloud
+import data.lib.internal.floating_ips
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.reach
@@ -33,16 +34,16 @@ entry(source, target, flow) := [_unknown("route", null, "neither end is in this 
 _floating_ref(floating) := cloud.ref("FloatingIP", floating)
 
 _floating_ip(place) := [floating |
-	some floating in reach.floating_by_port[place.port_id]
+	some floating in floating_ips.by_port[place.port_id]
 	floating.fixed_ip_address == place.address
 ][0]
 
 _forwardings_to(place) := [forwarding |
-	some forwarding in reach.forwardings_by_port[place.port_id]
+	some forwarding in floating_ips.forwardings_by_port[place.port_id]
 	forwarding.address == place.address
 ]
 
-_forwardings_from(address) := [forwarding | some forwarding in reach.forwardings; forwarding.floating.floating_ip_address == address]
+_forwardings_from(address) := [forwarding | some forwarding in floating_ips.forwardings; forwarding.floating.floating_ip_address == address]
 
 # For a floating IP with port forwardings: the {asked, target} to which the port that is asked for leads.
 _forwarded(asked, target) := [inner |
@@ -56,13 +57,13 @@ _forwarded(asked, target) := [inner |
 	}
 ][0]
 
-_nowhere(address) := _blocked("floating IP", "not-forwarded", _floating_ref(reach.floating_by_address[address]), detail, fix) if {
+_nowhere(address) := _blocked("floating IP", "not-forwarded", _floating_ref(floating_ips.by_address[address]), detail, fix) if {
 	forwarded := {reach.describe(forwarding.outer) | some forwarding in _forwardings_from(address)}
 	count(forwarded) > 0
 	detail := $"the floating IP forwards only {_some(forwarded)}"
 	fix := "Pass one of these ports with --port, or add a port forwarding."
 } else := _blocked("floating IP", "floating-ip-lost", _floating_ref(floating), $"{address} is attached to no port", fix) if {
-	floating := reach.floating_by_address[address]
+	floating := floating_ips.by_address[address]
 	fix := suggest.command("Attach the floating IP:", ["openstack", "floating", "ip", "set", ["--port", "PORT"], "--", floating.id])
 } else := _blocked("floating IP", "no-floating-ip", null, $"no port has {address}", "Check the address.")
 
@@ -91,13 +92,13 @@ _addresses_of(id) := union({
 	{ip.address(lb.vip_address)},
 	_additional_vips(lb),
 	{floating.floating_ip_address | some floating in loadbalancers.floating_ips[id]},
-	{forwarding.floating.floating_ip_address | some forwarding in reach.forwardings_by_port[lb.vip_port_id]},
+	{forwarding.floating.floating_ip_address | some forwarding in floating_ips.forwardings_by_port[lb.vip_port_id]},
 }) if {
 	lb := loadbalancers.by_id[id]
 }
 
 _misleading(address, target) := object.union(hop, {"commands": [command], "actions": [action]}) if {
-	floating := reach.floating_by_address[address]
+	floating := floating_ips.by_address[address]
 	not is_string(floating.port_id)
 	_forwardings_from(address) == []
 	not _floating_ip(target)
@@ -106,7 +107,7 @@ _misleading(address, target) := object.union(hop, {"commands": [command], "actio
 	command := ["openstack", "floating", "ip", "set", ["--port", target.port_id], "--", floating.id]
 	action := {"verb": "floating-ip.attach", "target": _floating_ref(floating), "params": {"port_id": target.port_id}}
 } else := _blocked("floating IP", "floating-ip-lost", _floating_ref(floating), detail, _stale_address_fix(target)) if {
-	floating := reach.floating_by_address[address]
+	floating := floating_ips.by_address[address]
 	detail := $"floating IP {address} is attached to {_attached_to(floating)}, not to the load balancer"
 } else := _blocked("floating IP", "address-gone", loadbalancers.ref(target.balancer), detail, _stale_address_fix(target)) if {
 	detail := $"the load balancer does not have the address {address}, and the project has no such floating IP"

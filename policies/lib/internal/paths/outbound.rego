@@ -1,8 +1,8 @@
 package lib.internal.paths
 
 import data.lib.cloud
+import data.lib.internal.floating_ips
 import data.lib.ip
-import data.lib.reach
 import data.lib.suggest
 
 # The hop at which a router that has no route for the target sends the packet to its external gateway.
@@ -11,7 +11,7 @@ _exit(router, source, target) := _no_gateway(router) if {
 } else := _unknown("gateway", cloud.ref("Router", router), detail) if {
 	is_private(target.address)
 	target.port_id == ""
-	not reach.floating_by_address[target.address]
+	not floating_ips.by_address[target.address]
 	detail := $"the router has no route to {target.address}, so the packet leaves by the external gateway and cannot be followed"
 } else := _pass("floating IP", _floating_ref(floating), $"stands for {source.address} outside") if {
 	floating := _floating_ip(source)

@@ -17,8 +17,8 @@
 package lib.internal.paths
 
 import data.lib.cloud
-import data.lib.internal.lists
 import data.lib.ip
+import data.lib.lists
 import data.lib.reach
 
 # A *place* (places.rego) is one address at an end of the connection. A *hop* is one decision on the way:
@@ -38,12 +38,13 @@ follow(asked, source, target) := object.union(_path(inner.asked, source, inner.t
 
 # The [source, target] to follow, from the places of two ends. IPv4 goes first, then the target's first address,
 # then a sender's port on that address's subnet.
-choose(sources, targets) := array.slice(best, 5, 7) if {
-	best := min([[ip.family(target.address), _lacks_floating_ip(source, target), j, not_near, i, source, target] |
+choose(sources, targets) := ends if {
+	[_, ends] := min([[rank, [source, target]] |
 		some i, source in sources
 		some j, target in targets
 		ip.family(source.address) == ip.family(target.address)
 		not_near := count(_subnets_holding(source.port_id, target.address)) == 0
+		rank := [ip.family(target.address), _lacks_floating_ip(source, target), j, not_near, i]
 	])
 }
 

@@ -1,6 +1,7 @@
 package lib.internal.paths
 
 import data.lib.cloud
+import data.lib.internal.floating_ips
 import data.lib.internal.virtual_ips
 import data.lib.ip
 import data.lib.loadbalancers
@@ -105,8 +106,8 @@ places_at(address, role) := {_virtual_place(virtual_ips.by_address[address])} if
 } else := found if {
 	found := {pod_place(address, name) | some range in pods.ranges_around(ip.cidr(address)); some name in pods.owners[range]}
 	count(found) > 0
-} else := {object.union(_behind(reach.floating_by_address[address], role), {"via": address})} if {
-	reach.floating_by_address[address]
+} else := {object.union(_behind(floating_ips.by_address[address], role), {"via": address})} if {
+	floating_ips.by_address[address]
 } else := found if {
 	found := {_unbalanced(address, key) | some key, service in services.by_key; address in service.spec.clusterIPs}
 	count(found) > 0

@@ -1,6 +1,7 @@
 package lib.internal.paths
 
 import data.lib.cloud
+import data.lib.internal.router_ports
 import data.lib.internal.sharing
 import data.lib.ip
 import data.lib.pods
@@ -57,7 +58,7 @@ _shared(network_id) if {
 }
 
 _router_at(network_id, address) := cloud.routers[min({interface.router_id |
-	some interface in reach.interfaces
+	some interface in router_ports.interfaces
 	interface.network_id == network_id
 	interface.address == ip.address(address)
 })]
@@ -138,10 +139,10 @@ _may_be_physical(network_id) if {
 	object.get(network, "mtu", 1500) in {1500, 9000}
 }
 
-_interfaces_on(subnet) := [interface | some interface in reach.interfaces; interface.subnet_id == subnet.id]
+_interfaces_on(subnet) := [interface | some interface in router_ports.interfaces; interface.subnet_id == subnet.id]
 
 # A router without an interface has most likely lost the one that is missed.
-_idle_routers := object.keys(cloud.routers) - {interface.router_id | some interface in reach.interfaces}
+_idle_routers := object.keys(cloud.routers) - {interface.router_id | some interface in router_ports.interfaces}
 
 _no_router(subnet) := _with_commands(hop, [["openstack", "subnet", "set", ["--gateway", interface.address], "--", subnet.id]]) if {
 	interface := _interfaces_on(subnet)[0]
@@ -163,7 +164,7 @@ _router_faults(router, subnet_ids) := array.concat(
 	[_disabled("route", cloud.ref("Router", router), {"what": "the router", "noun": "router", "group": "router"}) |
 		router.admin_state_up == false
 	],
-	[_interface_down(router, port) | some port in reach.down_interfaces(router.id, subnet_ids)],
+	[_interface_down(router, port) | some port in router_ports.down(router.id, subnet_ids)],
 )
 
 _interface_down(router, port) := object.union(hop, {"object": cloud.ref("Router", router), "reason": "interface-down"}) if {
@@ -171,7 +172,7 @@ _interface_down(router, port) := object.union(hop, {"object": cloud.ref("Router"
 }
 
 _attached(router_id, address) := [subnet |
-	some interface in reach.interfaces
+	some interface in router_ports.interfaces
 	interface.router_id == router_id
 	subnet := cloud.subnets[interface.subnet_id]
 	ip.covers(subnet.cidr, address)

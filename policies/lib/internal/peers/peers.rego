@@ -2,7 +2,7 @@
 # What a peer uses is never a leftover.
 package lib.internal.peers
 
-import data.lib.members
+import data.lib.internal.occupants
 import data.lib.nodes
 import data.lib.services
 
@@ -50,13 +50,13 @@ _servers_of_node(node) := {id} if {
 } else := {server |
 	some entry in node.status.addresses
 	entry.type == "InternalIP"
-	some server in members.servers_at(null, entry.address)
+	some server in occupants.servers_at(null, entry.address)
 	_has_name_or_uuid(node, server)
 }
 
 _has_name_or_uuid(node, server) if lower(node.status.nodeInfo.systemUUID) == server
 
-_has_name_or_uuid(node, server) if lower(members.label({server})) == node.metadata.name
+_has_name_or_uuid(node, server) if lower(occupants.label({server})) == node.metadata.name
 
 _is_this_cluster(peer) if {
 	peer.cluster.uid != ""

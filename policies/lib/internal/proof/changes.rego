@@ -2,13 +2,14 @@ package lib.internal.proof
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.occupants
 import data.lib.internal.owners
 import data.lib.internal.owners.claims
+import data.lib.internal.service_groups
 import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.machines
-import data.lib.members
 import data.lib.nodes
 import data.lib.reach
 import data.lib.services
@@ -22,7 +23,7 @@ _make("change", action) := _change(_owner(action.target.kind, action.target.id))
 _make("address pair", action) := _with(_change(owners.port(action.target.id)), {["owner", text] |
 	network := cloud.ports[action.target.id].network_id
 	some holder in reach.holders(network, ip.cidr(action.params.ip_address))
-	members.port_server[holder.id]
+	occupants.port_server[holder.id]
 	reason := owners.why_not(owners.port(holder.id))
 	text := $"port {cloud.label(holder)} has that address, and {reason}"
 })
@@ -37,7 +38,7 @@ _make("group attachment", action) := _with(_change(owners.port(action.target.id)
 
 # Taking a Service's group off a port is the first step of its deletion. Other groups are removed for other reasons.
 _make("group removal", action) := _with(_change(owners.port(action.target.id)), _group_deletion(action.params.id).objections) if {
-	members.groups[action.params.id]
+	service_groups.by_id[action.params.id]
 } else := _change(owners.port(action.target.id))
 
 _make("new group", _) := _own("it is new, and on no port", set())

@@ -7,8 +7,8 @@ package lib.internal.provisioning
 
 import data.lib.cloud
 import data.lib.events
-import data.lib.internal.symptom
 import data.lib.machines
+import data.lib.symptom
 
 # The server of a Machine. One that fails as it is built never gets into the providerID.
 server(key) := found if {

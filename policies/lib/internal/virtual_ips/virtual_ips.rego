@@ -14,6 +14,7 @@
 package lib.internal.virtual_ips
 
 import data.lib.cloud
+import data.lib.internal.floating_ips
 import data.lib.internal.workloads
 import data.lib.ip
 import data.lib.loadbalancers
@@ -147,7 +148,7 @@ _paired := {vip |
 }
 
 _behind_floating_ip(address) := fixed if {
-	fixed := reach.floating_by_address[address].fixed_ip_address
+	fixed := floating_ips.by_address[address].fixed_ip_address
 	is_string(fixed)
 } else := address
 

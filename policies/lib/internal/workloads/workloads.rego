@@ -5,7 +5,7 @@
 #   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments]
 package lib.internal.workloads
 
-import data.lib.internal.symptom
+import data.lib.symptom
 
 # The set of these workloads, each as {"role", "ref", "object"}.
 controllers := {{"role": _role(kind, workload), "ref": symptom.ref(kind, workload), "object": workload} | some [kind, workload] in _all}

@@ -40,7 +40,7 @@ skipped contains "no Node is joined to a server, so the size of a worker is not 
 _wanted := settings.cluster.add_nodes.value
 
 # Each limit as {name, free, each, fit, advice}, the tightest first.
-_limits := [pair[2] | some pair in sort([[fit, limit.name, object.union(limit, {"fit": fit})] |
+_limits := [ranked | some [_, _, ranked] in sort([[fit, limit.name, object.union(limit, {"fit": fit})] |
 	some limit in _needs
 	limit.each > 0
 	fit := floor(max([0, limit.free]) / limit.each)

@@ -11,10 +11,12 @@ import data.lib.routing
 import data.lib.sources
 
 # A worker of the most common size, and of the larger size where two are as common.
-_worker := max([[count(names), size, min(names)] |
-	some size in {_size(name) | some name in _workers}
-	names := {name | some name in _workers; _size(name) == size}
-])[2]
+_worker := chosen if {
+	[_, _, chosen] := max([[count(names), size, min(names)] |
+		some size in {_size(name) | some name in _workers}
+		names := {name | some name in _workers; _size(name) == size}
+	])
+}
 
 _workers := found if {
 	found := object.keys(nodes.server) - flows.control_plane

@@ -3,9 +3,10 @@
 package rules.clusters.unreachable
 
 import data.lib.cloud
-import data.lib.internal.lists
+import data.lib.internal.floating_ips
 import data.lib.internal.paths
 import data.lib.ip
+import data.lib.lists
 import data.lib.loadbalancers
 import data.lib.reach
 import data.lib.suggest
@@ -16,7 +17,7 @@ _endpoint := $"{_address} port {input.cluster.api_port}"
 
 _anyone := paths.outside(ip.anywhere[ip.family(_address)])
 
-_is_floating := _address in object.keys(reach.floating_by_address)
+_is_floating := _address in object.keys(floating_ips.by_address)
 
 # Projects reuse private ranges. An address on several networks could be any cluster's.
 _places := places if {

@@ -82,7 +82,7 @@ _remedy(entry, group) := {
 	some id in entry.port.security_groups
 	object.get(cloud.groups[id], "stateful", true) != object.get(group, "stateful", true)
 } else := {
-	"advice": $"{restrictions.caution(entry.port.id)}{_lasting(entry.owner, group.id)}",
+	"advice": array.flatten([trim_space(restrictions.caution(entry.port.id)), _lasting(entry.owner, group.id)]),
 	"actions": [{"verb": "port.add-security-group", "target": cloud.ref("Port", entry.port), "params": {"id": group.id}}],
 }
 

@@ -14,11 +14,11 @@
 #   fix: A disabled router or port is enabled (disruptive, because someone may have meant it). Other causes come with a command.
 package rules.connectivity.network_path
 
-import data.lib.internal.lists
 import data.lib.internal.needed
+import data.lib.internal.router_ports
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.nodes
-import data.lib.reach
 import data.lib.routing
 
 findings contains lifecycle.for_cluster(finding) if {
@@ -83,7 +83,7 @@ _cuts_routed_pods(blocker) if {
 _cuts_routed_pods(blocker) if {
 	blocker.reason == "interface-down"
 	blocker.object.id in routing.routers
-	some port in reach.down_interfaces(blocker.object.id, routing.subnets)
+	some port in router_ports.down(blocker.object.id, routing.subnets)
 	port.id == blocker.actions[0].target.id
 }
 

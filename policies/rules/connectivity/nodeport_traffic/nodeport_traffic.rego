@@ -17,16 +17,18 @@ package rules.connectivity.nodeport_traffic
 import data.lib.admit
 import data.lib.cloud
 import data.lib.controller
-import data.lib.internal.requests
+import data.lib.internal.occupants
+import data.lib.internal.pool_members
+import data.lib.internal.service_groups
 import data.lib.internal.sync
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.nodes
 import data.lib.ownership
 import data.lib.pods
 import data.lib.reach
+import data.lib.requests
 import data.lib.services
 import data.lib.suggest
 
@@ -40,11 +42,11 @@ findings contains loadbalancers.once_settled(id, _finding(key, blocked)) if {
 _finding(key, blocked) := object.union(_fix(key, blocked), {
 	"subject": services.ref(key),
 	"cause": "The load balancer cannot reach its members",
-	"message": $"{first.source} cannot reach {reach.describe(first.flow)} on {members.label(servers)}",
+	"message": $"{first.source} cannot reach {reach.describe(first.flow)} on {occupants.label(servers)}",
 	"evidence": {"load_balancer": loadbalancers.ref(loadbalancers.of_service[key]), "blocked": evidence},
 }) if {
 	first := blocked[0].check
-	servers := {members.port_server[failure.port] | some failure in blocked; failure.check == first}
+	servers := {occupants.port_server[failure.port] | some failure in blocked; failure.check == first}
 	evidence := [
 	{"port_id": failure.port, "traffic": reach.describe(failure.check.flow), "from": failure.check.from, "reason": failure.verdict.detail} |
 		some failure in blocked
@@ -60,7 +62,7 @@ skipped contains $"the node port of Service {key} cannot be judged: {failure.ver
 skipped contains $"the node port of Service {key} cannot be judged: subnet {subnet_id} cannot be read; use credentials that can" if {
 	some key, id in loadbalancers.of_service
 	some backend in loadbalancers.backends[key]
-	some kind, _ in members.addresses_by_kind[backend.pool.id]
+	some kind, _ in pool_members.addresses_by_kind[backend.pool.id]
 	subnet_id := _member_subnet(loadbalancers.by_id[id], kind.subnet_id)
 	not cloud.subnets[subnet_id]
 }
@@ -85,7 +87,7 @@ _failures := {key: failures |
 # What has to pass for a Service, and on which ports.
 _probes(key) := [{"check": check, "ports": ports} |
 	some backend in loadbalancers.backends[key]
-	some kind, addresses in members.addresses_by_kind[backend.pool.id]
+	some kind, addresses in pool_members.addresses_by_kind[backend.pool.id]
 	ports := _node_ports(kind.subnet_id, addresses)
 	some check in _checks(key, backend, kind.subnet_id, kind.protocol_port, kind.monitor_port)
 ]
@@ -95,8 +97,8 @@ _need(check) := {"direction": "ingress", "peers": check.from, "traffic": [check.
 _node_ports(subnet, addresses) := {_node_port(subnet, address) | some address in addresses}
 
 _node_port(subnet, address) := min({port.id |
-	some server in members.servers_at(subnet, address)
-	some name in members.server_nodes[server]
+	some server in occupants.servers_at(subnet, address)
+	some name in occupants.server_nodes[server]
 	not lifecycle.node_transition[name]
 	some port in nodes.ports[name]
 	some fixed in port.fixed_ips
@@ -134,8 +136,8 @@ _clients(service, lb, subnet) := ranges if {
 } else := [ip.anywhere[subnet.ip_version]]
 
 _groups := {uid: min(ids) |
-	some uid in {group.uid | some group in members.groups}
-	ids := {id | some id, group in members.groups; group.uid == uid}
+	some uid in {group.uid | some group in service_groups.by_id}
+	ids := {id | some id, group in service_groups.by_id; group.uid == uid}
 }
 
 _group(key) := _groups[services.handled[key].metadata.uid]
@@ -145,9 +147,9 @@ _covered(key, check) := _passing(_group(key)) if {
 	_group_admits(_group(key), check)
 } else := set()
 
-_passing(group) := members.group_ports[group] if {
+_passing(group) := service_groups.ports[group] if {
 	_down == set()
-} else := members.group_ports[group] - _down
+} else := service_groups.ports[group] - _down
 
 _down := {port.id | some attached in nodes.ports; some port in attached; port.admin_state_up == false}
 
@@ -175,7 +177,7 @@ _fix(key, blocked) := {"advice": "Another cluster also uses this load balancer. 
 	"advice": suggest.command("Enable the port:", ["openstack", "port", "set", "--enable", "--", down[0]]),
 	"caused_by": [{"rule": "nodes/port-down", "subject": nodes.ref(name)} |
 		some port in array.slice(down, 0, 10)
-		some name in members.server_nodes[members.port_server[port]]
+		some name in occupants.server_nodes[occupants.port_server[port]]
 	],
 } if {
 	down := [failure.port | some failure in blocked; failure.verdict.reason == "port-down"]

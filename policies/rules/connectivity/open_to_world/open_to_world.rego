@@ -20,6 +20,7 @@ package rules.connectivity.open_to_world
 
 import data.lib.cloud
 import data.lib.flows
+import data.lib.internal.floating_ips
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
@@ -105,7 +106,7 @@ _suspect(port) if port.id in _wide_ports
 
 _suspect(port) if _is_public(port)
 
-_suspect(port) if reach.forwardings_by_port[port.id]
+_suspect(port) if floating_ips.forwardings_by_port[port.id]
 
 _is_open(port, service, family, verdict) if {
 	not reach.filtered(port)
@@ -122,11 +123,11 @@ _is_open(port, service, family, verdict) if {
 _is_exposed(port, _, _) if _is_public(port)
 
 _is_exposed(port, service, 4) if {
-	some forwarding in reach.forwardings_by_port[port.id]
+	some forwarding in floating_ips.forwardings_by_port[port.id]
 	reach.within(_traffic(service), forwarding.inner)
 }
 
-_is_public(port) if reach.floating_by_port[port.id]
+_is_public(port) if floating_ips.by_port[port.id]
 
 _is_public(port) if cloud.networks[port.network_id]["router:external"]
 

@@ -17,8 +17,8 @@ package rules.connectivity.pod_traffic
 
 import data.lib.cloud
 import data.lib.flows
+import data.lib.internal.router_ports
 import data.lib.pods
-import data.lib.reach
 import data.lib.routing
 import data.lib.suggest
 
@@ -43,7 +43,7 @@ findings contains finding if {
 
 findings contains finding if {
 	some id in routing.routers
-	some port in reach.down_interfaces(id, routing.subnets)
+	some port in router_ports.down(id, routing.subnets)
 	finding := {
 		"subject": cloud.ref("Router", cloud.routers[id]),
 		"key": port.id,

@@ -20,11 +20,11 @@ import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.clearing
 import data.lib.internal.gates
-import data.lib.internal.lists
 import data.lib.internal.port_groups
 import data.lib.internal.restrictions
 import data.lib.internal.siblings
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.nodes
 import data.lib.reach
 import data.lib.suggest

@@ -2,11 +2,12 @@ package rules.connectivity.virtual_ip
 
 import data.lib.admit
 import data.lib.cloud
-import data.lib.internal.lists
+import data.lib.internal.floating_ips
 import data.lib.internal.needed
 import data.lib.internal.siblings
 import data.lib.internal.virtual_ips
 import data.lib.ip
+import data.lib.lists
 import data.lib.reach
 import data.lib.services
 
@@ -41,7 +42,7 @@ _eligible_carriers(vip) := [id | some id in virtual_ips.carriers(vip); siblings.
 
 _floating_addresses(vip) := {floating.floating_ip_address |
 	some id in virtual_ips.reserving_ports(vip)
-	some floating in reach.floating_by_port[id]
+	some floating in floating_ips.by_port[id]
 }
 
 _is_public(vip) if _floating_addresses(vip) != set()

@@ -18,11 +18,11 @@ package rules.connectivity.virtual_ip
 import data.lib.cloud
 import data.lib.flows
 import data.lib.installers
-import data.lib.internal.lists
 import data.lib.internal.sharing
 import data.lib.internal.siblings
 import data.lib.internal.virtual_ips
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.nodes
 import data.lib.reach
 import data.lib.routing

@@ -11,11 +11,11 @@
 #   fix: Read the pods' logs. Expired credentials, a missing CA certificate and a node selector that matches no Node are common causes.
 package rules.controllers.not_ready
 
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.sources
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains _unless_changing(entry, finding) if {
 	some entry in workloads.down

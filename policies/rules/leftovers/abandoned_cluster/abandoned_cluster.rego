@@ -16,8 +16,8 @@ package rules.leftovers.abandoned_cluster
 import data.lib.cloud
 import data.lib.internal.owners
 import data.lib.internal.owners.clusters
+import data.lib.internal.pool_members
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.ownership
 import data.lib.suggest
 
@@ -41,8 +41,8 @@ _abandoned[{"name": origin.cluster, "network": network}] contains id if {
 	ownership.verdict[id] == "foreign"
 	not id in owners.orphans
 	count(ownership.grounds(id, "against") - {"tag"}) == 0
-	count(members.dead_on[id]) == 1
-	some network in members.dead_on[id]
+	count(pool_members.dead_on[id]) == 1
+	some network in pool_members.dead_on[id]
 }
 
 _count(ids) := "a load balancer" if {

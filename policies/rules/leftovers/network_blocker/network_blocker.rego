@@ -16,13 +16,14 @@ package rules.leftovers.network_blocker
 import data.lib.cloud
 import data.lib.formats
 import data.lib.installers
+import data.lib.internal.occupants
 import data.lib.internal.owners
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
+import data.lib.internal.pool_members
 import data.lib.internal.teardown
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.ownership
 import data.lib.reach
 import data.lib.suggest
@@ -44,7 +45,7 @@ findings contains _blocker(subject, message, "Delete the server, or detach it fr
 
 findings contains _blocker(cloud.ref("Port", port), _port_owner(port), advice, evidence) if {
 	some port in _ports
-	not members.port_server[port.id]
+	not occupants.port_server[port.id]
 	advice := suggest.command("If nobody needs it, run:", ["openstack", "port", "delete", "--", port.id])
 	evidence := object.filter(port, ["description", "device_id", "device_owner", "fixed_ips", "project_id"])
 }
@@ -92,7 +93,7 @@ _has_port_on_network(id) if {
 _has_port_on_network(id) if {
 	loadbalancers.by_id[id].provider in {"amphora", "amphorav2", "octavia"}
 	some pool in loadbalancers.pools[id]
-	some kind, _ in members.addresses_by_kind[pool.id]
+	some kind, _ in pool_members.addresses_by_kind[pool.id]
 	cloud.subnets[kind.subnet_id].network_id == teardown.network
 }
 
@@ -131,7 +132,7 @@ _advice(id) := "Run cleanup again when the load balancer has stopped changing, o
 } else := "If that is this cluster's controller's name, give it as --cluster-name. Or pass --all-on-network." if {
 	loadbalancers.origin[id]
 	not id in ownership.named
-	members.dead_on[id] == {teardown.network}
+	pool_members.dead_on[id] == {teardown.network}
 } else := "Ask its owner to delete the load balancer, or pass --all-on-network." if {
 	loadbalancers.by_id[id].vip_network_id == teardown.network
 } else := "Ask its owner to remove the load balancer's members on this network."
@@ -163,7 +164,7 @@ _made_by_installer(resource) := $"it has the mark of {title}, whose own command 
 	title := installers.table[installers.maker(resource)].title
 }
 
-_attached := [[members.port_server[port.id], port] | some port in _ports]
+_attached := [[occupants.port_server[port.id], port] | some port in _ports]
 
 _server_ports := {server: ports |
 	some [server, _] in _attached

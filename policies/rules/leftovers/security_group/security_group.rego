@@ -19,9 +19,9 @@ import data.lib.formats
 import data.lib.internal.leftovers
 import data.lib.internal.owners
 import data.lib.internal.peers
+import data.lib.internal.service_groups
 import data.lib.internal.teardown
 import data.lib.lifecycle
-import data.lib.members
 import data.lib.ownership
 
 findings contains finding if {
@@ -29,7 +29,7 @@ findings contains finding if {
 	some id in _ours
 	owner := owners.group(id)
 	group := cloud.ref("SecurityGroup", cloud.groups[id])
-	ports := members.group_ports[id]
+	ports := service_groups.ports[id]
 	actions := array.concat(
 		[{"verb": "port.remove-security-group", "target": cloud.ref("Port", cloud.ports[port]), "params": {"id": id}} | some port in ports],
 		[{"verb": "security-group.delete", "target": group}],
@@ -39,7 +39,7 @@ findings contains finding if {
 		"subject": group,
 		"cause": "The Service of an lb-sg- group is gone",
 		"message": $"its Service is gone, and {min(owner.for)}",
-		"evidence": {"service": members.groups[id].key, "service_uid": members.groups[id].uid, "for": min(owner.for), "ports": ports},
+		"evidence": {"service": service_groups.by_id[id].key, "service_uid": service_groups.by_id[id].uid, "for": min(owner.for), "ports": ports},
 	})
 }
 
@@ -99,11 +99,11 @@ _abandoned := {id | some id in owners.abandoned_groups; not lifecycle.recent(clo
 
 _ours := {id | some id in _abandoned; owners.group(id).verdict == "ours"}
 
-_doubtful := {id | some id in (_abandoned - _ours); members.groups[id].cluster == ownership.cluster_name; not _points_elsewhere(id)}
+_doubtful := {id | some id in (_abandoned - _ours); service_groups.by_id[id].cluster == ownership.cluster_name; not _points_elsewhere(id)}
 
 _named_otherwise(id) if {
-	members.groups[id].cluster != ownership.cluster_name
-	count(members.group_servers[id]) == 0
+	service_groups.by_id[id].cluster != ownership.cluster_name
+	count(service_groups.servers[id]) == 0
 }
 
 _points_elsewhere(id) if owners.group_serves(id, "others")

@@ -15,15 +15,15 @@
 package rules.loadbalancers.cannot_build
 
 import data.lib.internal.backends
-import data.lib.internal.lists
 import data.lib.internal.quotas
-import data.lib.internal.requests
+import data.lib.internal.service_groups
 import data.lib.internal.workloads
 import data.lib.ip
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.nodes
+import data.lib.requests
 import data.lib.services
 import data.lib.sources
 import data.lib.suggest
@@ -198,7 +198,7 @@ _address_needs(key) := {"floatingip": 1 | _needs_floating_ip[key]; not services.
 _group_needs(key) := {name: amount |
 	requests.groups_managed
 	service := services.handled[key]
-	not service.metadata.uid in {group.uid | some group in members.groups}
+	not service.metadata.uid in {group.uid | some group in service_groups.by_id}
 	some name, amount in {"security_group": 1, "security_group_rule": count(service.spec.ports)}
 }
 

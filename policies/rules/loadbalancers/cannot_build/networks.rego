@@ -4,11 +4,11 @@ package rules.loadbalancers.cannot_build
 import data.lib.cloud
 import data.lib.internal.backends
 import data.lib.internal.quotas
-import data.lib.internal.requests
 import data.lib.internal.routers
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.nodes
+import data.lib.requests
 import data.lib.services
 import data.lib.sources
 import data.lib.suggest

@@ -3,8 +3,8 @@ package rules.loadbalancers.cannot_build
 
 import data.lib.controller
 import data.lib.formats
-import data.lib.internal.requests
 import data.lib.loadbalancers
+import data.lib.requests
 import data.lib.suggest
 
 # The load balancer of each waiting Service that is not its owner.

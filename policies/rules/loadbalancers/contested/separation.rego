@@ -1,10 +1,10 @@
 package rules.loadbalancers.contested
 
+import data.lib.internal.occupants
 import data.lib.internal.owners
 import data.lib.internal.peers
 import data.lib.lifecycle
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.ownership
 import data.lib.services
 import data.lib.suggest
@@ -59,7 +59,7 @@ _order(key, id) := _this_is_second(id, "the VIP is on the other cluster's networ
 } else := _this_is_first(id, "the VIP is on a network that only this cluster uses") if {
 	network := loadbalancers.by_id[id].vip_network_id
 	network in ownership.networks
-	count(members.residents[network] - ownership.servers) == 0
+	count(occupants.servers_on[network] - ownership.servers) == 0
 } else := _this_is_first(id, "its Service is older than the other cluster's") if {
 	_created(services.handled[key]) < _created(_peer_service(id).object)
 } else := _this_is_second(id, "its Service is younger than the other cluster's") if {

@@ -14,6 +14,7 @@ package rules.loadbalancers.internal_exposed
 
 import data.lib.cloud
 import data.lib.controller
+import data.lib.internal.floating_ips
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.reach
@@ -36,7 +37,7 @@ findings contains loadbalancers.once_settled(id, finding) if {
 
 findings contains loadbalancers.once_settled(id, finding) if {
 	some key, id in loadbalancers.of_service
-	some forwarding in reach.forwardings_by_port[loadbalancers.by_id[id].vip_port_id]
+	some forwarding in floating_ips.forwardings_by_port[loadbalancers.by_id[id].vip_port_id]
 	controller.is_internal(services.handled[key])
 	some port in services.handled[key].spec.ports
 	reach.within(reach.traffic(lower(object.get(port, "protocol", "TCP")), port.port, port.port), forwarding.inner)

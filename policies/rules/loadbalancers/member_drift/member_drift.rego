@@ -19,16 +19,17 @@ import data.lib.cloud
 import data.lib.flows
 import data.lib.formats
 import data.lib.internal.backends
-import data.lib.internal.lists
-import data.lib.internal.requests
+import data.lib.internal.pool_members
 import data.lib.internal.sync
 import data.lib.ip
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.loadbalancers
 import data.lib.machines
 import data.lib.members
 import data.lib.nodes
 import data.lib.ownership
+import data.lib.requests
 import data.lib.services
 import data.lib.suggest
 
@@ -59,7 +60,7 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	count(flows.control_plane) > 0
 	some id in _api_servers
 	some pool in loadbalancers.pools[id]
-	found := [members.in_subnet_of(loadbalancers.by_id[id], member) | some member in loadbalancers.members[pool.id]]
+	found := [pool_members.in_subnet_of(loadbalancers.by_id[id], member) | some member in loadbalancers.members[pool.id]]
 	missing := {name | some name in flows.control_plane; _settled(name)} - {members.node(member) | some member in found}
 	extra := {member.address | some member in found; _not_control_plane(member)}
 	idle := {member.address | some member in found; member.weight == 0}
@@ -129,7 +130,7 @@ _drift(backend, _, _) := {"port": backend.port.port, "summary": "has no listener
 
 # The whole of what is missing is never built: with many pools and many nodes that is quadratic.
 _drift(backend, selector, family) := drift if {
-	found := members.addresses_by_kind[backend.pool.id]
+	found := pool_members.addresses_by_kind[backend.pool.id]
 	wanted := _wanted(selector, family)
 	present := union({_spellings(addresses) | some kind, addresses in found; kind.protocol_port == backend.port.nodePort})
 	lacking := count(wanted.settled) - count(present & wanted.settled)

@@ -12,9 +12,10 @@
 #     Correct subnet-id or member-subnet-id, in the Service's annotations or in cloud.conf.
 package rules.loadbalancers.member_subnet
 
+import data.lib.internal.occupants
 import data.lib.internal.owners
+import data.lib.internal.pool_members
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.ownership
 import data.lib.services
 
@@ -24,12 +25,12 @@ findings contains finding if {
 	pools := {backend.pool.id | some backend in loadbalancers.backends[key]} & owners.misplaced_pools
 	count(pools) > 0
 	subnet := loadbalancers.members[min(pools)][0].subnet_id
-	others := members.pool_servers[min(pools)] - ownership.servers
+	others := pool_members.servers[min(pools)] - ownership.servers
 
 	finding := {
 		"subject": services.ref(key),
 		"cause": "The load balancer's members are in the wrong subnet",
-		"message": $"its members are in subnet {subnet}, where our nodes' addresses belong to {members.label(others)}",
+		"message": $"its members are in subnet {subnet}, where our nodes' addresses belong to {occupants.label(others)}",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "subnet_id": subnet, "servers": others},
 		"advice": concat(" ", [
 			"Set the annotation loadbalancer.openstack.org/member-subnet-id, or [LoadBalancer] member-subnet-id in cloud.conf,",

@@ -16,8 +16,10 @@ package rules.loadbalancers.name_collision
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.occupants
+import data.lib.internal.pool_members
+import data.lib.internal.service_groups
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.ownership
 import data.lib.services
 
@@ -41,15 +43,15 @@ findings contains _collision(loadbalancers.ref(id), max(evidence.against), evide
 
 findings contains _collision(subject, reason, {"servers": servers}) if {
 	count(_others_with_our_name) == 0
-	some id, group in members.groups
+	some id, group in service_groups.by_id
 	group.cluster == ownership.cluster_name
 	not group.uid in _our_uids
-	servers := members.group_servers[id]
+	servers := service_groups.servers[id]
 	count(servers) > 0
 	count(servers & ownership.servers) == 0
 	not _renamed(group, servers)
 	subject := cloud.ref("SecurityGroup", cloud.groups[id])
-	reason := $"it is on {members.label(servers)}"
+	reason := $"it is on {occupants.label(servers)}"
 }
 
 skipped contains $"Service {key} may adopt another cluster's load balancer; pass --cluster-name" if {
@@ -73,7 +75,7 @@ _collision(subject, reason, evidence) := {
 _renamed(group, servers) if {
 	some id in loadbalancers.made_for[group.key]
 	loadbalancers.origin[id].cluster != group.cluster
-	count(members.live[id] & servers) > 0
+	count(pool_members.live[id] & servers) > 0
 }
 
 _our_uids := {service.metadata.uid | some service in services.by_key}

@@ -12,14 +12,14 @@
 package rules.loadbalancers.no_address
 
 import data.lib.events
-import data.lib.internal.requests
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.loadbalancers
+import data.lib.requests
 import data.lib.services
 import data.lib.sources
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains _unless_new(service, failures, ids, symptom.quoting(symptom.last_event(failures), finding)) if {
 	some key in services.pending

@@ -12,14 +12,14 @@
 package rules.loadbalancers.no_serving_member
 
 import data.lib.cloud
-import data.lib.internal.requests
-import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.nodes
+import data.lib.requests
 import data.lib.services
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains _unless_changing(id, pools, symptom.only_quoting(symptom.last_event(requests.failures(service)), finding)) if {
 	some key, id in loadbalancers.of_service

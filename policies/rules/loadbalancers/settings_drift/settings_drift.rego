@@ -18,14 +18,14 @@ package rules.loadbalancers.settings_drift
 import data.lib.cloud
 import data.lib.controller
 import data.lib.events
-import data.lib.internal.lists
-import data.lib.internal.requests
-import data.lib.internal.symptom
+import data.lib.internal.pool_members
 import data.lib.internal.sync
 import data.lib.ip
+import data.lib.lists
 import data.lib.loadbalancers
-import data.lib.members
+import data.lib.requests
 import data.lib.services
+import data.lib.symptom
 
 findings contains loadbalancers.once_settled(id, finding) if {
 	some key, service in _built
@@ -149,12 +149,12 @@ _monitor_port(service, pool) := $"members have {_monitor_ports(wrong)}, and the 
 	service.spec.externalTrafficPolicy == "Local"
 	wanted := service.spec.healthCheckNodePort
 	_monitors[pool.healthmonitor_id].type == "HTTP"
-	wrong := {kind.monitor_port | some kind, _ in members.addresses_by_kind[pool.id]} - {wanted}
+	wrong := {kind.monitor_port | some kind, _ in pool_members.addresses_by_kind[pool.id]} - {wanted}
 	count(wrong) > 0
 } else := $"members have {_monitor_ports(wrong)}, but the Service has no health-check port" if {
 	service.spec.externalTrafficPolicy == "Cluster"
 	is_string(pool.healthmonitor_id)
-	wrong := {kind.monitor_port | some kind, _ in members.addresses_by_kind[pool.id]; kind.monitor_port != kind.protocol_port} - {null}
+	wrong := {kind.monitor_port | some kind, _ in pool_members.addresses_by_kind[pool.id]; kind.monitor_port != kind.protocol_port} - {null}
 	count(wrong) > 0
 }
 

@@ -14,13 +14,13 @@
 package rules.loadbalancers.sync_failing
 
 import data.lib.events
-import data.lib.internal.requests
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.loadbalancers
+import data.lib.requests
 import data.lib.services
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains symptom.quoting(symptom.last_event(failures), finding) if {
 	some reference in events.involved.Service

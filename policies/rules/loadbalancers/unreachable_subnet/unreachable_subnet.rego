@@ -12,10 +12,10 @@
 package rules.loadbalancers.unreachable_subnet
 
 import data.lib.cloud
+import data.lib.internal.pool_members
 import data.lib.internal.routers
 import data.lib.ip
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.nodes
 import data.lib.ownership
 import data.lib.services
@@ -28,7 +28,7 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	ownership.verdict[id] != "contested"
 	cut_off := {subnet_id |
 		some backend in loadbalancers.backends[key]
-		some kind, addresses in members.addresses_by_kind[backend.pool.id]
+		some kind, addresses in pool_members.addresses_by_kind[backend.pool.id]
 		subnet_id := _sends_from(loadbalancers.by_id[id], kind)
 		_cut_off(subnet_id)
 		_for_our_nodes(subnet_id, min(addresses))

@@ -14,17 +14,17 @@
 package rules.machines.not_deleted
 
 import data.lib.cloud
-import data.lib.internal.lists
 import data.lib.internal.owners.clusters
+import data.lib.internal.pool_members
 import data.lib.internal.provisioning
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.loadbalancers
 import data.lib.machines
-import data.lib.members
 import data.lib.services
 import data.lib.suggest
+import data.lib.symptom
 
 not_applicable if {
 	count(machines.by_key) == 0
@@ -81,7 +81,7 @@ _network := machines.openstack_cluster.status.network.id
 # The cloud controller goes with the nodes, and Cluster API removes neither its load balancers nor its routes.
 _blockers := array.concat(
 	[$"the load balancers of its Services still block its network ({lists.brief(names, 3)})" |
-		names := sort([cloud.label(loadbalancers.by_id[id]) | some id, _ in loadbalancers.origin; _network in members.dead_on[id]])
+		names := sort([cloud.label(loadbalancers.by_id[id]) | some id, _ in loadbalancers.origin; _network in pool_members.dead_on[id]])
 		names != []
 	],
 	["routes to its deleted nodes still hold its router" | count(clusters.dead_ranges(_network)) > 0],

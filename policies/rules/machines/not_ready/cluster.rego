@@ -2,11 +2,11 @@
 package rules.machines.not_ready
 
 import data.lib.internal.provisioning
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains symptom.after_grace(state.since, "the OpenStackCluster changed a moment ago", finding) if {
 	cluster := machines.openstack_cluster

@@ -15,12 +15,12 @@ package rules.machines.not_ready
 import data.lib.cloud
 import data.lib.failures
 import data.lib.internal.provisioning
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
 import data.lib.suggest
+import data.lib.symptom
 
 not_applicable if {
 	count(machines.by_key) == 0

@@ -12,12 +12,12 @@
 package rules.machines.record_mismatch
 
 import data.lib.cloud
-import data.lib.internal.lists
 import data.lib.internal.provisioning
-import data.lib.internal.symptom
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.machines
 import data.lib.suggest
+import data.lib.symptom
 
 not_applicable if count(machines.by_key) == 0
 

@@ -15,9 +15,9 @@ package rules.machines.server_stuck
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.provisioning
-import data.lib.internal.symptom
 import data.lib.nodes
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains symptom.after_grace(since, "the server changed a moment ago", symptom.quoting(symptom.nova_fault(server), finding)) if {
 	some server in input.openstack.servers

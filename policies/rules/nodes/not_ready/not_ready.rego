@@ -14,11 +14,11 @@ package rules.nodes.not_ready
 
 import data.lib.cloud
 import data.lib.events
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains _unless_recent(name, ready, symptom.only_quoting(symptom.condition_quote(ready), finding)) if {
 	some name, node in nodes.by_name

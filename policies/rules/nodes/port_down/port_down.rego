@@ -11,10 +11,10 @@
 package rules.nodes.port_down
 
 import data.lib.cloud
-import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains lifecycle.for_node(name, finding) if {
 	some name, attached in nodes.ports

@@ -13,11 +13,11 @@
 package rules.nodes.server_not_running
 
 import data.lib.cloud
-import data.lib.internal.lists
-import data.lib.internal.symptom
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.nodes
 import data.lib.suggest
+import data.lib.symptom
 import data.lib.volumes
 
 findings contains _unless_recent(name, since, symptom.quoting(symptom.nova_fault(server), finding)) if {

@@ -14,13 +14,13 @@ package rules.nodes.uninitialized
 
 import data.lib.cloud
 import data.lib.events
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.sources
 import data.lib.suggest
+import data.lib.symptom
 
 findings contains lifecycle.for_node(name, symptom.quoting(symptom.last_event(_events(node)), finding)) if {
 	some name in _tainted

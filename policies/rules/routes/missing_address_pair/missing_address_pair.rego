@@ -15,9 +15,9 @@ package rules.routes.missing_address_pair
 
 import data.lib.cloud
 import data.lib.installers
-import data.lib.internal.lists
 import data.lib.ip
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.nodes
 import data.lib.pods
 import data.lib.reach

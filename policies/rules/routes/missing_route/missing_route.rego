@@ -14,6 +14,7 @@ package rules.routes.missing_route
 
 import data.lib.cloud
 import data.lib.installers
+import data.lib.internal.router_ports
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
@@ -107,13 +108,13 @@ findings contains finding if {
 # The nodes' subnets on which there is also a router that does not hold the pods' routes.
 _beside_other_routers := {interface.subnet_id |
 	pods.router_doubts == set()
-	some interface in reach.interfaces
+	some interface in router_ports.interfaces
 	interface.subnet_id in routing.subnets
 	not interface.router_id in pods.routers.value
 }
 
 _other_router_at(subnet_id, address) := min({interface.router_id |
-	some interface in reach.interfaces
+	some interface in router_ports.interfaces
 	interface.subnet_id == subnet_id
 	interface.address == ip.address(address)
 	not interface.router_id in pods.routers.value
@@ -131,7 +132,7 @@ _passes_on(router_id, _, range) if {
 	ip.address(route.nexthop) in _router_addresses
 }
 
-_router_addresses := {interface.address | some interface in reach.interfaces}
+_router_addresses := {interface.address | some interface in router_ports.interfaces}
 
 _wanted := [[name, range] |
 	some name, _ in nodes.ports

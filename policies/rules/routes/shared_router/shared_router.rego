@@ -13,7 +13,7 @@
 package rules.routes.shared_router
 
 import data.lib.cloud
-import data.lib.internal.lists
+import data.lib.lists
 import data.lib.routing
 
 not_applicable if routing.unneeded

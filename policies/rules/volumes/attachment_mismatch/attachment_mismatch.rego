@@ -16,10 +16,10 @@ package rules.volumes.attachment_mismatch
 
 import data.lib.cloud
 import data.lib.internal.storage
-import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.sources
 import data.lib.suggest
+import data.lib.symptom
 import data.lib.volumes
 
 not_applicable if count(volumes.persistent) == 0

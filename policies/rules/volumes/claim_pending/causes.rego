@@ -2,10 +2,10 @@
 package rules.volumes.claim_pending
 
 import data.lib.cloud
-import data.lib.internal.lists
 import data.lib.internal.quotas
 import data.lib.internal.storage
 import data.lib.internal.workloads
+import data.lib.lists
 import data.lib.sources
 import data.lib.suggest
 

@@ -12,10 +12,10 @@
 package rules.volumes.claim_pending
 
 import data.lib.events
-import data.lib.internal.symptom
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.suggest
+import data.lib.symptom
 import data.lib.volumes
 
 findings contains _unless_new(claim, failures, symptom.explaining(causes, symptom.last_event(failures), finding)) if {

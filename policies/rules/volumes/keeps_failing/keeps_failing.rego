@@ -14,9 +14,9 @@ package rules.volumes.keeps_failing
 import data.lib.cloud
 import data.lib.events
 import data.lib.internal.storage
-import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.suggest
+import data.lib.symptom
 import data.lib.volumes
 
 findings contains symptom.quoting(symptom.last_event(found), finding) if {

@@ -12,10 +12,10 @@
 #     cloud.conf, and create the PersistentVolume again for the same volume.
 package rules.volumes.no_node_in_zone
 
-import data.lib.internal.lists
 import data.lib.internal.storage
-import data.lib.internal.symptom
+import data.lib.lists
 import data.lib.nodes
+import data.lib.symptom
 import data.lib.volumes
 
 findings contains symptom.after_grace(_newest_node, "a Node joined a moment ago", finding) if {

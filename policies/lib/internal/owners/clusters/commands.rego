@@ -1,7 +1,7 @@
 package lib.internal.owners.clusters
 
 import data.lib.formats
-import data.lib.members
+import data.lib.internal.occupants
 
 # A cluster without servers as the project itself shows it, with no flags to go by.
 found_on(name, network) := idle(name, network, object.get(left_on(network), "uid", ""), set())
@@ -13,7 +13,7 @@ cleanup_command(cluster) := array.flatten([
 	[["--claim", concat(",", ids)] | ids := _groups_to_claim(cluster); count(ids) > 0],
 	[["--allow", "release-ips"] | count({id | some id in made_by(cluster); _on_load_balancer(entries[id])}) > 0],
 	[["--max-deletes", $"{total}"] | total := count({id | some id in made_by(cluster); entries[id].kind in _deleted_kinds}); total > 10],
-	[["--peer-context", input.cluster.context] | count(_on_its_network(cluster) & object.keys(members.server_nodes)) > 0],
+	[["--peer-context", input.cluster.context] | count(_on_its_network(cluster) & object.keys(occupants.server_nodes)) > 0],
 ])
 
 _deleted_kinds := {"LoadBalancer", "FloatingIP", "Port", "SecurityGroup"}

@@ -3,11 +3,12 @@ package lib.internal.owners.clusters
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.marks
+import data.lib.internal.occupants
 import data.lib.internal.peers
+import data.lib.internal.pool_members
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.sources
 
 # Whether a cluster, as `idle` gives it, is "alive", "dead" or "unknown", as {"state", "evidence"} with a set of clauses.
@@ -37,7 +38,7 @@ signs_of_life(cluster) := union({
 doubts(cluster) := union({
 	{$"its servers may be hidden, because {sources.problem(source)}" | some source in _sources_of_life; sources.unknown(source)},
 	{$"a peer may use its resources, because {problem}" | some problem in peer_problems},
-	{$"servers that may be its nodes are on its network ({members.label(found)})" | found := unexplained_servers(cluster); count(found) > 0},
+	{$"servers that may be its nodes are on its network ({occupants.label(found)})" | found := unexplained_servers(cluster); count(found) > 0},
 	{$"its Cluster may still exist, because {sources.problem("kubernetes.clusters")}" |
 		sources.unknown("kubernetes.clusters")
 		_made_by_cluster_api(cluster)
@@ -177,7 +178,7 @@ _load_balancers_here(cluster) := _abandoned_load_balancers(cluster) | {id |
 
 _abandoned_load_balancers(cluster) := {id |
 	cluster.network != ""
-	some id, networks in members.dead_on
+	some id, networks in pool_members.dead_on
 	cluster.network in networks
 	_load_balancer_marks[id].cluster in cluster.names
 }

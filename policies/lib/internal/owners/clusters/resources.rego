@@ -18,9 +18,11 @@ package lib.internal.owners.clusters
 
 import data.lib.cloud
 import data.lib.internal.marks
+import data.lib.internal.occupants
 import data.lib.internal.owners.uses
+import data.lib.internal.pool_members
+import data.lib.internal.service_groups
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.reach
 import data.lib.volumes
 
@@ -59,11 +61,11 @@ _servers_using := {id: {server | some server in _users(entry.kind, id)} | some i
 
 _users("Server", id) := {id}
 
-_users("Port", id) := {members.port_server[id]}
+_users("Port", id) := {occupants.port_server[id]}
 
-_users("LoadBalancer", id) := members.live[id]
+_users("LoadBalancer", id) := pool_members.live[id]
 
-_users("SecurityGroup", id) := {members.port_server[port.id] | some port in reach.members[id]}
+_users("SecurityGroup", id) := {occupants.port_server[port.id] | some port in reach.members[id]}
 
 _users("Volume", id) := volumes.nova_places(id)
 
@@ -72,13 +74,13 @@ _users("VolumeSnapshot", id) := volumes.nova_places(entries[id].object.volume_id
 _users("ServerGroup", id) := {server | some server in entries[id].object.members; cloud.servers[server]}
 
 _users("FloatingIP", id) := found if {
-	found := members.live[_by_vip_port[uses.floating_ips[id].port_id]]
-} else := {members.port_server[uses.floating_ips[id].port_id]}
+	found := pool_members.live[_by_vip_port[uses.floating_ips[id].port_id]]
+} else := {occupants.port_server[uses.floating_ips[id].port_id]}
 
 # A network or router with a mark is that cluster's, whoever else has a server on it.
-_users("Network", id) := members.residents[id] if not mark_of[id]
+_users("Network", id) := occupants.servers_on[id] if not mark_of[id]
 
-_users("Router", id) := {server | some network in _router_networks(id); some server in members.residents[network]} if not mark_of[id]
+_users("Router", id) := {server | some network in _router_networks(id); some server in occupants.servers_on[network]} if not mark_of[id]
 
 _router_networks(id) := {port.network_id | some port in cloud.device_ports[id]; cloud.is_router_interface(port)}
 
@@ -97,14 +99,14 @@ _network("FloatingIP", id) := network if {
 # An unused `lb-sg-` group goes with the load balancer of its Service.
 _network("SecurityGroup", id) := min(networks) if {
 	networks := {_load_balancer_network(lb) |
-		some lb in loadbalancers.made_for[members.groups[id].key]
-		loadbalancers.origin[lb].cluster == members.groups[id].cluster
+		some lb in loadbalancers.made_for[service_groups.by_id[id].key]
+		loadbalancers.origin[lb].cluster == service_groups.by_id[id].cluster
 	}
 	count(networks) == 1
 }
 
 _load_balancer_network(id) := network if {
-	network := min(members.dead_on[id] - {""})
+	network := min(pool_members.dead_on[id] - {""})
 } else := loadbalancers.by_id[id].vip_network_id
 
 _by_vip_port := {lb.vip_port_id: id | some id, lb in loadbalancers.by_id; is_string(lb.vip_port_id)}

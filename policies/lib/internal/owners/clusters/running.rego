@@ -2,9 +2,10 @@ package lib.internal.owners.clusters
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.occupants
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
-import data.lib.members
+import data.lib.internal.service_groups
 
 # The running clusters by key, each {"context", "servers", "names", "networks"}. The context is "" unless the cluster was read.
 # One cluster may have several names, so servers are one cluster if a name on a network links them.
@@ -34,8 +35,8 @@ _users_of(entry) := uses.of_address(entry.object) if {
 	entry.kind == "FloatingIP"
 } else := uses.mentions(entry.id) | {user | some found in _addresses_of[entry.id]; some user in uses.of_address(found)} if {
 	entry.kind == "LoadBalancer"
-} else := uses.mentions(members.groups[entry.id].uid) if {
-	members.groups[entry.id]
+} else := uses.mentions(service_groups.by_id[entry.id].uid) if {
+	service_groups.by_id[entry.id]
 } else := {{"context": peer.cluster.context} | some peer in input.peers; peer.cluster.uid == formats.plugin_group(entry.object)} if {
 	formats.plugin_group(entry.object)
 } else := uses.mentions(entry.id)
@@ -46,7 +47,7 @@ _running(context, servers) := {
 	"context": context,
 	"servers": servers,
 	"names": ({name | some server in servers; some name in _names_of[server]} | {mark_of[id].cluster | some id in _used_by[context]}),
-	"networks": ({id | some id, found in members.residents; count(found & servers) > 0} | {network_of(id) | some id in _used_by[context]}),
+	"networks": ({id | some id, found in occupants.servers_on; count(found & servers) > 0} | {network_of(id) | some id in _used_by[context]}),
 }
 
 # Two contexts may lead to one cluster.
@@ -108,7 +109,7 @@ _telling_names := {mark.cluster | some mark in mark_of} - formats.default_names
 
 # A running cluster may have made nothing with a mark. One server with a route is as likely a VPN gateway.
 _routed_clusters := {servers |
-	some found in members.residents
+	some found in occupants.servers_on
 	count(found & object.keys(_names_of)) == 0
 	servers := (found & object.keys(_routed)) - peers.servers
 	count(servers) > 1

@@ -2,9 +2,9 @@ package lib.internal.owners.clusters
 
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.occupants
 import data.lib.internal.teardown
 import data.lib.ip
-import data.lib.members
 import data.lib.reach
 
 # The signs that servers are the nodes of a cluster that looks deleted.
@@ -47,9 +47,9 @@ _still_on(place, signs) := $"{subject} still on {place} ({reasons})" if {
 	reasons := concat("; ", {sign.reason | some sign in signs})
 }
 
-_servers_are(ids) := $"server {members.label(ids)} is" if {
+_servers_are(ids) := $"server {occupants.label(ids)} is" if {
 	count(ids) == 1
-} else := $"servers {members.label(ids)} are"
+} else := $"servers {occupants.label(ids)} are"
 
 _network_of_server(server) := $"network {cloud.label(cloud.networks[min(_networks_of(server))])}" if {
 	cloud.networks[min(_networks_of(server))]

@@ -3,11 +3,12 @@ package lib.internal.owners.clusters
 import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.marks
+import data.lib.internal.occupants
 import data.lib.internal.peers
+import data.lib.internal.pool_members
 import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.loadbalancers
-import data.lib.members
 import data.lib.reach
 import data.lib.volumes
 
@@ -53,13 +54,13 @@ names_on_load_balancer(id) := {formats.name(text).cluster | some text in loadbal
 
 # The servers behind the load balancers of each cluster name.
 members_by_name[name] contains server if {
-	some id, found in members.live
+	some id, found in pool_members.live
 	some name in names_on_load_balancer(id)
 	some server in found
 }
 
 # The nodes of the clusters that the user named as other clusters. A context that was only at hand may be the one asked about.
-servers_of_named_clusters := object.keys(members.server_nodes) | {server |
+servers_of_named_clusters := object.keys(occupants.server_nodes) | {server |
 	some peer in input.peers
 	not peer.cluster.context in teardown.contexts_at_hand
 	some server in peers.servers_of(peer)
@@ -68,23 +69,23 @@ servers_of_named_clusters := object.keys(members.server_nodes) | {server |
 # The servers on a cluster's network that are not known to be another cluster's nodes.
 unexplained_servers(cluster) := (_on_its_network(cluster) - _of_other_clusters(cluster)) - _members_for_other_names({cluster.name})
 
-_on_its_network(cluster) := object.get(members.residents, cluster.network, set())
+_on_its_network(cluster) := object.get(occupants.servers_on, cluster.network, set())
 
 _of_other_clusters(cluster) := servers_of_named_clusters | {server |
 	cluster.uid != ""
 	some id, lb in loadbalancers.by_id
 	count(formats.cluster_uids(lb)) > 0
 	not cluster.uid in formats.cluster_uids(lb)
-	some server in members.live[id]
+	some server in pool_members.live[id]
 }
 
 _members_for_other_names(names) := {server |
 	some id, origin in loadbalancers.origin
 	not origin.cluster in names
-	some server in members.live[id]
+	some server in pool_members.live[id]
 }
 
-_all_servers := object.keys(cloud.servers) | {server | some found in members.residents; some server in found}
+_all_servers := object.keys(cloud.servers) | {server | some found in occupants.servers_on; some server in found}
 
 _group_marks := {id: [marks.of("SecurityGroup", group), _group_reason(group)] | some id, group in cloud.groups}
 
@@ -95,7 +96,7 @@ _group_reason(group) := "in its lb-sg- security groups" if {
 _load_balancer_marks := {id: marks.of("LoadBalancer", lb) | some id, lb in loadbalancers.by_id}
 
 _load_balancers_of[server] contains id if {
-	some id, found in members.live
+	some id, found in pool_members.live
 	some server in found
 }
 
@@ -126,5 +127,5 @@ _routed[server] contains {"network": port.network_id, "destination": route.desti
 	some port in reach.holders(network, route.nexthop)
 	some pair in port.allowed_address_pairs
 	ip.covers(pair.ip_address, route.destination)
-	server := members.port_server[port.id]
+	server := occupants.port_server[port.id]
 }

@@ -5,8 +5,8 @@
 #   optional: [kubernetes.ingresses]
 package lib.internal.owners.uses
 
-import data.lib.controller
 import data.lib.formats
+import data.lib.internal.cluster_names
 import data.lib.internal.peers
 import data.lib.loadbalancers
 import data.lib.services
@@ -42,7 +42,7 @@ _ingresses := [ingress | some ingress in input.kubernetes.ingresses]
 _names_sought := union({
 	{$"ingress {services.key(ingress)}" | some ingress in _ingresses},
 	{$"service {key}" | some key, _ in _served},
-	{formats.service_name(controller.cluster_name.value, key) | some key, _ in _served},
+	{formats.service_name(cluster_names.chosen.value, key) | some key, _ in _served},
 	{formats.legacy_name(service) | some service in _served},
 })
 

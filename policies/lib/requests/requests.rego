@@ -1,17 +1,19 @@
-# What a Service asks of the cloud controller, through its annotations, its class and cloud.conf.
-
 # METADATA
+# title: What a Service asks of the cloud controller
+# description: A Service asks through its annotations, its class and cloud.conf.
 # custom:
 #   optional: [kubernetes.cloud_controllers]
-package lib.internal.requests
+package lib.requests
 
 import data.lib.controller
 import data.lib.events
+import data.lib.internal.cluster_names
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.services
 
-# A setting as {"value", "origin"}, where origin is a phrase. Undefined if nothing in sight sets it.
+# METADATA
+# description: A setting as {"value", "origin"}, where origin is a phrase. Undefined if nothing in sight sets it.
 setting(service, key) := found if {
 	startswith(key, "floating-")
 	found := _from_class(service, key)
@@ -25,21 +27,26 @@ setting(service, key) := found if {
 	controller.option(key) != ""
 }
 
-# The [LoadBalancerClass] sections of cloud.conf by name. Undefined unless the snapshot holds all of the file.
+# METADATA
+# description: The [LoadBalancerClass] sections of cloud.conf by name. Undefined unless the snapshot holds all of the file.
 classes := min(found) if {
 	found := {workload.config.loadbalancerclass | some workload in input.kubernetes.cloud_controllers}
 	count(found) == 1
 }
 
+# METADATA
+# description: The snapshot holds the cloud controller's cloud.conf.
 config_read if input.kubernetes.cloud_controllers[_].config
 
-# A cloud controller is in sight, and nothing tells it to leave Services alone.
+# METADATA
+# description: A cloud controller is in sight, and nothing tells it to leave Services alone.
 controller_serves if {
 	count(input.kubernetes.cloud_controllers) > 0
 	not switched_off
 }
 
-# A phrase that says which setting makes the cloud controller leave Services alone.
+# METADATA
+# description: A phrase that says which setting makes the cloud controller leave Services alone.
 switched_off := "[LoadBalancer] enabled is false in cloud.conf" if {
 	controller.option("enabled") == false
 } else := "the cloud controller's flag --controllers leaves out the Service controller" if {
@@ -53,30 +60,39 @@ _without_services(names) if count(names & {"-service", "-service-lb-controller"}
 
 _without_services(names) if count(names & {"*", "service", "service-lb-controller"}) == 0
 
-# The Warning Events in which a controller gave up on a Service, oldest first. Other Events only say what it ignored.
+# METADATA
+# description: The Warning Events in which a controller gave up on a Service, oldest first. Other Events only say what it ignored.
 failures(service) := [event |
 	some event in events.of("Service", service)
 	regex.match(`Failed$|^UnAvailableLoadBalancer$`, event.reason)
 	event.reason != "LoadBalancerExternalNetworkSearchFailed"
 ]
 
-# The Octavia provider that builds a Service's load balancer.
+# METADATA
+# description: The Octavia provider that builds a Service's load balancer.
 provider(key) := name if {
 	name := loadbalancers.by_id[loadbalancers.of_service[key]].provider
 } else := _default_provider
 
-# "PROXY" or "PROXYV2". Undefined unless the Service asks for the PROXY protocol.
+# METADATA
+# description: |
+#   "PROXY" or "PROXYV2". Undefined unless the Service asks for the PROXY protocol.
 proxy_protocol(service) := {"true": "PROXY", "v1": "PROXY", "v2": "PROXYV2"}[services.annotation(service, "proxy-protocol")]
 
+# METADATA
+# description: The Service asks for the header X-Forwarded-For.
 forwards_for(service) if services.annotation(service, "x-forwarded-for") == "true"
 
+# METADATA
+# description: The protocol of the listener for one of the Service's ports.
 listener_protocol(service, port) := "TERMINATED_HTTPS" if {
 	setting(service, "default-tls-container-ref")
 } else := "HTTP" if {
 	forwards_for(service)
 } else := object.get(port, "protocol", "TCP")
 
-# The source ranges as they are written. There are none where every client is allowed.
+# METADATA
+# description: The source ranges as they are written. There are none where every client is allowed.
 source_ranges(service) := ranges if {
 	ranges := [trim_space(range) | some range in service.spec.loadBalancerSourceRanges]
 	ranges != []
@@ -85,19 +101,22 @@ source_ranges(service) := ranges if {
 	trim_space(range) != ""
 ]
 
-# The set of ranges that narrow who may connect, in one spelling.
+# METADATA
+# description: The set of ranges that narrow who may connect, in one spelling.
 restrictions(ranges) := set() if {
 	some range in ranges
 	ip.cidr(range) in {"0.0.0.0/0", "::/0"}
 } else := {ip.cidr(range) | some range in ranges}
 
-# The Service wants a floating IP.
+# METADATA
+# description: The Service wants a floating IP.
 public(service) if {
 	not controller.is_internal(service)
 	object.get(service.spec, ["ipFamilies", 0], "IPv4") == "IPv4"
 }
 
-# The ID of the load balancer that a Service uses, or that the controller made for it and has not yet written down.
+# METADATA
+# description: The ID of the load balancer that a Service uses, or that the controller made for it and has not yet written down.
 load_balancer(key) := id if {
 	id := loadbalancers.of_service[key]
 } else := min(ids) if {
@@ -105,7 +124,7 @@ load_balancer(key) := id if {
 	ids := {id |
 		some id in loadbalancers.made_for[key]
 		loadbalancers.origin[id].kind == "service"
-		loadbalancers.origin[id].cluster == controller.cluster_name.value
+		loadbalancers.origin[id].cluster == cluster_names.chosen.value
 	}
 }
 
@@ -137,15 +156,19 @@ _default_provider := name if {
 	count(names) == 1
 }
 
-# The Service asks for a health monitor.
+# METADATA
+# description: The Service asks for a health monitor.
 monitored(service) := asked if {
 	asked := {"true": true, "false": false}[services.annotation(service, "enable-health-monitor")]
 } else := controller.option("create-monitor")
 
-# cloud.conf is in sight, and does not switch manage-security-groups on.
+# METADATA
+# description: cloud.conf is in sight, and does not switch manage-security-groups on.
 groups_unmanaged if {
 	config_read
 	not groups_managed
 }
 
+# METADATA
+# description: cloud.conf switches manage-security-groups on.
 groups_managed if controller.option("manage-security-groups") == true

@@ -1,6 +1,6 @@
 package lib.internal.lists_test
 
-import data.lib.internal.lists
+import data.lib.lists
 
 test_a_long_list_is_shortened if {
 	lists.brief(["a"], 1) == "a"

@@ -1,10 +1,14 @@
-package lib.reach
+# Floating IPs and their port forwardings.
+package lib.internal.floating_ips
+
+import data.lib.internal.router_ports
+import data.lib.reach
 
 # Floating IPs by their address.
-floating_by_address := {floating.floating_ip_address: floating | some floating in input.openstack.floatingips}
+by_address := {floating.floating_ip_address: floating | some floating in input.openstack.floatingips}
 
 # The array of floating IPs that are attached to a port, by the port's ID. A port with none has no entry.
-floating_by_port := {id: found |
+by_port := {id: found |
 	some id in {floating.port_id | some floating in input.openstack.floatingips; is_string(floating.port_id)}
 	found := [floating | some floating in input.openstack.floatingips; floating.port_id == id]
 }
@@ -30,26 +34,19 @@ forwardings_by_port := {id: found |
 	found := [forwarding | some forwarding in forwardings; forwarding.port_id == id]
 }
 
-# All of the traffic `inner` is part of the traffic `outer`.
-within(inner, outer) if {
-	inner.protocol == outer.protocol
-	outer.min <= inner.min
-	inner.max <= outer.max
-}
-
 _forwarded_port(floating, entry) := entry.internal_port_id if {
 	is_string(entry.internal_port_id)
 } else := [port.id |
-	some interface in interfaces
+	some interface in router_ports.interfaces
 	interface.router_id == floating.router_id
-	some port in holders(interface.network_id, entry.internal_ip_address)
+	some port in reach.holders(interface.network_id, entry.internal_ip_address)
 	some fixed in port.fixed_ips
 	fixed.ip_address == entry.internal_ip_address
 ][0]
 
 # A forwarding has one port, or a range such as "8000:8010".
-_forwarded_traffic(entry, field) := traffic(entry.protocol, entry[field], entry[field]) if {
+_forwarded_traffic(entry, field) := reach.traffic(entry.protocol, entry[field], entry[field]) if {
 	is_number(entry[field])
-} else := traffic(entry.protocol, min(bounds), max(bounds)) if {
+} else := reach.traffic(entry.protocol, min(bounds), max(bounds)) if {
 	bounds := [to_number(text) | some text in split(entry[$"{field}_range"], ":")]
 }

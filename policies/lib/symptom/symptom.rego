@@ -1,19 +1,25 @@
-# What the rules for symptoms share: the grace period, and quoting what a controller or OpenStack said.
-# A quote is {"source", "text"}, and lists of quotes put the most telling one first.
-package lib.internal.symptom
+# METADATA
+# title: Findings for symptoms
+# description: |
+#   The grace period, and quoting what a controller or OpenStack said.
+#   A quote is {"source", "text"}, and lists of quotes put the most telling one first.
+package lib.symptom
 
 import data.lib.events
 import data.lib.failures
 import data.lib.lifecycle
 import data.lib.suggest
 
-# The finding as it stands, or as info while the time lies within the grace period.
+# METADATA
+# description: The finding as it stands, or as info while the time lies within the grace period.
 after_grace(since, reason, finding) := lifecycle.in_transition(reason, finding) if {
 	lifecycle.recent(since)
 } else := finding
 
-# The finding with the reason from the first quote in its message, and every quote whole in its evidence.
-# If `lib.failures` knows that quote, the finding gets its cause, and its way out as the first advice.
+# METADATA
+# description: |
+#   The finding with the reason from the first quote in its message, and every quote whole in its evidence.
+#   If `lib.failures` knows that quote, the finding gets its cause, and its way out as the first advice.
 quoting(quotes, finding) := object.union(only_quoting(quotes, finding), {
 	"cause": row.cause,
 	"advice": array.flatten([way_out, object.get(finding, "advice", [])]),
@@ -23,7 +29,8 @@ quoting(quotes, finding) := object.union(only_quoting(quotes, finding), {
 	way_out := suggest.commands($"{trim_suffix(row.cause, ".")}. {row.fix}", [row.command | row.command])
 } else := only_quoting(quotes, finding)
 
-# As `quoting`, for a finding whose rule has found the cause itself.
+# METADATA
+# description: As `quoting`, for a finding whose rule has found the cause itself.
 only_quoting(quotes, finding) := object.union(finding, {
 	"message": $`{finding.message}. {quotes[0].source} says: "{events.reason(quotes[0].text)}"`,
 	"evidence": {"quotes": [object.union(quote, {"text": events.redacted(quote.text)}) | some quote in quotes]},
@@ -31,8 +38,10 @@ only_quoting(quotes, finding) := object.union(finding, {
 	quotes != []
 } else := finding
 
-# The finding with an array of causes from the snapshot, each {"text", "advice", "links"}, and with its quotes.
-# The catalogue of failures is asked only if the array is empty.
+# METADATA
+# description: |
+#   The finding with an array of causes from the snapshot, each {"text", "advice", "links"}, and with its quotes.
+#   The catalogue of failures is asked only if the array is empty.
 explaining(causes, quotes, finding) := quoting(quotes, finding) if {
 	causes == []
 } else := only_quoting(quotes, object.union(finding, {
@@ -41,40 +50,49 @@ explaining(causes, quotes, finding) := quoting(quotes, finding) if {
 	"caused_by": array.concat([link | some cause in causes; some link in cause.links], object.get(finding, "caused_by", [])),
 }))
 
-# The last of an array of Events from `events.of`, as a list of at most one quote.
+# METADATA
+# description: The last of an array of Events from `events.of`, as a list of at most one quote.
 last_event(found) := [{"source": "The last Event", "text": event.message, "reason": reason, "time": events.last_seen(event)} |
 	event := found[count(found) - 1]
 	reason := object.get(event, "reason", "")
 ]
 
-# The fault of a server, as a list of at most one quote. Nova keeps an old fault on a server that works again.
+# METADATA
+# description: The fault of a server, as a list of at most one quote. Nova keeps an old fault on a server that works again.
 nova_fault(server) := [{"source": "Nova", "text": server.fault.message} | server.status == "ERROR"; server.fault.message != ""]
 
-# The condition of that type in an object's status.
+# METADATA
+# description: The condition of that type in an object's status.
 condition(resource, type) := [entry | some entry in resource.status.conditions; entry.type == type][0]
 
-# A condition's message, as a list of at most one quote.
+# METADATA
+# description: A condition's message, as a list of at most one quote.
 condition_quote(entry) := [{"source": $"Its condition {entry.type}", "text": entry.message} | entry.message != ""]
 
-# The words " since TIME", or nothing for a time that is not known.
+# METADATA
+# description: The words " since TIME", or nothing for a time that is not known.
 since(text) := $" since {time.format(seconds * 1000000000)}" if {
 	seconds := floor(lifecycle.time_ns(text) / 1000000000)
 } else := ""
 
-# The earliest of some times, of which any may be null. It is null if all are.
+# METADATA
+# description: The earliest of some times, of which any may be null. It is null if all are.
 earliest(times) := found[1] if {
 	found := min({[lifecycle.time_ns(text), text] | some text in times})
 } else := null
 
-# The latest of some times, as `earliest`.
+# METADATA
+# description: The latest of some times, as `earliest`.
 latest(times) := found[1] if {
 	found := max({[lifecycle.time_ns(text), text] | some text in times})
 } else := null
 
-# A Kubernetes object as a finding's subject.
+# METADATA
+# description: A Kubernetes object as a finding's subject.
 ref(kind, resource) := object.union({"kind": kind}, object.filter(resource.metadata, {"namespace", "name"}))
 
-# The state of a server that does not run, for a message. Undefined for one that runs, and for a deleted one.
+# METADATA
+# description: The state of a server that does not run, for a message. Undefined for one that runs, and for a deleted one.
 stopped_state(server) := server.status if {
 	not server.status in {"ACTIVE", "MIGRATING", "PASSWORD", "VERIFY_RESIZE", "SOFT_DELETED", "DELETED"}
 } else := $"{server.status} but {power}" if {

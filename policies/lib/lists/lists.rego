@@ -1,7 +1,9 @@
-# Lists of names in messages and advice.
-package lib.internal.lists
+# METADATA
+# title: Lists of names in messages and advice
+package lib.lists
 
-# The items of an array or a set, as "a, b and 5 more", with at most `shown` of them named. `-o wide` names them all.
+# METADATA
+# description: The items of an array or a set, as "a, b and 5 more", with at most `shown` of them named. `-o wide` names them all.
 brief(items, shown) := concat(", ", items) if {
 	count(items) <= shown
 } else := concat(", ", items) if {
