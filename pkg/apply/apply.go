@@ -148,6 +148,9 @@ func (a *Applier) Apply(ctx context.Context, first *plan.Plan, reviewed bool, re
 		if r.result.After, err = replan(ctx, nil); err == nil {
 			err = r.awaitControllers(ctx, replan)
 		}
+		if err == nil && r.failure() == nil {
+			err = r.awaitEffects(ctx, first, replan)
+		}
 		if err != nil {
 			err = fmt.Errorf("the actions ran, but checking again failed: %w", err)
 		}

@@ -59,6 +59,7 @@ func (p *page) answer(a answer) {
 	closing := p.draft(func(p *page) {
 		p.blank()
 		a.tally(p)
+		p.waiting(a.findings)
 		p.repairs(a.findings, a.fixes, a.flags)
 	})
 	_, _ = io.WriteString(p, body)

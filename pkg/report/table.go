@@ -175,6 +175,19 @@ func (p *page) summary(s Summary, notices []string) {
 	}
 }
 
+// waiting says that a clean tally may only be early.
+func (p *page) waiting(findings []policy.Finding) {
+	waiting := 0
+	for _, finding := range findings {
+		if finding.Transition != "" && finding.Waiver == nil {
+			waiting++
+		}
+	}
+	if waiting > 0 {
+		p.line(yellow, "Within the grace period, so only info for now: "+count(waiting, "finding")+". To judge at once, add --grace 0s.")
+	}
+}
+
 func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) bool, flags []string) {
 	repairable, gates := 0, map[string]bool{}
 	for _, finding := range findings {

@@ -95,12 +95,12 @@ func (p *page) hops(hops []trace.Hop, stepWidth int) {
 
 func (t *Trace) conclusion() (color, string) {
 	switch {
+	case t.Verdict == trace.Blocked && len(withVerdict(t.Hops, trace.Blocked)) == 0:
+		return red, "Blocked, on the way back."
 	case t.Verdict == trace.Blocked:
-		return red, "Blocked, by " + count(len(withVerdict(t.Hops, trace.Blocked)), "hop") + "."
+		return red, "Blocked, by " + count(len(withVerdict(slices.Concat(t.Hops, t.Reply), trace.Blocked)), "hop") + "."
 	case t.Verdict == trace.Unknown:
 		return yellow, "Unknown: no hop is known to block it, but not every hop can be judged."
-	case len(withVerdict(t.Reply, trace.Blocked)) > 0:
-		return yellow, "Delivered, but the reply is blocked, so a connection will still fail."
 	default:
 		return green, "Delivered."
 	}

@@ -35,7 +35,7 @@ type Answer struct {
 	Traffic string  `json:"traffic"`
 	Verdict Verdict `json:"verdict"`
 	Hops    []Hop   `json:"hops"`
-	// Reply holds the hops of the way back that do not pass. They are no part of the verdict.
+	// Reply holds the hops of the way back that do not pass. They count in the verdict.
 	Reply []Hop    `json:"reply"`
 	Notes []string `json:"notes"`
 }
@@ -61,7 +61,7 @@ type Hop struct {
 	Spec []string `json:"spec,omitempty"`
 }
 
-const notChecked = "No packet was sent. NetworkPolicy, host firewalls and " +
+const notChecked = "No packet was sent. NetworkPolicy, host firewalls, the MTU inside the nodes and " +
 	"whether a program listens on the port were not checked."
 
 // Ask answers a question from a snapshot. Its error for a bad or ambiguous end lists the candidates.

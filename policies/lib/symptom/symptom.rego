@@ -8,6 +8,7 @@ package lib.symptom
 import data.lib.events
 import data.lib.failures
 import data.lib.lifecycle
+import data.lib.nodes
 import data.lib.suggest
 
 # METADATA
@@ -99,5 +100,28 @@ stopped_state(server) := server.status if {
 	server.status == "ACTIVE"
 	power := _power_states[server["OS-EXT-STS:power_state"]]
 }
+
+# The states of a server that someone has switched off.
+off_states := {"SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED"}
+
+# The Node's server has plainly stopped, and nothing shows that this is planned or passing. Waiting would not help.
+is_outage(name) if {
+	server := nodes.server[name]
+	stopped_state(server)
+	server.status in (off_states | {"ACTIVE", "ERROR", "RESCUE"})
+	not _is_excused(name, server)
+}
+
+_is_excused(name, server) if {
+	lifecycle.recent(object.get(server, "updated", null))
+	_looks_planned(name, server)
+}
+
+_looks_planned(name, _) if name in lifecycle.leaving
+
+_looks_planned(name, _) if nodes.by_name[name].spec.unschedulable == true
+
+# Nova is already doing something with the server, such as starting it.
+_looks_planned(_, server) if is_string(server["OS-EXT-STS:task_state"])
 
 _power_states := {3: "paused", 4: "shut down", 6: "crashed", 7: "suspended"}

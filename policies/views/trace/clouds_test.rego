@@ -30,7 +30,7 @@ test_a_floating_ip_needs_its_routers_port if {
 		"internet",
 		web,
 		0,
-	) == ["blocked", "route"]
+	) == ["blocked", "route", "pods"]
 }
 
 test_a_host_route_to_a_dead_address_is_named if {
@@ -72,7 +72,7 @@ test_a_private_vlan if {
 
 test_ovs_delivers_without_a_pair_and_drops_the_reply if {
 	answer := ask(unpaired(healthy, 2), "10.244.1.5", "10.244.2.7", 80) with data.user as fixture.flags({"firewall": "ovs"})
-	[answer.verdict, answer.reply[0].step] == ["delivered", "sender"]
+	[answer.verdict, answer.reply[0].step] == ["blocked", "sender"]
 }
 
 announced := fixture.add(healthy, "kubernetes.services", [{
@@ -82,10 +82,11 @@ announced := fixture.add(healthy, "kubernetes.services", [{
 }])
 
 test_a_virtual_ip if {
-	outcome(announced, "node/node-1", web, 0) == ["blocked", "receiver"]
+	with_client := fixture.add(announced, "openstack.ports", [fixture.port(9)])
+	outcome(with_client, "10.0.1.19", web, 0) == ["blocked", "receiver"]
 	outcome(
-		fixture.set_pairs(fixture.set_pairs(announced, 1, ["10.0.1.240"]), 2, ["10.0.1.240"]),
-		"node/node-3",
+		fixture.set_pairs(fixture.set_pairs(with_client, 1, ["10.0.1.240"]), 2, ["10.0.1.240"]),
+		"10.0.1.19",
 		"10.0.1.240",
 		80,
 	) == ["delivered"]

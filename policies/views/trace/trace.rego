@@ -37,12 +37,11 @@ _judged(asked, source, target) := {
 	"from": _described(source),
 	"to": _described(path.target),
 	"traffic": path.traffic,
-	"verdict": _verdict({hop.verdict | some hop in path.hops}),
+	"verdict": _verdict({hop.verdict | some hop in array.concat(path.hops, path.reply)}),
 	"hops": [_shown_hop(hop) | some hop in path.hops],
 	"reply": [_shown_hop(hop) | some hop in path.reply; hop.verdict != "pass"],
-	"notes": [note | some note in path.notes],
 } if {
-	path := paths.follow(asked, source, target)
+	path := paths.follow_to_pod(asked, source, target)
 }
 
 _shown_hop(hop) := object.filter(hop, ["step", "verdict", "object", "detail", "fix", "commands", "spec"])

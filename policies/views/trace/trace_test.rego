@@ -237,7 +237,7 @@ test_a_cluster_ip if outcome(amphora, "10.244.1.5", "10.96.0.9", 0) == ["unknown
 
 test_a_missing_route_back_is_named if {
 	answer := ask(unrouted, "10.244.2.7", "10.244.1.5", 80)
-	answer.verdict == "delivered"
+	answer.verdict == "blocked"
 	fixture.advice(answer.reply[0]) == "openstack router add route --route destination=10.244.2.0/24,gateway=10.0.1.12 router"
 }
 

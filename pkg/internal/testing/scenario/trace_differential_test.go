@@ -167,7 +167,13 @@ func compareTraces(t *testing.T, engine *policy.Engine, seed int, counts map[str
 		if err != nil {
 			t.Fatalf("%+v: %v", flow, err)
 		}
-		if counts[flow.family+" "+string(want)]++; answer.Verdict != want {
+		counts[flow.family+" "+string(want)]++
+		// The lab follows only the first packet, so where that arrives the reply decides.
+		blocked := func(hop trace.Hop) bool { return hop.Verdict == trace.Blocked }
+		if want == trace.Delivered && !slices.ContainsFunc(answer.Hops, blocked) && slices.ContainsFunc(answer.Reply, blocked) {
+			want, code = trace.Blocked, 3
+		}
+		if answer.Verdict != want {
 			t.Errorf("%+v reaches %q, and the verdict is %s: %+v", flow, receiver, answer.Verdict, answer.Hops)
 		}
 		if i > 0 {

@@ -17,15 +17,12 @@ _balanced(asked, source, target) := _stopped(_unknown("load balancer", null, sou
 	not target.balancer
 } else := {
 	"traffic": _some({reach.describe(front_flow(front)) | some front in chosen}),
-	"hops": array.concat(
+	"hops": array.flatten([
 		_once([hop | some front in chosen; some hop in connect(source, target, front_flow(front))]),
 		_once([hop | some front in chosen; some hop in _through(target, front, _client(source, target))]),
-	),
-	"reply": [],
-	"notes": ["Inside the cluster, kube-proxy usually skips the load balancer and goes straight to a pod." |
-		source.node != ""
-		target.service != ""
-	],
+		_once([hop | some front in chosen; some hop in _ovn_hops(source, target, front)]),
+	]),
+	"reply": [hop | cloud.ports[target.port_id]; some hop in _reply(source, target)],
 } if {
 	chosen := [front | some front in fronts(target); _is_asked(asked, front)]
 	count(chosen) > 0

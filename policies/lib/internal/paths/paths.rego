@@ -31,7 +31,7 @@ import data.lib.reach
 # The detail is a whole clause, because a finding quotes it.
 
 # Follows a connection for {"protocol", "port"}, where the protocol may be "" and the port 0. It gives
-# {target, traffic, hops, reply} and may have "notes". The target differs from the one given after a port forwarding.
+# {target, traffic, hops, reply}. The target differs from the one given after a port forwarding.
 follow(asked, source, target) := object.union(_path(inner.asked, source, inner.target), {"target": inner.target}) if {
 	inner := _forwarded(asked, target)
 } else := object.union(_path(asked, source, target), {"target": target})

@@ -2,6 +2,7 @@ package lib.internal.paths
 
 import data.lib.admit
 import data.lib.cloud
+import data.lib.internal.symptom
 import data.lib.ip
 import data.lib.pods
 import data.lib.reach
@@ -44,7 +45,7 @@ _allowance(use, address) := $"address pair {use.pairs[0].ip_address} covers {_wh
 
 _stopped_server(port_id) := [hop |
 	server := cloud.servers[cloud.ports[port_id].device_id]
-	server.status in {"SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED"}
+	server.status in symptom.off_states
 	hop := _blocked("server", "server-stopped", cloud.ref("Server", server), $"the server is {server.status}", "Start the server.")
 ]
 

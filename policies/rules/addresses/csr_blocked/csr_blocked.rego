@@ -1,8 +1,8 @@
 # METADATA
-# title: No kubelet's certificate waits for its Machine
+# title: No kubelet's serving certificate waits for approval
 # description: |
 #   Finds a pending kubelet-serving CSR that names addresses or host names which the node's Machine lacks,
-#   and says whether the server really has the addresses.
+#   and says whether the server really has the addresses. Any other such request is a finding after the grace period.
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.servers, openstack.ports]
@@ -14,15 +14,48 @@
 package rules.addresses.csr_blocked
 
 import data.lib.internal.addresses
+import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
 import data.lib.suggest
 
-not_applicable if count(machines.by_key) + count(machines.doubts) == 0
+not_applicable if {
+	count(machines.by_key) + count(machines.doubts) == 0
+	count(_waiting) == 0
+}
 
-findings contains lifecycle.for_node(name, finding) if {
+findings contains finding if some finding in _for_machines
+
+# A kubelet makes a new request every 15 minutes, so the finding is on its Node and is as old as the first of them.
+findings contains lifecycle.for_node(name, symptom.after_grace(since, "the request is new", finding)) if {
+	some name, requests in _waiting
+	not name in {explained.evidence.node | some explained in _for_machines}
+	since := symptom.earliest([csr.metadata.creationTimestamp | some csr in requests])
+	latest := max([[csr.metadata.creationTimestamp, csr.metadata.name, csr] | some csr in requests])[2]
+	finding := {
+		"subject": nodes.ref(name),
+		"cause": "Nothing has approved the kubelet's serving certificate",
+		"message": $"its kubelet's certificate request {latest.metadata.name} waits for approval; without a certificate, kubectl logs and exec fail",
+		"evidence": {"since": since},
+		"advice": _unapproved_advice(name, latest),
+	}
+}
+
+_waiting := {name: requests | some name, requests in addresses.pending_requests; requests != []; nodes.by_name[name]}
+
+_unapproved_advice(name, csr) := $"Do not approve the request, because {csr.spec.username} made it and not the node." if {
+	csr.spec.username != $"system:node:{name}"
+} else := _advice({"not_on_server": foreign}) if {
+	foreign := addresses.requested(csr) - addresses.of_server(nodes.server_id[name])
+	foreign != set()
+} else := suggest.command(
+	"Kubernetes approves no serving certificate by itself. Run or repair an approver, or read the request and approve it:",
+	["kubectl", "describe", "csr", "--", csr.metadata.name],
+)
+
+_for_machines contains lifecycle.for_node(name, finding) if {
 	some name, machine in machines.of_node
 	some csr in addresses.pending_requests[name]
 	lacking := addresses.requested(csr) - addresses.reported(machine.object)

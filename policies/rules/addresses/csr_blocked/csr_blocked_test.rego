@@ -27,7 +27,7 @@ test_fires_for_a_host_name if {
 	finding.evidence.host_names == {"db"}
 }
 
-test_quiet_when_the_machine_has_it_all if found([fixture.csr("csr-a", 2, ["fd00:1:0::12"])]) == []
+test_quiet_at_first_when_the_machine_has_it_all if found([fixture.csr("csr-a", 2, ["fd00:1:0::12"])])[0].transition
 
 test_quiet_when_decided_or_for_a_client if {
 	found([decided("Approved")]) == []
@@ -37,4 +37,15 @@ test_quiet_when_decided_or_for_a_client if {
 
 test_quiet_when_a_later_request_was_approved if {
 	found([object.union(request, {"metadata": {"name": "old", "creationTimestamp": fixture.long_ago}}), decided("Approved")]) == []
+}
+
+without_a_machine(requests) := fixture.outline(result) if {
+	result := rule.findings with input as fixture.add(fixture.healthy, "kubernetes.certificatesigningrequests", requests)
+}
+
+test_fires_without_a_machine_once_the_first_request_is_old if {
+	new := fixture.csr("csr-b", 2, ["10.0.1.12"])
+	old := object.union(new, {"metadata": {"name": "csr-a", "creationTimestamp": fixture.long_ago}})
+	without_a_machine([new]) == [["node-2", "info", []]]
+	without_a_machine([old, new]) == [["node-2", "", []]]
 }

@@ -13,6 +13,7 @@ package rules.connectivity.mtu
 import data.lib.cloud
 import data.lib.cni
 import data.lib.installers
+import data.lib.internal.mtus
 import data.lib.pods
 
 not_applicable if {
@@ -27,34 +28,22 @@ skipped contains reason if some reason in pods.unmatched
 
 skipped contains $"network {id} does not show its MTU" if {
 	cni.installed.mtus[0]
-	some id in _networks
-	not _mtu(id)
+	some id in mtus.networks
+	not mtus.of_network(id)
 }
 
 findings contains finding if {
-	not cni.problem
-	some setting in cni.installed.mtus
-	some id in _networks
-	mtu := _mtu(id)
-	overhead := object.get(setting, "overhead", 0)
-	setting.value + overhead > mtu
+	some excess in mtus.excesses
 	finding := {
-		"subject": cloud.ref("Network", cloud.networks[id]),
-		"key": setting.setting,
+		"subject": cloud.ref("Network", cloud.networks[excess.network_id]),
+		"key": excess.setting,
 		"cause": "The CNI's packets do not fit the network",
-		"message": $"{cni.name} sends packets of up to {setting.value + overhead} bytes, but the network's MTU is {mtu}, so big packets are lost",
-		"evidence": {"network_mtu": mtu, "cni_mtu": setting.value, "overhead": overhead},
-		"advice": concat(" ", [
-			$"Lower {setting.setting} from {setting.value} to {mtu - overhead}, then restart the CNI and the pods.",
-			installers.lasting_fix("mtu"),
-		]),
+		"message": excess.message,
+		"evidence": excess.evidence,
+		"advice": concat(" ", [excess.fix, installers.lasting_fix("mtu")]),
 	}
 }
 
 _doubt := problem if {
 	problem := cni.problem
 } else := cni.hidden
-
-_networks := {cloud.ports[address.port_id].network_id | some address in pods.underlay[pods.node_family]}
-
-_mtu(id) := cloud.networks[id].mtu if is_number(cloud.networks[id].mtu)

@@ -87,7 +87,7 @@ _problem(member) := "are disabled" if {
 	members.node(member) in _stopped
 }
 
-_stopped := {name | some name, server in nodes.server; server.status in {"SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED"}}
+_stopped := {name | some name, server in nodes.server; server.status in symptom.off_states}
 
 _why(pool_id) := "its pool is empty" if {
 	loadbalancers.members[pool_id] == []

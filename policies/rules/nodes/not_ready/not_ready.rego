@@ -91,6 +91,8 @@ _advice(name) := suggest.command(
 
 _changed_at(condition) := object.get(condition, "lastTransitionTime", null)
 
-_unless_recent(name, condition, finding) := lifecycle.for_node(name, finding) if {
+_unless_recent(name, condition, finding) := finding if {
+	symptom.is_outage(name)
+} else := lifecycle.for_node(name, finding) if {
 	lifecycle.node_transition[name]
 } else := symptom.after_grace(_changed_at(condition), "the condition changed a moment ago", finding)

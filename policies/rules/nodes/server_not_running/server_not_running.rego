@@ -1,8 +1,8 @@
 # METADATA
 # title: The server of every Node runs
 # description: >-
-#   Finds a Node whose server has been stopped, paused, suspended, shelved, in rescue, in ERROR or in the middle of a reboot,
-#   resize or rebuild for longer than the grace period. It quotes Nova's fault, and names the volumes that the server holds.
+#   Finds a Node whose server is stopped, paused, suspended, shelved, in rescue or in ERROR. A reboot, resize or rebuild counts only after
+#   the grace period, and so does the stop of a cordoned Node. It quotes Nova's fault, and names the volumes that the server holds.
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.servers]
@@ -80,7 +80,9 @@ _since(node, server) := symptom.earliest(array.concat([object.get(server, "updat
 	ready.status != "True"
 ]))
 
-_unless_recent(name, since, finding) := lifecycle.for_node(name, finding) if {
+_unless_recent(name, since, finding) := finding if {
+	symptom.is_outage(name)
+} else := lifecycle.for_node(name, finding) if {
 	lifecycle.node_transition[name]
 } else := symptom.after_grace(since, "the server changed its state a moment ago", finding)
 

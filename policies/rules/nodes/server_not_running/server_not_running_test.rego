@@ -35,3 +35,16 @@ test_fires_for_a_server_that_powered_itself_off if {
 	some message in said(server({"status": "SHUTOFF", "stopped_by": action}))
 	contains(message, "SHUTOFF since 2026-01-01T13:00:00Z, when Nova found that it had powered itself off")
 }
+
+just_stopped := server({"status": "SHUTOFF", "updated": fixture.just_now})
+
+test_fires_at_once_for_a_server_that_is_off if count(said(just_stopped)) == 2
+
+test_quiet_for_a_stop_that_looks_planned[name] if {
+	some name, snapshot in {
+		"drained": fixture.change(just_stopped, "kubernetes.nodes", "node-1", {"spec": {"unschedulable": true}}),
+		"being deleted": fixture.change(just_stopped, "kubernetes.nodes", "node-1", {"metadata": {"deletionTimestamp": fixture.just_now}}),
+		"starting": fixture.change(just_stopped, "openstack.servers", "server-1", {"OS-EXT-STS:task_state": "powering-on"}),
+	}
+	said(snapshot) == set()
+}

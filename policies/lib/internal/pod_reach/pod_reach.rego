@@ -1,0 +1,88 @@
+# METADATA
+# title: The nodes whose pods other nodes cannot reach
+# description: kube-proxy passes a Service's connections on to pods on other nodes, so such a node can affect any Service.
+# custom:
+#   optional: [kubernetes.*, openstack.*]
+package lib.internal.pod_reach
+
+import data.lib.flows
+import data.lib.internal.symptom
+import data.lib.ip
+import data.lib.lifecycle
+import data.lib.nodes
+import data.lib.pods
+import data.lib.reach
+import data.lib.routing
+
+# The names of the Nodes that can be running a Service's pods.
+hosts := {name |
+	some name, _ in nodes.ports
+	not lifecycle.node_transition[name]
+	not symptom.stopped_state(nodes.server[name])
+}
+
+# The traffic that a Service's port sends to its pods. Undefined if only the pods know the port's number.
+traffic(port) := reach.traffic(lower(object.get(port, "protocol", "TCP")), number, number) if {
+	number := object.get(port, "targetPort", port.port)
+	is_number(number)
+}
+
+# By family and then by the Node's name, the rules that report what cuts its pods off.
+cut_off := {family: found |
+	count(hosts) > 1
+	count(pods.doubts) == 0
+	some family in pods.families
+	found := {name: _fault(name, family) | some name in hosts}
+}
+
+# As `cut_off[family]`, for the Nodes whose security groups refuse some traffic for their pods from other nodes.
+refusing(family, wanted) := {flow.ports[id]: _group_rules |
+	some flow in _from_nodes[family]
+	some id, verdict in reach.failures(flow.port_ids, object.union(flow.need, {"traffic": [wanted]}))
+	verdict.reason in {"rules", "no-groups"}
+	flow.ports[id] in hosts
+}
+
+_group_rules := ["connectivity/pod-traffic"]
+
+_from_nodes := {family: found |
+	some family in pods.native
+	found := [flow |
+		some flow in flows.pod
+		[flow.name, flow.need.direction, flow.severity, ip.family(flow.need.peers[0])] == ["other nodes", "ingress", "error", family]
+	]
+}
+
+_fault(name, family) := ["routes/missing-route", "routes/wrong-next-hop"] if {
+	family in pods.routed
+	count(routing.doubts) == 0
+	some range in _ranges(name, family)
+	some router_id in (routing.routers_of(name, family) & routing.routers)
+	not _is_routed(router_id, range, name)
+} else := ["routes/missing-address-pair"] if {
+	pods.mode[family] in {"routed", "direct"}
+	some range in _ranges(name, family)
+	port_id := pods.link[name][family].port_id
+	not reach.may_use(port_id, range)
+	not reach.use_doubt(port_id, range)
+} else := ["connectivity/cni-traffic"] if {
+	pods.mode[family] == "overlay"
+	name in _without_tunnel(family)
+}
+
+_ranges(name, family) := [range | some range in pods.ranges[name]; ip.family(range) == family]
+
+_is_routed(router_id, range, name) if {
+	routes := reach.routes(router_id, range)
+	routes != []
+	every route in routes {
+		pods.leads_to(router_id, route, name)
+	}
+}
+
+_without_tunnel(family) := {flow.ports[id] |
+	some flow in flows.cni_own
+	flow.need.traffic == [flows.cni_traffic(pods.tunnel[family])]
+	some id, verdict in reach.failures(flow.port_ids, flow.need)
+	verdict.reason in {"rules", "no-groups"}
+}

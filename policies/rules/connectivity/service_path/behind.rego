@@ -1,0 +1,67 @@
+# The rest of the way: from the pool to the nodes, and from there to the pods. Each of these findings is the effect of one on a Node.
+package rules.connectivity.service_path
+
+import data.lib.internal.lists
+import data.lib.internal.needed
+import data.lib.internal.pod_reach
+import data.lib.internal.symptom
+import data.lib.loadbalancers
+import data.lib.members
+import data.lib.nodes
+import data.lib.services
+
+findings contains loadbalancers.once_settled(entry.place.balancer, finding) if {
+	count(_stopped) > 0
+	some entry in needed.published
+	names := {name | some backend in loadbalancers.backends[entry.place.service]; some name in _stopped_members(backend.pool.id)}
+	names != set()
+	finding := {
+		"subject": entry.subject,
+		"key": "stopped members",
+		"cause": "The load balancer sends connections to a server that is not running",
+		"message": $"a share of its connections fails, because its load balancer still sends them to {lists.brief(names, 3)}, whose server is off",
+		"evidence": {"load_balancer": loadbalancers.ref(entry.place.balancer), "nodes": _few(names)},
+		"advice": "Start the server, or delete the Node. With a health monitor, the load balancer avoids such a member by itself.",
+		"caused_by": [{"rule": "nodes/server-not-running", "subject": nodes.ref(name)} | some name in _few(names)],
+	}
+}
+
+findings contains loadbalancers.once_settled(entry.place.balancer, finding) if {
+	some entry in needed.published
+	service := services.handled[entry.place.service]
+	not service.spec.externalTrafficPolicy == "Local"
+	family := {"IPv4": 4, "IPv6": 6}[object.get(service.spec, ["ipFamilies", 0], "IPv4")]
+	faults := _unreachable(family, {pod_reach.traffic(port) | some port in service.spec.ports})
+	finding := {
+		"subject": entry.subject,
+		"key": "pods",
+		"cause": "The nodes cannot pass the Service's connections on to every pod",
+		"message": $"connections fail if they are passed on to a pod on {faults.names}, because other nodes cannot reach the pods there",
+		"evidence": {"load_balancer": loadbalancers.ref(entry.place.balancer)},
+		"advice": "Repair the pod network. The Service is not affected while it has no pod there.",
+		"caused_by": faults.links,
+	}
+}
+
+_few(names) := array.slice(sort(names), 0, 10)
+
+_stopped := {name | some name, server in nodes.server; server.status in symptom.off_states; symptom.is_outage(name)}
+
+# If no member serves, loadbalancers/no-serving-member says so.
+_stopped_members(pool_id) := names & _stopped if {
+	names := {members.node(member) |
+		some member in loadbalancers.members[pool_id]
+		not member.admin_state_up == false
+		not member.operating_status == "ERROR"
+		member.weight > 0
+	}
+	names - _stopped != set()
+}
+
+# A cordoned node has been drained, or isolated on purpose.
+_unreachable(family, wanted) := {"names": lists.brief(names, 3), "links": links} if {
+	faults := object.union_n(array.concat([pod_reach.refusing(family, each) | some each in wanted], [pod_reach.cut_off[family]]))
+	names := {name | some name, _ in faults; not nodes.by_name[name].spec.unschedulable}
+	names != set()
+	links := [{"rule": rule, "subject": nodes.ref(name)} | some name in _few(names); some rule in faults[name]]
+}
