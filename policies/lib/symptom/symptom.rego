@@ -101,10 +101,12 @@ stopped_state(server) := server.status if {
 	power := _power_states[server["OS-EXT-STS:power_state"]]
 }
 
-# The states of a server that someone has switched off.
+# METADATA
+# description: The set of states of a server that someone has switched off.
 off_states := {"SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED"}
 
-# The Node's server has plainly stopped, and nothing shows that this is planned or passing. Waiting would not help.
+# METADATA
+# description: The Node's server has plainly stopped, and nothing shows that this is planned or passing.
 is_outage(name) if {
 	server := nodes.server[name]
 	stopped_state(server)

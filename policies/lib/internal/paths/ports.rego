@@ -2,11 +2,11 @@ package lib.internal.paths
 
 import data.lib.admit
 import data.lib.cloud
-import data.lib.internal.symptom
 import data.lib.ip
 import data.lib.pods
 import data.lib.reach
 import data.lib.routing
+import data.lib.symptom
 
 # A pod's address changes, so a fix is for its node's whole range.
 _range(place) := range if {

@@ -6,13 +6,13 @@
 package lib.internal.pod_reach
 
 import data.lib.flows
-import data.lib.internal.symptom
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
 import data.lib.routing
+import data.lib.symptom
 
 # The names of the Nodes that can be running a Service's pods.
 hosts := {name |

@@ -14,12 +14,12 @@
 package rules.addresses.csr_blocked
 
 import data.lib.internal.addresses
-import data.lib.internal.symptom
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
 import data.lib.suggest
+import data.lib.symptom
 
 not_applicable if {
 	count(machines.by_key) + count(machines.doubts) == 0

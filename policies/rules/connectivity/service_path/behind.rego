@@ -1,14 +1,14 @@
 # The rest of the way: from the pool to the nodes, and from there to the pods. Each of these findings is the effect of one on a Node.
 package rules.connectivity.service_path
 
-import data.lib.internal.lists
 import data.lib.internal.needed
 import data.lib.internal.pod_reach
-import data.lib.internal.symptom
+import data.lib.lists
 import data.lib.loadbalancers
 import data.lib.members
 import data.lib.nodes
 import data.lib.services
+import data.lib.symptom
 
 findings contains loadbalancers.once_settled(entry.place.balancer, finding) if {
 	count(_stopped) > 0
