@@ -122,7 +122,7 @@ func (d *Diff) compareSources(before, after *snapshot.Snapshot) *objectIndex {
 		switch was, is := before.Source(source).State, after.Source(source).State; {
 		case source == "kubernetes.events", was == snapshot.Absent && is == snapshot.Absent:
 		case was == snapshot.Complete && is == snapshot.Complete:
-			d.Changes = append(d.Changes, objects.compare(source, before.Items(source), after.Items(source))...)
+			d.Changes = append(d.Changes, objects.compare(source)...)
 		default:
 			d.NotCompared = append(d.NotCompared, Gap{source, fmt.Sprintf("%s in the old snapshot, and %s in the new one", was, is)})
 		}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -57,7 +59,7 @@ func isEmpty(value json.RawMessage) bool {
 
 // both decodes two values as one type. A missing value counts as empty.
 func both[T any](before, after json.RawMessage) (was, is T, ok bool) {
-	ok = (isEmpty(before) || json.Unmarshal(before, &was) == nil) && (isEmpty(after) || json.Unmarshal(after, &is) == nil)
+	ok = (isEmpty(before) || shapes.Decode(before, &was) == nil) && (isEmpty(after) || shapes.Decode(after, &is) == nil)
 	return was, is, ok
 }
 
@@ -143,19 +145,22 @@ func (c *comparison) spell(field string, value json.RawMessage) string {
 		known  entry
 		parts  []string
 	)
-	_ = json.Unmarshal(value, &known)
+	kind := jsontext.Value(value).Kind()
+	if kind == '{' {
+		_ = shapes.Decode(value, &known)
+	}
 	switch {
 	case isEmpty(value):
 		return ""
-	case json.Unmarshal(value, &text) == nil:
+	case kind == '"' && shapes.Decode(value, &text) == nil:
 		if name := c.names[text]; name != "" && uuid.MatchString(text) {
 			return name + " (" + text[:8] + ")"
 		}
 		return text
-	case json.Unmarshal(value, &number) == nil:
+	case kind == '0' && json.Unmarshal(value, &number) == nil:
 		// YAML writes 1.0 as 1.
 		return strconv.FormatFloat(number, 'f', -1, 64)
-	case field == "security_group_rules" && json.Unmarshal(value, &rule) == nil:
+	case field == "security_group_rules" && shapes.Decode(value, &rule) == nil:
 		return c.spellRule(rule)
 	case known.Nexthop != "":
 		return known.Destination + " via " + known.Nexthop
@@ -163,12 +168,12 @@ func (c *comparison) spell(field string, value json.RawMessage) string {
 		return known.IPAddress
 	case field == "conditions":
 		return known.Type + "=" + known.Status
-	case json.Unmarshal(value, &list) == nil:
+	case kind == '[' && shapes.Decode(value, &list) == nil:
 		for _, item := range list {
 			parts = append(parts, c.spell(field, item))
 		}
 		slices.Sort(parts)
-	case json.Unmarshal(value, &fields) == nil:
+	case shapes.Decode(value, &fields) == nil:
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
 			if !isEmpty(fields[key]) && !timestamp.Match(fields[key]) && !slices.Contains(noise, key) {
 				parts = append(parts, key+"="+c.spell(key, fields[key]))

@@ -1,14 +1,16 @@
 package diff
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
+	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
 
 	fastjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -48,7 +50,7 @@ type header struct {
 func refOf(source string, object json.RawMessage) snapshot.Ref {
 	var read header
 	// A field of another type stays empty, which is all that such an object allows.
-	_ = json.Unmarshal(object, &read)
+	_ = fastjson.Unmarshal(object, &read, jsonv1.ReportErrorsWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	kind := cmp.Or(read.Kind, source)
 	for _, collection := range shapes.Collections {
 		if collection.Source == source {
@@ -69,48 +71,89 @@ type objectIndex struct {
 	groups map[string][]string
 	// macs maps a port's ID to its MAC address.
 	macs map[string]string
+	// differing holds the objects of each source that only the old side has, and those that only the new side has.
+	differing map[string][2][]json.RawMessage
+	// mentions maps each way in which a finding can name a changed object to the positions of such changes.
+	mentions map[string][]int
 }
 
-func newObjectIndex(states ...*snapshot.Snapshot) *objectIndex {
-	index := &objectIndex{names: map[string]string{}, groups: map[string][]string{}, macs: map[string]string{}}
-	for _, state := range states {
-		for key, list := range state.OpenStack {
-			for _, object := range list {
-				if ref := refOf("openstack."+key, object); ref.Name != "" {
-					index.names[ref.ID] = ref.Name
-				}
-			}
+func newObjectIndex(before, after *snapshot.Snapshot) *objectIndex {
+	index := &objectIndex{names: map[string]string{}, groups: map[string][]string{}, macs: map[string]string{}, differing: map[string][2][]json.RawMessage{}}
+	for source := range after.Sources {
+		was, is := differing(before.Items(source), after.Items(source))
+		index.differing[source] = [2][]json.RawMessage{was, is}
+		// Nothing refers to a member by its ID, and members are most of a large project.
+		if !strings.HasPrefix(source, "openstack.") || source == "openstack.members" {
+			continue
 		}
-		for _, object := range state.Items("openstack.ports") {
+		for _, object := range slices.Concat(was, after.Items(source)) {
 			var port struct {
 				ID     string   `json:"id"`
+				Name   string   `json:"name"`
 				MAC    string   `json:"mac_address"`
 				Groups []string `json:"security_groups"`
 			}
-			if fastjson.Unmarshal(object, &port) == nil {
+			if source == "openstack.ports" && shapes.Decode(object, &port) == nil {
+				index.names[port.ID], index.macs[port.ID] = port.Name, port.MAC
 				index.groups[port.ID] = append(index.groups[port.ID], port.Groups...)
-				index.macs[port.ID] = port.MAC
+			} else if ref := refOf(source, object); ref.Name != "" {
+				index.names[ref.ID] = ref.Name
 			}
 		}
 	}
 	return index
 }
 
-func (x *objectIndex) compare(source string, before, after []json.RawMessage) (changes []Change) {
-	remaining := map[string]json.RawMessage{}
-	for _, object := range before {
-		remaining[refOf(source, object).Key()] = object
+// differing leaves out the objects that both lists have, byte for byte or but for white space, without decoding any.
+func differing(before, after []json.RawMessage) (was, is []json.RawMessage) {
+	was, is = withoutEqual(before, after, func(object json.RawMessage) []byte { return object })
+	var compact jsontext.Value
+	return withoutEqual(was, is, func(object json.RawMessage) []byte {
+		compact = append(compact[:0], object...)
+		_ = compact.Compact()
+		return compact
+	})
+}
+
+func withoutEqual(before, after []json.RawMessage, spelling func(json.RawMessage) []byte) (was, is []json.RawMessage) {
+	type digest [2]uint64
+	seeds := [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+	digestOf := func(object json.RawMessage) digest {
+		text := spelling(object)
+		return digest{maphash.Bytes(seeds[0], text), maphash.Bytes(seeds[1], text)}
+	}
+	positions, matched := make(map[digest]int, len(before)), make([]bool, len(before))
+	for i, object := range before {
+		positions[digestOf(object)] = i
 	}
 	for _, object := range after {
+		if i, found := positions[digestOf(object)]; found {
+			matched[i] = true
+		} else {
+			is = append(is, object)
+		}
+	}
+	for i, object := range before {
+		if !matched[i] {
+			was = append(was, object)
+		}
+	}
+	return was, is
+}
+
+func (x *objectIndex) compare(source string) (changes []Change) {
+	remaining := map[string]json.RawMessage{}
+	for _, object := range x.differing[source][0] {
+		remaining[refOf(source, object).Key()] = object
+	}
+	for _, object := range x.differing[source][1] {
 		ref := refOf(source, object)
 		old, existed := remaining[ref.Key()]
 		delete(remaining, ref.Key())
 		if !existed {
 			changes = append(changes, Change{"added", ref, []string{}})
-		} else if !bytes.Equal(old, object) {
-			if details := x.describe(ref, old, object); len(details) > 0 {
-				changes = append(changes, Change{"changed", ref, details})
-			}
+		} else if details := x.describe(ref, old, object); len(details) > 0 {
+			changes = append(changes, Change{"changed", ref, details})
 		}
 	}
 	for _, object := range remaining {
@@ -123,21 +166,31 @@ var uuid = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // related returns the changed objects that a finding names, and the security groups of the ports that it names.
 func (x *objectIndex) related(finding policy.Finding, changes []Change) []snapshot.Ref {
+	if x.mentions == nil {
+		x.mentions = map[string][]int{}
+		for i, change := range changes {
+			subject := change.Subject
+			for _, mention := range []string{subject.Key(), subject.ID, strings.ToLower(subject.Kind) + " " + subject.Name} {
+				x.mentions[mention] = append(x.mentions[mention], i)
+			}
+		}
+	}
 	text, _ := json.Marshal(finding) //nolint:errchkjson // a finding was decoded from JSON
-	named := map[string]bool{finding.Subject.Key(): true}
+	positions := slices.Clone(x.mentions[finding.Subject.Key()])
 	for _, id := range uuid.FindAllString(string(text), -1) {
-		named[id] = true
+		positions = append(positions, x.mentions[id]...)
 		for _, group := range x.groups[id] {
-			named[group] = true
+			positions = append(positions, x.mentions[group]...)
 		}
 	}
-	words := " " + strings.Join(strings.FieldsFunc(finding.Message, func(r rune) bool { return strings.ContainsRune(" ,;()'", r) }), " ") + " "
+	words := strings.FieldsFunc(finding.Message, func(r rune) bool { return strings.ContainsRune(" ,;()'", r) })
+	for i := 1; i < len(words); i++ {
+		positions = append(positions, x.mentions[words[i-1]+" "+words[i]]...)
+	}
+	slices.Sort(positions)
 	refs := []snapshot.Ref{}
-	for _, change := range changes {
-		subject := change.Subject
-		if named[subject.Key()] || named[subject.ID] || strings.Contains(words, " "+strings.ToLower(subject.Kind)+" "+subject.Name+" ") {
-			refs = append(refs, subject)
-		}
+	for _, position := range slices.Compact(positions) {
+		refs = append(refs, changes[position].Subject)
 	}
-	return slices.Clip(refs)
+	return refs
 }
