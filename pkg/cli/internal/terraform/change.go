@@ -3,6 +3,7 @@ package terraform
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
@@ -25,6 +26,9 @@ type change struct {
 
 func decodeChange(r *resourceChange) (change, error) {
 	c := change{resourceChange: r}
+	if size := len(r.Change.Before) + len(r.Change.After) + len(r.Change.AfterUnknown) + len(r.Change.BeforeSensitive) + len(r.Change.AfterSensitive); size > maxState {
+		return c, fmt.Errorf("its state is larger than the limit of %d MiB", maxState>>20)
+	}
 	decode := func(text jsontext.Value, into any) error {
 		if len(text) == 0 {
 			return nil

@@ -16,6 +16,7 @@ import (
 // The limits of a plan. docs/what-if.md states them.
 const (
 	maxFile      = 64 << 20
+	maxState     = 16 << 20
 	maxResources = 100_000
 	maxChanges   = 10_000
 )

@@ -38,6 +38,25 @@ func TestLabTerraformPlans(t *testing.T) {
 	}
 }
 
+// TestLabAReplacedGroupStopsTheApply holds the first finding to what OpenTofu and Neutron then do.
+func TestLabAReplacedGroupStopsTheApply(t *testing.T) {
+	w := newWorkspace(t)
+	group := block("networking_secgroup_v2", "extra", `name = "extra"`, "timeouts {\ndelete = \"2s\"\n}")
+	w.try(plan{name: "add a group to a port", configuration: group + groups(false, extraID) + rule("ssh", extraID, "10.0.1.0/24")})
+	w.tofu("plan", "-replace", "openstack_networking_secgroup_v2.extra", "-out", "plan.tfplan")
+	w.write("plan.json", w.tofu("show", "-json", "plan.tfplan"))
+	prediction := w.Run("check", "--terraform-plan", filepath.Join(w.dir, "plan.json"), "-o", "json")
+	if first := prediction.JSON().Text("findings.0.terraform_address"); prediction.Code != 3 || first != "openstack_networking_secgroup_v2.extra" {
+		t.Errorf("exit %d, and the first finding is caused by %q", prediction.Code, first)
+	}
+	if output, err := w.command("apply", "plan.tfplan").CombinedOutput(); err == nil {
+		t.Errorf("the apply succeeded:\n%s", output)
+	}
+	if rules := w.Find("group", "extra").Text("security_group_rules"); strings.Contains(rules, "10.0.1.0/24") {
+		t.Errorf("the group still has its rule: %s", rules)
+	}
+}
+
 type workspace struct {
 	*scenario.World
 	t   *testing.T
@@ -64,12 +83,18 @@ func (w *workspace) write(name, text string) {
 	}
 }
 
+func (w *workspace) command(args ...string) *exec.Cmd {
+	command := exec.CommandContext(w.t.Context(), "tofu", args...)
+	command.Dir = w.dir
+	command.Env = append(w.Env(), "HOME="+w.dir, "TF_CLI_CONFIG_FILE="+filepath.Join(w.dir, "cli.tfrc"), "TF_CLI_ARGS=-no-color")
+	return command
+}
+
 func (w *workspace) tofu(args ...string) string {
 	w.t.Helper()
 	var stderr strings.Builder
-	command := exec.CommandContext(w.t.Context(), "tofu", args...)
-	command.Dir, command.Stderr = w.dir, &stderr
-	command.Env = append(w.Env(), "HOME="+w.dir, "TF_CLI_CONFIG_FILE="+filepath.Join(w.dir, "cli.tfrc"), "TF_CLI_ARGS=-no-color")
+	command := w.command(args...)
+	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
 		w.t.Fatalf("tofu %v: %v\n%s%s", args, err, output, &stderr)
