@@ -20,9 +20,9 @@ _pair_proof(port_id, pair) := reason if {
 _needs_address(port_id, range) if {
 	name := restrictions.node_of[port_id]
 	ip.family(range) in pods.native
+	_is_for_pods_of(name, range)
 	some address in pods.links[ip.family(range)][name]
 	address.port_id == port_id
-	_is_for_pods_of(name, range)
 }
 
 _needs_address(port_id, range) if {
@@ -33,9 +33,9 @@ _needs_address(port_id, range) if {
 _needs_address(port_id, range) if {
 	vip := virtual_ips.by_address[ip.address(range)]
 	range == ip.cidr(vip.address)
+	_may_announce(restrictions.node_of[port_id], vip)
 	some fixed in cloud.ports[port_id].fixed_ips
 	fixed.subnet_id == vip.subnet_id
-	_may_announce(restrictions.node_of[port_id], vip)
 }
 
 _may_announce(name, vip) if {

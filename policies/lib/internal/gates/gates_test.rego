@@ -128,6 +128,14 @@ test_a_group_in_place_of_the_siblings_is_a_sign if {
 	contains(reason(swapped, attach(3, "nodes")), "has security group cage in place of nodes")
 }
 
+test_most_nodes_can_be_isolated_at_once if {
+	rules := array.concat(egress, [tcp(22, {"remote_ip_prefix": "10.0.0.0/8"})])
+	declared := with_group(fixture.cluster_api("v1beta1"), "cage", rules)
+	contains(reason(groups(groups(declared, 2, ["cage"]), 3, ["cage"]), attach(3, "nodes")), "in place of nodes")
+	named := groups(groups(groups(with_group(fixture.healthy, "quarantine", rules), 1, ["quarantine"]), 2, ["quarantine"]), 3, ["quarantine"])
+	contains(reason(named, attach(3, "nodes")), "has security group quarantine")
+}
+
 test_a_group_that_shuts_out_the_nodes_is_a_sign_without_siblings if {
 	alone := fixture.change(fixture.healthy, "kubernetes.nodes", "node-3", {"metadata": {"labels": {"kops.k8s.io/instancegroup": "one"}}})
 	contains(reason(groups(with_group(alone, "cage", [tcp(22, {})]), 3, ["cage"]), attach(3, "nodes")), "shuts out the other nodes")

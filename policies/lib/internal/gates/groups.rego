@@ -141,9 +141,10 @@ _trust(id, ranges, usual) := [] if {
 	some objection in _trust_objections(rule.security_group_id, opening, object.union(_plain, {"usual": usual}))
 ]
 
-_trust_objections(id, opening, purpose) := [$"security group {cloud.label(cloud.groups[id])} trusts the group, and other projects may use it"] if {
+_trust_objections(id, opening, purpose) := [reason] if {
 	opening.peers != []
 	not _is_private(id)
+	reason := $"security group {cloud.label(cloud.groups[id])} trusts the group, and other projects may use it"
 } else := array.concat(
 	[_excess(view, opening, label) | some view, label in _member_views(id, purpose)],
 	[_restricted(port.id) |

@@ -122,10 +122,11 @@ _service_needs := [{"key": [subnet.network_id, entry.traffic.min], "need": need}
 	need := object.union(entry.traffic, {"direction": "ingress", "peers": entry.peers, "only_for": entry.only_for})
 ]
 
-_member_subnets(key, lb) := {cloud.subnets[id] |
+_member_subnets(key, lb) := {subnet |
 	some backend in loadbalancers.backends[key]
 	some kind, _ in pool_members.addresses_by_kind[backend.pool.id]
 	id := [id | some id in [kind.subnet_id, lb.vip_subnet_id]; is_string(id)][0]
+	subnet := cloud.subnets[id]
 }
 
 _node_port_needs(service, lb, subnet) := array.concat(

@@ -80,9 +80,10 @@ _is_routed(router_id, range, name) if {
 	}
 }
 
-_without_tunnel(family) := {flow.ports[id] |
+_without_tunnel(family) := {name |
 	some flow in flows.cni_own
 	flow.need.traffic == [flows.cni_traffic(pods.tunnel[family])]
 	some id, verdict in reach.failures(flow.port_ids, flow.need)
 	verdict.reason in {"rules", "no-groups"}
+	name := flow.ports[id]
 }

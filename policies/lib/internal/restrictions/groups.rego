@@ -19,7 +19,7 @@ _cut_off(port) := $"port {cloud.label(port)} is disabled" if {
 	reach.filtered(port)
 	port.security_groups == []
 } else := $"port {cloud.label(port)} has security group {_label(min(named))}" if {
-	named := {id | some id in _chosen(port); regex.match(_telling_words, cloud.groups[id].name); not _is_widespread(id, port.network_id)}
+	named := {id | some id in _chosen(port); regex.match(_telling_words, cloud.groups[id].name)}
 	named != set()
 } else := $"port {cloud.label(port)} has security group {_label(min(_chosen(port)))}, which shuts out the other nodes" if {
 	node_of[port.id]
@@ -66,7 +66,9 @@ _majority(set_number) := {id |
 	siblings.having(set_number, id) * 2 > count(siblings.port_sets[set_number]) - 1
 }
 
+# Where a Machine describes the port, its spec says what is usual, however many siblings differ.
 _usual(port, id) if {
+	not port_groups.by_port[port.id]
 	set_number := siblings.set_of[port.id]
 	siblings.having(set_number, id) * 2 > count(siblings.port_sets[set_number])
 }

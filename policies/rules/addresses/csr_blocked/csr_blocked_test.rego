@@ -45,7 +45,7 @@ without_a_machine(requests) := fixture.outline(result) if {
 
 test_fires_without_a_machine_once_the_first_request_is_old if {
 	new := fixture.csr("csr-b", 2, ["10.0.1.12"])
-	old := object.union(new, {"metadata": {"name": "csr-a", "creationTimestamp": fixture.long_ago}})
 	without_a_machine([new]) == [["node-2", "info", []]]
+	old := object.union(new, {"metadata": {"name": "csr-a", "creationTimestamp": fixture.long_ago}})
 	without_a_machine([old, new]) == [["node-2", "", []]]
 }

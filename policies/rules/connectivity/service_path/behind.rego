@@ -19,7 +19,7 @@ findings contains loadbalancers.once_settled(entry.place.balancer, finding) if {
 		"subject": entry.subject,
 		"key": "stopped members",
 		"cause": "The load balancer sends connections to a server that is not running",
-		"message": $"a share of its connections fails, because its load balancer still sends them to {lists.brief(names, 3)}, whose server is off",
+		"message": $"some connections fail, because its load balancer still sends them to {lists.brief(names, 3)}, whose server is off",
 		"evidence": {"load_balancer": loadbalancers.ref(entry.place.balancer), "nodes": _few(names)},
 		"advice": "Start the server, or delete the Node. With a health monitor, the load balancer avoids such a member by itself.",
 		"caused_by": [{"rule": "nodes/server-not-running", "subject": nodes.ref(name)} | some name in _few(names)],

@@ -3,8 +3,8 @@
 # description: |
 #   Follows a client's connection to each LoadBalancer Service and Octavia Ingress that shows an address, as `trace` does.
 #   Finds a floating IP that is detached, moved or gone; a load balancer, listener or pool that is disabled; security groups
-#   on the VIP that admit no client; and a router that is disabled or has no gateway. It also shows a Service under a stopped member, and under
-#   a node whose pods other nodes cannot reach.
+#   on the VIP that admit no client; and a router that is disabled or has no gateway.
+#   It also shows a Service under a stopped member, and under a node whose pods other nodes cannot reach.
 # custom:
 #   severity: error
 #   requires: [kubernetes.services, openstack.loadbalancers]
