@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/timeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
@@ -21,6 +22,7 @@ func newHistoryCommand(app *app) *cobra.Command {
 		Short: "Show what happened while watch ran",
 		Long: `Show a timeline from the --state-dir of watch: the findings that started and ended, the changes beside them,
 and each repair with who made it. Your own repairs of the same clusters are included. No API is asked.
+With - as DIR, read the output of history -o json, such as that of the pod in which watch runs.
 With a THING, written as for describe, show only its story. With --context, show only that cluster.`,
 		Example: `  kubectl openstack history state --since 1d
   kubectl openstack history state service/shop/checkout`,
@@ -40,8 +42,9 @@ With a THING, written as for describe, show only its story. With --context, show
 		case len(objects) == 0 && *namespace != "":
 			return errors.New("-n only says where a named object is; name one, as in: history DIR svc/web -n shop")
 		}
-		history, err := timeline.Load(args[0])
+		history, err := app.readHistory(args[0])
 		if err == nil {
+			history.AddOwnRepairs()
 			err = keepCluster(history, *app.flags.kube.Context)
 		}
 		if err != nil {
@@ -58,6 +61,21 @@ With a THING, written as for describe, show only its story. With --context, show
 		return app.print(output.String(), history, func(out io.Writer, style report.Style) error { return report.History(out, style, history) })
 	}
 	return cmd
+}
+
+func (a *app) readHistory(directory string) (*timeline.History, error) {
+	if directory != "-" {
+		return timeline.Load(directory)
+	}
+	text, err := textfile.ReadFrom(a.in, textfile.MaxDocument)
+	var history *timeline.History
+	if err == nil {
+		history, err = timeline.Parse(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the history on standard input: %w", err)
+	}
+	return history, nil
 }
 
 func keepCluster(history *timeline.History, name string) error {

@@ -2,14 +2,19 @@ package timeline
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/textfile"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
+
+const kind = "History"
 
 // History is the document that `history` prints.
 type History struct {
@@ -20,13 +25,13 @@ type History struct {
 	Notices []string `json:"notices"`
 }
 
-// Load reads a state directory of watch, or that of one cluster in it. It adds the user's own repairs of the same clusters.
+// Load reads a state directory of watch, or that of one cluster in it.
 func Load(directory string) (*History, error) {
 	children, err := os.ReadDir(directory)
 	if err != nil {
 		return nil, fmt.Errorf("%w; give the directory that watch --state-dir writes", err)
 	}
-	h, isState := &History{APIVersion: snapshot.APIVersion, Kind: "History", Entries: []Entry{}, Notices: []string{}}, false
+	h, isState := &History{APIVersion: snapshot.APIVersion, Kind: kind, Entries: []Entry{}, Notices: []string{}}, false
 	places := []string{directory}
 	for _, child := range children {
 		if child.IsDir() && child.Name() != "lost+found" {
@@ -47,38 +52,58 @@ func Load(directory string) (*History, error) {
 		}
 		h.Entries, isState = append(h.Entries, entries...), isState || err == nil || len(entries)+damaged > 0
 	}
-	if err := h.addRepairs(directory); err != nil {
-		return nil, err
+	journals, err := apply.ListJournals(directory)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the journals in %s: %w", directory, err)
 	}
-	if !isState && len(h.Entries) == 0 {
+	if h.addRepairs(journals); !isState && len(h.Entries) == 0 {
 		return nil, fmt.Errorf("%s holds no history; give the directory that watch --state-dir writes", directory)
 	}
-	slices.SortStableFunc(h.Entries, func(a, b Entry) int { return a.At.Compare(b.At) })
 	return h, nil
 }
 
-func (h *History) addRepairs(directory string) error {
+// Parse reads what `history -o json` has printed.
+func Parse(text []byte) (*History, error) {
+	h := &History{Entries: []Entry{}, Notices: []string{}}
+	document, err := textfile.ToJSON(text)
+	if err == nil {
+		err = json.Unmarshal(document, h)
+	}
+	if err != nil || h.Kind != kind {
+		return nil, errors.New("it is not a History; give the output of: kubectl openstack history DIR -o json")
+	}
+	return h, nil
+}
+
+// AddOwnRepairs adds what the user's own journals say about the same clusters.
+func (h *History) AddOwnRepairs() {
+	// A user with no home has no journals.
+	if directory, err := apply.JournalDirectory(); err == nil {
+		journals, _ := apply.ListJournals(directory)
+		names := h.clusterNames()
+		h.addRepairs(slices.DeleteFunc(journals, func(j apply.JournalSummary) bool { return names[j.Cluster.UID] == "" }))
+	}
+}
+
+// clusterNames goes by UID.
+func (h *History) clusterNames() map[string]string {
 	names := map[string]string{}
 	for _, entry := range h.Entries {
-		names[cmp.Or(entry.ClusterUID, entry.Cluster)] = entry.Cluster
-	}
-	journals, err := apply.ListJournals(directory)
-	if err != nil {
-		return fmt.Errorf("cannot list the journals in %s: %w", directory, err)
-	}
-	// A user with no home has no journals.
-	if own, err := apply.JournalDirectory(); err == nil {
-		others, _ := apply.ListJournals(own)
-		journals = append(journals, slices.DeleteFunc(others, func(j apply.JournalSummary) bool { return names[j.Cluster.UID] == "" })...)
-	}
-	seen := map[string]bool{}
-	for _, summary := range journals {
-		path, _ := filepath.Abs(summary.Path)
-		if seen[path] {
-			continue
+		if entry.ClusterUID != "" {
+			names[entry.ClusterUID] = entry.Cluster
 		}
-		seen[path] = true
-		journal, err := apply.ReadJournal(path)
+	}
+	return names
+}
+
+// addRepairs leaves out a repair that the history has already.
+func (h *History) addRepairs(journals []apply.JournalSummary) {
+	names, known := h.clusterNames(), map[string]bool{}
+	for _, entry := range h.Entries {
+		known[fmt.Sprint(entry.At.UnixMilli(), entry.Text)] = true
+	}
+	for _, summary := range journals {
+		journal, err := apply.ReadJournal(summary.Path)
 		if err != nil {
 			h.Notices = append(h.Notices, fmt.Sprintf("The journal %s is left out: %v.", summary.Path, err))
 			continue
@@ -92,10 +117,12 @@ func (h *History) addRepairs(directory string) error {
 			if write.Reverses != 0 {
 				entry.Type = Undone
 			}
-			h.Entries = append(h.Entries, entry)
+			if !known[fmt.Sprint(entry.At.UnixMilli(), entry.Text)] {
+				h.Entries = append(h.Entries, entry)
+			}
 		}
 	}
-	return nil
+	slices.SortStableFunc(h.Entries, func(a, b Entry) int { return a.At.Compare(b.At) })
 }
 
 func describe(write apply.Entry) string {

@@ -46,6 +46,11 @@ func TestHistoryTellsTheNight(t *testing.T) {
 		t.Errorf("a restart must not start a finding again:\n%s", all)
 	}
 	r.want(r.run(0, "history", r.state, "-o", "json"), `"kind": "History"`, `"cluster": "prod"`, `"type": "undone"`)
+	var piped strings.Builder
+	cli.Main([]string{"kubectl-openstack", "history", "-"}, strings.NewReader(r.run(0, "history", r.state, "-o", "json")), &piped, &piped)
+	if piped.String() != all {
+		t.Errorf("through a pipe:\n%s", &piped)
+	}
 	r.want(r.run(0, "history", r.state, "--since", "1ns"), "no such entries")
 	r.want(r.run(1, "history", t.TempDir()), "holds no history")
 

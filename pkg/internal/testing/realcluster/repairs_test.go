@@ -46,12 +46,8 @@ func TestRepairsRestoreRealRequests(t *testing.T) {
 
 // The chart has its default values but for the image, the node and repair.enabled.
 func TestTheChartsPodRepairsItsOwnNode(t *testing.T) {
-	const namespace, node, version = "kubectl-openstack", "alpha-2", "v0.0.0-lab"
-	w, requests, image := scenario.Lab(t), podRequests(t), filepath.Join(t.TempDir(), "image.tar.gz")
-	run(t, "go", "run", "-C", testcloud.Root, "./krew/image", "-version", version, "-out", image,
-		"-authorities", "/etc/ssl/certs/ca-certificates.crt", scenario.Binary(t))
-	feed(t, run(t, "zcat", image),
-		lab, "host", "exec", node, "ctr", "-n", "k8s.io", "images", "import", "--base-name", "localhost/kubectl-openstack", "-")
+	const node = "alpha-2"
+	w, requests := scenario.Lab(t), podRequests(t)
 
 	w.RemovePair(node, "10.244.2.0/24")
 	awaitFailures(t, "requests to fail", requests, touches("10.244.2."))
@@ -69,22 +65,35 @@ func TestTheChartsPodRepairsItsOwnNode(t *testing.T) {
 		return unless(strings.Contains(taints, "network-unavailable"), taints)
 	})
 
-	run(t, "kubectl", "create", "namespace", namespace)
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(execute("", "kubectl", "describe", "pods", "-n", namespace), execute("", "kubectl", "logs", "-n", namespace, "statefulset/"+namespace))
-		}
-		run(t, "helm", "uninstall", namespace, "-n", namespace, "--ignore-not-found")
-		run(t, "kubectl", "delete", "namespace", namespace, "--timeout", "5m")
-	})
-	run(t, "kubectl", "create", "secret", "generic", "openstack-watch", "-n", namespace,
-		"--from-file", "clouds.yaml="+filepath.Join(os.Getenv("LAB_DIR"), "etc", "clouds-in-pod.yaml"))
-	run(t, "helm", "install", namespace, filepath.Join(testcloud.Root, "docs", "deploy", "chart"), "-n", namespace, "--set",
-		`repair.enabled=true,image.repository=localhost/kubectl-openstack,image.tag=`+version+`,nodeSelector.kubernetes\.io/hostname=`+node)
+	installChart(t, node)
 
 	awaitAllPass(t, requests)
 	eventually(t, "the pod's record of its repair", func() string {
-		journals := execute("", "kubectl", "exec", "-n", namespace, "statefulset/"+namespace, "--", "/kubectl-openstack", "undo", "--state-dir", "/run/state")
+		journals := execute("", "kubectl", "exec", "-n", chartNamespace, "statefulset/"+chartNamespace, "--", "/kubectl-openstack", "undo", "--state-dir", "/run/state")
 		return unless(strings.Contains(journals.Stdout, ".jsonl"), journals)
 	})
+}
+
+const chartNamespace = "kubectl-openstack"
+
+// installChart gives a node the image, and installs the chart there with repairs enabled.
+func installChart(t *testing.T, node string, flags ...string) {
+	const version = "v0.0.0-lab"
+	image := filepath.Join(t.TempDir(), "image.tar.gz")
+	run(t, "go", "run", "-C", testcloud.Root, "./krew/image", "-version", version, "-out", image,
+		"-authorities", "/etc/ssl/certs/ca-certificates.crt", scenario.Binary(t))
+	feed(t, run(t, "zcat", image),
+		lab, "host", "exec", node, "ctr", "-n", "k8s.io", "images", "import", "--base-name", "localhost/kubectl-openstack", "-")
+	run(t, "kubectl", "create", "namespace", chartNamespace)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(execute("", "kubectl", "describe", "pods", "-n", chartNamespace), execute("", "kubectl", "logs", "-n", chartNamespace, "statefulset/"+chartNamespace))
+		}
+		run(t, "helm", "uninstall", chartNamespace, "-n", chartNamespace, "--ignore-not-found")
+		run(t, "kubectl", "delete", "namespace", chartNamespace, "--timeout", "5m")
+	})
+	run(t, "kubectl", "create", "secret", "generic", "openstack-watch", "-n", chartNamespace,
+		"--from-file", "clouds.yaml="+filepath.Join(os.Getenv("LAB_DIR"), "etc", "clouds-in-pod.yaml"))
+	run(t, append([]string{"helm", "install", chartNamespace, filepath.Join(testcloud.Root, "docs", "deploy", "chart"), "-n", chartNamespace, "--set",
+		`repair.enabled=true,image.repository=localhost/kubectl-openstack,image.tag=` + version + `,nodeSelector.kubernetes\.io/hostname=` + node}, flags...)...)
 }
