@@ -45,7 +45,9 @@ func (w *Watcher) checkOne(ctx context.Context) {
 	began, target := time.Now(), w.remembering(w.options.Target)
 	name := target.Context()
 	if all := w.sorted(); len(all) > 0 && all[0].identity != nil {
-		name, target.Engine = all[0].name, all[0].engine
+		if target.Engine = all[0].engine; all[0].identity.uid != "" {
+			name = all[0].name
+		}
 	}
 	s, err := w.policies.runner.Open(ctx, target, w.options.request())
 	// Inside a pod there is no context, and the cluster's UID is known only after a read.

@@ -46,7 +46,7 @@ func (c *cluster) judge(ctx context.Context, s *pipeline.Session) (*policy.Resul
 		c.warn("pod network", memory.keep(cluster))
 		return result, nil
 	}
-	if unread, _ := unreadSources(s.State, s.Engine); memory.RoutedCluster != cluster || len(unread) > 0 {
+	if memory.RoutedCluster != cluster {
 		return result, nil
 	}
 	rules, target := c.watcher.options.request().Rules, s.Target
