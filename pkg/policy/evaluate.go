@@ -47,7 +47,7 @@ func (e *Engine) Evaluate(ctx context.Context, state *snapshot.Snapshot) (*Resul
 		result.Notices = append(result.Notices, notice)
 	}
 	slices.SortStableFunc(findings, func(a, b linkedFinding) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
-	result.Notices = append(result.Notices, restrict(e.catalog.config, state, findings, result)...)
+	result.Notices = append(result.Notices, e.restrict(state, findings, result)...)
 	result.Findings = resolveCauses(findings)
 	return result, nil
 }

@@ -15,7 +15,8 @@ import (
 const clustersOwn = "the cluster's ConfigMap " + shapes.RestrictionsName
 
 // restrict applies the user's waivers and the cluster's own restrictions, and returns notices about them.
-func restrict(cfg *config.Config, state *snapshot.Snapshot, findings []linkedFinding, result *Result) (notices []string) {
+func (e *Engine) restrict(state *snapshot.Snapshot, findings []linkedFinding, result *Result) (notices []string) {
+	cfg := e.catalog.config
 	own, problem := readRestrictions(state)
 	all := config.Config{Waivers: slices.Clone(cfg.Waivers)}
 	for _, w := range own.Waivers {
@@ -29,7 +30,7 @@ func restrict(cfg *config.Config, state *snapshot.Snapshot, findings []linkedFin
 	if added := len(all.Waivers) - len(cfg.Waivers); added > 0 {
 		notices = append(notices, fmt.Sprintf("The waivers in %s apply too.", clustersOwn))
 	}
-	notices = append(notices, waive(all.WaiversFor(state.Cluster.Context), state, findings, result)...)
+	notices = append(notices, e.waive(all.WaiversFor(state.Cluster.Context), state, findings, result)...)
 
 	isUnfixed := unfixedRules(own.Fixes)
 	for i := range findings {

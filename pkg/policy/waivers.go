@@ -17,7 +17,7 @@ import (
 
 // waive marks the findings that a waiver covers, and returns a notice for each waiver that is expired or unused.
 // A waiver holds through its last day, in UTC.
-func waive(waivers []config.Waiver, state *snapshot.Snapshot, findings []linkedFinding, result *Result) (notices []string) {
+func (e *Engine) waive(waivers []config.Waiver, state *snapshot.Snapshot, findings []linkedFinding, result *Result) (notices []string) {
 	covered := map[string]*Waiver{}
 	for _, waiver := range waivers {
 		subject := cmp.Or(waiver.Subject, "*")
@@ -35,7 +35,8 @@ func waive(waivers []config.Waiver, state *snapshot.Snapshot, findings []linkedF
 			}
 		}
 		// A rule that did not run says nothing about whether its waiver is needed.
-		ran := slices.ContainsFunc(slices.Concat(result.Checked, result.NotApplicable), isRule)
+		ran := slices.ContainsFunc(slices.Concat(result.Checked, result.NotApplicable), isRule) &&
+			!slices.ContainsFunc(e.Unfiltered().rules, func(rule *Rule) bool { return isRule(rule.Name) && !slices.Contains(e.rules, rule) })
 		if !used && ran && !slices.ContainsFunc(result.Skipped, func(skip Skip) bool { return isRule(skip.Rule) }) {
 			notices = append(notices, fmt.Sprintf("The waiver of %s for %s is unused: it matches no finding; correct or remove it.", waiver.Rule, subject))
 		}

@@ -14,7 +14,11 @@ import (
 func History(out io.Writer, style Style, h *timeline.History) error {
 	p := newPage(out, style)
 	ofSeveral := slices.ContainsFunc(h.Entries, func(entry timeline.Entry) bool { return entry.Cluster != h.Entries[0].Cluster })
-	for i, day := range groupBy(h.Entries, func(entry timeline.Entry) string { return entry.At.UTC().Format(time.DateOnly) }) {
+	shown := h.Entries
+	if !style.Wide {
+		shown = withoutEffects(shown)
+	}
+	for i, day := range groupBy(shown, func(entry timeline.Entry) string { return entry.At.UTC().Format(time.DateOnly) }) {
 		title := day[0].At.UTC().Format(time.DateOnly) + " UTC"
 		if !ofSeveral {
 			title = "Cluster " + day[0].Cluster + ", " + title
@@ -40,8 +44,25 @@ func History(out io.Writer, style Style, h *timeline.History) error {
 	if len(h.Entries) == 0 {
 		p.line(plain, "The history has no such entries.")
 	}
+	if hidden := len(h.Entries) - len(shown); hidden > 0 {
+		p.line(plain, fmt.Sprintf("Not shown: %s about the effects of these findings. To see them, add -o wide.", count(hidden, "line")))
+	}
 	for _, notice := range h.Notices {
 		p.line(yellow, notice)
 	}
 	return p.Flush()
+}
+
+// withoutEffects leaves out an effect that starts or ends together with a cause on the same object.
+func withoutEffects(entries []timeline.Entry) []timeline.Entry {
+	key := func(entry timeline.Entry, fingerprint string) string {
+		return fmt.Sprint(entry.At.UnixMilli(), entry.Cluster, entry.Type, entry.Subject.Key(), fingerprint)
+	}
+	told := map[string]bool{}
+	for _, entry := range entries {
+		told[key(entry, entry.Fingerprint)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(entry timeline.Entry) bool {
+		return slices.ContainsFunc(entry.CausedBy, func(cause string) bool { return told[key(entry, cause)] })
+	})
 }

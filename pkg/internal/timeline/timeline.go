@@ -50,9 +50,10 @@ type Entry struct {
 }
 
 const (
-	currentFile = "timeline.jsonl"
+	// The files hold JSON lines, but every *.jsonl in a state directory is a journal.
+	currentFile = "timeline.log"
 	// The current file replaces the older one once it has fileBytes.
-	olderFile = "timeline.1.jsonl"
+	olderFile = "timeline.1.log"
 	fileBytes = 16 << 20
 )
 

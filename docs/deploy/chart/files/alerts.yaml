@@ -17,6 +17,9 @@ groups:
           description: |-
             {{ if match "^kubectl openstack reconcile " $labels.command -}}
             To see the problem and the plan, run: {{ $labels.command }}
+            {{ if match " --allow disruptive" $labels.command -}}
+            Read that plan first, because the repair may cut traffic or lift a deliberate restriction.
+            {{ end -}}
             To repair it, run: {{ $labels.command }} --apply
             {{- else -}}
             For the details and the next step, run: {{ $labels.command }}

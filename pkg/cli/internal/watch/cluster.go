@@ -39,6 +39,8 @@ type cluster struct {
 	result  *policy.Result
 	// previous and current hold the findings of the last two checks, as their signatures.
 	previous, current map[string]bool
+	// disruptive says, by signature, whether a repair needs that gate.
+	disruptive map[string]bool
 
 	findings   findings
 	snapshots  snapshots
@@ -239,7 +241,7 @@ func (c *cluster) accept(ctx context.Context, repaired map[string]bool) {
 	topology := sync.OnceValues(func() (*views.Topology, error) {
 		return session.Topology(context.Background(), result, len(options.Repair.Plan.Rules) > 0)
 	})
-	commands := c.status.commandsFor(c.findings, engine)
+	commands := c.commands(ctx)
 	c.update(func(s *status) {
 		s.commands = commands
 		s.report, s.rules, s.topology, s.verdict, s.err = report.New(state, &shown), rules, topology, verdict, nil

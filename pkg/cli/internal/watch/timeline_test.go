@@ -41,7 +41,8 @@ func TestHistoryTellsTheNight(t *testing.T) {
 		`.*changed +Port/alpha-2 lost.*started +error: Node/alpha-2.*repaired +Port/alpha-2: add address pair \S+ by watch on `+host+`, for Node/alpha-2`+
 		`.*ended +Node/alpha-2.*undone +Port/alpha-2: remove.*started +error: Node/alpha-2`, "!alpha-3")
 	all := r.run(0, "history", filepath.Join(r.state, "alpha"))
-	r.want(all, `(?s)started[^\n]*alpha-3.*repaired +Port/alpha-3: remove address pair \S+ by \S+ on .*ended[^\n]*alpha-3`)
+	r.want(all, `(?s)started[^\n]*alpha-3.*repaired +Port/alpha-3: remove address pair \S+ by \S+ on .*ended[^\n]*alpha-3`, "!left out")
+	r.want(r.run(0, "undo", "--state-dir", r.state), "!timeline")
 	if starts := strings.Count(all, "error: Node/alpha-2: port"); starts != 2 {
 		t.Errorf("a restart must not start a finding again:\n%s", all)
 	}
@@ -54,7 +55,7 @@ func TestHistoryTellsTheNight(t *testing.T) {
 	r.want(r.run(0, "history", r.state, "--since", "1ns"), "no such entries")
 	r.want(r.run(1, "history", t.TempDir()), "holds no history")
 
-	path := filepath.Join(r.state, "alpha", "timeline.jsonl")
+	path := filepath.Join(r.state, "alpha", "timeline.log")
 	text, _ := os.ReadFile(path)
 	write(t, path, strings.ReplaceAll(string(text), "\n", "\r\n")+`{"at": "20`)
 	r.AddPair("alpha-2", podRange)

@@ -215,7 +215,8 @@ func TestAFailedCheckBetweenTwoSightingsConfirmsNothing(t *testing.T) {
 	r.awaitLease()
 	// Removing the pair from alpha-3 is disruptive, and no gate is open.
 	r.cycles(1)
-	r.want(r.get("/metrics"), "!"+missingPair, `actions_total\{cluster="alpha",status="done"\} 1`, `name="alpha-3"`, `held_actions\{cluster="alpha"\} 1`)
+	r.want(r.get("/metrics"), "!"+missingPair, `actions_total\{cluster="alpha",status="done"\} 1`, `name="alpha-3"`, `held_actions\{cluster="alpha"\} 1`,
+		`command="kubectl openstack reconcile node/alpha-3 --rule \S+ --allow disruptive --context alpha"`)
 	r.cycles(2)
 	if log := r.log.take(); strings.Count(log, "remove address pair 10.244.1.0/24: it needs --allow disruptive") != 1 {
 		t.Error("want the held action once in:\n" + log)

@@ -11,9 +11,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/views"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -84,32 +82,4 @@ func causeOf(finding policy.Finding, rules []*policy.Rule) string {
 		return "This does not hold: " + rules[i].Title
 	}
 	return "The rule " + finding.Rule + " fails"
-}
-
-// commandsFor gives each standing finding the command that shows it, and that plans its repair and no other.
-// The commands work with any kubeconfig that has the cluster under that name.
-func (s status) commandsFor(standing findings, engine *policy.Engine) map[string]string {
-	commands := map[string]string{}
-	for fingerprint, seen := range standing {
-		finding, rule := seen.finding, command.Option("--rule", seen.finding.Rule)
-		next := command.Plugin("check").With(rule)
-		switch object := views.Typed(finding.Subject); {
-		case len(finding.Actions) > 0 && finding.Withheld == "" && engine.Fixes(finding):
-			next = command.Plugin("reconcile", object).With(rule)
-			// No command that is pasted from a page opens a gate for deletions.
-			if slices.ContainsFunc(finding.Actions, func(action verbs.Action) bool { return slices.Contains(action.Needs, verbs.Disruptive) }) {
-				next = next.With(command.Option("--allow", verbs.Disruptive))
-			}
-		case views.UnknownKind(finding.Subject.Kind) == nil:
-			next = command.Plugin("describe", object)
-		case finding.Rule == undoneRule.Name:
-			next = command.Plugin("check")
-		}
-		commands[fingerprint] = next.With(s.clusterFlags...).String()
-	}
-	return commands
-}
-
-func (s status) checkCommand() string {
-	return command.Plugin("check").With(s.clusterFlags...).String()
 }

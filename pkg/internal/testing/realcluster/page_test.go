@@ -55,8 +55,10 @@ func TestOneFaultIsOnePageWhoseCommandRepairsIt(t *testing.T) {
 	if writes := w.Writes(); len(writes) != 1 || !strings.HasSuffix(writes[0].Path, w.Expand("{port:alpha-3}")) {
 		t.Error("it wrote ", writes)
 	}
-	if everything := w.Run("reconcile", "--context", "alpha", "--allow", "disruptive", "--grace", "0s", "-o", "json"); len(everything.JSON().Objects("actions")) > 0 {
-		t.Error("a run without the chart's config does not obey its waiver:\n", everything.Stdout)
+	everything := w.Run("reconcile", "--context", "alpha", "--allow", "disruptive", "--grace", "0s", "-o", "json")
+	waived := w.Run("check", "--context", "alpha", "--rule", "loadbalancers/dangling-id", "--grace", "0s", "-o", "json")
+	if len(everything.JSON().Objects("actions")) > 0 || waived.JSON().Text("findings.0.waiver.reason") != "a sandbox" {
+		t.Error("a run without the chart's config does not obey its waiver:\n", everything.Stdout, waived.Stdout)
 	}
 
 	var story string
