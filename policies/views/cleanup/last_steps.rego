@@ -23,7 +23,7 @@ default _infrastructure := []
 _infrastructure := [text] if {
 	count(clusters.to_clean.names & clusters.recorded_names) > 0
 	text := "Cluster API tries the deletion again by itself, and removes the network, the router and its own groups. That takes a few minutes."
-} else := ["Once the blockers are gone, run cleanup again. It then gives the commands that delete the network."] if {
+} else := ["Once the blockers are gone and the cluster is known to be deleted, cleanup gives the commands that delete the rest."] if {
 	_blocked
 } else := [suggest.commands("The plugin does not delete the rest. If nobody needs it, run these commands in order:", commands)] if {
 	commands := array.flatten([
@@ -51,6 +51,8 @@ _data := [suggest.commands(text, [["openstack", "volume", "show", "--", id] | so
 ]
 
 _blocked if occupants.servers_on[teardown.network]
+
+_blocked if count(clusters.doubts(clusters.to_clean)) > 0
 
 _blocked if {
 	some id, lb in loadbalancers.by_id

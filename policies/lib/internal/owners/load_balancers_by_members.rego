@@ -2,6 +2,7 @@ package lib.internal.owners
 
 import data.lib.formats
 import data.lib.internal.occupants
+import data.lib.internal.owners.clusters
 import data.lib.internal.peers
 import data.lib.internal.pool_members
 import data.lib.internal.service_groups
@@ -38,6 +39,10 @@ _observations contains _observation(id, side, "group", text) if {
 	not _moved_on(id, holders)
 	some side in _sides_of_group(id, parsed.key, holders)
 	text := $"another Service {parsed.key} has its security group on {occupants.label(holders)}"
+}
+
+_observations contains _observation(id, "doubt", "members", "its health monitor reaches members that are no server of this project") if {
+	some id in clusters.answering_load_balancers
 }
 
 # The pools of our Services whose members have our nodes' addresses, but in a subnet where other servers have those addresses.

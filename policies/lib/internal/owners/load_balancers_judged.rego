@@ -1,5 +1,6 @@
 package lib.internal.owners
 
+import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.cluster_names
 import data.lib.internal.marks
@@ -12,6 +13,8 @@ import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.machines
+import data.lib.members
+import data.lib.nodes
 import data.lib.sources
 
 # What follows from a load balancer's verdict: its judgement, and whether it is a leftover.
@@ -140,7 +143,22 @@ _reasons_to_keep(id) := {"no Service or Ingress controller made it"} if {
 	not id in named
 } else := {_only_a_flag(loadbalancers.origin[id].cluster)} if {
 	not _linked(id)
+} else := {$"its member {min(names)} was another server, whose address one of our nodes has now"} if {
+	not "tag" in grounds(id, "for")
+	loadbalancers.by_id[id].vip_network_id in shared_networks
+	names := _former_holders(id)
+	count(names) > 0
 } else := {$"no controller made its listener on port {number}" | some number in _added_ports(id)}
+
+# The controller names each member after its Node.
+_former_holders(id) := {member.name |
+	some pool in loadbalancers.pools[id]
+	some member in loadbalancers.members[pool.id]
+	member.name != ""
+	not nodes.by_name[member.name]
+	some holder in members.servers(member)
+	lifecycle.time_ns(cloud.servers[holder].created) > lifecycle.time_ns(member.created_at)
+}
 
 _only_a_flag(name) := $"neither the cloud controller nor a Service shows that this cluster is called {name}, so check --context"
 

@@ -6,21 +6,23 @@ import data.lib.internal.teardown
 import data.lib.ip
 import data.lib.nodes
 import data.lib.pods
-import data.lib.reach
 import data.lib.routing
 import data.lib.settings
 
 # Whose a route is. Clusters may share a router, so a route of our pods is ours there too. Any other route follows its router.
 
 # The judgement on a route that is to be added.
-new_route(router_id, wanted) := _judge(router_id, [_through_node(hop.name), _rival_routes(router_id, wanted.destination)]) if {
+new_route(router_id, wanted) := _judge(router_id, [_through_node(hop.name), {"doubts": range_conflicts(wanted.destination)}]) if {
 	hop := routing.behind(router_id, wanted.nexthop)
 	hop.kind == "node"
 	_for_our_pods(wanted.destination)
 } else := router(router_id)
 
 # The judgement on a route that exists.
-route(router_id, found) := _judge(router_id, [_through_node(hop.name)]) if {
+route(router_id, found) := _judge(router_id, [{"against": {$"it is the route of a Node of peer {min(names)}"}}]) if {
+	not for_a_node(found.destination)
+	names := _peers_by_route[[ip.cidr(found.destination), ip.address(found.nexthop)]]
+} else := _judge(router_id, [_through_node(hop.name)]) if {
 	hop := routing.behind(router_id, found.nexthop)
 	hop.kind == "node"
 } else := _judge(router_id, [{"for": {"its next hop was on the deleted cluster's network, and no port has that address"}}]) if {
@@ -74,34 +76,13 @@ _for_our_pods(destination) if {
 
 _through_node(name) := _part_of($"Node {name}", server(nodes.server_id[name]))
 
-# A second route for the same addresses would take a share of another cluster's traffic.
-_rival_routes(router_id, destination) := {
-	"against": {$"the router also serves peer {peer}, whose pods have {range}" |
-		some [peer, range] in _ranges_of_peers[router_id]
-		ip.overlaps(range, destination)
-	},
-	"doubts": {$"the router leads {found.destination} to a server that may be another cluster's node" |
-		some found in _routes_to_others[router_id]
-		ip.covers(destination, found.destination)
-	},
-}
-
-_ranges_of_peers[id] contains [peer.cluster.context, range] if {
+_peers_by_route[key] contains peer.cluster.context if {
 	some peer in peers.separate
-	some id, _ in cloud.routers
-	some server_id in peers.servers_of(peer)
-	cloud.device_ports[server_id][_].network_id in _networks_of_router(id)
 	some node in peer.kubernetes.nodes
 	some range in node.spec.podCIDRs
-}
-
-_routes_to_others[id] contains found if {
-	some id, each in cloud.routers
-	router(id).verdict != "ours"
-	some network in _networks_of_router(id)
-	some found in each.routes
-	some holder in reach.holders(network, found.nexthop)
-	port(holder.id).verdict in {"foreign", "unknown"}
+	some entry in node.status.addresses
+	entry.type == "InternalIP"
+	key := [ip.cidr(range), ip.address(entry.address)]
 }
 
 # A deleted cluster's pod range is not known, so its routes are recognised by their pattern.

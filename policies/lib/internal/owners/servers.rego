@@ -27,7 +27,10 @@ _shared_by(found, phrase) := {
 		others := found & servers_by_verdict.unknown
 		count(others) > 0
 	},
-	"shared": {$"{phrase} servers of no cluster ({occupants.label(others)})" | others := found & servers_by_verdict.unowned; count(others) > 0},
+	"shared": {$"{phrase} servers of no cluster ({occupants.label(others)})" |
+		others := found & servers_by_verdict.unowned
+		count(others) > 0
+	},
 }
 
 _server_verdicts := {id: server(id).verdict | some id in _existing_servers}
@@ -53,6 +56,17 @@ _on_servers[id].doubts contains $"only its providerID links Node {name} to that 
 	some name, id in nodes.server_id
 	count(nodes.signs(name, id)) == 0
 	not machines.server_keys[id]
+}
+
+# Nova gives a virtual machine its server's ID as the system UUID. Another project may have the same names and addresses.
+_on_servers[id].doubts contains $"Node {name} has another system UUID than that server, so check --os-cloud" if {
+	some name, how in nodes.joined_by
+	how == "name and address"
+	nodes.by_name[name].status.nodeInfo.systemUUID != ""
+	id := nodes.server_id[name]
+	every found in nodes.ports[name] {
+		not startswith(found.device_owner, "baremetal:")
+	}
 }
 
 # Clusters that come from one template have the same names and addresses, on separate networks.

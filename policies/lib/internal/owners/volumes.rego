@@ -6,9 +6,11 @@ import data.lib.internal.occupants
 import data.lib.internal.owners.claims
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
+import data.lib.internal.peers
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
+import data.lib.services
 import data.lib.settings
 import data.lib.volumes
 
@@ -28,7 +30,7 @@ _has_our_mark(resource) if volumes.csi_cluster(resource) == _csi_cluster
 _by_csi_cluster(found) := {
 	"for": {$"it has this cluster's CSI cluster ID {_csi_cluster}"},
 	"against": _contradicting_drivers,
-	"doubts": _shared_csi_cluster,
+	"doubts": (_shared_csi_cluster | _foreign_namespace(found)),
 	"keep": _unconfirmed_csi_cluster,
 } if {
 	_has_our_mark(found)
@@ -55,6 +57,12 @@ _shared_csi_cluster contains "load balancers on another network have the cluster
 	origin.cluster == clusters.to_clean.name
 	clusters.network_of(id) != clusters.to_clean.network
 	loadbalancers.by_id[id].vip_network_id != clusters.to_clean.network
+}
+
+_shared_csi_cluster contains $"a PersistentVolume of peer {peer.cluster.context} has a volume with the same CSI cluster ID" if {
+	some peer in peers.separate
+	some pv in peer.kubernetes.persistentvolumes
+	_has_our_mark(volumes.by_id[volumes.id_in(pv.spec)])
 }
 
 # One volume that was moved here must not hand us all the volumes of the cluster that it came from.
@@ -113,7 +121,25 @@ _copied(found) := {"it was restored from a backup, so its CSI cluster ID is only
 } else := {$"its metadata names PersistentVolume {name}, which uses another volume, so it is a copy"} if {
 	name := found.metadata["csi.storage.k8s.io/pv/name"]
 	volumes.volume_id[name] != found.id
+} else := {"its name is not that of its PersistentVolume, so someone renamed or copied it"} if {
+	found.metadata["csi.storage.k8s.io/pv/name"] != found.name
+} else := {"its description is not the CSI driver's, so someone edited or copied it"} if {
+	not found.description in {null, "", "Created by OpenStack Cinder CSI driver"}
 } else := set()
+
+# A cluster that was not read may have the same ID, and no volume attached just now.
+_foreign_namespace(found) := {text |
+	not teardown.active
+	namespace := found.metadata["csi.storage.k8s.io/pvc/namespace"]
+	not namespace in _our_namespaces
+	unread := object.keys(_node_signs) - peers.servers
+	count(unread) > 0
+	text := $"nothing here is in its namespace {namespace}, and a cluster that is no peer may run on {occupants.label(unread)}"
+}
+
+_our_namespaces := {pv.spec.claimRef.namespace | some pv in input.kubernetes.persistentvolumes} | {resource.metadata.namespace |
+	some resource in array.concat([each | some each in services.by_key], [each | some each in input.kubernetes.persistentvolumeclaims])
+}
 
 _staying(found) := union({
 	{reason | reason := volumes.missing_consent(found)},
@@ -138,6 +164,6 @@ _snapshot_stays(snapshot) := reason if {
 _claimed_with_snapshots(found) if {
 	claims.has(found.id)
 	_has_our_mark(found)
-	count(union({_copied(found), _shared_csi_cluster, _unconfirmed_csi_cluster})) == 0
+	count(union({_copied(found), _foreign_namespace(found), _shared_csi_cluster, _unconfirmed_csi_cluster})) == 0
 	not _csi_cluster in volumes.default_csi_clusters
 }

@@ -20,7 +20,7 @@ import data.lib.sources
 _make("change", action) := _change(_owner(action.target.kind, action.target.id))
 
 # A pair lets a port answer for an address, and so take the traffic of the port that has it.
-_make("address pair", action) := _with(_change(owners.port(action.target.id)), {["owner", text] |
+_make("address pair", action) := _with(_for_range(_change(owners.port(action.target.id)), action.params.ip_address), {["owner", text] |
 	network := cloud.ports[action.target.id].network_id
 	some holder in reach.holders(network, ip.cidr(action.params.ip_address))
 	occupants.port_server[holder.id]
@@ -43,7 +43,13 @@ _make("group removal", action) := _with(_change(owners.port(action.target.id)), 
 
 _make("new group", _) := _own("it is new, and on no port", set())
 
-_make("new route", action) := _change(owners.new_route(action.target.id, action.params))
+_make("new rule", action) := _for_range(_change(owner), object.get(action.params, "remote_ip_prefix", null)) if {
+	owner := _owner("SecurityGroup", action.target.id)
+}
+
+_make("new route", action) := object.union(_change(owners.new_route(action.target.id, action.params)), {"needs": gates}) if {
+	gates := {"disruptive" | owners.overrides_a_route(action.target.id, action.params.destination)}
+}
 
 # A route for a Node's own range has an owner, and is removed because its next hop is wrong. Any other is removed for the lack of one.
 _make("route removal", action) := object.union(made, {"needs": gates}) if {
@@ -121,6 +127,9 @@ _change_objections(owner) := (_ownership(owner) | _unread(["kubernetes.nodes", "
 		"openstack.loadbalancers", "openstack.members", "openstack.volumes",
 	])
 }
+
+# A pod range that covers the addresses of others would let those in, or let our node speak as them.
+_for_range(made, range) := object.union(made, {"needs": {"disruptive" | is_string(range); some _ in owners.range_conflicts(range)}})
 
 _with(made, objections) := object.union(made, {"objections": (made.objections | objections)})
 

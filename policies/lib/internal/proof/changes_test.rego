@@ -110,3 +110,34 @@ test_a_group_without_a_mark_can_be_attached_and_another_clusters_cannot if {
 	marked := fixture.change(plain, "openstack.security_groups", "g", {"name": "k8s-cluster-ci-shop-secgroup-worker"})
 	answer(marked, "port.add-security-group", "Port", "port-1", {"id": "g"}).refusal
 }
+
+test_a_join_by_name_and_address_is_doubted_if_the_system_uuid_differs if {
+	twin := {"spec": {"providerID": "k3s://node-3"}, "status": {"nodeInfo": {"systemUUID": "another"}}}
+	contains(pair_on(fixture.change(fixture.healthy, "kubernetes.nodes", "node-3", twin), "port-3").refusal, "--os-cloud")
+}
+
+with_route(snapshot, destination, keep_ours) := fixture.change(paired, "openstack.routers", "router", {"routes": routes}) if {
+	paired := fixture.change(snapshot, "openstack.ports", "port-8", {"allowed_address_pairs": [{"ip_address": destination}]})
+	ours := [route | keep_ours; some route in snapshot.openstack.routers[0].routes]
+	routes := array.concat(ours, [{"destination": destination, "nexthop": "10.0.1.18"}])
+}
+
+unnamed := object.union(beside, {"peers": []})
+
+test_a_pod_range_that_covers_the_addresses_of_others_is_not_routed if {
+	in_subnet := fixture.change(fixture.healthy, "kubernetes.nodes", "node-3", {"spec": {"podCIDRs": ["10.0.1.0/25"]}})
+	contains(route_via(in_subnet, "10.0.1.0/25", "10.0.1.13").refusal, "the subnet")
+	answer(in_subnet, "port.add-address-pair", "Port", "port-3", {"ip_address": "10.0.1.0/25"}).needs == ["disruptive"]
+	contains(route_via(with_route(unnamed, "10.244.2.0/23", true), "10.244.3.0/24", "10.0.1.13").refusal, "another cluster's node")
+}
+
+test_a_wide_route_to_a_gateway_is_overridden_without_a_gate_only_by_design if {
+	route_via(with_route(unnamed, "10.0.0.0/8", true), "10.244.3.0/24", "10.0.1.13").needs == []
+	route_via(with_route(unnamed, "10.0.0.0/8", false), "10.244.3.0/24", "10.0.1.13").needs == ["disruptive"]
+}
+
+test_a_pod_range_that_covers_a_peers_opens_and_removes_nothing_freely if {
+	answer(beside, "security-group.add-rule", "SecurityGroup", "new:ours", {"remote_ip_prefix": "10.244.0.0/16"}).needs == ["disruptive"]
+	gone := fixture.remove(beside, "openstack.ports", "port-8")
+	answer(gone, "router.remove-route", "Router", "router", {"destination": "10.244.8.0/24", "nexthop": "10.0.1.18"}).ground == "owner"
+}

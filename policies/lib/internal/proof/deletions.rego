@@ -63,6 +63,7 @@ _port_deletion(id) := _leftover(owners.port(id), found, union({
 	_unread(["openstack.floatingips", "openstack.loadbalancers"]),
 	{["unread", $"a machine may want it, but {problem}"] | some problem in owners.port_problems},
 	{["use", reason] | reason := uses.port(found)},
+	{["use", reason] | reason := uses.reserved_address(found)},
 	{["use", "a machine that has no server yet may want it"] | uses.awaited_port(found)},
 	_changed(found),
 })) if {

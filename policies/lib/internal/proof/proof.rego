@@ -48,7 +48,7 @@ verbs := object.union_n([
 	{
 		"port.add-address-pair": "address pair", "port.remove-address-pair": "change",
 		"port.add-security-group": "group attachment", "port.remove-security-group": "group removal",
-		"security-group.create": "new group", "security-group.add-rule": "change", "security-group.remove-rule": "change",
+		"security-group.create": "new group", "security-group.add-rule": "new rule", "security-group.remove-rule": "change",
 		"router.add-route": "new route", "router.remove-route": "route removal",
 		"floating-ip.attach": "address attachment", "floating-ip.detach": "change",
 		"loadbalancer.add-tag": "tag", "loadbalancer.remove-tag": "tag",

@@ -148,6 +148,33 @@ test_volumes_with_two_ids_confirm_neither if {
 	held(mixed, []) == {"volume", "snapshot"}
 }
 
+test_another_cluster_may_have_the_same_csi_cluster_id if {
+	theirs := fixture.add(leftovers, "openstack.volumes", [fixture.volume(3, [])])
+	peer := object.union(fixture.peer([], []), {
+		"sources": {"kubernetes.volumesnapshotcontents": {"state": "complete"}},
+		"kubernetes": {"persistentvolumes": [fixture.persistent_volume(3)]},
+	})
+	held(object.union(theirs, {"peers": [peer]}), []) == {"volume", "snapshot"}
+
+	elsewhere := fixture.change(leftovers, "openstack.volumes", "volume-2", {"metadata": {"csi.storage.k8s.io/pvc/namespace": "ci"}})
+	held(elsewhere, []) == set()
+	marked := {"security_groups": [], "description": "Created by cluster-api-provider-openstack cluster other"}
+	held(fixture.change(fixture.with_neighbour(elsewhere), "openstack.ports", "port-9", marked), []) == {"volume", "snapshot"}
+}
+
+test_a_port_that_holds_an_address_for_something_else_is_in_use if {
+	by_person := fixture.change(leftovers, "openstack.ports", "port-8", {"description": ""})
+	held(by_person, []) == set()
+	held(fixture.change(by_person, "openstack.subnets", "subnet-4", {"dns_nameservers": ["10.0.1.18"]}), ["port-8"]) == {"port"}
+}
+
+test_a_member_whose_address_our_node_has_since_been_given_proves_nothing if {
+	former := fixture.change(leftovers, "openstack.members", "old-10.0.1.11", {"name": "other-1", "created_at": "2025-01-01T00:00:00"})
+	held(former, []) == set()
+	shared := fixture.add(former, "openstack.ports", [object.union(fixture.port(7), {"security_groups": []})])
+	{"lb", "address"} - held(shared, []) == set()
+}
+
 test_a_second_look_wants_no_evidence_but_sees_new_use if {
 	unlinked := fixture.replace_all(leftovers, "kubernetes.persistentvolumes", [])
 	proof.second_answers(actions).volume == {} with input as unlinked with data.user as flags([])
@@ -156,8 +183,11 @@ test_a_second_look_wants_no_evidence_but_sees_new_use if {
 }
 
 test_a_copied_mark_needs_a_claim if {
-	every metadata in [{"src_backup_id": "backup"}, {"csi.storage.k8s.io/pv/name": "pv-1"}] {
-		snapshot := fixture.change(leftovers, "openstack.volumes", "volume-2", {"metadata": metadata})
+	every fields in [
+		{"metadata": {"src_backup_id": "backup"}}, {"metadata": {"csi.storage.k8s.io/pv/name": "pv-1"}},
+		{"name": "keep", "metadata": {"csi.storage.k8s.io/pv/name": "pv-2"}}, {"description": "a copy"},
+	] {
+		snapshot := fixture.change(leftovers, "openstack.volumes", "volume-2", fields)
 		held(snapshot, []) == {"volume", "snapshot"}
 		held(snapshot, ["volume-2"]) == set()
 	}

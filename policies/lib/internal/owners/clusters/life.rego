@@ -6,6 +6,7 @@ import data.lib.internal.marks
 import data.lib.internal.occupants
 import data.lib.internal.peers
 import data.lib.internal.pool_members
+import data.lib.internal.sharing
 import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.loadbalancers
@@ -50,6 +51,13 @@ doubts(cluster) := union({
 		some id in ids
 		network_of(id) == cluster.network
 	},
+	{"the health monitor of its load balancer reaches members that are no server of this project" |
+		count(_abandoned_load_balancers(cluster) & answering_load_balancers) > 0
+	},
+	{"its network may have hosts that this project cannot see, because it is physical or shared with other projects" |
+		_hides_hosts(cloud.networks[cluster.network])
+		not being_deleted(cluster)
+	},
 	{"Gardener keeps the network of a hibernated cluster, and this network still exists" |
 		marks.of("Network", cloud.networks[cluster.network]).made_by == "Gardener"
 	},
@@ -81,6 +89,15 @@ was_on_its_network(cluster) if {
 	some record in _records
 	record.network == cluster.network
 	count(record.names & cluster.names) > 0
+}
+
+# The IDs of the load balancers that have no server among their members, although a health monitor finds one ONLINE.
+answering_load_balancers := {id |
+	some id, _ in pool_members.dead_on
+	some pool in loadbalancers.pools[id]
+	is_string(pool.healthmonitor_id)
+	some member in loadbalancers.members[pool.id]
+	member.operating_status == "ONLINE"
 }
 
 peer_problems := {problem |
@@ -132,6 +149,14 @@ _doubt_about(entry, cluster) := "some of its resources are younger than --grace,
 } else := $"volume {cloud.label(entry.object)} is attached to a server that is not in this project and region" if {
 	entry.kind == "Volume"
 	count(entry.object.attachments) > 0
+}
+
+_hides_hosts(network) if network["provider:network_type"] in {"vlan", "flat"}
+
+_hides_hosts(network) if {
+	network.project_id == input.cloud.project_id
+	sources.complete("openstack.rbac_policies")
+	not sharing.private(network.id)
 }
 
 _ambiguous(cluster) if {

@@ -95,6 +95,17 @@ test_a_volume_on_a_server_of_another_region_is_a_doubt if {
 	state(fixture.add(gone, "openstack.volumes", [volume])) == "unknown"
 }
 
+test_hosts_that_have_no_port_here_may_be_its_nodes if {
+	monitored := fixture.change(gone, "openstack.pools", "web-pool", {"healthmonitor_id": "monitor"})
+	every snapshot in [
+		fixture.change(monitored, "openstack.members", "web-10.0.1.11", {"operating_status": "ONLINE"}),
+		fixture.change(gone, "openstack.networks", "net", {"provider:network_type": "vlan"}),
+		fixture.add(gone, "openstack.rbac_policies", [{"object_id": "net"}]),
+	] {
+		state(snapshot) == "unknown"
+	}
+}
+
 test_an_empty_network_alone_shows_no_death if {
 	state(fixture.change(fixture.deleted(fixture.healthy), "openstack.routers", "router", {"routes": []})) == "unknown"
 }

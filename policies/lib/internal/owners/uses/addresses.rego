@@ -1,6 +1,7 @@
 package lib.internal.owners.uses
 
 import data.lib.cloud
+import data.lib.formats
 import data.lib.ip
 import data.lib.machines
 
@@ -31,6 +32,20 @@ port(found) := $"it is in use by {trim_space($"{found.device_owner} {found.devic
 	count(pairs) > 0
 }
 
+# Why a port that a person made keeps an address in use. The routes and members of a deleted node name Cluster API's ports too.
+
+# METADATA
+# custom:
+#   optional: [openstack.routers, openstack.members]
+reserved_address(found) := $"{min(users)} has its address" if {
+	not formats.cluster_api(found.description)
+	users := {user |
+		some fixed in found.fixed_ips
+		some user in (object.get(_address_users, fixed.ip_address, set()) | {each.text | some each in mentions(fixed.ip_address)})
+	}
+	count(users) > 0
+}
+
 # A machine's ports are made before its server, and old providers do not record them.
 awaited_port(found) if regex.replace(found.name, `-[^-]+$`, "") in _machines_without_server
 
@@ -39,6 +54,19 @@ awaited_port(found) if regex.replace(found.name, `-[^-]+$`, "") in _machines_wit
 covering_pairs(found) := {range |
 	some fixed in found.fixed_ips
 	some range in ip.around(_pair_index[found.network_id], fixed.ip_address)
+}
+
+_address_users[word] contains label if {
+	some noun, resources in {"router": cloud.routers, "subnet": cloud.subnets, "member": [each | some each in input.openstack.members]}
+	some resource in resources
+	label := $"{noun} {cloud.label(resource)}"
+	some word in _words(object.remove(resource, {"allocation_pools"}))
+}
+
+_address_users[word] contains label if {
+	some node in input.kubernetes.nodes
+	some word in _words(node)
+	label := _label("Node", node)
 }
 
 _ports_with_addresses := {lb.vip_port_id | some lb in input.openstack.loadbalancers} | {found.port_id | some found in floating_ips}
