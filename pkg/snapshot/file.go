@@ -87,6 +87,15 @@ func (s *Snapshot) validate() error {
 	if err := s.validateSources(); err != nil {
 		return err
 	}
+	// Rego compares a text with a number without an error, so ports written as text would admit traffic that the cloud blocks.
+	if _, err := Mentioning[struct {
+		Rules []struct {
+			Min *int `json:"port_range_min"`
+			Max *int `json:"port_range_max"`
+		} `json:"security_group_rules"`
+	}](s, "openstack.security_groups", ""); err != nil {
+		return errors.New("a security group rule has a port that is not a number, so the file was edited")
+	}
 	for _, peer := range s.Peers {
 		asSnapshot := Snapshot{Sources: peer.Sources, Kubernetes: peer.Kubernetes}
 		if err := asSnapshot.validateSources(); err != nil {

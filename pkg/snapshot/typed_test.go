@@ -3,6 +3,7 @@ package snapshot_test
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -52,5 +53,12 @@ func TestAnUnknownListIsNotEmpty(t *testing.T) {
 	}
 	if got := must(snapshot.List[named](state, "openstack.ports")); !slices.Equal(got, []named{{"1", "é"}}) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestAPortWrittenAsTextIsRefused(t *testing.T) {
+	groups := strings.NewReplacer("ports", "security_groups", `"name": "é"`, `"security_group_rules": [{"port_range_max": "80"}]`).Replace(small)
+	if _, err := snapshot.Parse([]byte(groups)); err == nil || !strings.Contains(err.Error(), "not a number") {
+		t.Errorf("got %v", err)
 	}
 }
