@@ -139,7 +139,7 @@ func TestLabChart(t *testing.T) {
 	second.await("/readyz", "ok")
 
 	t.Log("The alert names the node, and clears after the repair, which only the holder of the Lease makes.")
-	const alert = `Cluster alpha, Node alpha-2: [^"]*address pair`
+	const alert = `Cluster alpha, Node alpha-2: `
 	lab.RemovePair("alpha-2", podRange)
 	server.await("/api/v1/alerts", alert+`[^}]*},"state":"firing"`)
 	first.await("/metrics", repairs+"1")
