@@ -3,6 +3,7 @@ package lib.flows
 
 import data.lib.admit
 import data.lib.cloud
+import data.lib.internal.port_groups
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
@@ -106,7 +107,7 @@ _body(port, found, purpose) := {
 	"severity": found[0].outcome,
 	"cause": _cause(found[0].flow, purpose),
 	"message": $"port {cloud.label(port)} {_blocks(found[0].verdict.reason)} {_blocked_traffic(found)}",
-	"advice": array.concat(split(repair.advice, "\n"), notes),
+	"advice": _advice(port, found, array.concat(split(repair.advice, "\n"), notes)),
 	"actions": repair.actions,
 	"explains": [effect | some failure in found; failure.flow.name == "API server"; effect := _cut_off(failure)],
 } if {
@@ -115,6 +116,29 @@ _body(port, found, purpose) := {
 	notes := sort({failure.flow.note | some failure in found} - {""})
 	repair := _repair(port.id, sort(wanted), purpose)
 }
+
+# The group that is missing probably has the rule already, so a new rule would be the wrong lasting fix.
+_advice(port, found, _) := ["First give each port the security groups that its Machine asks for, and then check again."] if {
+	_follows_from_a_lost_group(port, found)
+}
+
+_advice(port, found, for_a_rule) := for_a_rule if not _follows_from_a_lost_group(port, found)
+
+_follows_from_a_lost_group(port, _) if port.id in _lacking_a_group
+
+_follows_from_a_lost_group(_, found) if {
+	peers := {peer | some failure in found; some gap in failure.verdict.gaps; some peer in gap.peers}
+	peers - _addresses_lacking_a_group == set()
+}
+
+_lacking_a_group := {entry.port.id |
+	some entry in port_groups.ports
+	some id in entry.wanted
+	cloud.groups[id]
+	not id in entry.port.security_groups
+}
+
+_addresses_lacking_a_group := {ip.cidr(fixed.ip_address) | some id in _lacking_a_group; some fixed in cloud.ports[id].fixed_ips}
 
 # A kubelet that cannot reach the API server stops reporting.
 _cut_off(failure) := {"rule": "nodes/not-ready", "subject": nodes.ref(failure.node)} if {
