@@ -141,6 +141,8 @@ _reasons_to_keep(id) := {"no Service or Ingress controller made it"} if {
 } else := {$"it is named for cluster {loadbalancers.origin[id].cluster}"} if {
 	cluster_name
 	not id in named
+} else := {"its name is not one that a controller gives, so someone renamed it"} if {
+	not regex.match(`^(kube_(service|ingress)_|a[0-9a-f]{31}$)`, loadbalancers.by_id[id].name)
 } else := {_only_a_flag(loadbalancers.origin[id].cluster)} if {
 	not _linked(id)
 } else := {$"its member {min(names)} was another server, whose address one of our nodes has now"} if {

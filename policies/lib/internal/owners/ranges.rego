@@ -17,12 +17,14 @@ range_conflicts(range) := {$"{range} overlaps {taken}, {owner}" |
 	_meets_our_pods(ip.cidr(range))
 }
 
-# A new route would take over a part of a route that leads to something of no cluster, such as a VPN gateway.
-# That is the design if another of our pod routes already does so.
-overrides_a_route(router_id, destination) if {
-	some found in _routes_to_others[router_id]
-	ip.overlaps(found.destination, destination)
+# A range for this cluster's pods lies in a route that leads to something of no cluster, such as a VPN gateway.
+# That is the design if another of our pod routes already overrides that route.
+overrides_a_route(range) if {
+	some router_id, routes in _routes_to_others
+	some found in routes
+	ip.overlaps(found.destination, range)
 	count({own | some own in _our_routes[router_id]; ip.covers(found.destination, own)}) == 0
+	_meets_our_pods(ip.cidr(range))
 }
 
 _meets_our_pods(range) if for_a_node(range)
@@ -54,6 +56,14 @@ _taken_ranges contains [ip.cidr(found.destination), "which a route leads to a se
 	some routes in _routes_to_others
 	some found in routes
 	found.in_a_cluster
+}
+
+# A project cannot list the subnets of an external network, but has addresses in them.
+_taken_ranges contains [ip.cidr(address), "an address on the external network"] if {
+	some address in ({found.floating_ip_address | some found in input.openstack.floatingips} | {fixed.ip_address |
+		some id in _our_routers
+		some fixed in cloud.routers[id].external_gateway_info.external_fixed_ips
+	})
 }
 
 _reachable_servers := {id | some network in _reachable_networks; some id in occupants.servers_on[network]}

@@ -12,7 +12,7 @@ import data.lib.settings
 # Whose a route is. Clusters may share a router, so a route of our pods is ours there too. Any other route follows its router.
 
 # The judgement on a route that is to be added.
-new_route(router_id, wanted) := _judge(router_id, [_through_node(hop.name), {"doubts": range_conflicts(wanted.destination)}]) if {
+new_route(router_id, wanted) := _judge(router_id, [_through_node(hop.name)]) if {
 	hop := routing.behind(router_id, wanted.nexthop)
 	hop.kind == "node"
 	_for_our_pods(wanted.destination)

@@ -47,8 +47,9 @@ _make("new rule", action) := _for_range(_change(owner), object.get(action.params
 	owner := _owner("SecurityGroup", action.target.id)
 }
 
-_make("new route", action) := object.union(_change(owners.new_route(action.target.id, action.params)), {"needs": gates}) if {
-	gates := {"disruptive" | owners.overrides_a_route(action.target.id, action.params.destination)}
+_make("new route", action) := _with(made, {["owner", $"{conflict}; correct the pod range"] | some conflict in conflicts}) if {
+	made := _for_range(_change(owners.new_route(action.target.id, action.params)), action.params.destination)
+	conflicts := owners.range_conflicts(action.params.destination)
 }
 
 # A route for a Node's own range has an owner, and is removed because its next hop is wrong. Any other is removed for the lack of one.
@@ -129,7 +130,11 @@ _change_objections(owner) := (_ownership(owner) | _unread(["kubernetes.nodes", "
 }
 
 # A pod range that covers the addresses of others would let those in, or let our node speak as them.
-_for_range(made, range) := object.union(made, {"needs": {"disruptive" | is_string(range); some _ in owners.range_conflicts(range)}})
+_for_range(made, range) := object.union(made, {"needs": {"disruptive" | is_string(range); _covers_others(range)}})
+
+_covers_others(range) if count(owners.range_conflicts(range)) > 0
+
+_covers_others(range) if owners.overrides_a_route(range)
 
 _with(made, objections) := object.union(made, {"objections": (made.objections | objections)})
 

@@ -131,9 +131,16 @@ test_a_pod_range_that_covers_the_addresses_of_others_is_not_routed if {
 	contains(route_via(with_route(unnamed, "10.244.2.0/23", true), "10.244.3.0/24", "10.0.1.13").refusal, "another cluster's node")
 }
 
+test_no_claim_routes_a_pod_range_that_covers_the_external_network if {
+	outside := fixture.change(fixture.healthy, "kubernetes.nodes", "node-3", {"spec": {"podCIDRs": ["203.0.113.0/24"]}})
+	snapshot := fixture.add(outside, "openstack.floatingips", [fixture.floating_ip("web", null)])
+	contains(route_via(snapshot, "203.0.113.0/24", "10.0.1.13").refusal, "correct the pod range") with data.user.claims as ["router"]
+}
+
 test_a_wide_route_to_a_gateway_is_overridden_without_a_gate_only_by_design if {
 	route_via(with_route(unnamed, "10.0.0.0/8", true), "10.244.3.0/24", "10.0.1.13").needs == []
 	route_via(with_route(unnamed, "10.0.0.0/8", false), "10.244.3.0/24", "10.0.1.13").needs == ["disruptive"]
+	pair_on(with_route(unnamed, "10.0.0.0/8", false), "port-3").needs == ["disruptive"]
 }
 
 test_a_pod_range_that_covers_a_peers_opens_and_removes_nothing_freely if {

@@ -168,6 +168,11 @@ test_a_port_that_holds_an_address_for_something_else_is_in_use if {
 	held(fixture.change(by_person, "openstack.subnets", "subnet-4", {"dns_nameservers": ["10.0.1.18"]}), ["port-8"]) == {"port"}
 }
 
+test_what_a_person_has_renamed_or_described_needs_a_claim if {
+	held(fixture.change(leftovers, "openstack.loadbalancers", "old", {"name": "keep"}), []) == {"lb", "address"}
+	held(fixture.change(leftovers, "openstack.ports", "port-8", {"description": "reserved"}), []) == {"port"}
+}
+
 test_a_member_whose_address_our_node_has_since_been_given_proves_nothing if {
 	former := fixture.change(leftovers, "openstack.members", "old-10.0.1.11", {"name": "other-1", "created_at": "2025-01-01T00:00:00"})
 	held(former, []) == set()
