@@ -127,7 +127,7 @@ func TestTraceAgreesWithRealFlows(t *testing.T) {
 }
 
 func traceAll(t *testing.T, w *scenario.World, asked []question) []scenario.Result {
-	file, answers := filepath.Join(t.TempDir(), "snapshot.json"), make([]scenario.Result, len(asked))
+	file, answers := filepath.Join(t.ArtifactDir(), "snapshot.json"), make([]scenario.Result, len(asked))
 	wantExit(t, 0, w.Run("snapshot", "--out", file))
 	var group errgroup.Group
 	group.SetLimit(2)
