@@ -14,7 +14,7 @@ TOOLS ?= $(CURDIR)/.tools
 TESTFLAGS ?=
 PACKAGES ?= ./...
 
-.PHONY: compile-policies build demo test e2e lint lint-go lint-rego tools record-demo bench generate
+.PHONY: compile-policies build demo test e2e e2e-apis e2e-real lint lint-go lint-rego tools record-demo bench generate
 
 # Without this step, or after a change to the policies, the plugin compiles them each time it starts.
 compile-policies:
@@ -37,11 +37,25 @@ test: compile-policies
 E2E_FILES = $(shell grep -rl --include='*_test.go' --exclude-dir=realcluster '^//go:build e2e' cmd pkg policies)
 E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' -f2 | paste -sd'|')
 
+e2e: e2e-apis
+
 # Besides the lab, these tests need Debian's prometheus and docker-registry.
-e2e: tools compile-policies
+e2e-apis: tools compile-policies
 	promtool test rules docs/deploy/chart/tests/alerts_test.yaml
 	trap '$(LAB) down' EXIT; $(LAB) up; \
 	PATH=$(TOOLS)/bin:$(TOOLS)/tofu/bin:$(TOOLS)/helm/bin:$$PATH go test -tags e2e -count 1 -p 2 -timeout 50m -run '^($(E2E_TESTS))$$' $(addprefix ./,$(sort $(dir $(E2E_FILES))))
+
+# Controllers leave traces, so each run has a new lab, which stays only after a failure. Its network namespace lets it run beside another lab.
+e2e-real: export LAB_RELEASE = epoxy
+e2e-real: export LAB_NODES = real
+e2e-real: export LAB_CONTROLLERS = real
+e2e-real: export CGO_ENABLED = 0
+e2e-real: $(TOOLS)/helm/bin/helm compile-policies
+	go mod download
+	LAB_DIR=$$(mktemp -d /var/tmp/lab-real.XXXXXX); export LAB_DIR; chmod 755 $$LAB_DIR; $(LAB) install; \
+	PATH=$(TOOLS)/helm/bin:$$PATH unshare --net bash -ec 'ip link set lo up; trap "$(LAB) down" EXIT; $(LAB) up; \
+		go test -tags e2e -count 1 -timeout 30m -v ./pkg/internal/testing/realcluster'; \
+	rm -rf --one-file-system $$LAB_DIR
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
 BENCH ?= Startup|Large|Commands|Growth|Plan|Cycle|Requests|Latency|Fleet
