@@ -25,7 +25,9 @@ set_of := {id: number | some number, ids in port_sets; some id in ids}
 groups_of(number) := {group_id | some id in port_sets[number]; some group_id in cloud.ports[id].security_groups}
 
 # How many ports of a set have a security group.
-having(number, group_id) := count([port | some port in reach.members[group_id]; port.id in port_sets[number]])
+having(number, group_id) := count(_member_ids(group_id) & port_sets[number])
+
+_member_ids(group_id) := {port.id | some port in reach.members[group_id]}
 
 # The name of the settled Node of each port, by the port's ID.
 node_of := {each.id: each.name | some each in _ports}
