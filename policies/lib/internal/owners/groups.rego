@@ -147,9 +147,14 @@ _whose(lb) := "ours" if {
 	verdict[lb] == "ours"
 } else := "others"
 
-_carrying[$"{parsed.cluster} {parsed.key}"] contains id if {
+_carrying_entries contains [$"{parsed.cluster} {parsed.key}", id] if {
 	some id, lb in loadbalancers.by_id
 	some parsed in ({formats.name(text) | some text in lb.tags} | {one | one := loadbalancers.origin[id]})
+}
+
+_carrying := {key: values |
+	some key in {entry[0] | some entry in _carrying_entries}
+	values := {entry[1] | some entry in _carrying_entries; entry[0] == key}
 }
 
 # A range says nothing where another cluster of the same name may have had it too, on our network or on another.

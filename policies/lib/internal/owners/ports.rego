@@ -106,9 +106,14 @@ _cluster_api_names_of_peers := {formats.cluster_api(found.description) |
 	occupants.port_server[found.id] in peers.servers
 }
 
-_load_balancers_of_port[found.id] contains id if {
+_load_balancers_of_port_entries contains [found.id, id] if {
 	some id, ports in loadbalancers.ports
 	some found in ports
 }
 
-_load_balancers_of_port[lb.vip_port_id] contains id if some id, lb in loadbalancers.by_id
+_load_balancers_of_port_entries contains [lb.vip_port_id, id] if some id, lb in loadbalancers.by_id
+
+_load_balancers_of_port := {key: values |
+	some key in {entry[0] | some entry in _load_balancers_of_port_entries}
+	values := {entry[1] | some entry in _load_balancers_of_port_entries; entry[0] == key}
+}

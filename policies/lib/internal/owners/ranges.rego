@@ -83,15 +83,25 @@ _led_to := [{"router": id, "destination": found.destination, "port": holder.id} 
 	some holder in reach.holders(network, found.nexthop)
 ]
 
-_our_routes[entry.router] contains entry.destination if {
+_our_routes_entries contains [entry.router, entry.destination] if {
 	some entry in _led_to
 	occupants.port_server[entry.port] in servers
 }
 
+_our_routes := {key: values |
+	some key in {entry[0] | some entry in _our_routes_entries}
+	values := {entry[1] | some entry in _our_routes_entries; entry[0] == key}
+}
+
 # A route for one of our Nodes' own ranges is ours with a wrong next hop, which the rules for routes deal with.
-_routes_to_others[entry.router] contains {"destination": entry.destination, "in_a_cluster": _in_a_cluster(entry)} if {
+_routes_to_others_entries contains [entry.router, {"destination": entry.destination, "in_a_cluster": _in_a_cluster(entry)}] if {
 	some entry in _led_to
 	not _leads_to_us(entry)
+}
+
+_routes_to_others := {key: values |
+	some key in {entry[0] | some entry in _routes_to_others_entries}
+	values := {entry[1] | some entry in _routes_to_others_entries; entry[0] == key}
 }
 
 _leads_to_us(entry) if occupants.port_server[entry.port] in servers

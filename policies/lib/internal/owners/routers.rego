@@ -26,10 +26,15 @@ _on_network(network, phrase) := object.union(seen, {
 	seen := _shared_by(object.get(occupants.servers_on, network, set()), phrase)
 }
 
-_others_load_balancers[lb.vip_network_id] contains id if {
+_others_load_balancers_entries contains [lb.vip_network_id, id] if {
 	some id, lb in loadbalancers.by_id
 	made_by_controller(id)
 	count(grounds(id, "for")) == 0
+}
+
+_others_load_balancers := {key: values |
+	some key in {entry[0] | some entry in _others_load_balancers_entries}
+	values := {entry[1] | some entry in _others_load_balancers_entries; entry[0] == key}
 }
 
 _routes_of_absent_nodes(id) := {"it has routes to addresses that no port has, as the router of a hibernated cluster would" |

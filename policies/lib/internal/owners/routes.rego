@@ -76,13 +76,18 @@ _for_our_pods(destination) if {
 
 _through_node(name) := _part_of($"Node {name}", server(nodes.server_id[name]))
 
-_peers_by_route[key] contains peer.cluster.context if {
+_peers_by_route_entries contains [key, peer.cluster.context] if {
 	some peer in peers.separate
 	some node in peer.kubernetes.nodes
 	some range in node.spec.podCIDRs
 	some entry in node.status.addresses
 	entry.type == "InternalIP"
 	key := [ip.cidr(range), ip.address(entry.address)]
+}
+
+_peers_by_route := {key: values |
+	some key in {entry[0] | some entry in _peers_by_route_entries}
+	values := {entry[1] | some entry in _peers_by_route_entries; entry[0] == key}
 }
 
 # A deleted cluster's pod range is not known, so its routes are recognised by their pattern.

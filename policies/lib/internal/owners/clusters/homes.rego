@@ -10,21 +10,31 @@ import data.lib.settings
 # A resource's home is the key of a running cluster, else the ID of the network that its cluster was on, else "".
 
 # The IDs of each running cluster's resources, by its key. Clusters may share a resource.
-of_running[key] contains id if {
+_of_running_entries contains [key, id] if {
 	some id, keys in _used_by_running
 	some key in keys
 }
 
-of_running[home] contains id if {
+_of_running_entries contains [home, id] if {
 	some id, home in _home
 	running[home]
 }
 
+of_running := {key: values |
+	some key in {entry[0] | some entry in _of_running_entries}
+	values := {entry[1] | some entry in _of_running_entries; entry[0] == key}
+}
+
 # The IDs of the resources of each cluster without servers, by its name and network.
-of_idle[place] contains id if {
+_of_idle_entries contains [place, id] if {
 	some id, home in _home
 	not running[home]
 	place := {"name": _idle_name(mark_of[id].cluster, home), "network": home}
+}
+
+of_idle := {key: values |
+	some key in {entry[0] | some entry in _of_idle_entries}
+	values := {entry[1] | some entry in _of_idle_entries; entry[0] == key}
 }
 
 # A cluster without servers, as the functions of life.rego take it. The network and the UID may be "".
@@ -82,7 +92,12 @@ _is_network_of(given, _, names) if {
 
 _is_network_of(_, network, names) if left_on(network).name in names
 
-_controller_names[network_of(id)] contains origin.cluster if some id, origin in loadbalancers.origin
+_controller_names_entries contains [network_of(id), origin.cluster] if some id, origin in loadbalancers.origin
+
+_controller_names := {key: values |
+	some key in {entry[0] | some entry in _controller_names_entries}
+	values := {entry[1] | some entry in _controller_names_entries; entry[0] == key}
+}
 
 _uids_on(network) := tagged if {
 	tagged := {uid | some id, lb in loadbalancers.by_id; network_of(id) == network; some uid in formats.cluster_uids(lb)}
@@ -107,20 +122,30 @@ _goes_with(entry, cluster) if {
 	named_after(entry.object, name)
 }
 
-_used_by_running[id] contains key if {
+_used_by_running_entries contains [id, key] if {
 	some key, cluster in running
 	some id in _used_by[cluster.context]
 }
 
-_used_by_running[id] contains key if {
+_used_by_running_entries contains [id, key] if {
 	some id, servers in _servers_using
 	some server in servers
 	key := min(_keys_of_server[server])
 }
 
-_keys_of_server[server] contains key if {
+_used_by_running := {key: values |
+	some key in {entry[0] | some entry in _used_by_running_entries}
+	values := {entry[1] | some entry in _used_by_running_entries; entry[0] == key}
+}
+
+_keys_of_server_entries contains [server, key] if {
 	some key, cluster in running
 	some server in cluster.servers
+}
+
+_keys_of_server := {key: values |
+	some key in {entry[0] | some entry in _keys_of_server_entries}
+	values := {entry[1] | some entry in _keys_of_server_entries; entry[0] == key}
 }
 
 _home := {id: _home_of(id, mark) | some id, mark in mark_of; not _used_by_running[id]}
@@ -150,14 +175,19 @@ _related(one, other) if fits(one, other)
 
 _related(one, other) if fits(other, one)
 
-_homes_by_name[name] contains home if {
+_homes_by_name_entries contains [name, home] if {
 	some id, home in _homes_on_networks
 	name := mark_of[id].cluster
 }
 
-_homes_by_name[name] contains key if {
+_homes_by_name_entries contains [name, key] if {
 	some key, cluster in running
 	some name in cluster.names
+}
+
+_homes_by_name := {key: values |
+	some key in {entry[0] | some entry in _homes_by_name_entries}
+	values := {entry[1] | some entry in _homes_by_name_entries; entry[0] == key}
 }
 
 _homes_named(name) := object.get(_homes_by_name, name, set())
@@ -174,9 +204,14 @@ _homes_of_related_names(mark) := {home |
 
 _cluster_api_names := {mark.cluster | some mark in mark_of; mark.made_by == marks.cluster_api}
 
-_names_at[home] contains name if {
+_names_at_entries contains [home, name] if {
 	some id, home in _home
 	name := mark_of[id].cluster
+}
+
+_names_at := {key: values |
+	some key in {entry[0] | some entry in _names_at_entries}
+	values := {entry[1] | some entry in _names_at_entries; entry[0] == key}
 }
 
 # Cluster API's "NAMESPACE-NAME" and the controllers' name are one cluster, which `cleanup` knows by the latter.

@@ -23,12 +23,17 @@ running := object.union(
 )
 
 # The IDs of the resources that the objects of each peer use, by its context.
-_used_by[user.context] contains id if {
+_used_by_entries contains [user.context, id] if {
 	count(input.peers) > 0
 	some id, entry in entries
 	not entry.kind in {"Server", "Network", "Router"}
 	some user in _users_of(entry)
 	user.context != ""
+}
+
+_used_by := {key: values |
+	some key in {entry[0] | some entry in _used_by_entries}
+	values := {entry[1] | some entry in _used_by_entries; entry[0] == key}
 }
 
 _users_of(entry) := uses.of_address(entry.object) if {
@@ -41,7 +46,12 @@ _users_of(entry) := uses.of_address(entry.object) if {
 	formats.plugin_group(entry.object)
 } else := uses.mentions(entry.id)
 
-_addresses_of[_by_vip_port[found.port_id]] contains found if some found in uses.floating_ips
+_addresses_of_entries contains [_by_vip_port[found.port_id], found] if some found in uses.floating_ips
+
+_addresses_of := {key: values |
+	some key in {entry[0] | some entry in _addresses_of_entries}
+	values := {entry[1] | some entry in _addresses_of_entries; entry[0] == key}
+}
 
 _running(context, servers) := {
 	"context": context,
@@ -85,9 +95,14 @@ _networks_of(server) := {port.network_id | some port in cloud.device_ports[serve
 	cloud.device_ports[server]
 } else := {""}
 
-_linked[link] contains server if {
+_linked_entries contains [link, server] if {
 	some server, links in _links
 	some link in links
+}
+
+_linked := {key: values |
+	some key in {entry[0] | some entry in _linked_entries}
+	values := {entry[1] | some entry in _linked_entries; entry[0] == key}
 }
 
 _graph := object.union(_links, _linked)

@@ -58,7 +58,7 @@ _network_of_server(server) := $"network {cloud.label(cloud.networks[min(_network
 # The blocks of addresses whose routes lead to an address on a network that no port has.
 dead_ranges(network) := object.get(_dead_ranges, network, set())
 
-_dead_ranges[network] contains _surroundings(route.destination) if {
+_dead_ranges_entries contains [network, _surroundings(route.destination)] if {
 	some router in cloud.routers
 	some network in _router_networks(router.id)
 	some route in router.routes
@@ -66,6 +66,11 @@ _dead_ranges[network] contains _surroundings(route.destination) if {
 	reach.holders(network, route.nexthop) == []
 	some id in cloud.networks[network].subnets
 	ip.covers(cloud.subnets[id].cidr, route.nexthop)
+}
+
+_dead_ranges := {key: values |
+	some key in {entry[0] | some entry in _dead_ranges_entries}
+	values := {entry[1] | some entry in _dead_ranges_entries; entry[0] == key}
 }
 
 # A working route that is far from the deleted nodes' ranges belongs to a VPN or to another cluster.

@@ -26,9 +26,14 @@ marks_on(server) := {{"server": server, "cluster": mark.cluster, "by_installer":
 }
 
 # Those of all servers, by the cluster's name.
-marked_servers[mark.cluster] contains mark if {
+_marked_servers_entries contains [mark.cluster, mark] if {
 	some server in _all_servers
 	some mark in marks_on(server)
+}
+
+marked_servers := {key: values |
+	some key in {entry[0] | some entry in _marked_servers_entries}
+	values := {entry[1] | some entry in _marked_servers_entries; entry[0] == key}
 }
 
 # The phrases that show that a server is a node of some cluster.
@@ -53,10 +58,15 @@ names_on_load_balancer(id) := {formats.name(text).cluster | some text in loadbal
 }
 
 # The servers behind the load balancers of each cluster name.
-members_by_name[name] contains server if {
+_members_by_name_entries contains [name, server] if {
 	some id, found in pool_members.live
 	some name in names_on_load_balancer(id)
 	some server in found
+}
+
+members_by_name := {key: values |
+	some key in {entry[0] | some entry in _members_by_name_entries}
+	values := {entry[1] | some entry in _members_by_name_entries; entry[0] == key}
 }
 
 # The nodes of the clusters that the user named as other clusters. A context that was only at hand may be the one asked about.
@@ -95,9 +105,14 @@ _group_reason(group) := "in its lb-sg- security groups" if {
 
 _load_balancer_marks := {id: marks.of("LoadBalancer", lb) | some id, lb in loadbalancers.by_id}
 
-_load_balancers_of[server] contains id if {
+_load_balancers_of_entries contains [server, id] if {
 	some id, found in pool_members.live
 	some server in found
+}
+
+_load_balancers_of := {key: values |
+	some key in {entry[0] | some entry in _load_balancers_of_entries}
+	values := {entry[1] | some entry in _load_balancers_of_entries; entry[0] == key}
 }
 
 _groups_for_nodes contains id if {
@@ -119,7 +134,7 @@ _groups_for_nodes contains id if {
 }
 
 # The routes that lead to each server which may send from their range, as {"network", "destination"}.
-_routed[server] contains {"network": port.network_id, "destination": route.destination} if {
+_routed_entries contains [server, {"network": port.network_id, "destination": route.destination}] if {
 	some router in cloud.routers
 	some network in _router_networks(router.id)
 	some route in router.routes
@@ -128,4 +143,9 @@ _routed[server] contains {"network": port.network_id, "destination": route.desti
 	some pair in port.allowed_address_pairs
 	ip.covers(pair.ip_address, route.destination)
 	server := occupants.port_server[port.id]
+}
+
+_routed := {key: values |
+	some key in {entry[0] | some entry in _routed_entries}
+	values := {entry[1] | some entry in _routed_entries; entry[0] == key}
 }

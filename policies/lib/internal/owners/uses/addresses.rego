@@ -56,17 +56,22 @@ covering_pairs(found) := {range |
 	some range in ip.around(_pair_index[found.network_id], fixed.ip_address)
 }
 
-_address_users[word] contains label if {
+_address_users_entries contains [word, label] if {
 	some noun, resources in {"router": cloud.routers, "subnet": cloud.subnets, "member": [each | some each in input.openstack.members]}
 	some resource in resources
 	label := $"{noun} {cloud.label(resource)}"
 	some word in _words(object.remove(resource, {"allocation_pools"}))
 }
 
-_address_users[word] contains label if {
+_address_users_entries contains [word, label] if {
 	some node in input.kubernetes.nodes
 	some word in _words(node)
 	label := _label("Node", node)
+}
+
+_address_users := {key: values |
+	some key in {entry[0] | some entry in _address_users_entries}
+	values := {entry[1] | some entry in _address_users_entries; entry[0] == key}
 }
 
 _ports_with_addresses := {lb.vip_port_id | some lb in input.openstack.loadbalancers} | {found.port_id | some found in floating_ips}
@@ -78,10 +83,15 @@ _narrower_than_subnet(range, fixed) if {
 
 _covers_subnet(range, id) if ip.covers(range, cloud.subnets[id].cidr)
 
-_pairs[found.network_id] contains ip.cidr(pair.ip_address) if {
+_pairs_entries contains [found.network_id, ip.cidr(pair.ip_address)] if {
 	some found in input.openstack.ports
 	found.device_id != ""
 	some pair in found.allowed_address_pairs
+}
+
+_pairs := {key: values |
+	some key in {entry[0] | some entry in _pairs_entries}
+	values := {entry[1] | some entry in _pairs_entries; entry[0] == key}
 }
 
 _pair_index := {network: ip.index(ranges) | some network, ranges in _pairs}

@@ -13,7 +13,7 @@ mentions(word) := object.get(_mentions, lower(word), set())
 # scope: document
 # custom:
 #   optional: [kubernetes.*]
-_mentions[word] contains {"text": _label(kind, resource), "context": "", "ours": _is_ours(kind, resource)} if {
+_mentions_entries contains [word, {"text": _label(kind, resource), "context": "", "ours": _is_ours(kind, resource)}] if {
 	some kind, resources in {
 		"Service": [each | some each in input.kubernetes.services],
 		"Ingress": [each | some each in input.kubernetes.ingresses],
@@ -31,7 +31,7 @@ _mentions[word] contains {"text": _label(kind, resource), "context": "", "ours":
 	some word in _words(resource)
 }
 
-_mentions[word] contains {"text": text, "context": peer.cluster.context, "ours": false} if {
+_mentions_entries contains [word, {"text": text, "context": peer.cluster.context, "ours": false}] if {
 	some peer in peers.separate
 	some list, kind in {
 		"services": "Service", "ingresses": "Ingress",
@@ -40,6 +40,11 @@ _mentions[word] contains {"text": text, "context": peer.cluster.context, "ours":
 	some resource in peer.kubernetes[list]
 	text := $"{_label(kind, resource)} of peer {peer.cluster.context}"
 	some word in _words(resource)
+}
+
+_mentions := {key: values |
+	some key in {entry[0] | some entry in _mentions_entries}
+	values := {entry[1] | some entry in _mentions_entries; entry[0] == key}
 }
 
 _label(kind, resource) := $"{kind} {trim_prefix($"{object.get(resource.metadata, "namespace", "")}/{resource.metadata.name}", "/")}"

@@ -32,10 +32,15 @@ _names_of(found) := {found.name, _noted(found, "pv/name"), concat("/", [_noted(f
 
 _noted(found, key) := object.get(found, ["metadata", $"csi.storage.k8s.io/{key}"], "")
 
-_unbound_claims[name] contains services.key(claim) if {
+_unbound_claims_entries contains [name, services.key(claim)] if {
 	some claim in input.kubernetes.persistentvolumeclaims
 	not _has_its_volume(claim)
 	some name in ({services.key(claim), $"pvc-{claim.metadata.uid}", object.get(claim.spec, "volumeName", "")} - {""})
+}
+
+_unbound_claims := {key: values |
+	some key in {entry[0] | some entry in _unbound_claims_entries}
+	values := {entry[1] | some entry in _unbound_claims_entries; entry[0] == key}
 }
 
 _has_its_volume(claim) if claim.spec.volumeName in _persistent_volume_names
