@@ -31,7 +31,7 @@ fix(port_id, wanted, purpose) := {"actions": [], "advice": $"{_by_hand(wanted)} 
 } else := {"actions": [], "advice": $"{_by_hand(wanted)} {_unreadable}"} if {
 	some id in cloud.ports[port_id].security_groups
 	not cloud.groups[id]
-} else := {"actions": _actions(cloud.ports[port_id], wanted, purpose), "advice": _advice(wanted)}
+} else := {"actions": _actions(cloud.ports[port_id], wanted, purpose), "advice": _advice(port_id, wanted)}
 
 # METADATA
 # description: |

@@ -2,6 +2,7 @@
 package lib.admit
 
 import data.lib.installers
+import data.lib.internal.port_groups
 import data.lib.ip
 import data.lib.lists
 import data.lib.machines
@@ -13,8 +14,13 @@ _unreadable := "The plugin does not change this port, because a write would drop
 
 _by_hand(wanted) := $"Admit {_summary(wanted)} in a security group on the port."
 
-# Lines after the first are printed as they are, to paste.
-_advice(wanted) := concat("\n", array.flatten([
+# Lines after the first are printed as they are, to paste. A rule in the OpenStackCluster reaches only the ports with a managed group.
+_advice(port_id, wanted) := $"Admit {_summary(wanted)}. First give each port its managed group, which may admit this already." if {
+	_lacks_managed_group
+} else := $"Admit {_summary(wanted)}. This port has no managed group, so the rule lasts only in a group that its template names." if {
+	count(_managed_groups) > 0
+	port_groups.by_port[port_id].wanted & _managed_groups == set()
+} else := concat("\n", array.flatten([
 	$"Admit {_summary(wanted)}.",
 	$"For new machines, add to the OpenStackCluster's {machines.node_rules_field}:",
 	sort({_spec_rule(entry) | some entry in wanted}),
@@ -22,6 +28,16 @@ _advice(wanted) := concat("\n", array.flatten([
 	count(machines.managed_groups) > 0
 	not installers.name == "magnum-cluster-api"
 } else := trim_space($"Admit {_summary(wanted)}. {installers.lasting_fix("rule")} {installers.current.reverts}")
+
+# METADATA
+# custom:
+#   optional: [kubernetes.*]
+_lacks_managed_group if {
+	some entry in port_groups.ports
+	entry.owner.role != "bastion"
+	some id in (entry.wanted & _managed_groups)
+	not id in entry.port.security_groups
+}
 
 # regal ignore:prefer-some-in-iteration
 _summary(wanted) := concat("; ", [$"{_what(traffic)} {_side[direction]} {lists.brief(ranges, 3)}" |

@@ -46,7 +46,7 @@ findings contains port_groups.for_owner(entry.owner, finding) if {
 		"cause": "The machine asks for a security group that the project does not have",
 		"message": $"{entry.owner.label} asks for security group {named}, and the project has no such group",
 		"evidence": {"owner": entry.owner.key, "attached": entry.port.security_groups},
-		"advice": port_groups.lasting_fix("New machines will fail. Name a group that exists", entry.owner, "GROUP-ID"),
+		"advice": _for_a_dead_group(entry.owner, named),
 	}
 }
 
@@ -69,6 +69,10 @@ _effects(entry) := sort(clearing.traffic(entry.port.id, lacking) | clearing.node
 	lacking := {id | some id in entry.wanted; not id in entry.port.security_groups; cloud.groups[id]}
 }
 
+_for_a_dead_group(owner, id) := "That is the managed group. The provider makes it again at its next sync; then attach it to the ports." if {
+	machines.managed_groups[owner.role] == id
+} else := port_groups.lasting_fix("New machines will fail. Name a group that exists", owner, "GROUP-ID")
+
 _dead(entry) := {id | some id in entry.wanted; not cloud.groups[id]; not id in entry.port.security_groups}
 
 _has_unreadable(port) if {
@@ -89,4 +93,4 @@ _remedy(entry, group) := {
 _lasting(owner, id) := $"Add the group to the port. New machines get it from spec.managedSecurityGroups of OpenStackCluster {name}." if {
 	machines.managed_groups[owner.role] == id
 	name := machines.openstack_cluster.metadata.name
-} else := port_groups.lasting_fix("Add the group to the port. New machines get the group if you name it", owner, id)
+} else := "Add the group to the port. The machine's spec names the group, so new machines get it."

@@ -14,11 +14,13 @@
 #   fix: A disabled router or port is enabled (disruptive, because someone may have meant it). Other causes come with a command.
 package rules.connectivity.network_path
 
+import data.lib.internal.ends
 import data.lib.internal.needed
 import data.lib.internal.router_ports
 import data.lib.lifecycle
 import data.lib.lists
 import data.lib.nodes
+import data.lib.pods
 import data.lib.routing
 
 findings contains lifecycle.for_cluster(finding) if {
@@ -57,6 +59,7 @@ _blockers := [blocker |
 	some blocker in array.flatten([needed.to_api, needed.between_nodes, _before_load_balancers, needed.to_outside])
 	needed.in_network(blocker)
 	not _cuts_routed_pods(blocker)
+	not _has_a_wrong_end(blocker)
 ]
 
 _before_load_balancers := [blocker | some entry in needed.published; some blocker in needed.from_clients(entry)]
@@ -72,6 +75,27 @@ _effects(alike) := [effect | some i, effect in ordered; not effect in array.slic
 		[each.effect | some each in alike; not each.severity],
 		[each.effect | some each in alike; each.severity],
 	)
+}
+
+# addresses/wrong-network reports the address. Routing its subnet would be the wrong repair.
+_has_a_wrong_end(blocker) if {
+	blocker.reason == "no-router"
+	some stray in ends.strays
+	blocker.object.id == stray.used.subnet_id
+	_holds_only_strays(stray.used.subnet_id)
+}
+
+_has_a_wrong_end(blocker) if {
+	blocker.reason == "no-route"
+	some stray in ends.strays
+	endswith(blocker.detail, $" {stray.used.address}")
+	_holds_only_strays(stray.used.subnet_id)
+}
+
+# A Node that has no other address does need the router.
+_holds_only_strays(subnet_id) if {
+	users := {name | some by_node in pods.primary; some name, address in by_node; address.subnet_id == subnet_id}
+	users - {stray.node | some stray in ends.strays} == set()
 }
 
 # connectivity/pod-traffic reports a disabled router that holds the pods' routes.

@@ -97,11 +97,22 @@ _faults contains _fault(key, "no-router", "No router connects the load balancer'
 	subnet := _vip_subnet(key)
 	unreached := _unreached(key, subnet)
 	message := $"no router connects subnet {cloud.label(subnet)} to {unreached}, so Neutron cannot attach a floating IP"
-	advice := concat(" ", [
-		"Set floating-network-id to the network of the router's gateway, or give the router a gateway. If the Service needs no",
-		"public address, add the annotation service.beta.kubernetes.io/openstack-internal-load-balancer=true.",
-	])
+	advice := _without_router(key, subnet)
 }
+
+# Unless it is told otherwise, the controller builds on the subnet of a Node's first address.
+_without_router(key, subnet) := "A load balancer cannot move. Once the Nodes list the right address first, create the Service again." if {
+	not requests.setting(services.handled[key], "subnet-id")
+	not requests.setting(services.handled[key], "network-id")
+	requests.load_balancer(key)
+	routers.of_subnet(subnet) == set()
+	some attached in nodes.ports
+	count(attached) > 1
+	subnet.network_id in {port.network_id | some port in attached}
+} else := concat(" ", [
+	"Set floating-network-id to the network of the router's gateway, or give the router a gateway. If the Service needs no",
+	"public address, add the annotation service.beta.kubernetes.io/openstack-internal-load-balancer=true.",
+])
 
 _named_objects(key) := object.union(
 	{name: kind | _unbuilt[key]; some name, kind in _vip_settings(services.handled[key])},

@@ -1,0 +1,46 @@
+# METADATA
+# title: Each Node may ask the name servers of its subnet
+# description: Finds Nodes whose egress rules let no query reach any of the name servers that their subnet announces.
+# custom:
+#   severity: warning
+#   requires: [kubernetes.nodes, openstack.subnets, openstack.security_groups]
+#   why: Images cannot be pulled, controllers cannot find OpenStack's APIs, and the cluster's DNS answers for no outside name.
+#   fix: Add an egress rule for UDP and TCP 53 to a name server. If the nodes use another resolver, waive the finding.
+package rules.connectivity.name_servers
+
+import data.lib.cloud
+import data.lib.ip
+import data.lib.lifecycle
+import data.lib.lists
+import data.lib.nodes
+import data.lib.pods
+import data.lib.reach
+
+findings contains finding if {
+	some id in {address.subnet_id | some address in pods.primary[pods.node_family]}
+	servers := cloud.subnets[id].dns_nameservers
+	node_of := {address.port_id: name |
+		some name, address in pods.primary[pods.node_family]
+		address.subnet_id == id
+		not lifecycle.node_transition[name]
+	}
+	names := {node_of[port_id] | some port_id in intersection({_blocked(object.keys(node_of), server) | some server in servers})}
+	count(names) > 0
+	finding := {
+		"subject": cloud.ref("Subnet", cloud.subnets[id]),
+		"cause": "Security groups block the nodes' name servers",
+		"message": $"no egress rule of {lists.brief(names, 3)} lets a query reach its name server {concat(" or ", servers)}",
+		"evidence": {"nodes": names, "name_servers": servers},
+		"caused_by": [{"rule": "connectivity/sibling-group", "subject": nodes.ref(name)} | count(names) == 1; some name in names],
+	}
+}
+
+_blocked(port_ids, server) := {id |
+	query := object.union(reach.traffic("udp", 53, 53), {"one_way": true})
+	some id, verdict in reach.failures(port_ids, {"direction": "egress", "peers": [ip.cidr(server)], "traffic": [query]})
+	verdict.reason == "rules"
+
+	# A resolver on the node itself is asked without a packet.
+	not net.cidr_contains("127.0.0.0/8", ip.cidr(server))
+	not reach.may_use(id, server)
+}
