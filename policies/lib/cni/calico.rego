@@ -186,13 +186,15 @@ _with_typha(entry) := object.union(entry, {
 	"sources": array.concat(object.get(entry, "sources", []), ["kubernetes.deployments"]),
 	"traffic": array.concat(object.get(entry, "traffic", []), _calico_typha),
 }) if {
-	_runs_felix
+	runs_felix
 } else := entry
 
-# Calico's agent runs on the nodes, whether or not Calico routes.
-_runs_felix if name in {"calico", "canal"}
+# METADATA
+# scope: document
+# description: Calico's agent runs on the nodes, whether or not Calico routes.
+runs_felix if name in {"calico", "canal"}
 
-_runs_felix if {
+runs_felix if {
 	_daemonsets("calico-node") != []
 	not _extensions.calico.enabled == false
 }

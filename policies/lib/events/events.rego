@@ -36,10 +36,9 @@ first_seen(event) := _first_time([object.get(event, "firstTimestamp", null), obj
 #   still goes on. Otherwise undefined.
 failing_since(found) := since if {
 	latest := found[count(found) - 1]
-	last := lifecycle.time_ns(last_seen(latest))
 	_goes_on(latest)
 	[first, since] := min({[lifecycle.time_ns(first_seen(event)), first_seen(event)] | some event in found})
-	last - first >= _shortest_failure_ns
+	lifecycle.time_ns(last_seen(latest)) - first >= _shortest_failure_ns
 	not lifecycle.recent(since)
 }
 

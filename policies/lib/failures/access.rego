@@ -35,7 +35,7 @@ _access := [
 	},
 	{
 		"name": "credentials-unreadable", "class": "credentials",
-		"signature": `credentials secret \S+ did not contain key|failed to unmarshal clouds credentials|auth option failed for cloud|invalid OpenStack secrets`,
+		"signature": `secret \S+ did not contain key|unmarshal clouds credentials|auth option failed for cloud|invalid OpenStack secrets`,
 		"cause": "The Secret with the credentials lacks a key or a cloud that the controller needs",
 		"fix": "Correct the Secret, or the name of the Secret or cloud that refers to it.",
 	},

@@ -1,4 +1,4 @@
-package lib.internal.lists_test
+package lib.lists_test
 
 import data.lib.lists
 

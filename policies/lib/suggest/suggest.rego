@@ -11,7 +11,7 @@ command(sentence, arguments) := commands(sentence, [arguments])
 
 # METADATA
 # description: The sentence, and then an array of commands.
-commands(sentence, all) := {"text": sentence, "commands": all}
+commands(sentence, list) := {"text": sentence, "commands": list}
 
 # METADATA
 # description: The command that describes a Kubernetes object, given its resource and anything with its name and namespace.

@@ -24,7 +24,8 @@ findings contains finding if {
 		address.subnet_id == id
 		not lifecycle.node_transition[name]
 	}
-	names := {node_of[port_id] | some port_id in intersection({_blocked(object.keys(node_of), server) | some server in servers})}
+	blocked := intersection({_blocked(object.keys(node_of), server) | some server in servers})
+	names := {name | some port_id, name in node_of; port_id in blocked}
 	count(names) > 0
 	finding := {
 		"subject": cloud.ref("Subnet", cloud.subnets[id]),

@@ -34,7 +34,7 @@ _separation(key, id) := [
 _in(context, command) := command if {
 	context == input.cluster.capi_cluster
 } else := array.flatten([array.slice(command, 0, end), [["--context", context]], array.slice(command, end, count(command))]) if {
-	end := min({count(command)} | {position | some position, "--" in command})
+	end := min({count(command)} | {position | some position, word in command; word == "--"})
 }
 
 _annotation := "loadbalancer.openstack.org/load-balancer-"

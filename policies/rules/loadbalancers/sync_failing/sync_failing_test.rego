@@ -28,8 +28,8 @@ test_quiet[name] if {
 	said(snapshot) == set()
 }
 
-event(reason, time, fields) := object.union(
-	{"involvedObject": web, "type": "Normal", "reason": reason, "message": "", "firstTimestamp": fixture.long_ago, "lastTimestamp": time},
+event(reason, seen, fields) := object.union(
+	{"involvedObject": web, "type": "Normal", "reason": reason, "message": "", "firstTimestamp": fixture.long_ago, "lastTimestamp": seen},
 	fields,
 )
 

@@ -49,11 +49,14 @@ _waits_for_openstack(claim, failures) if {
 _waits_for_openstack(claim, _) if volumes.persistent[claim.spec.volumeName]
 
 # The name of the claim's driver, if that is one of OpenStack's.
-_driver(claim) := [name | some name in candidates; regex.match(`^kubernetes\.io/cinder$|(cinder|manila)\.csi\.openstack\.org$`, name)][0] if {
-	candidates := array.concat([name | name := _class(claim).provisioner], [claim.metadata.annotations[key] |
-		some key in ["volume.kubernetes.io/storage-provisioner", "volume.beta.kubernetes.io/storage-provisioner"]
+_driver(claim) := [name | some name in candidates; regex.match(_drivers, name)][0] if {
+	candidates := array.concat([name | name := _class(claim).provisioner], [name |
+		some key, name in claim.metadata.annotations
+		key in {"volume.kubernetes.io/storage-provisioner", "volume.beta.kubernetes.io/storage-provisioner"}
 	])
 }
+
+_drivers := `^kubernetes\.io/cinder$|(cinder|manila)\.csi\.openstack\.org$`
 
 _service(claim) := "Manila" if {
 	contains(_driver(claim), "manila")
