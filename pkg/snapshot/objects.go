@@ -50,17 +50,18 @@ func (s *Snapshot) Put(ref Ref, object json.RawMessage) error {
 		s.own(source)[position] = object
 		return nil
 	}
-	for _, source := range s.completeSources(ref.Kind) {
-		items := s.own(source)
-		s.indexes[source].positions[ref.identity()] = len(items)
-		side, key := s.side(source)
-		side[key] = append(items, object)
-		if position, ok := s.lookupOf(ref); ok {
-			s.Lookups[position] = Lookup{Kind: ref.Kind, ID: ref.ID, Result: "found"}
-		}
-		return nil
+	sources := s.completeSources(ref.Kind)
+	if len(sources) == 0 {
+		return fmt.Errorf("the snapshot has no complete list for %s", ref)
 	}
-	return fmt.Errorf("the snapshot has no complete list for %s", ref)
+	items := s.own(sources[0])
+	s.indexes[sources[0]].positions[ref.identity()] = len(items)
+	side, key := s.side(sources[0])
+	side[key] = append(items, object)
+	if position, ok := s.lookupOf(ref); ok {
+		s.Lookups[position] = Lookup{Kind: ref.Kind, ID: ref.ID, Result: "found"}
+	}
+	return nil
 }
 
 // Remove deletes the object that ref names, if it is there. The last object of the list takes its place.

@@ -106,8 +106,9 @@ func (a *anonymizer) appendObject(out []byte, how treatment) ([]byte, error) {
 		start, end int
 	}
 	start, members := len(out), make([]member, 0, 16)
-	token, err := a.decoder.ReadToken()
+	_, err := a.decoder.ReadToken()
 	for err == nil {
+		var token jsontext.Token
 		if token, err = a.decoder.ReadToken(); err != nil || token.Kind() == '}' {
 			break
 		}

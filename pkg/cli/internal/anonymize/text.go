@@ -81,7 +81,7 @@ func (a *anonymizer) token(before, rest string, keepsFigures bool) (length int, 
 	if length := a.phraseAt(rest); length > 0 {
 		return length, rest[:length]
 	}
-	continuesName := before != "" && strings.Contains("-_.", before[len(before)-1:])
+	continuesName := before != "" && strings.ContainsAny(before[len(before)-1:], "-_.")
 	if keepsFigures && !continuesName {
 		if found := figureAt(rest); found != "" {
 			return len(found), found
@@ -93,7 +93,7 @@ func (a *anonymizer) token(before, rest string, keepsFigures bool) (length int, 
 	case -1:
 		length = len(rest)
 	}
-	return length, a.replaceWord(rest[:length], continuesName || length < len(rest) && strings.Contains("-_.", rest[length:length+1]))
+	return length, a.replaceWord(rest[:length], continuesName || length < len(rest) && strings.ContainsAny(rest[length:length+1], "-_."))
 }
 
 // identifier replaces the time, ID or address that starts a text. Each pattern is tried only where its first separator stands.

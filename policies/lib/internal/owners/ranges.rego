@@ -20,11 +20,14 @@ range_conflicts(range) := {$"{range} overlaps {taken}, {owner}" |
 # A range for this cluster's pods lies in a route that leads to something of no cluster, such as a VPN gateway.
 # That is the design if another of our pod routes already overrides that route.
 overrides_a_route(range) if {
+	count({wide | some wide in _routes_not_overridden; ip.overlaps(wide, range)}) > 0
+	_meets_our_pods(ip.cidr(range))
+}
+
+_routes_not_overridden contains found.destination if {
 	some router_id, routes in _routes_to_others
 	some found in routes
-	ip.overlaps(found.destination, range)
 	count({own | some own in _our_routes[router_id]; ip.covers(found.destination, own)}) == 0
-	_meets_our_pods(ip.cidr(range))
 }
 
 _meets_our_pods(range) if for_a_node(range)
