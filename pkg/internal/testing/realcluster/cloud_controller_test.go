@@ -4,6 +4,7 @@ package realcluster
 
 import (
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -28,6 +29,15 @@ func restartKubelets(t *testing.T, flags string) {
 	})
 }
 
+// approveServingRequests stands in for an approver, which the lab lacks.
+func approveServingRequests(t *testing.T) {
+	for _, request := range get(t, "csr", "--field-selector", "spec.signerName=kubernetes.io/kubelet-serving").Objects("items") {
+		if request.At("status.conditions") == nil {
+			run(t, "kubectl", "certificate", "approve", request.Text("metadata.name"))
+		}
+	}
+}
+
 // loseRoute removes a route, and waits for the route controller to make it again. The controller then writes the router and the node's port.
 func loseRoute(t *testing.T, w *scenario.World, podRange string) {
 	route := w.Find("router", "alpha").Objects("routes")
@@ -49,12 +59,16 @@ func awaitExternalIP(t *testing.T, address string, reported bool) {
 
 func TestAnApplyBesideTheCloudController(t *testing.T) {
 	w, requests := scenario.Lab(t), podRequests(t)
-	t.Cleanup(func() { restartKubelets(t, "") })
+	t.Cleanup(func() {
+		restartKubelets(t, "")
+		approveServingRequests(t)
+	})
+	config := "--config=" + filepath.Join(testcloud.Root, "pkg", "internal", "testing", "realcluster", "testdata", "no-approver.yaml")
 	restartKubelets(t, "--cloud-provider=external")
 	startController(t, "cloud", "alpha", "alpha", "--controllers=cloud-node-controller,node-route-controller", "--node-status-update-frequency=5s",
 		"--allocate-node-cidrs=true", "--configure-cloud-routes=true", "--cluster-cidr=10.244.0.0/16,fd00:244::/56", "--route-reconciliation-period=3s")
 	loseRoute(t, w, "10.244.1.0/24")
-	wantExit(t, 0, w.Run("check", "--grace", "0s", "--fail-on", "warning"))
+	wantExit(t, 0, w.Run("check", config, "--grace", "0s", "--fail-on", "warning"))
 
 	// The route controller looks only at routes, so it repairs none of these.
 	w.RemovePair("alpha-3", "10.244.3.0/24")
@@ -78,7 +92,7 @@ func TestAnApplyBesideTheCloudController(t *testing.T) {
 			}
 		}
 	})
-	if apply := wantExit(t, 0, w.Run("reconcile", "--grace", "0s", "--apply", "--allow", "disruptive")); !raced.Load() {
+	if apply := wantExit(t, 0, w.Run("reconcile", config, "--grace", "0s", "--apply", "--allow", "disruptive")); !raced.Load() {
 		t.Fatalf("the apply wrote no pair:\n%s%s", apply.Stdout, apply.Stderr)
 	}
 	awaitAllPass(t, requests)
@@ -93,7 +107,7 @@ func TestAnApplyBesideTheCloudController(t *testing.T) {
 		t.Errorf("the router has %v, and the port %v", routes, pairs)
 	}
 	w.ResetLog()
-	wantExit(t, 0, w.Run("reconcile", "--grace", "0s", "--apply", "--allow", "disruptive", "--fail-on", "warning"))
+	wantExit(t, 0, w.Run("reconcile", config, "--grace", "0s", "--apply", "--allow", "disruptive", "--fail-on", "warning"))
 	if writes := w.Writes(); len(writes) > 0 {
 		t.Errorf("a second apply wrote %v", writes)
 	}

@@ -124,15 +124,15 @@ func (p prod) repairAManagedGroup() {
 	port := p.List("network/ports?device_id=" + p.Find("server", worker).Text("id"))[0].Text("id")
 	p.DetachGroup(port, group)
 	wantCauses(p.t, p.plugin("check", "--capi-cluster", "tenants/prod", "--grace", "0s", "-o", "json"), "connectivity/missing-port-group")
-	groups := len(p.List("network/security-groups"))
+	before := p.Find("port", port).Texts("security_groups")
 	wantExit(p.t, 0, p.plugin("reconcile", "--capi-cluster", "tenants/prod", "--grace", "0s", "--apply"))
 
 	// The provider puts back what is taken from the status, which shows that it has looked at the server and its ports again.
 	p.manage("patch", "openstackserver", worker, "--subresource", "status", "--type", "merge", "-p", `{"status": {"instanceState": null}}`)
 	p.manage("annotate", "openstackserver", worker, "lab/sync=true")
 	p.manage("wait", "openstackserver/"+worker, "--for", "jsonpath={.status.instanceState}=ACTIVE", "--timeout", "5m")
-	if has := p.Find("port", port).Texts("security_groups"); !slices.Contains(has, p.Find("group", group).Text("id")) || len(p.List("network/security-groups")) != groups {
-		p.t.Errorf("the port has the groups %q, or the repair made a group of its own", has)
+	if has := p.Find("port", port).Texts("security_groups"); !slices.Contains(has, p.Find("group", group).Text("id")) || len(has) != len(before)+1 {
+		p.t.Errorf("the port has the groups %q, want %q and the managed one", has, before)
 	}
 	p.wantQuiet()
 }
