@@ -54,8 +54,12 @@ func startFederation(t *testing.T, cloud *testcloud.Cloud) *federation {
 			http.Error(w, r.Header.Get("Authorization"), http.StatusUnauthorized)
 			return
 		}
-		unscoped := must(http.Post(keystone+"/v3/auth/tokens", "application/json", strings.NewReader(
-			`{"auth": {"identity": {"methods": ["password"], "password": {"user": {"name": "lab", "domain": {"id": "default"}, "password": "lab-password"}}}}}`)))
+		unscoped, err := http.Post(keystone+"/v3/auth/tokens", "application/json", strings.NewReader(
+			`{"auth": {"identity": {"methods": ["password"], "password": {"user": {"name": "lab", "domain": {"id": "default"}, "password": "lab-password"}}}}}`))
+		if err != nil {
+			t.Error(err)
+			return
+		}
 		defer unscoped.Body.Close()
 		w.Header().Set("X-Subject-Token", unscoped.Header.Get("X-Subject-Token"))
 		w.WriteHeader(http.StatusCreated)

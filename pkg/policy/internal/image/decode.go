@@ -76,7 +76,7 @@ func (r *reader) location() *ast.Location {
 func (r *reader) module() *ast.Module {
 	r.at = &ast.Location{File: r.text()}
 	m := &ast.Module{Package: &ast.Package{Location: r.location(), Path: readList(r, r.term)}}
-	m.SetRegoVersion(ast.RegoV1)
+	m.SetRegoVersionSpan(ast.RegoVersionSpanOf(ast.RegoV1))
 	r.current = m
 	m.Rules = readList(r, r.rule)
 	m.Annotations = readList(r, func() *ast.Annotations {
