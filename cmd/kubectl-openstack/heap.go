@@ -13,7 +13,7 @@ const (
 	// The collector counts the ballast as live, so a run on a small cluster ends before the first collection.
 	// Nothing touches the ballast, so it takes no real memory.
 	ballastBytes = 48 << 20
-	// budget leaves room for the binary in the 1.6 GB that 5,000 nodes may take.
+	// budget leaves room for the binary in 1.6 GB.
 	budget = 1500 << 20
 )
 

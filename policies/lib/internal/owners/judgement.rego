@@ -61,7 +61,8 @@ unless_claimed(doubt, id) := $"{doubt}; if it is this cluster's and nobody else 
 
 # What was seen, with "id", "claimed" and the "verdict": "ours", "contested", "foreign", "unknown", or "unowned" for no cluster's.
 _judge(id, observations) := object.union(seen, {"id": id, "claimed": claims.has(id), "verdict": _verdict_on(seen)}) if {
-	seen := _settled(id, _together(observations))
+	# This repeats `_together`, because the observations of all servers share one hash in OPA's cache of calls.
+	seen := _settled(id, {side: union({object.get(each, side, set()) | some each in observations}) | some side in _sides})
 }
 
 _together(observations) := {side: union({object.get(each, side, set()) | some each in observations}) | some side in _sides}

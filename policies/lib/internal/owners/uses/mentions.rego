@@ -13,7 +13,7 @@ mentions(word) := object.get(_mentions, lower(word), set())
 # scope: document
 # custom:
 #   optional: [kubernetes.*]
-_mentions_entries contains [word, {"text": _label(kind, resource), "context": "", "ours": _is_ours(kind, resource)}] if {
+_mentions_entries contains [word, user] if {
 	some kind, resources in {
 		"Service": [each | some each in input.kubernetes.services],
 		"Ingress": [each | some each in input.kubernetes.ingresses],
@@ -28,6 +28,7 @@ _mentions_entries contains [word, {"text": _label(kind, resource), "context": ""
 		"Machine": [each | some each in input.kubernetes.openshift_machines],
 	}
 	some resource in resources
+	user := {"text": _label(kind, resource), "context": "", "ours": _is_ours(kind, resource)}
 	some word in _words(resource)
 }
 
