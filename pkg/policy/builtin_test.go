@@ -20,7 +20,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
-var fromUsers = regexp.MustCompile(`^data\.(user|cni|installers)\b`)
+var fromUsers = regexp.MustCompile(`^data\.(user|cni|installers|failures)\b`)
 
 // An import of a package that has moved compiles, and is then undefined without a sign.
 func TestBuiltInPoliciesReferToNothingThatIsMissing(t *testing.T) {
