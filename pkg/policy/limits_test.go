@@ -41,7 +41,7 @@ func TestPoliciesPastALimitAreRefused(t *testing.T) {
 	for i := range 5 {
 		large[fmt.Sprint(i, "/data.json")] = padding
 	}
-	longList := "[" + strings.Repeat("1,", 1_000_000) + "1]"
+	longList := "[" + strings.Repeat("1234567,", 1_000_000) + "1]"
 	for name, c := range map[string]struct {
 		files tree
 		want  string

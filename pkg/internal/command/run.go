@@ -58,7 +58,8 @@ func (r Run) flagsFor(c Command) []Argument {
 		return nil
 	case len(c) > 1 && c[1].Word == "openstack":
 		if len(c) > 2 && c[2].Word == "cleanup" {
-			return slices.Concat(r.Plugin, r.Cleanup)
+			// What the user said of this cluster must not pass for their word on a deleted one.
+			return slices.Concat(Except(r.Plugin, "--claim", "--csi-cluster-id", "--cluster-name", "--cluster-cidr"), r.Cleanup)
 		}
 		if len(c) > 2 && c[2].Word == "reconcile" {
 			return r.Plugin

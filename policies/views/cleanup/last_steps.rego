@@ -27,7 +27,7 @@ _infrastructure := [text] if {
 	_blocked
 } else := [suggest.commands("The plugin does not delete the rest. If nobody needs it, run these commands in order:", commands)] if {
 	commands := array.flatten([
-		[_delete(["floating", "ip"], id) | some id in _left("FloatingIP"); uses.unused_address(uses.floating_ips[id])],
+		[_delete(["floating", "ip"], id) | some id in _left("FloatingIP"); _unwanted(uses.floating_ips[id])],
 		[["openstack", "loadbalancer", "delete", "--cascade", "--wait", "--", id] | some id in _by_installer("LoadBalancer")],
 		[_delete(["port"], id) | some id in _by_installer("Port")],
 		[["openstack", "router", "remove", "subnet", "--", link[0], link[1]] | some link in _interfaces],
@@ -58,6 +58,11 @@ _blocked if {
 	some id, lb in loadbalancers.by_id
 	lb.vip_network_id == teardown.network
 	not id in _by_installer("LoadBalancer")
+}
+
+_unwanted(address) if {
+	uses.unused_address(address)
+	count(owners.notes_on(address, ["tags", "dns_name"])) == 0
 }
 
 _delete(noun, id) := array.flatten(["openstack", noun, "delete", "--", id])

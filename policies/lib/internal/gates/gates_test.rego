@@ -109,6 +109,7 @@ test_signs_on_the_node[sign] if {
 		"is cordoned": spec(unrouted, 3, {"unschedulable": true}),
 		"has the taint acme.example/hold": spec(unrouted, 3, {"taints": [{"key": "acme.example/hold", "effect": "NoSchedule"}]}),
 		"is locked": fixture.change(unrouted, "openstack.servers", "server-3", {"locked": true}),
+		"is paused": fixture.change(unrouted, "openstack.servers", "server-3", {"status": "PAUSED"}),
 	}
 	found := reasons(snapshot, {
 		"pair": pair(3, "10.244.3.0/24"), "route": route("add", "10.244.3.0/24", "10.0.1.13"),

@@ -33,7 +33,7 @@ _reserved(found, lb) := {"no controller made it for that load balancer"} if {
 	not made_for(found, lb)
 } else := {"it is older than its load balancer, so someone reserved or kept it"} if {
 	not _made_after(found, lb)
-} else := set()
+} else := notes_on(found, ["tags", "dns_name"])
 
 made_for(found, lb) if formats.description(found.description).cluster == loadbalancers.origin[lb.id].cluster
 

@@ -86,6 +86,14 @@ _verdict_on(seen) := "contested" if {
 	count(seen.marks) > 0
 } else := "unowned"
 
+# What a person wrote into these fields of a resource, as reasons to keep it. Controllers and the plugin have tags of their own.
+notes_on(resource, fields) := {$"someone wrote \"{text}\" on it, so it may be wanted" |
+	some field in fields
+	some text in array.flatten([resource[field]])
+	is_string(text)
+	not regex.match(`^($|kube_(service|ingress|cluster_id)_|kubectl-openstack-quarantine-|octavia\.ingress\.)`, text)
+}
+
 _marks_on(kind, resource) := {"marks": {$"{mark.made_by}, for cluster {mark.cluster}" | mark := marks.of(kind, resource)}}
 
 # What a part takes from the judgement on its whole, such as a port from its server.

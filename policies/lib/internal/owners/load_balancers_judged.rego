@@ -15,6 +15,7 @@ import data.lib.loadbalancers
 import data.lib.machines
 import data.lib.members
 import data.lib.nodes
+import data.lib.services
 import data.lib.sources
 
 # What follows from a load balancer's verdict: its judgement, and whether it is a leftover.
@@ -150,7 +151,21 @@ _reasons_to_keep(id) := {"no Service or Ingress controller made it"} if {
 	loadbalancers.by_id[id].vip_network_id in shared_networks
 	names := _former_holders(id)
 	count(names) > 0
-} else := {$"no controller made its listener on port {number}" | some number in _added_ports(id)}
+} else := union({
+	{$"no controller made its listener on port {number}" | some number in _added_ports(id)},
+	{$"it leads to the node port of Service {key}, so it may still have clients" | some key in _services_behind(id)},
+	notes_on(loadbalancers.by_id[id], ["tags"]),
+})
+
+# A Service that was made again with the type NodePort can keep its node port.
+_services_behind(id) := {key |
+	count(pool_members.live[id] & servers) > 0
+	node_ports := {member.protocol_port | some pool in loadbalancers.pools[id]; some member in loadbalancers.members[pool.id]}
+	some key, service in services.by_key
+	service.spec.type == "NodePort"
+	some entry in service.spec.ports
+	entry.nodePort in node_ports
+}
 
 # The controller names each member after its Node.
 _former_holders(id) := {member.name |

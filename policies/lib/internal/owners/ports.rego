@@ -57,9 +57,11 @@ cluster_api_names := clusters.to_clean.names if {
 
 _part_of_load_balancer(id) := _part_of($"load balancer {cloud.label(loadbalancers.by_id[id])}", load_balancer(id))
 
+_kept_for(found) := _reservations(found) | notes_on(found, ["description", "tags", "dns_name"])
+
 _on_loose_port(found) := {"for": {"Cluster API made it for this cluster, on this cluster's network"}, "keep": _reservations(found)} if {
 	_made_for_us(found)
-} else := {"for": {"it is on a network that only this cluster uses"}, "keep": (_reservations(found) | _notes_on(found))} if {
+} else := {"for": {"it is on a network that only this cluster uses"}, "keep": _kept_for(found)} if {
 	not marks.of("Port", found)
 	found.device_owner == ""
 	found.network_id in (networks - shared_networks)
@@ -72,14 +74,6 @@ _on_loose_port(found) := {"for": {"Cluster API made it for this cluster, on this
 
 _reservations(found) := {$"a server's allowed address pair {range} covers its address, so the address may be in use" |
 	some range in uses.covering_pairs(found)
-}
-
-_notes_on(found) := {"someone gave it a description, a tag or a DNS name, so it may be reserved" |
-	some field in ["description", "tags", "dns_name"]
-	some text in array.flatten([found[field]])
-	is_string(text)
-	text != ""
-	not startswith(text, "kubectl-openstack-quarantine-")
 }
 
 _made_for_us(found) if {

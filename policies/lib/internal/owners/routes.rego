@@ -44,6 +44,7 @@ useless_route(router_id, found) if {
 useless_route(router_id, found) if {
 	_for_our_pods(found.destination)
 	name := routing.behind(router_id, found.nexthop).name
+	not _may_forward(name, found.destination)
 	every range in pods.ranges[name] {
 		not ip.overlaps(range, found.destination)
 	}
@@ -65,6 +66,14 @@ portless_routes := [{"router_id": id, "route": found, "hop": hop, "pattern": _pa
 	hop := routing.behind(id, found.nexthop)
 	hop.kind in {"dead", "unproven"}
 ]
+
+# A node can also be a gateway, such as a VPN's, for a range that a wide --cluster-cidr covers.
+_may_forward(name, destination) if {
+	not for_a_node(destination)
+	some found in nodes.ports[name]
+	some pair in found.allowed_address_pairs
+	ip.cidr(pair.ip_address) == ip.cidr(destination)
+}
 
 _for_our_pods(destination) if for_a_node(destination)
 

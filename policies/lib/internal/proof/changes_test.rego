@@ -104,6 +104,14 @@ test_removing_a_route_that_works_needs_a_gate if {
 	]
 }
 
+test_removing_a_route_that_a_node_may_forward_needs_a_gate if {
+	route := {"destination": "10.245.0.0/24", "nexthop": "10.0.1.11"}
+	gateway := fixture.change(fixture.healthy, "openstack.ports", "port-1", {"allowed_address_pairs": [{"ip_address": route.destination}]})
+	wide := {"cidrs": {"value": ["10.244.0.0/15"], "origin": "--cluster-cidr"}}
+	answer(fixture.healthy, "router.remove-route", "Router", "router", route).needs == [] with data.user.cluster as wide
+	answer(gateway, "router.remove-route", "Router", "router", route).needs == ["disruptive"] with data.user.cluster as wide
+}
+
 test_a_group_without_a_mark_can_be_attached_and_another_clusters_cannot if {
 	plain := fixture.add(fixture.healthy, "openstack.security_groups", [fixture.group("g", [])])
 	answer(plain, "port.add-security-group", "Port", "port-1", {"id": "g"}).needs == []

@@ -36,6 +36,7 @@ _load_balancer_deletion(id) := _leftover(owners.load_balancer(id), loadbalancers
 		some user in uses.of_address(found)
 		user.context != ""
 	}),
+	{["use", $"load balancer {other} forwards to it"] | some other in uses.forwarding_to(loadbalancers.by_id[id])},
 	{["recent", "Octavia is still working on it"] | loadbalancers.by_id[id].provisioning_status in {"PENDING_CREATE", "PENDING_UPDATE"}},
 	_changed(loadbalancers.by_id[id]),
 }))

@@ -170,7 +170,18 @@ test_a_port_that_holds_an_address_for_something_else_is_in_use if {
 
 test_what_a_person_has_renamed_or_described_needs_a_claim if {
 	held(fixture.change(leftovers, "openstack.loadbalancers", "old", {"name": "keep"}), []) == {"lb", "address"}
+	held(fixture.change(leftovers, "openstack.loadbalancers", "old", {"tags": ["do-not-delete"]}), []) == {"lb", "address"}
+	held(fixture.change(leftovers, "openstack.floatingips", "ip-old", {"dns_name": "www"}), []) == {"address"}
 	held(fixture.change(leftovers, "openstack.ports", "port-8", {"description": "reserved"}), []) == {"port"}
+}
+
+test_a_load_balancer_that_still_has_clients_stays if {
+	every address in ["10.0.1.200", "203.0.113.7"] {
+		edge := {"name": "edge", "description": "", "tags": [], "vip_address": "10.0.1.201", "members": [["subnet-4", address]]}
+		held(fixture.with_load_balancer(leftovers, "edge", edge), ["old"]) == {"lb", "address"}
+	}
+	successor := object.union(json.remove(fixture.service("new"), ["metadata/annotations"]), {"spec": {"type": "NodePort"}})
+	held(fixture.add(leftovers, "kubernetes.services", [successor]), []) == {"lb", "address"}
 }
 
 test_a_member_whose_address_our_node_has_since_been_given_proves_nothing if {

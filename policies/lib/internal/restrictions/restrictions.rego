@@ -52,11 +52,15 @@ _is_isolated(port) if {
 _of_server(port) := min(reasons) if {
 	reasons := {_of_node(name, port) | some name in _names(port)}
 	reasons != set()
-} else := $"server {cloud.label(server)} is locked" if {
+} else := $"server {cloud.label(server)} is {_held_as(server)}" if {
 	some id in ({port.device_id} | {nodes.server_id[name] | some name in _names(port)})
 	server := cloud.servers[id]
-	server.locked == true
+	_held_as(server)
 }
+
+_held_as(server) := "locked" if {
+	server.locked == true
+} else := lower(server.status) if server.status in {"PAUSED", "SUSPENDED"}
 
 _names(port) := nodes.of_server[nodes.server_id[node_of[port.id]]]
 

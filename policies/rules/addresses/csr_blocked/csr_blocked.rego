@@ -37,7 +37,7 @@ findings contains lifecycle.for_node(name, symptom.after_grace(since, "the reque
 	finding := {
 		"subject": nodes.ref(name),
 		"cause": "Nothing has approved the kubelet's serving certificate",
-		"message": $"its kubelet's certificate request {latest.metadata.name} waits for approval, so kubectl logs and exec may fail",
+		"message": $"its kubelet's certificate request {latest.metadata.name} waits for approval, so reading its pods' logs may fail",
 		"evidence": {"since": since},
 		"advice": _unapproved_advice(name, latest),
 	}

@@ -5,10 +5,12 @@
 #   optional: [kubernetes.ingresses]
 package lib.internal.owners.uses
 
+import data.lib.cloud
 import data.lib.formats
 import data.lib.internal.cluster_names
 import data.lib.internal.peers
 import data.lib.loadbalancers
+import data.lib.members
 import data.lib.services
 
 # The IDs of the load balancers, of any cluster, that a controller made and that no Service or Ingress here uses or would find.
@@ -31,6 +33,22 @@ balanced_services := {key: service | some key, service in services.by_key; _may_
 
 # The UIDs of those Services, and of the peers'.
 service_uids := {service.metadata.uid | some service in balanced_services} | {entry.uid | some entry in peers.load_balancer_services}
+
+# The other load balancers that have one of a load balancer's addresses as a member.
+forwarding_to(lb) := {cloud.label(loadbalancers.by_id[other]) |
+	some other, pools in loadbalancers.pools
+	other != lb.id
+	some pool in pools
+	some member in loadbalancers.members[pool.id]
+	_is_address_of(lb, member)
+}
+
+_is_address_of(lb, member) if member.address in {found.floating_ip_address | some found in loadbalancers.floating_ips[lb.id]}
+
+_is_address_of(lb, member) if {
+	member.address == lb.vip_address
+	count(members.servers(member)) == 0
+}
 
 _may_have_load_balancer(service) if service.spec.type == "LoadBalancer"
 
