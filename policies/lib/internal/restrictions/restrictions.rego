@@ -21,7 +21,7 @@ isolated := {id | some id, _ in of_port; _is_isolated(_ports[id])}
 
 # What to say before the advice to open a port. It is empty for a port that shows no sign.
 caution(port_id) := $"First find out whether this is deliberate, because {reason}. " if {
-	reason := of_port[port_id]
+	reason := _reason(_ports[port_id])
 } else := ""
 
 # The name of the Node of each port, by the port's ID.

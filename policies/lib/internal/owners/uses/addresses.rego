@@ -60,12 +60,12 @@ _address_users_entries contains [word, label] if {
 	some noun, resources in {"router": cloud.routers, "subnet": cloud.subnets, "member": [each | some each in input.openstack.members]}
 	some resource in resources
 	label := $"{noun} {cloud.label(resource)}"
-	some word in _words(object.remove(resource, {"allocation_pools"}))
+	some word in _identifiers_in(object.remove(resource, {"allocation_pools"}))
 }
 
 _address_users_entries contains [word, label] if {
 	some node in input.kubernetes.nodes
-	some word in _words(node)
+	some word in _identifiers_in(node)
 	label := _label("Node", node)
 }
 
