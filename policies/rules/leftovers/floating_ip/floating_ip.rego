@@ -1,8 +1,8 @@
 # METADATA
 # title: No floating IP that our controllers made is unused
 # description: >-
-#   Finds a floating IP that is attached to nothing, was made for a Service or Ingress under our cluster name, and
-#   that none asks for.
+#   Finds a floating IP that is attached to nothing, that a controller or Cluster API made under our cluster name,
+#   and that nothing asks for.
 # custom:
 #   severity: warning
 #   requires: [openstack.floatingips]
@@ -23,6 +23,7 @@ import data.lib.internal.owners
 import data.lib.internal.owners.claims
 import data.lib.internal.owners.uses
 import data.lib.internal.peers
+import data.lib.internal.teardown
 import data.lib.lifecycle
 import data.lib.ownership
 import data.lib.sources
@@ -39,6 +40,21 @@ findings contains finding if {
 		"message": $"a controller made it for {origin.key}, and it is attached to nothing; it may have been kept on purpose",
 		"evidence": {"description": address.description, "port_id": null, "claimed": claims.has(address.id)},
 	})
+}
+
+# A name alone ties such an address to this cluster, so there is no action.
+findings contains {
+	"subject": cloud.ref("FloatingIP", address),
+	"cause": "A floating IP that a controller made is unused",
+	"message": "Cluster API made it for a cluster of our name, and it is attached to nothing; it may have been kept on purpose",
+	"evidence": {"description": address.description, "port_id": null},
+	"advice": "Release it if nobody needs it. If more appear, Cluster API's log says why it allocates them.",
+} if {
+	not teardown.active
+	some address in input.openstack.floatingips
+	formats.cluster_api(address.description) in owners.cluster_api_names
+	uses.unused_address(address)
+	not lifecycle.recent(address.created_at)
 }
 
 skipped contains "an unused floating IP may be ours, but our cluster name is not known; pass --cluster-name" if {

@@ -42,3 +42,13 @@ test_quiet_but_skipped_without_our_name if {
 	rule.findings == set() with input as snapshot
 	count(rule.skipped) == 1 with input as snapshot
 }
+
+test_reports_what_cluster_api_left_and_releases_nothing if {
+	cluster := fixture.cluster_api("v1beta2")
+	every name, wanted in {cluster.kubernetes.clusters[0].metadata.name: 1, "another": 0} {
+		address := object.union(fixture.floating_ip("old", null), {"description": $"Created by cluster-api-provider-openstack cluster {name}"})
+		found := rule.findings with input as fixture.add(cluster, "openstack.floatingips", [address])
+		count(found) == wanted
+		fixture.planned(found) == set()
+	}
+}
