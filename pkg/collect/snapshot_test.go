@@ -102,8 +102,8 @@ func TestUnknownIsNotEmpty(t *testing.T) {
 		"Octavia is hidden": {options: testcloud.Options{NoOctavia: true}, state: snapshot.Failed, sources: octavia, detail: "a Service holds the ID"},
 		"discovery fails": {
 			pattern: "alpha /apis$", fault: testcloud.Unavailable, state: snapshot.Failed, detail: "503",
-			sources: "calico_blockaffinities calico_felixconfigurations calico_ippools ciliumnodes clusters machines openshift_machines " +
-				"openstackclusters openstackmachines openstackservers volumesnapshotcontents",
+			sources: "calico_bgpconfigurations calico_blockaffinities calico_felixconfigurations calico_ippools ciliumnodes clusters machines " +
+				"openshift_machines openstackclusters openstackmachines openstackservers volumesnapshotcontents",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -108,6 +108,7 @@ var Collections = []Collection{
 	{"kubernetes.calico_ippools", "IPPool", (*CustomResource)(nil), kube(calicoGroup, "", "ippools"), 0},
 	{"kubernetes.calico_blockaffinities", "BlockAffinity", (*CustomResource)(nil), kube(calicoGroup, "", "blockaffinities"), Owner},
 	{"kubernetes.calico_felixconfigurations", "FelixConfiguration", (*CustomResource)(nil), kube(calicoGroup, "", "felixconfigurations"), 0},
+	{"kubernetes.calico_bgpconfigurations", "BGPConfiguration", (*CustomResource)(nil), kube(calicoGroup, "", "bgpconfigurations"), 0},
 	{"kubernetes.ciliumnodes", "CiliumNode", (*CustomResource)(nil), kube("cilium.io", "", "ciliumnodes"), Owner},
 
 	{"kubernetes.clusters", "Cluster", (*CustomResource)(nil), kube(ClusterAPIGroup, "", "clusters"), Owner},

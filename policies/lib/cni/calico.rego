@@ -13,13 +13,12 @@ _built_in("calico") := _calico
 
 _calico := object.union(
 	{
-		"sources": array.concat(
-			[
-				"kubernetes.calico_ippools", "kubernetes.calico_felixconfigurations",
-				"kubernetes.daemonsets", "kubernetes.cni_configmaps",
-			],
+		"sources": array.flatten([
+			"kubernetes.calico_ippools", "kubernetes.calico_felixconfigurations",
+			"kubernetes.daemonsets", "kubernetes.cni_configmaps",
 			["kubernetes.calico_blockaffinities" | some family in _calico_pool_families; _calico_path(family) != "overlay"],
-		),
+			["kubernetes.calico_bgpconfigurations" | _calico_bgp != []; "kubernetes.calico_bgpconfigurations" in object.keys(input.sources)],
+		]),
 		"mode": concat(", ", {_calico_pool_mode(pool) | some pool in _calico_pools} | {"wireguard" | _calico_wireguard(4)}),
 		"path": {$"ipv{family}": _calico_path(family) | some family in _calico_pool_families},
 		"families": _calico_pool_families,
@@ -167,14 +166,23 @@ _calico_wireguard_ports := {
 	6: _number(_calico_env, "FELIX_WIREGUARDLISTENINGPORTV6", _number(_felix, "wireguardListeningPortV6", 51821)),
 }
 
-_calico_bgp := [object.union(_for(family, _tcp("BGP", 179)), {"severity": _calico_bgp_severity(family)}) |
+_calico_bgp := [object.union(_for(family, _tcp("BGP", _calico_bgp_port)), {"severity": _calico_bgp_severity(family)}) |
 	_calico_backend == "bird"
 	some family in _calico_pool_families
 	_calico_pool_modes(family) - {"vxlan", "vxlan across subnets"} != set()
 ]
 
-# From v3.33 Felix can program IP-in-IP routes itself.
+_calico_bgp_port := _number(_calico_bgp_settings, "listenPort", 179)
+
+_calico_bgp_settings := object.union_n([settings.spec |
+	some settings in input.kubernetes.calico_bgpconfigurations
+	settings.metadata.name == "default"
+])
+
+# Without the mesh, only route reflectors need BGP from every node. From v3.33 Felix can program IP-in-IP routes itself.
 _calico_bgp_severity(family) := "warning" if {
+	_calico_bgp_settings.nodeToNodeMeshEnabled == false
+} else := "warning" if {
 	not "unencapsulated" in _calico_pool_modes(family)
 	some workload in _daemonsets("calico-node")
 	some container in workload.spec.template.spec.containers

@@ -28,7 +28,7 @@
   resourceNames: [antrea-config, calico-config, canal-config, cilium-config, kube-flannel-cfg, ovn-config, ovnkube-config, rke2-canal-config]
   verbs: [list]
 - apiGroups: [crd.projectcalico.org]
-  resources: [blockaffinities, felixconfigurations, ippools]
+  resources: [bgpconfigurations, blockaffinities, felixconfigurations, ippools]
   verbs: [list]
 - apiGroups: [cilium.io]
   resources: [ciliumnodes]

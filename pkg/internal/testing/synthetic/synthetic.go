@@ -127,7 +127,7 @@ func (w *writer) add(source, key string, data any) {
 
 var unserved = []string{
 	"kubernetes.calico_ippools", "kubernetes.calico_blockaffinities", "kubernetes.calico_felixconfigurations",
-	"kubernetes.ciliumnodes", "kubernetes.openshift_machines",
+	"kubernetes.calico_bgpconfigurations", "kubernetes.ciliumnodes", "kubernetes.openshift_machines",
 }
 
 func (c *cluster) snapshot() (*snapshot.Snapshot, error) {

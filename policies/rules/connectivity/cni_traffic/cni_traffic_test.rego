@@ -54,6 +54,8 @@ wireguard := fixture.add(calico({"vxlanMode": "CrossSubnet"}), "kubernetes.calic
 
 wireguard_port := fixture.add_daemonset(wireguard, "calico-node", {"settings": {"FELIX_WIREGUARDLISTENINGPORT": "5000"}})
 
+bgp_port := fixture.add(calico({}), "kubernetes.calico_bgpconfigurations", [{"metadata": {"name": "default"}, "spec": {"listenPort": 178}}])
+
 with_typha(snapshot) := fixture.add(snapshot, "kubernetes.deployments", [{"metadata": {"name": "calico-typha"}}])
 
 typha := with_typha(calico({"vxlanMode": "Always"}))
@@ -73,6 +75,7 @@ modes := {
 	"calico vxlan": [calico({"ipipMode": "Never", "vxlanMode": "Always"}), "overlay", [udp(4789)]],
 	"calico cross-subnet": [calico({"vxlanMode": "CrossSubnet"}), "hybrid", []],
 	"calico unencapsulated": [calico({}), "direct", [tcp(179)]],
+	"calico bgp port": [bgp_port, "direct", [tcp(178)]],
 	"calico wireguard": [wireguard, "overlay", [udp(51820)]],
 	"calico wireguard port": [wireguard_port, "overlay", [udp(5000)]],
 	"calico typha": [typha, "overlay", [udp(4789), tcp(5473)]],
