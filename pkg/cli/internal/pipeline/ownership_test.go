@@ -128,7 +128,9 @@ func (r trial) cleanup() {
 		return
 	}
 	hasRivalName := slices.ContainsFunc(r.tenants, func(other *tenant) bool { return other.alive && other.name == r.cluster.name })
-	if r.alone() && !hasRivalName {
+	// A hibernated peer whose Service has no annotation yet may be the cluster itself.
+	mayBePeer := slices.ContainsFunc(r.peers(r.cluster.name, nil), func(peer *tenant) bool { return peer.hibernated && peer.searching })
+	if r.alone() && !hasRivalName && !mayBePeer {
 		r.Errorf("%s: a deleted cluster with a name and a network of its own is refused: %s", r.label, repair.Refusal)
 	}
 }

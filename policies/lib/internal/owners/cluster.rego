@@ -39,9 +39,21 @@ networks := {teardown.network} if {
 } else := {id | some id, found in occupants.servers_on; count(found & servers) > 0}
 
 # The IDs of the networks on which another cluster may have nodes or load balancers.
-shared_networks := object.keys(_other_servers) | {loadbalancers.by_id[id].vip_network_id |
+shared_networks := object.keys(_other_servers) | {loadbalancers.by_id[id].vip_network_id | some id in _load_balancers_of_others}
+
+_load_balancers_of_others contains id if {
 	some id, _ in loadbalancers.origin
 	count(pool_members.live[id] - servers) > 0
+}
+
+# A hibernated peer has no servers, so only its Services show where it lives.
+_load_balancers_of_others contains entry.id if some entry in peers.load_balancer_services
+
+_load_balancers_of_others contains id if {
+	some entry in peers.load_balancer_services
+	entry.id == ""
+	some id in loadbalancers.made_for[entry.key]
+	count(loadbalancers.users[id]) == 0
 }
 
 # The servers that are known to be nodes of some cluster, which may be this one.

@@ -78,6 +78,16 @@ test_the_same_name_and_address_on_another_network_prove_no_server if {
 	contains(pair_on(snapshot, "port-9").refusal, "fits Node node-3 too")
 }
 
+test_a_peer_without_servers_shows_that_a_network_is_shared if {
+	emptied := fixture.with_load_balancer(fixture.healthy, "old", {"members": [["subnet-4", "10.0.1.99"]]})
+	ours := fixture.with_load_balancer(emptied, "web", {"members": []})
+	count(answer(ours, "loadbalancer.enable", "LoadBalancer", "old", {}).proof) > 0 with data.user as fixture.named_prod
+	every service in [fixture.service("web"), json.remove(fixture.service("web"), ["metadata/annotations"])] {
+		shared := object.union(ours, {"peers": [fixture.peer([], [service])]})
+		answer(shared, "loadbalancer.enable", "LoadBalancer", "old", {}).refusal with data.user as fixture.named_prod
+	}
+}
+
 test_no_claim_outweighs_a_peer if {
 	pair_on(beside, "port-8").ground == "owner" with data.user.claims as ["port-8", "server-8"]
 	rule_in(beside, "nodes").ground == "owner" with data.user.claims as ["nodes"]
