@@ -153,6 +153,9 @@ func (f *FleetRepair) applyTo(ctx context.Context, m *MemberRepair, run func(con
 		m.Report, m.Verdict, m.Fixes = report.New(repair.State, after.Before), repair.Verdict(after), FixesOf(repair.Engine, after.Before)
 	}
 	m.Report.Applied = m.Applied
+	if len(repair.Plan.Subjects) > 0 {
+		m.Report.Notices = append(m.Report.Notices, "this report covers only the objects that you named; check covers the whole cluster")
+	}
 	return err
 }
 

@@ -86,7 +86,10 @@ _unless_recent(name, since, finding) := finding if {
 	lifecycle.node_transition[name]
 } else := symptom.after_grace(since, "the server changed its state a moment ago", finding)
 
-_advice(server) := suggest.command("To bring the Node back:", ["openstack", "server", _commands[server.status], "--", server.id]) if {
+_advice(server) := suggest.command(
+	"Unless this is maintenance or an investigation, bring the Node back:",
+	["openstack", "server", _commands[server.status], "--", server.id],
+) if {
 	_commands[server.status]
 } else := suggest.command(
 	"Replace the Node, or ask the cloud's operator. To see what happened:",
