@@ -72,7 +72,7 @@ func TestLabGivesEverySourceAndTheListsThatTheUserAdds(t *testing.T) {
 	lab := scenario.Lab(t)
 	lab.Setenv()
 	lab.Apply("alpha", event("collected", "Service", "SyncLoadBalancerFailed", nil))
-	lab.Apply("alpha", event("left-out", "Service", "EnsuredLoadBalancer", object{"type": "Normal"}))
+	lab.Apply("alpha", event("left-out", "Service", "UpdatedLoadBalancer", object{"type": "Normal"}))
 	s := take(t, Options{Cloud: "lab-reader", Lists: []List{
 		{Service: "image", Path: "images?limit=1", Key: "images"},
 		{Service: "compute", Path: "os-availability-zone", Key: "availabilityZoneInfo", Name: "zones"},

@@ -42,7 +42,9 @@ func TestLabTerraformPlans(t *testing.T) {
 func TestLabAReplacedGroupStopsTheApply(t *testing.T) {
 	w := newWorkspace(t)
 	group := block("networking_secgroup_v2", "extra", `name = "extra"`, "timeouts {\ndelete = \"2s\"\n}")
-	w.try(plan{name: "add a group to a port", configuration: group + groups(false, extraID) + rule("ssh", extraID, "10.0.1.0/24")})
+	// The provider hides a whole set of IDs while one of them is unknown, so the group comes in a plan of its own.
+	w.try(plan{name: "make a group", configuration: group})
+	w.try(plan{name: "add the group to a port", configuration: group + groups(false, extraID) + rule("ssh", extraID, "10.0.1.0/24")})
 	w.tofu("plan", "-replace", "openstack_networking_secgroup_v2.extra", "-out", "plan.tfplan")
 	w.write("plan.json", w.tofu("show", "-json", "plan.tfplan"))
 	prediction := w.Run("check", "--terraform-plan", filepath.Join(w.dir, "plan.json"), "-o", "json")
