@@ -13,17 +13,29 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	printed "github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
 type comparedFinding struct {
-	Rule, Message, Advice string
-	Subject               struct{ Kind, Namespace, Name, ID string }
-	Evidence              any
-	Actions               []struct {
+	Rule, Message string
+	Advice        printed.Advice
+	Commands      [][]string
+	Subject       struct{ Kind, Namespace, Name, ID string }
+	Evidence      any
+	Actions       []struct {
 		Verb           string
 		Target, Params any
 	}
+}
+
+// plainAdvice gives the sentences, and the first words of each command, since only check adds the flags of the run.
+func plainAdvice(finding comparedFinding) (sentences printed.Advice, starts [][]string) {
+	text, commands := printed.Run{}.Advise(finding.Advice)
+	for _, arguments := range append(commands, finding.Commands...) {
+		text, starts = strings.Replace(text, printed.Line(arguments), "", 1), append(starts, arguments[:3])
+	}
+	return printed.Advice{{Text: text}}, starts
 }
 
 func findingLines(t *testing.T, findings []comparedFinding) []string {
@@ -31,6 +43,7 @@ func findingLines(t *testing.T, findings []comparedFinding) []string {
 	var lines []string
 	for _, finding := range findings {
 		finding.Rule = strings.ReplaceAll(finding.Rule, "_", "-")
+		finding.Advice, finding.Commands = plainAdvice(finding)
 		if finding.Evidence == nil {
 			finding.Evidence = map[string]any{}
 		}
