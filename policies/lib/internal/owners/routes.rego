@@ -44,7 +44,7 @@ useless_route(router_id, found) if {
 useless_route(router_id, found) if {
 	_for_our_pods(found.destination)
 	name := routing.behind(router_id, found.nexthop).name
-	not _may_forward(name, found.destination)
+	not _may_forward(name, found)
 	every range in pods.ranges[name] {
 		not ip.overlaps(range, found.destination)
 	}
@@ -68,11 +68,17 @@ portless_routes := [{"router_id": id, "route": found, "hop": hop, "pattern": _pa
 ]
 
 # A node can also be a gateway, such as a VPN's, for a range that a wide --cluster-cidr covers.
-_may_forward(name, destination) if {
-	not for_a_node(destination)
-	some found in nodes.ports[name]
-	some pair in found.allowed_address_pairs
-	ip.cidr(pair.ip_address) == ip.cidr(destination)
+_may_forward(name, found) if {
+	not for_a_node(found.destination)
+	some held in nodes.ports[name]
+	some pair in held.allowed_address_pairs
+	ip.cidr(pair.ip_address) == ip.cidr(found.destination)
+}
+
+# A controller routes only to a node's fixed addresses, so a person made a route to any other, such as a virtual IP.
+_may_forward(name, found) if {
+	not for_a_node(found.destination)
+	not ip.cidr(found.nexthop) in {ip.cidr(fixed.ip_address) | some held in nodes.ports[name]; some fixed in held.fixed_ips}
 }
 
 _for_our_pods(destination) if for_a_node(destination)

@@ -120,6 +120,9 @@ test_removing_a_route_that_a_node_may_forward_needs_a_gate if {
 	wide := {"cidrs": {"value": ["10.244.0.0/15"], "origin": "--cluster-cidr"}}
 	answer(fixture.healthy, "router.remove-route", "Router", "router", route).needs == [] with data.user.cluster as wide
 	answer(gateway, "router.remove-route", "Router", "router", route).needs == ["disruptive"] with data.user.cluster as wide
+	virtual := fixture.change(fixture.healthy, "openstack.ports", "port-1", {"allowed_address_pairs": [{"ip_address": "10.0.1.60"}]})
+	through_it := object.union(route, {"nexthop": "10.0.1.60"})
+	answer(virtual, "router.remove-route", "Router", "router", through_it).needs == ["disruptive"] with data.user.cluster as wide
 }
 
 test_a_group_without_a_mark_can_be_attached_and_another_clusters_cannot if {
