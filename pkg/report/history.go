@@ -54,6 +54,7 @@ func History(out io.Writer, style Style, h *timeline.History) error {
 }
 
 // withoutEffects leaves out an effect that starts or ends together with a cause on the same object.
+// An effect whose start is shown keeps its end, or the reader would take the effect to go on.
 func withoutEffects(entries []timeline.Entry) []timeline.Entry {
 	key := func(entry timeline.Entry, fingerprint string) string {
 		return fmt.Sprint(entry.At.UnixMilli(), entry.Cluster, entry.Type, entry.Subject.Key(), fingerprint)
@@ -62,7 +63,14 @@ func withoutEffects(entries []timeline.Entry) []timeline.Entry {
 	for _, entry := range entries {
 		told[key(entry, entry.Fingerprint)] = true
 	}
-	return slices.DeleteFunc(slices.Clone(entries), func(entry timeline.Entry) bool {
-		return slices.ContainsFunc(entry.CausedBy, func(cause string) bool { return told[key(entry, cause)] })
-	})
+	var shown []timeline.Entry
+	open := map[[2]string]bool{}
+	for _, entry := range entries {
+		finding := [2]string{entry.Cluster, entry.Fingerprint}
+		if open[finding] || !slices.ContainsFunc(entry.CausedBy, func(cause string) bool { return told[key(entry, cause)] }) {
+			shown = append(shown, entry)
+			open[finding] = entry.Type == timeline.Started
+		}
+	}
+	return shown
 }
