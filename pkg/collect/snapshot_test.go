@@ -21,6 +21,9 @@ func TestEveryCollectionIsReadAndReportedOnce(t *testing.T) {
 	var reported, want []string
 	s := take(t, Options{OctaviaQuotas: true, OnSource: func(name string, _ snapshot.Source, _ time.Duration) { reported = append(reported, name) }})
 	for _, collection := range shapes.Collections {
+		if collection.Source == shapes.LogsSource {
+			continue
+		}
 		want = append(want, collection.Source)
 		if source := s.Source(collection.Source); !source.State.Known() {
 			t.Errorf("%s is %+v", collection.Source, source)

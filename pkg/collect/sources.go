@@ -117,6 +117,9 @@ func eachObject(read reader, change func(json.RawMessage) (json.RawMessage, erro
 func sourceTable(options Options) ([]source, error) {
 	var table []source
 	for _, collection := range shapes.Collections {
+		if collection.Source == shapes.LogsSource {
+			continue
+		}
 		src := source{collection, readList}
 		if read, special := readers[collection.Source]; special {
 			src.read = read

@@ -32,7 +32,7 @@ func (p *planner) warnings(outcome *simulation) []string {
 func (p *Plan) noteBlindSpots(engine *policy.Engine, state *snapshot.Snapshot, wide *policy.Result) {
 	for _, name := range engine.Sources() {
 		source := state.Source(name)
-		if source.State != snapshot.Forbidden && source.State != snapshot.Failed {
+		if source.State != snapshot.Forbidden && source.State != snapshot.Failed || name == shapes.LogsSource {
 			continue
 		}
 		// The roles of the first release cannot read an optional source, and a healthy cluster keeps exit 0 under them.

@@ -81,6 +81,8 @@ dashboard:
 rbac:
   # Rules for the kinds that your config adds under `collect`.
   extraRules: []
+  # Namespaces in which the controllers' pods and logs may be read, such as [kube-system]. That opens every pod's log there.
+  logNamespaces: []
 
 resources:
   requests: {cpu: 100m, memory: 256Mi}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -120,7 +121,7 @@ func (d *Diff) compareSources(before, after *snapshot.Snapshot) *objectIndex {
 	maps.Copy(sources, after.Sources)
 	for _, source := range slices.Sorted(maps.Keys(sources)) {
 		switch was, is := before.Source(source).State, after.Source(source).State; {
-		case source == "kubernetes.events", was == snapshot.Absent && is == snapshot.Absent:
+		case source == "kubernetes.events", source == shapes.LogsSource, was == snapshot.Absent && is == snapshot.Absent:
 		case was == snapshot.Complete && is == snapshot.Complete:
 			d.Changes = append(d.Changes, objects.compare(source)...)
 		default:

@@ -22,9 +22,17 @@ table := [row |
 
 # METADATA
 # description: The first row whose signature is in a message and that the snapshot confirms. Undefined for an unknown failure.
-match(text) := [row | some row in table; regex.match(row.signature, text); _confirmed(row, text)][0] if {
-	regex.match(_any_signature, text)
-}
+match(text) := [row | some row in matches(text); row.class != "unknown"][0]
+
+# METADATA
+# description: The array of all such rows. A row of the class "unknown" marks a line that is worth quoting, and names no cause.
+matches(text) := [row |
+	some batch in _batches
+	regex.match(batch.signature, text)
+	some row in batch.rows
+	regex.match(row.signature, text)
+	_confirmed(row, text)
+]
 
 _built_in := array.flatten([_compute, _network, _load_balancers, _volumes, _access])
 
@@ -34,8 +42,12 @@ _extensions := {name: row | some name, row in data.failures; is_object(row)}
 
 _added := [{"name": name, "class": "other"} | some name, _ in _extensions; not name in _built_in_names]
 
-# Thousands of Nodes may each give a message that no row knows.
-_any_signature := concat("|", [$"(?:{row.signature})" | some row in table])
+# OPA keeps only 100 compiled patterns, so trying each row would compile each again for every message.
+_batches := [{"rows": rows, "signature": signature} |
+	some start in numbers.range_step(0, count(table), 16)
+	rows := array.slice(table, start, start + 16)
+	signature := concat("|", [$"(?:{row.signature})" | some row in rows])
+]
 
 _confirmed(row, _) if object.keys(row) & {"found", "missing"} == set()
 

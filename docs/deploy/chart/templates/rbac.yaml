@@ -24,6 +24,11 @@ metadata:
 {{ include "watch.role" (dict "root" $ "suffix" "secrets" "namespace" . "rules" (include "watch.rule" (list "" "secrets" "get") | fromYamlArray)) }}
 {{- end }}
 
+{{- range .Values.rbac.logNamespaces }}
+{{- $rules := print (include "watch.rule" (list "" "pods" "list")) (include "watch.rule" (list "" "pods/log" "get")) }}
+{{ include "watch.role" (dict "root" $ "suffix" "logs" "namespace" . "rules" (fromYamlArray $rules)) }}
+{{- end }}
+
 {{- $publish := "" }}
 {{- if has "events" .Values.publish }}
 {{- $publish = include "watch.rule" (list "" "events" "create, patch") }}

@@ -144,6 +144,7 @@ func (r *Runner) Open(ctx context.Context, target Target, request Request) (*Ses
 		return nil, err
 	}
 	s.Engine = s.Engine.Suggesting(r.commandsFor(target, s.State.Cluster))
+	s.addLogs(ctx)
 	return s, nil
 }
 

@@ -59,7 +59,11 @@ func (s *Session) Refresh(ctx context.Context) error {
 	if s.Connection == nil {
 		return errNotLive
 	}
-	return s.Runner.Limit(ctx, s.read)
+	err := s.Runner.Limit(ctx, s.read)
+	if err == nil {
+		s.addLogs(ctx)
+	}
+	return err
 }
 
 // With returns a session on another snapshot, such as an edited copy. Nothing can be applied through it.

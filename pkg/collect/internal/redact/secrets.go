@@ -31,6 +31,9 @@ var (
 	errorWord = regexp.MustCompile(`^(?i:access|an|authentication|bad|cannot|connection|context|could|dial|eof|error|expected|expired|failed|forbidden|` +
 		`get|invalid|missing|no|not|open|permission|post|put|read|request|resource|rpc|secrets?|the|timed|timeout|tls|unable|unauthorized|unexpected|unknown):?$`)
 
+	// Go's HTTP client puts its error after the address, and the address of every login ends in "tokens".
+	failedRequest = regexp.MustCompile(`://[^\s"?]+/tokens\\*"?: $`)
+
 	// clues is a quick test that spares most texts the patterns. Every pattern needs one of these words.
 	clues = strings.Fields(`pass pwd secret token credential auth psk data connection key :// bearer basic sig eyj gaaaa akia asia @ -u -p`)
 
@@ -113,7 +116,7 @@ func maskAssignments(text string) string {
 		key, separator, value := text[bounds[2]:bounds[3]], text[bounds[4]:bounds[5]], text[start:end]
 		switch {
 		case referenceName.MatchString(key), isWord(value) && strings.HasPrefix(text[end:], " "+Hidden) && !phraseName.MatchString(key),
-			separator == ": " && !passwordName.MatchString(key) && errorWord.MatchString(value):
+			failedRequest.MatchString(text[:start]), separator == ": " && !passwordName.MatchString(key) && errorWord.MatchString(value):
 			masked.WriteString(text[:start])
 			text = text[start:]
 			continue

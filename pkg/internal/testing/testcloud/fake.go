@@ -74,7 +74,9 @@ func (f *fake) locked(serve func(http.Header, *http.Request, []byte) reply) http
 		f.mu.Lock()
 		result := answer(func() reply { return serve(w.Header(), r, data) })
 		var body []byte
-		if result.body != nil {
+		if text, isPlain := result.body[plainText].(string); isPlain {
+			body = []byte(text)
+		} else if result.body != nil {
 			body = encode(result.body)
 			w.Header().Set("Content-Type", "application/json")
 		}

@@ -46,6 +46,9 @@ func (f *fake) kubernetes(k *cluster, r *http.Request, data []byte) reply {
 	}
 	var served bool
 	c.resource, served = k.resource(func(r resource) bool { return r.apiVersion == apiVersion && r.plural == rest[0] })
+	if served && c.key() == "pods" && c.subresource == "log" {
+		return c.log()
+	}
 	if !served || c.subresource != "" && (c.subresource != "status" || !c.hasStatus) {
 		return notServed()
 	}
@@ -63,6 +66,23 @@ func (f *fake) kubernetes(k *cluster, r *http.Request, data []byte) reply {
 	}
 	return c.remove()
 }
+
+// log serves the pod's annotation log.test/CONTAINER, or previous.log.test/CONTAINER, as if each line were just written.
+func (c kubeCall) log() reply {
+	key := "log.test/" + c.URL.Query().Get("container")
+	if c.URL.Query().Has("previous") {
+		key = "previous." + key
+	}
+	var log strings.Builder
+	written, _ := c.current().Object("metadata.annotations")[key].(string)
+	for line := range strings.Lines(written) {
+		fmt.Fprint(&log, now(zonedTime), " ", line)
+	}
+	return reply{http.StatusOK, Object{plainText: log.String()}}
+}
+
+// plainText is the only key of a reply that is no JSON.
+const plainText = "text/plain"
 
 func objectKey(o Object) string { return o.Text("metadata.namespace") + "/" + o.Text("metadata.name") }
 

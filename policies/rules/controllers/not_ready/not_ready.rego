@@ -11,6 +11,7 @@
 #   fix: Read the pods' logs. Expired credentials, a missing CA certificate and a node selector that matches no Node are common causes.
 package rules.controllers.not_ready
 
+import data.lib.internal.logs
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.sources
@@ -22,7 +23,7 @@ findings contains _unless_changing(entry, finding) if {
 	not _spare(entry)
 	not entry.object.metadata.deletionTimestamp
 
-	finding := symptom.quoting(_quotes(entry.object), object.union(_fault(entry), {
+	finding := symptom.quoting(array.concat(logs.of_workload(entry.ref), _quotes(entry.object)), object.union(_fault(entry), {
 		"subject": entry.ref,
 		"cause": $"The {entry.role} has no ready pod",
 		"evidence": {"role": entry.role, "desired": _desired(entry)},
@@ -33,6 +34,8 @@ notices contains $"It was not checked whether the cloud controller and the CSI d
 	some source in ["kubernetes.daemonsets", "kubernetes.deployments"]
 	sources.unknown(source)
 }
+
+notices contains $"The controllers' logs, which may name a cause, were not read: {problem}." if problem := logs.problem
 
 _desired(entry) := object.get(entry.object.status, "desiredNumberScheduled", 0) if {
 	entry.ref.kind == "DaemonSet"

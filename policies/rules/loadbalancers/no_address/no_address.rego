@@ -12,6 +12,7 @@
 package rules.loadbalancers.no_address
 
 import data.lib.events
+import data.lib.internal.logs
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.loadbalancers
@@ -21,11 +22,12 @@ import data.lib.sources
 import data.lib.suggest
 import data.lib.symptom
 
-findings contains _unless_new(service, failures, ids, symptom.quoting(symptom.last_event(failures), finding)) if {
+findings contains _unless_new(service, failures, ids, symptom.quoting(quotes, finding)) if {
 	some key in services.pending
 	service := services.handled[key]
 	not _served_by_hand(key)
 	failures := requests.failures(service)
+	quotes := logs.behind(symptom.last_event(failures), "cloud controller", {key})
 	ids := {id | id := requests.load_balancer(key)}
 
 	finding := object.union(_explanation(key), {
@@ -36,11 +38,12 @@ findings contains _unless_new(service, failures, ids, symptom.quoting(symptom.la
 	})
 }
 
-findings contains _unless_new(ingress, failures, ids, symptom.quoting(symptom.last_event(failures), finding)) if {
+findings contains _unless_new(ingress, failures, ids, symptom.quoting(quotes, finding)) if {
 	some key, ingress in services.ingresses
 	not ingress.metadata.deletionTimestamp
 	not services.has_address(ingress)
 	failures := events.of("Ingress", ingress)
+	quotes := logs.behind(symptom.last_event(failures), "Octavia Ingress controller", {key})
 	ids := {id | some id in loadbalancers.made_for[key]; loadbalancers.origin[id].kind == "ingress"}
 
 	finding := {

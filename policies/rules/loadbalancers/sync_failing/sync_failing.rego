@@ -14,6 +14,7 @@
 package rules.loadbalancers.sync_failing
 
 import data.lib.events
+import data.lib.internal.logs
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.loadbalancers
@@ -22,7 +23,7 @@ import data.lib.services
 import data.lib.suggest
 import data.lib.symptom
 
-findings contains symptom.quoting(symptom.last_event(failures), finding) if {
+findings contains symptom.quoting(_quotes(key, service), finding) if {
 	some reference in events.involved.Service
 	key := $"{reference.namespace}/{reference.name}"
 	service := services.handled[key]
@@ -49,7 +50,7 @@ findings contains symptom.after_grace(since, "the Service is being deleted", quo
 	not service.spec.loadBalancerClass
 	since := service.metadata.deletionTimestamp
 
-	quoted := symptom.quoting(symptom.last_event(requests.failures(service)), {
+	quoted := symptom.quoting(_quotes(key, service), {
 		"subject": services.ref(key),
 		"key": "deletion",
 		"cause": "The cloud controller does not finish deleting the Service's load balancer",
@@ -59,6 +60,8 @@ findings contains symptom.after_grace(since, "the Service is being deleted", quo
 		"caused_by": _causes(key),
 	})
 }
+
+_quotes(key, service) := logs.behind(symptom.last_event(requests.failures(service)), "cloud controller", {key})
 
 # A sync that works writes no Warning Event, but changes the load balancer.
 _changed_after(key, last) if {

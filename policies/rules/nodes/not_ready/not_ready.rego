@@ -14,6 +14,7 @@ package rules.nodes.not_ready
 
 import data.lib.cloud
 import data.lib.events
+import data.lib.internal.logs
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.nodes
@@ -36,14 +37,14 @@ findings contains _unless_recent(name, ready, symptom.only_quoting(symptom.condi
 	})
 }
 
-findings contains _unless_recent(name, unavailable, symptom.only_quoting(quotes, finding)) if {
+findings contains _unless_recent(name, unavailable, symptom.quoting(quotes, finding)) if {
 	some name, node in nodes.by_name
 	some unavailable in node.status.conditions
 	unavailable.type == "NetworkUnavailable"
 	unavailable.status == "True"
 	not _outside_openstack(name)
 	failures := [event | some event in events.of("Node", node); event.reason == "FailedToCreateRoute"]
-	quotes := array.concat(symptom.last_event(failures), symptom.condition_quote(unavailable))
+	quotes := array.concat(_route_quotes(name, unavailable, failures), symptom.condition_quote(unavailable))
 
 	finding := {
 		"subject": nodes.ref(name),
@@ -55,6 +56,10 @@ findings contains _unless_recent(name, unavailable, symptom.only_quoting(quotes,
 		"caused_by": [link | unavailable.reason == "NoRouteCreated"; some link in _route_causes(name)],
 	}
 }
+
+_route_quotes(name, condition, failures) := logs.behind(symptom.last_event(failures), "cloud controller", {name}) if {
+	condition.reason == "NoRouteCreated"
+} else := symptom.last_event(failures)
 
 _route_causes(name) := array.concat(
 	[{"rule": "routes/*", "subject": nodes.ref(name)}, {"rule": "routes/headroom"}],

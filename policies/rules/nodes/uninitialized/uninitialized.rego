@@ -14,6 +14,7 @@ package rules.nodes.uninitialized
 
 import data.lib.cloud
 import data.lib.events
+import data.lib.internal.logs
 import data.lib.internal.workloads
 import data.lib.ip
 import data.lib.lifecycle
@@ -22,10 +23,11 @@ import data.lib.sources
 import data.lib.suggest
 import data.lib.symptom
 
-findings contains lifecycle.for_node(name, symptom.quoting(symptom.last_event(_events(node)), finding)) if {
+findings contains lifecycle.for_node(name, _quoting(explanation, quotes, finding)) if {
 	some name in _tainted
 	node := nodes.by_name[name]
 	explanation := _explanation(name)
+	quotes := logs.behind(symptom.last_event(_events(node)), "cloud controller", {name})
 
 	finding := {
 		"subject": nodes.ref(name),
@@ -36,6 +38,10 @@ findings contains lifecycle.for_node(name, symptom.quoting(symptom.last_event(_e
 		"caused_by": workloads.links({"cloud controller"}),
 	}
 }
+
+_quoting(explanation, quotes, finding) := symptom.only_quoting(quotes, finding) if {
+	startswith(explanation.text, ", because")
+} else := symptom.quoting(quotes, finding)
 
 _tainted := {name |
 	some name, node in nodes.by_name

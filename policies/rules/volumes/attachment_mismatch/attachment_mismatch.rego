@@ -15,6 +15,7 @@
 package rules.volumes.attachment_mismatch
 
 import data.lib.cloud
+import data.lib.internal.logs
 import data.lib.internal.storage
 import data.lib.lifecycle
 import data.lib.sources
@@ -45,12 +46,13 @@ findings contains _unless_changing(id, symptom.quoting(quotes, finding)) if {
 }
 
 # The three sides agree on such a volume, and each retry renews its time, so it never looks stuck either.
-findings contains lifecycle.for_node(request.spec.nodeName, symptom.quoting(_errors(request), finding)) if {
+findings contains lifecycle.for_node(request.spec.nodeName, symptom.quoting(quotes, finding)) if {
 	some id, requests in volumes.requests
 	some request in requests
 	since := _pending_since(request)
 	not lifecycle.recent(since)
 	not _disputed[id]
+	quotes := logs.behind(_errors(request), "Cinder CSI controller plugin", {id, request.metadata.name})
 	finding := {
 		"subject": volumes.ref(volumes.users[id][0]),
 		"key": request.metadata.name,

@@ -12,19 +12,22 @@
 package rules.volumes.claim_pending
 
 import data.lib.events
+import data.lib.internal.logs
 import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.suggest
 import data.lib.symptom
 import data.lib.volumes
 
-findings contains _unless_new(claim, failures, symptom.explaining(causes, symptom.last_event(failures), finding)) if {
+findings contains _unless_new(claim, failures, symptom.explaining(causes, quotes, finding)) if {
 	some claim in input.kubernetes.persistentvolumeclaims
 	object.get(claim, ["status", "phase"], "Pending") == "Pending"
 	not claim.metadata.deletionTimestamp
 	failures := events.of("PersistentVolumeClaim", claim)
 	_waits_for_openstack(claim, failures)
-	causes := _causes(claim, failures)
+	names := {$"{claim.metadata.namespace}/{claim.metadata.name}"} | {$"pvc-{uid}" | uid := claim.metadata.uid}
+	quotes := logs.behind(symptom.last_event(failures), $"{_service(claim)} CSI controller plugin", names)
+	causes := _causes(claim, quotes)
 	since := claim.metadata.creationTimestamp
 
 	finding := {

@@ -13,16 +13,18 @@ package rules.volumes.keeps_failing
 
 import data.lib.cloud
 import data.lib.events
+import data.lib.internal.logs
 import data.lib.internal.storage
 import data.lib.lifecycle
 import data.lib.suggest
 import data.lib.symptom
 import data.lib.volumes
 
-findings contains symptom.quoting(symptom.last_event(found), finding) if {
+findings contains symptom.quoting(quotes, finding) if {
 	some entry in _histories
 	found := entry.events
 	since := events.failing_since(found)
+	quotes := logs.behind(symptom.last_event(found), $"Cinder CSI {entry.part} plugin", {entry.volume, volumes.volume_id[entry.volume]})
 
 	finding := {
 		"subject": volumes.ref(entry.volume),
