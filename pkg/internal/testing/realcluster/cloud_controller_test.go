@@ -16,7 +16,7 @@ import (
 
 // restartKubelets gives every kubelet further flags.
 func restartKubelets(t *testing.T, flags string) {
-	for _, node := range []string{"alpha-1", "alpha-2", "alpha-3"} {
+	for _, node := range alphaNodes {
 		feed(t, flags, lab, "host", "exec", node, "sh", "-c", "cat >/etc/kubernetes/flags; kill $(cat /run/kubelet.pid)")
 	}
 	eventually(t, "the kubelets", func() (amiss string) {

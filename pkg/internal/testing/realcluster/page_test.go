@@ -17,7 +17,6 @@ import (
 	"testing"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/scenario"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
 // waivedService names a load balancer that is gone, which a disruptive repair would correct.
@@ -89,7 +88,7 @@ func startPaging(t *testing.T) func() []object {
 		notifications = append(notifications, notification)
 	}))
 	t.Cleanup(webhook.Close)
-	rules, err := os.ReadFile(filepath.Join(testcloud.Root, "docs", "deploy", "chart", "files", "alerts.yaml"))
+	rules, err := os.ReadFile(filepath.Join(manifests, "chart", "files", "alerts.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}

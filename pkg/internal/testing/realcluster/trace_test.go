@@ -101,7 +101,7 @@ var traceStates = []struct {
 		group := w.Create("group", object{"name": "stateless", "stateful": false})
 		w.AddRule("stateless", object{"remote_ip_prefix": "0.0.0.0/0"})
 		w.AddRule("stateless", object{"remote_ip_prefix": "::/0"})
-		for _, port := range []string{"alpha-1", "alpha-2", "alpha-3"} {
+		for _, port := range alphaNodes {
 			w.Update("port", port, object{"security_groups": []any{group["id"]}})
 		}
 	}},
