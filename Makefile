@@ -37,7 +37,7 @@ test: compile-policies
 E2E_FILES = $(shell grep -rl --include='*_test.go' --exclude-dir=realcluster '^//go:build e2e' cmd pkg policies)
 E2E_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(E2E_FILES) | cut -d' ' -f2 | paste -sd'|')
 
-e2e: e2e-apis
+e2e: e2e-apis e2e-real
 
 # Besides the lab, these tests need Debian's prometheus and docker-registry.
 e2e-apis: tools compile-policies
