@@ -9,7 +9,7 @@ import data.lib.nodes
 
 # Whose a server is. Ports, groups and routers follow their servers, so a providerID alone is never enough.
 
-server(id) := _judge(id, [object.get(_on_servers, id, {})])
+server(id) := _judge(id, object.get(_on_servers, id, []))
 
 # The IDs of the servers that exist, by their verdict.
 servers_by_verdict := {name: {id | some id, found in _server_verdicts; found == name} |
@@ -37,29 +37,34 @@ _server_verdicts := {id: server(id).verdict | some id in _existing_servers}
 
 _existing_servers := object.keys(cloud.servers) | {id | some id in occupants.port_server}
 
-_on_servers[id].for contains $"Node {name} has that server's {concat(" and ", signs)}" if {
+_on_servers := {id: observations |
+	some id in {entry[0] | some entry in _seen}
+	observations := [{entry[1]: {entry[2]}} | some entry in _seen; entry[0] == id]
+}
+
+_seen contains [id, "for", $"Node {name} has that server's {concat(" and ", signs)}"] if {
 	some name, id in nodes.server_id
 	signs := nodes.signs(name, id)
 	count(signs) > 0
 }
 
-_on_servers[id].for contains $"our Machine {keys[0]} has that server" if some id, keys in machines.server_keys
+_seen contains [id, "for", $"our Machine {keys[0]} has that server"] if some id, keys in machines.server_keys
 
-_on_servers[id].for contains "that server is the bastion of our OpenStackCluster" if id := machines.openstack_cluster.status.bastion.id
+_seen contains [id, "for", "that server is the bastion of our OpenStackCluster"] if id := machines.openstack_cluster.status.bastion.id
 
-_on_servers[id].against contains $"peer {peer.cluster.context} has that server as a Node" if {
+_seen contains [id, "against", $"peer {peer.cluster.context} has that server as a Node"] if {
 	some peer in peers.separate
 	some id in peers.servers_of(peer)
 }
 
-_on_servers[id].doubts contains $"only its providerID links Node {name} to that server, and no address, name or system UUID does" if {
+_seen contains [id, "doubts", $"only its providerID links Node {name} to that server, and no address, name or system UUID does"] if {
 	some name, id in nodes.server_id
 	count(nodes.signs(name, id)) == 0
 	not machines.server_keys[id]
 }
 
 # Nova gives a virtual machine its server's ID as the system UUID. Another project may have the same names and addresses.
-_on_servers[id].doubts contains $"Node {name} has another system UUID than that server, so check --os-cloud" if {
+_seen contains [id, "doubts", $"Node {name} has another system UUID than that server, so check --os-cloud"] if {
 	some name, how in nodes.joined_by
 	how == "name and address"
 	nodes.by_name[name].status.nodeInfo.systemUUID != ""
@@ -70,7 +75,7 @@ _on_servers[id].doubts contains $"Node {name} has another system UUID than that 
 }
 
 # Clusters that come from one template have the same names and addresses, on separate networks.
-_on_servers[id].doubts contains $"server {occupants.label(rivals)} fits Node {name} too, and that server is apart from our other nodes" if {
+_seen contains [id, "doubts", $"server {occupants.label(rivals)} fits Node {name} too, and that server is apart from our other nodes"] if {
 	some name, id in nodes.server_id
 	id in _apart
 	not "system UUID" in nodes.signs(name, id)
@@ -79,10 +84,10 @@ _on_servers[id].doubts contains $"server {occupants.label(rivals)} fits Node {na
 	count(rivals) > 0
 }
 
-_on_servers[id].doubts contains $"that server may be another cluster's node, as it is {min(signs)}" if some id, signs in _node_signs
+_seen contains [id, "doubts", $"that server may be another cluster's node, as it is {min(signs)}"] if some id, signs in _node_signs
 
 # A cluster need not leave a sign on each of its nodes.
-_on_servers[id].doubts contains $"that server is on a network with servers that may be another cluster's nodes ({label})" if {
+_seen contains [id, "doubts", $"that server is on a network with servers that may be another cluster's nodes ({label})"] if {
 	some found in occupants.servers_on
 	neighbours := found & (object.keys(_node_signs) | (peers.servers - servers))
 	count(neighbours) > 0

@@ -6,6 +6,7 @@
 package lib.internal.pod_reach
 
 import data.lib.flows
+import data.lib.internal.pod_gaps
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
@@ -32,8 +33,16 @@ cut_off := {family: found |
 	count(hosts) > 1
 	count(pods.doubts) == 0
 	some family in pods.families
-	found := {name: _fault(name, family) | some name in hosts}
+	found := {name: _fault(name, family) | some name in (hosts & _suspects(family))}
 }
+
+# The rules on routes and pairs have looked at every node already.
+_suspects(family) := _without_tunnel(family) if {
+	pods.mode[family] == "overlay"
+} else := union({
+	{gap.name | some gaps in [pod_gaps.without_route, routing.astray, pod_gaps.without_pair]; some gap in gaps},
+	{name | some names in pods.owners; count(names) > 1; some name in names},
+})
 
 # As `cut_off[family]`, for the Nodes whose security groups refuse some traffic for their pods from other nodes.
 refusing(family, wanted) := {flow.ports[id]: _group_rules |
@@ -67,7 +76,6 @@ _fault(name, family) := ["routes/missing-route", "routes/wrong-next-hop"] if {
 	not reach.use_doubt(port_id, range)
 } else := ["connectivity/cni-traffic"] if {
 	pods.mode[family] == "overlay"
-	name in _without_tunnel(family)
 }
 
 _ranges(name, family) := [range | some range in pods.ranges[name]; ip.family(range) == family]

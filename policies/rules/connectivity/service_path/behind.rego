@@ -3,6 +3,7 @@ package rules.connectivity.service_path
 
 import data.lib.internal.needed
 import data.lib.internal.pod_reach
+import data.lib.internal.pool_members
 import data.lib.lists
 import data.lib.loadbalancers
 import data.lib.members
@@ -47,8 +48,11 @@ _few(names) := array.slice(sort(names), 0, 10)
 
 _stopped := {name | some name, server in nodes.server; server.status in symptom.off_states; symptom.is_outage(name)}
 
+_stopped_servers := {nodes.server_id[name] | some name in _stopped}
+
 # If no member serves, loadbalancers/no-serving-member says so.
 _stopped_members(pool_id) := names & _stopped if {
+	pool_members.servers[pool_id] & _stopped_servers != set()
 	names := {members.node(member) |
 		some member in loadbalancers.members[pool_id]
 		not member.admin_state_up == false

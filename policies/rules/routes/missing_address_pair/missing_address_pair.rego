@@ -15,6 +15,7 @@ package rules.routes.missing_address_pair
 
 import data.lib.cloud
 import data.lib.installers
+import data.lib.internal.pod_gaps
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.lists
@@ -28,17 +29,17 @@ not_applicable if pods.tunnelled
 skipped contains reason if some reason in pods.doubts
 
 skipped contains $"port {lists.brief(labels, 1)} has no address pair for its pods, but an SR-IOV or bare-metal port may need none" if {
-	labels := {cloud.label(cloud.ports[entry.port_id]) | some entry in _without_pair; entry.by == "vnic-type"}
+	labels := {cloud.label(cloud.ports[entry.port_id]) | some entry in pod_gaps.without_pair; entry.by == "vnic-type"}
 	labels != set()
 }
 
 notices contains "This cloud has no allowed address pairs. If its ports drop pod addresses, turn port security off or use an overlay." if {
-	some entry in _without_pair
+	some entry in pod_gaps.without_pair
 	entry.by == "no-address-pairs"
 }
 
 findings contains lifecycle.for_node(entry.name, object.union(finding, _verdict(port, entry.pair))) if {
-	some entry in _without_pair
+	some entry in pod_gaps.without_pair
 	entry.by == "nothing"
 	port := cloud.ports[entry.port_id]
 	finding := {
@@ -59,32 +60,6 @@ _verdict(port, pair) := {
 } else := {
 	"cause": "The node's port drops its pods' traffic",
 	"message": $"port {cloud.label(port)} has no address pair for {pair}, so it drops its pods' traffic",
-}
-
-# Each {name, port_id, pair, by}, where `by` is what may let the pods' traffic pass in place of the pair.
-_without_pair := {{"name": name, "port_id": address.port_id, "pair": routing.pair_for(range), "by": by} |
-	some family in pods.native
-	some name, addresses in pods.links[family]
-	some address in addresses
-	some range in _used(name, family)
-	by := _passes_by(address.port_id, range)
-	by in {"nothing", "vnic-type", "no-address-pairs"}
-	not _always_tunnelled(family, addresses[0].subnet_id)
-}
-
-_passes_by(port_id, range) := by if {
-	by := reach.may_use(port_id, range).by
-} else := "nothing"
-
-# A node that has no block of a pool yet will get one with its first pod.
-_used(name, family) := own if {
-	own := [range | some range in pods.ranges[name]; ip.family(range) == family]
-	own != []
-} else := [pool | some pool in pods.pools; ip.family(pool) == family]
-
-_always_tunnelled(family, subnet_id) if {
-	pods.mode[family] == "hybrid"
-	count(pods.subnet_nodes[family][subnet_id]) == 1
 }
 
 _advice(port_id, pair) := $"Ask the network's owner to add the address pair {pair}. No other project may add one." if {

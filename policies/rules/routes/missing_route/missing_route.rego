@@ -14,6 +14,7 @@ package rules.routes.missing_route
 
 import data.lib.cloud
 import data.lib.installers
+import data.lib.internal.pod_gaps
 import data.lib.internal.router_ports
 import data.lib.ip
 import data.lib.lifecycle
@@ -27,14 +28,7 @@ not_applicable if routing.unneeded
 skipped contains reason if some reason in routing.doubts
 
 findings contains lifecycle.for_node(name, finding) if {
-	some [name, range] in _wanted
-	some router_id in routing.routers_of(name, ip.family(range))
-
-	# A route for exactly this range that leads elsewhere is reported by wrong-next-hop.
-	table := reach.route_tables[router_id]
-	not table[range]
-	not _reached(router_id, name, range)
-
+	some {"name": name, "range": range, "router_id": router_id} in pod_gaps.without_route
 	router := cloud.label(cloud.routers[router_id])
 	address := pods.links[ip.family(range)][name][0].address
 	actions := routing.addition(router_id, name, range)
@@ -51,7 +45,7 @@ findings contains lifecycle.for_node(name, finding) if {
 
 findings contains lifecycle.for_node(name, finding) if {
 	pods.router_doubts == set()
-	some [name, range] in _wanted
+	some [name, range] in pod_gaps.routed
 	family := ip.family(range)
 	not _on_a_router(name, family)
 	finding := {
@@ -86,7 +80,7 @@ findings contains finding if {
 	some subnet_id in _beside_other_routers
 	subnet := cloud.subnets[subnet_id]
 	lost := {range: router_id |
-		some [name, range] in _wanted
+		some [name, range] in pod_gaps.routed
 		ip.family(range) == subnet.ip_version
 		not lifecycle.node_transition[name]
 		hop := routing.first_hop(subnet, range)
@@ -134,43 +128,7 @@ _passes_on(router_id, _, range) if {
 
 _router_addresses := {interface.address | some interface in router_ports.interfaces}
 
-_wanted := [[name, range] |
-	some name, _ in nodes.ports
-	some range in pods.ranges[name]
-	ip.family(range) in pods.routed
-]
-
 _on_a_router(name, family) if routing.routers_of(name, family) != set()
-
-_reached(router_id, name, range) if {
-	wider := reach.routes(router_id, range)
-	wider != []
-	every route in wider {
-		pods.leads_to(router_id, route, name)
-	}
-}
-
-_reached(router_id, name, range) if {
-	parts := [part.destination |
-		some part in _parts[range]
-		part.router_id == router_id
-		pods.leads_to(router_id, part.route, name)
-	]
-	ip.outside([range], parts, 1) == []
-}
-
-_inner_routes := [{"range": range, "router_id": router_id, "destination": destination, "route": route} |
-	some router_id in routing.routers
-	some destination, routes in reach.route_tables[router_id]
-	not pods.owners[destination]
-	some range in pods.ranges_around(destination)
-	some route in routes
-]
-
-_parts := {range: parts |
-	some {"range": range, "router_id": _, "destination": _, "route": _} in _inner_routes
-	parts := [part | some part in _inner_routes; part.range == range]
-}
 
 _consequence(range) := "other nodes cannot reach them" if {
 	pods.mode[ip.family(range)] == "routed"
