@@ -75,9 +75,8 @@ $(RELEASED):
 generate:
 	go test ./pkg/internal/schemagen ./pkg/internal/testing/manual -run 'Published|Generated' -update
 
-# Needs a running lab.
 record-demo:
-	go test -tags e2e -count 1 -run '^TestLabDemoRecording$$' ./pkg/internal/testing/scenario -record $(CURDIR)/pkg/cli/demo.json
+	go test -count 1 -run '^TestTheDemoIsRepairedWholly$$' ./pkg/internal/testing/scenario -record $(CURDIR)/pkg/cli/demo.json
 
 lint: lint-rego lint-go
 

@@ -1,46 +1,45 @@
-//go:build e2e
-
 package scenario
 
 import (
 	"flag"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
 var recordTo = flag.String("record", "", "the file to record the demo snapshot in")
 
-// The demo snapshot is cluster alpha without a route, a pair and a rule. The Node that lacks the route shows that as a symptom.
-func TestLabDemoRecording(t *testing.T) {
-	w, file := Lab(t), filepath.Join(t.TempDir(), "demo.json")
-	w.RemoveRoute("alpha", "10.244.2.0/24")
-	w.RemovePair("alpha-3", "10.244.3.0/24")
-	w.RemoveRules(nodeGroup, object{"remote_ip_prefix": "fd00:244::/56"})
-	// The lab runs no route controller, so the test writes the condition that the controller sets while a route is missing.
-	w.Apply("alpha", object{"apiVersion": "v1", "kind": "Node", "metadata": object{"name": "alpha-2"}, "status": object{"conditions": []object{
-		{"type": "Ready", "status": "True"},
-		{
-			"type": "NetworkUnavailable", "status": "True", "reason": "NoRouteCreated", "message": "RouteController failed to create a route",
-			"lastTransitionTime": "2026-12-25T09:00:00Z",
-		},
-	}}})
-	if result := w.Run("snapshot", "--out", file); result.Code != 0 {
-		t.Fatalf("snapshot: exit %d\n%s", result.Code, result.Stderr)
+// The demo is a state that the real cloud controller made, without a route, a pair and a rule. Its Services show the route as a symptom.
+func demoWorld(t *testing.T) *World {
+	w := Fake(t, testcloud.Options{Recorded: "occm-healthy"})
+	if result := w.Run("reconcile", "--rule", "loadbalancers/untagged", "--apply"); result.Code != 0 {
+		t.Fatalf("tagging: %+v", result)
 	}
-	recorded, demo := w.Run("check", "--snapshot", file, "-o", "json"), w.Run("check", "--demo", "-o", "json")
-	if *recordTo != "" && recorded.Code == 3 {
-		data, err := os.ReadFile(file)
-		if err == nil {
-			err = os.WriteFile(*recordTo, data, 0o644)
-		}
-		if err != nil {
-			t.Fatal(err)
+	w.RemoveRoute("alpha", "10.244.2.0/24")
+	w.RemovePair("alpha-3", "fd00:244:0:3::/64")
+	w.RemoveRules("alpha-nodes", object{"remote_ip_prefix": "fd00:244::/56"})
+	return w
+}
+
+func TestTheDemoIsRepairedWholly(t *testing.T) {
+	w := demoWorld(t)
+	if *recordTo != "" {
+		if result := w.Run("snapshot", "--out", *recordTo); result.Code != 0 {
+			t.Fatalf("snapshot: %+v", result)
 		}
 		return
 	}
-	if got, want := alarms(demo.JSON(), "error"), alarms(recorded.JSON(), "error"); len(want) == 0 || !slices.Equal(got, want) {
-		t.Errorf("--demo gives %q and the lab %q; run make record-demo", got, want)
+	findings := func(args ...string) []string {
+		return alarms(w.Run(append(args, "-o", "json")...).JSON(), "error", "warning", "info")
+	}
+	if got, want := findings("check", "--demo"), findings("check"); len(want) == 0 || !slices.Equal(got, want) {
+		t.Errorf("--demo gives %q and its cloud %q; run make record-demo", got, want)
+	}
+	if result := w.Run("reconcile", "--apply"); result.Code != 0 {
+		t.Errorf("the repair: %+v", result)
+	}
+	if left := findings("check", "--grace", "0s"); len(left) > 0 {
+		t.Errorf("the repair leaves %q", left)
 	}
 }
