@@ -45,6 +45,7 @@ func (p *policies) load(options Options) (changed bool, err error) {
 }
 
 // versionOf digests the config, and the name, size and time of every policy file.
+// It leaves out what an oci:// tag points to, so that a push to a registry alone never changes what is repaired.
 func versionOf(options pipeline.Options) (string, error) {
 	digest, paths := sha256.New(), options.Policies
 	if err := json.NewEncoder(digest).Encode(options.Config); err != nil {
