@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
@@ -40,11 +39,10 @@ func (a *app) noteOrStop(ctx context.Context) (context.Context, func(line string
 }
 
 // noteUndo gives the undo command, and only if there is something that it can reverse.
-func (a *app) noteUndo(result *apply.Result, flags ...string) {
+func (a *app) noteUndo(result *apply.Result, undo string) {
 	if result.Undo == nil || result.Undo.Reversible == 0 {
 		return
 	}
-	undo := strings.Join(append([]string{commandName, "undo", shellWord(result.Journal), "--apply"}, flags...), " ")
 	if permanent := len(result.Undo.Permanent); permanent > 0 {
 		a.note("To reverse %d of the %d changes: %s", result.Undo.Reversible, result.Undo.Reversible+permanent, undo)
 		return

@@ -151,15 +151,10 @@ func (f *fleet) showProgress() (stop func()) {
 	return f.app.progress.show(fmt.Sprintf("Reading %d clusters", len(f.members)))
 }
 
-// flagsOf returns the flags that make another command reach one member.
-func (f *fleet) flagsOf(member string, except ...string) []string {
-	return quoted(f.runOf(member, except...).Plugin)
-}
-
-// runOf completes one of the plugin's own commands with those flags.
-func (f *fleet) runOf(member string, except ...string) command.Run {
+// runOf gives the flags that make one of the plugin's own commands reach one member.
+func (f *fleet) runOf(member string) command.Run {
 	if member == "" {
-		return command.Run{Plugin: f.app.givenFlags(except...)}
+		return command.Run{Plugin: f.app.givenFlags()}
 	}
 	choice := command.Option("--context", member)
 	switch saved := f.members[slices.IndexFunc(f.members, func(m pipeline.Member) bool { return m.Name == member })].File(); {
@@ -168,7 +163,7 @@ func (f *fleet) runOf(member string, except ...string) command.Run {
 	case len(f.capiClusters) > 0:
 		choice = command.Option("--capi-cluster", member)
 	}
-	return command.Run{Plugin: append(f.app.givenFlags(slices.Concat(except, fleetFlagNames, []string{"snapshot"})...), choice)}
+	return command.Run{Plugin: append(f.app.givenFlags(slices.Concat(fleetFlagNames, []string{"snapshot"})...), choice)}
 }
 
 // fileOf is a member's file, where a flag names a file for one cluster and a directory for a fleet.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -39,4 +40,15 @@ func (a *app) givenFlags(except ...string) (flags []command.Argument) {
 		}
 	})
 	return flags
+}
+
+// flagsTakenBy returns those of this run's flags that tell another of the plugin's commands where to look.
+func (a *app) flagsTakenBy(next command.Command) []command.Argument {
+	// What the user said of one cluster is no fact about the others that the next command may show.
+	flags := a.givenFlags("rule", "claim", "csi-cluster-id", "cluster-name", "cluster-cidr")
+	if given := a.command.Flags().Lookup("state-dir"); given != nil && given.Changed {
+		flags = append(flags, command.Option("--state-dir", given.Value.String()))
+	}
+	target, _, _ := a.command.Root().Find(next.Arguments()[len(command.Plugin()):])
+	return slices.DeleteFunc(flags, func(flag command.Argument) bool { return target.Flag(strings.TrimPrefix(flag.Word, "--")) == nil })
 }

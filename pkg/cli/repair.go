@@ -44,7 +44,7 @@ func (r repairRun) finish(ctx context.Context) error {
 	}
 	for _, m := range r.Members {
 		if m.Applied != nil {
-			defer r.app.noteUndo(m.Applied, r.flagsOf(m.Name, "rule")...)
+			defer r.app.noteUndo(m.Applied, m.UndoCommand)
 		}
 	}
 	if r.alone() {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/report"
 )
 
@@ -43,13 +44,13 @@ and 3 while something is not, such as a deletion.`,
 		case len(args) == 1 && flags.last:
 			return errors.New("give a journal or --last, and not both")
 		case len(args) == 1 && args[0] == "":
-			return errors.New("the journal's path is empty; to list the journals, run: " + commandName + " undo")
+			return fmt.Errorf("the journal's path is empty; to list the journals, run: %w", pipeline.ListJournals)
 		case len(args) == 1:
 			return app.undo(cmd.Context(), args[0], flags)
 		case flags.last:
 			return app.undo(cmd.Context(), "", flags)
 		case flags.apply:
-			return errors.New("--apply needs a journal; give its path or --last. To list the journals, run: " + commandName + " undo")
+			return fmt.Errorf("--apply needs a journal; give its path or --last. To list the journals, run: %w", pipeline.ListJournals)
 		}
 		return app.printJournals(flags)
 	}
@@ -74,6 +75,7 @@ func (a *app) printJournals(flags *undoFlags) error {
 		return err
 	}
 	document := report.NewJournalList(directory, journals)
+	document.Flags = a.sameFlags()
 	return a.print(flags.output.String(), document, document.Table)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
@@ -43,12 +44,16 @@ func (c *Catalog) Match(pattern string) ([]*Rule, error) {
 			matched = append(matched, rule)
 		}
 	}
-	if len(matched) == 0 {
-		return nil, fmt.Errorf("no rule matches %q; %s", pattern,
-			names.Suggest(pattern, known, "list them with: kubectl openstack policy list"))
+	if len(matched) > 0 {
+		return matched, nil
 	}
-	return matched, nil
+	if near := names.Suggest(pattern, known, ""); near != "" {
+		return nil, fmt.Errorf("no rule matches %q; %s", pattern, near)
+	}
+	return nil, fmt.Errorf("no rule matches %q; list them with: %w", pattern, listRules)
 }
+
+var listRules = command.Next{Command: command.Plugin("policy", "list")}
 
 func ruleMatcher(pattern string) func(name string) bool {
 	glob := names.Glob(pattern)

@@ -164,7 +164,7 @@ func (c *Catalog) choose(options Options) ([]*Rule, error) {
 			return nil, fmt.Errorf("--rule: %w", err)
 		}
 		if !slices.ContainsFunc(matched, func(rule *Rule) bool { return rule.chosenBy(options) }) {
-			return nil, fmt.Errorf("--rule: every rule that %q matches is disabled or belongs to another command; see: kubectl openstack policy list", pattern)
+			return nil, fmt.Errorf("--rule: every rule that %q matches is disabled or belongs to another command; see: %w", pattern, listRules)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(c.rules), func(rule *Rule) bool { return !rule.chosenBy(options) }), nil

@@ -80,6 +80,8 @@ func (r *Rule) adviceFor(raw reported, finding Finding) command.Advice {
 	case len(finding.Actions) > 0:
 		repair := command.Plugin("reconcile").With(command.Option("--rule", r.Name))
 		advice = command.Advice{{Text: "Repair it with:", Commands: []command.Command{repair}}}
+	default:
+		advice = command.Advice{{Text: "See:", Commands: []command.Command{command.Plugin("policy", "explain").On(r.Name)}}}
 	}
 	return append(advice, command.Hint{Commands: raw.Commands})
 }

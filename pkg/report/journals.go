@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
@@ -18,6 +19,8 @@ type JournalList struct {
 	Directory  string `json:"directory"`
 	// Journals has the oldest first.
 	Journals []apply.JournalSummary `json:"journals"`
+	// Flags, ready for a shell, complete the command that the table suggests.
+	Flags []string `json:"-"`
 }
 
 // NewJournalList returns the document for the journals of a directory.
@@ -47,6 +50,7 @@ func (l JournalList) Table(out io.Writer, style Style) error {
 	}
 	p.warnings(warnings)
 	p.blank()
-	p.line(plain, "To see what an undo would do: kubectl openstack undo JOURNAL")
+	p.line(plain, "To see what an undo would do:")
+	p.command(2, strings.Join(append([]string{"kubectl openstack undo JOURNAL"}, l.Flags...), " "))
 	return p.Flush()
 }

@@ -15,6 +15,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
@@ -130,7 +131,10 @@ func (v View[Row]) Narrow(lists []*List[Row], wanted []string) error {
 		case len(unknown) > 0:
 			return fmt.Errorf("%q was not found in what could be read, and %s", name, unknown[0])
 		default:
-			return fmt.Errorf("%q was not found; %s", name, names.Suggest(name, known, "list all with: kubectl openstack get "+v.name))
+			if near := names.Suggest(name, known, ""); near != "" {
+				return fmt.Errorf("%q was not found; %s", name, near)
+			}
+			return fmt.Errorf("%q was not found; list all with: %w", name, command.Next{Command: command.Plugin("get", v.name)})
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -40,8 +41,8 @@ func (d DeletedCluster) Validate(name string, claims []string) error {
 	case d.CAPICluster != "" && (namespace == "" || capiName == "" || strings.Contains(capiName, "/")):
 		return fmt.Errorf("--capi-cluster %q is not NAMESPACE/NAME; see: kubectl get clusters --all-namespaces", d.CAPICluster)
 	case d.CAPICluster == "" && (name == "" || d.Network == "" && d.UID == "" && len(claims) == 0 && !d.NetworkGone):
-		return errors.New("a name alone proves nothing: give both --cluster-name NAME and --network NAME|ID, or give --capi-cluster NAMESPACE/NAME; " +
-			"if the network is already deleted, give --no-network, or see: kubectl openstack audit")
+		return fmt.Errorf("a name alone proves nothing: give both --cluster-name NAME and --network NAME|ID, or give --capi-cluster NAMESPACE/NAME; "+
+			"if the network is already deleted, give --no-network, or see: %w", command.Next{Command: command.Plugin("audit")})
 	case d.NetworkGone && d.Network != "":
 		return errors.New("--no-network says that the cluster's network is deleted; leave out either --no-network or --network")
 	case d.AllOnNetwork && d.Network == "" && d.CAPICluster == "":

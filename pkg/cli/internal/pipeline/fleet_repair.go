@@ -20,6 +20,8 @@ type MemberRepair struct {
 	// Report is the latest check. It is nil if the member could not be read.
 	Report  *report.Report
 	Applied *apply.Result
+	// UndoCommand reverses what was Applied.
+	UndoCommand string
 	// Fixes says which findings a plan would act on.
 	Fixes func(policy.Finding) bool
 	// Repair is kept only for a member that is alone. The others let go of their snapshots, and are read again in their turn.
@@ -148,6 +150,7 @@ func (f *FleetRepair) applyTo(ctx context.Context, m *MemberRepair, run func(con
 	if m.Applied, err = run(ctx, m, repair); m.Applied == nil {
 		return err
 	}
+	m.UndoCommand = repair.UndoCommand(m.Applied.Journal)
 	if after := m.Applied.After; after != nil {
 		after.Predicted = nil
 		m.Report, m.Verdict, m.Fixes = report.New(repair.State, after.Before), repair.Verdict(after), FixesOf(repair.Engine, after.Before)

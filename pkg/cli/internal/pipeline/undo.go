@@ -2,18 +2,32 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/verbs"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 )
+
+// ListJournals is the next step of an error about a journal.
+var ListJournals = command.Next{Command: command.Plugin("undo")}
+
+// UndoCommand is the line that reverses this repair's journal, in the same cluster and with the same credentials.
+func (r *Repair) UndoCommand(journal string) string {
+	run := r.Engine.Run()
+	run.Plugin = append(command.New("--apply"), run.Plugin...)
+	// Otherwise undo goes without the Cluster, which Cluster API may have deleted by then.
+	if r.cleanup != nil && r.Target.Connect.FromCluster {
+		run.Plugin = withOption(run.Plugin, "--capi-cluster", r.cleanup.CAPICluster)
+	}
+	return run.Line(command.Plugin("undo").On(journal))
+}
 
 // Undo is the plan that reverses a journal, and the way to apply it.
 type Undo struct {
@@ -35,7 +49,7 @@ func (r *Runner) Undo(ctx context.Context, target Target, path string, applying 
 		u.Reversal, err = u.Journal.Reversal()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the journal %s: %w; to list the journals, run: kubectl openstack undo", path, err)
+		return nil, fmt.Errorf("cannot read the journal %s: %w; to list the journals, run: %w", path, err, ListJournals)
 	}
 	catalog, err := r.Catalog()
 	if err != nil {
@@ -152,5 +166,5 @@ func (r *Runner) LastJournal(ctx context.Context, target Target, journals []appl
 			return journal.Path, nil
 		}
 	}
-	return "", errors.New("there is no journal for this cluster and project; to list all journals, run: kubectl openstack undo")
+	return "", fmt.Errorf("there is no journal for this cluster and project; to list all journals, run: %w", ListJournals)
 }
