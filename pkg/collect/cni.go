@@ -70,9 +70,25 @@ func readWorkloads(_ context.Context, r *run, src source) (objects, error) {
 	if err != nil {
 		return nil, err
 	}
+	return trimWorkloads(workloads, src.Kind)
+}
+
+// readManagementDeployments reads the controllers of Cluster API. A cluster that manages itself has them among its own Deployments.
+func readManagementDeployments(ctx context.Context, r *run, _ source) (objects, error) {
+	if r.Management == r.Kube {
+		return nil, nil
+	}
+	list, err := r.Management.List(ctx, deployments, url.Values{"labelSelector": {shapes.ClusterAPIGroup + "/provider"}})
+	if err != nil {
+		return nil, err
+	}
+	return trimWorkloads(views[*workload.Workload](list), "Deployment")
+}
+
+func trimWorkloads(workloads []*workload.Workload, kind string) (objects, error) {
 	trimmed := make([]shapes.Workload, len(workloads))
 	for i, w := range workloads {
-		trimmed[i].APIVersion, trimmed[i].Kind, trimmed[i].Metadata = src.From.Group+"/"+src.From.Version, src.Kind, identityOf(w.Metadata)
+		trimmed[i].APIVersion, trimmed[i].Kind, trimmed[i].Metadata = "apps/v1", kind, identityOf(w.Metadata)
 		trimmed[i].Spec.Replicas, trimmed[i].Status = w.Spec.Replicas, w.Status
 		containers := []shapes.Container{}
 		for _, container := range w.Spec.Template.Spec.Containers {

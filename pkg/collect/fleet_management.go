@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"sync"
 	"time"
+
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // patience is how long a cluster waits for slower projects, so that all can share one read of their management cluster.
@@ -15,6 +17,8 @@ type managementReads struct {
 	connection *Connection
 	clusters   int
 	warnings   func() (objects, error)
+	// onSymptom reads each source with that trait once for all clusters.
+	onSymptom map[string]func() (objects, error)
 	// allReady is closed when the project of every cluster that it manages has been read.
 	allReady chan struct{}
 
@@ -26,7 +30,17 @@ type managementReads struct {
 }
 
 func (f *fleetRead) newManagementReads(c *Connection) *managementReads {
-	return &managementReads{fleet: f, connection: c, allReady: make(chan struct{}), warnings: sync.OnceValues(func() (objects, error) {
+	onSymptom := map[string]func() (objects, error){}
+	for _, src := range c.sources {
+		if src.inManagement() && src.Is(shapes.OnSymptom) {
+			onSymptom[src.Source] = sync.OnceValues(func() (objects, error) {
+				ctx, cancel := f.limited()
+				defer cancel()
+				return newRun(ctx, c).results[src.Source].get()
+			})
+		}
+	}
+	return &managementReads{fleet: f, connection: c, allReady: make(chan struct{}), onSymptom: onSymptom, warnings: sync.OnceValues(func() (objects, error) {
 		ctx, cancel := f.limited()
 		defer cancel()
 		return newRun(ctx, c).managementWarnings()

@@ -18,7 +18,6 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
 // clusterCredentials serves --os-from-cluster.
@@ -173,7 +172,7 @@ func (f identityFinder) ofClusterAPI(ctx context.Context) (credentials.InCluster
 // secretOfSharedIdentity honours the identity's namespace selector as the provider does.
 // Otherwise a Cluster in any namespace could have the plugin act in another team's project.
 func (f identityFinder) secretOfSharedIdentity(ctx context.Context, name, namespace string) (kubeMetadata, error) {
-	shared, err := f.management.Get(ctx, kube.Resource{Group: shapes.ProviderGroup, Name: "openstackclusteridentities"}, "", name)
+	shared, err := f.management.Get(ctx, clusterIdentities, "", name)
 	spec := view[identityView](shared).Spec
 	if err != nil || spec.NamespaceSelector == nil {
 		return spec.SecretRef, err

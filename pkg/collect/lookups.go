@@ -73,6 +73,7 @@ func (r *run) lookUp(ctx context.Context, s *snapshot.Snapshot) {
 		}
 	}
 	r.explainServers(ctx, refs)
+	r.followSymptoms(ctx, refs)
 	slices.SortFunc(s.Lookups, func(a, b snapshot.Lookup) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
 	if len(s.Lookups) > 0 {
 		r.report("lookups", nil, began)

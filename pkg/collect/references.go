@@ -11,10 +11,12 @@ import (
 
 // references finds the IDs that a snapshot's objects refer to.
 type references struct {
-	s           *snapshot.Snapshot
-	ports       []portView
-	nodeServers []string
-	services    []kubeObject
+	s            *snapshot.Snapshot
+	ports        []portView
+	nodeServers  []string
+	services     []kubeObject
+	capi         *clusterAPIState
+	pendingClaim *bool
 }
 
 type portView struct {
@@ -37,10 +39,17 @@ var routerInterfaceOwners = []string{"network:router_interface", "network:router
 type machineView struct {
 	Metadata struct {
 		Namespace string `json:"namespace"`
+		DeletedAt string `json:"deletionTimestamp"`
 	} `json:"metadata"`
 	Spec struct {
 		ProviderID  string `json:"providerID"`
 		ClusterName string `json:"clusterName"`
+		Bootstrap   struct {
+			DataSecretName string `json:"dataSecretName"`
+		} `json:"bootstrap"`
+		InfrastructureRef struct {
+			Name string `json:"name"`
+		} `json:"infrastructureRef"`
 	} `json:"spec"`
 }
 
@@ -182,7 +191,7 @@ func (r *references) volumes() []string {
 }
 
 func (r *references) routers() []string {
-	var ids []string
+	ids := r.namedByUnbuilt(routers)
 	for _, controller := range views[shapes.CloudController](r.s.Items(cloudControllers)) {
 		if controller.Config != nil {
 			ids = append(ids, controller.Config.Route.RouterID)
@@ -217,7 +226,7 @@ func (r *references) networks() []string {
 		ids = append(ids, vip.NetworkID)
 	}
 	asked, _ := r.askedFor()
-	return append(ids, asked...)
+	return slices.Concat(ids, asked, r.namedByUnbuilt(networks))
 }
 
 func (r *references) subnets() []string {
@@ -233,7 +242,7 @@ func (r *references) subnets() []string {
 		ids = append(ids, vip.SubnetID)
 	}
 	_, asked := r.askedFor()
-	return append(ids, asked...)
+	return slices.Concat(ids, asked, r.namedByUnbuilt(subnets))
 }
 
 // groups takes only the ports of our servers. Every amphora's ports have a group that Octavia keeps to itself.
@@ -246,7 +255,7 @@ func (r *references) groups() []string {
 			ids = append(ids, port.SecurityGroups...)
 		}
 	}
-	return ids
+	return append(ids, r.namedByUnbuilt(securityGroups)...)
 }
 
 func (r *references) addressGroups() []string {

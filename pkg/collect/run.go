@@ -43,6 +43,8 @@ type result struct {
 	// get reads the source, or waits for it.
 	get     func() (objects, error)
 	started atomic.Bool
+	// wanted is set in place of started for a source that waits for a symptom.
+	wanted atomic.Bool
 }
 
 // sourceFilter chooses sources.
@@ -134,7 +136,11 @@ func (r *run) clientFor(src source) *kube.Client {
 func (r *run) start(chosen sourceFilter) {
 	for _, src := range r.sources {
 		hasOrigin := src.inCloud() || r.clientFor(src) != nil || r.down != nil && !src.inManagement()
-		if result := r.results[src.Source]; chosen(src) && hasOrigin && !src.Is(shapes.OnRequest) && !result.started.Swap(true) {
+		switch result := r.results[src.Source]; {
+		case !chosen(src), !hasOrigin, src.Is(shapes.OnRequest):
+		case src.Is(shapes.OnSymptom):
+			result.wanted.Store(true)
+		case !result.started.Swap(true):
 			inBackground(result.get)
 		}
 	}
@@ -152,7 +158,7 @@ func (r *run) wait(chosen sourceFilter) {
 func (r *run) record(s *snapshot.Snapshot, chosen sourceFilter) {
 	for _, src := range r.sources {
 		switch result := r.results[src.Source]; {
-		case !chosen(src), src.Is(shapes.OnRequest):
+		case !chosen(src), src.Is(shapes.OnRequest | shapes.OnSymptom):
 		case result.started.Load():
 			list, err := result.get()
 			store(s, src.Source, list, err)

@@ -196,6 +196,9 @@ func (f *fleetRead) readOwners(ctx context.Context, m *member, cloudRead time.Ti
 		var management *run
 		management, m.err = m.management.readAfter(cloudRead)
 		m.run.borrow(management, source.inManagement)
+		for name, read := range m.management.onSymptom {
+			m.run.results[name].get = read
+		}
 	}
 	if isPeer {
 		m.run.start(ofPeers)

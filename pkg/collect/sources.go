@@ -35,6 +35,8 @@ const (
 	machines          = "kubernetes.machines"
 	openShiftMachines = "kubernetes.openshift_machines"
 
+	managementDeployments = "kubernetes.management_deployments"
+
 	servers          = "openstack.servers"
 	ports            = "openstack.ports"
 	networks         = "openstack.networks"
@@ -50,6 +52,7 @@ const (
 	members          = "openstack.members"
 	healthMonitors   = "openstack.healthmonitors"
 	volumes          = "openstack.volumes"
+	images           = "openstack.glance_images"
 )
 
 // readers holds the collections that are more than the plain list that their row in shapes.Collections describes.
@@ -61,10 +64,15 @@ var readers = map[string]reader{
 	shapes.RestrictionsSource:               readRestrictions,
 	cloudControllers:                        readCloudControllers,
 	events:                                  readEvents,
+	managementDeployments:                   readManagementDeployments,
 
 	servers:                         readServers,
 	ports:                           readPorts,
 	members:                         readMembers,
+	images:                          readImages,
+	"openstack.nova_zones":          readZones,
+	"openstack.cinder_zones":        readZones,
+	"openstack.nova_keypairs":       readKeyPairs,
 	"openstack.server_groups":       readServerGroups,
 	"openstack.network_extensions":  readExtensions,
 	"openstack.compute_quotas":      readComputeQuotas,
@@ -80,6 +88,7 @@ var (
 	capiClusters      = kube.Resource{Group: shapes.ClusterAPIGroup, Name: "clusters"}
 	capiMachines      = kube.Resource{Group: shapes.ClusterAPIGroup, Name: "machines"}
 	openStackClusters = kube.Resource{Group: shapes.ProviderGroup, Name: "openstackclusters"}
+	clusterIdentities = kube.Resource{Group: shapes.ProviderGroup, Name: "openstackclusteridentities"}
 )
 
 func (s source) service() openstack.Service { return openstack.Service(s.From.Service).Official() }
@@ -91,7 +100,7 @@ func (s source) resource() kube.Resource {
 func (s source) inCloud() bool { return s.From.Service != "" }
 
 func (s source) inManagement() bool {
-	return s.From.Group == shapes.ClusterAPIGroup || strings.HasSuffix(s.From.Group, "."+shapes.ClusterAPIGroup)
+	return s.Is(shapes.Management) || s.From.Group == shapes.ClusterAPIGroup || strings.HasSuffix(s.From.Group, "."+shapes.ClusterAPIGroup)
 }
 
 func readList(ctx context.Context, r *run, src source) (objects, error) {

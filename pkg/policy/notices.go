@@ -11,7 +11,8 @@ import (
 func unreadNotice(wanted sourceSet, state *snapshot.Snapshot) string {
 	unread := map[snapshot.State][]string{}
 	for _, name := range wanted {
-		if shapes.IsOptional(name) && name != shapes.LogsSource && (!shapes.IsOnRequest(name) || state.Source(name).State != snapshot.NotCollected) {
+		notDue := (shapes.IsOnRequest(name) || shapes.IsOnSymptom(name)) && state.Source(name).State == snapshot.NotCollected
+		if shapes.IsOptional(name) && name != shapes.LogsSource && !notDue {
 			unread[state.Source(name).State] = append(unread[state.Source(name).State], name)
 		}
 	}

@@ -122,6 +122,7 @@ func (d *Diff) compareSources(before, after *snapshot.Snapshot) *objectIndex {
 	for _, source := range slices.Sorted(maps.Keys(sources)) {
 		switch was, is := before.Source(source).State, after.Source(source).State; {
 		case source == "kubernetes.events", source == shapes.LogsSource, was == snapshot.Absent && is == snapshot.Absent:
+		case shapes.IsOnSymptom(source) && (!was.Known() || !is.Known()):
 		case was == snapshot.Complete && is == snapshot.Complete:
 			d.Changes = append(d.Changes, objects.compare(source)...)
 		default:

@@ -46,3 +46,11 @@ type VolumeSnapshot struct {
 	CreatedAt   string            `json:"created_at"`
 	UpdatedAt   *string           `json:"updated_at"`
 }
+
+// VolumeType is a volume type that the project can use.
+type VolumeType struct {
+	ID          string            `json:"id"`
+	Name        string            `json:"name"`
+	Description *string           `json:"description"`
+	ExtraSpecs  map[string]string `json:"extra_specs"`
+}

@@ -51,6 +51,10 @@ const (
 	// OnRequest lists are read only if the user asks, because the request can harm the service.
 	// Octavia 2025.1 keeps a database connection after each request for quotas, until it has none left for anyone.
 	OnRequest
+	// OnSymptom lists are read last, and only if the other lists call for them. A snapshot that has no need of one lacks it.
+	OnSymptom
+	// Management lists are read from the management cluster, as those of Cluster API's own groups are.
+	Management
 )
 
 // Is reports whether the collection has a trait.
@@ -61,6 +65,9 @@ func IsOptional(source string) bool { return has(source, Optional) }
 
 // IsOnRequest reports whether a source is a built-in one with the trait OnRequest.
 func IsOnRequest(source string) bool { return has(source, OnRequest) }
+
+// IsOnSymptom reports whether a source is a built-in one with the trait OnSymptom.
+func IsOnSymptom(source string) bool { return has(source, OnSymptom) }
 
 func has(source string, trait Trait) bool {
 	return slices.ContainsFunc(Collections, func(c Collection) bool { return c.Source == source && c.Is(trait) })
@@ -73,6 +80,7 @@ func kube(group, version, resource string) Origin {
 func nova(path, key string) Origin    { return Origin{Service: "compute", Path: path, Key: key} }
 func neutron(path, key string) Origin { return Origin{Service: "network", Path: path, Key: key} }
 func cinder(path, key string) Origin  { return Origin{Service: "block-storage", Path: path, Key: key} }
+func glance(path, key string) Origin  { return Origin{Service: "image", Path: path, Key: key} }
 func octavia(path, key string) Origin {
 	return Origin{Service: "load-balancer", Path: "lbaas/" + path, Key: key}
 }
@@ -117,16 +125,25 @@ var Collections = []Collection{
 	{"kubernetes.openstackclusters", "OpenStackCluster", (*CustomResource)(nil), kube(ProviderGroup, "", "openstackclusters"), Owner},
 	{"kubernetes.openstackmachines", "OpenStackMachine", (*CustomResource)(nil), kube(ProviderGroup, "", "openstackmachines"), Owner},
 	{"kubernetes.openstackservers", "OpenStackServer", (*CustomResource)(nil), kube(ProviderGroup, "", "openstackservers"), Owner},
+	{"kubernetes.machinedeployments", "MachineDeployment", (*CustomResource)(nil), kube(ClusterAPIGroup, "", "machinedeployments"), Optional | OnSymptom},
+	{"kubernetes.openstackmachinetemplates", "OpenStackMachineTemplate", (*CustomResource)(nil), kube(ProviderGroup, "", "openstackmachinetemplates"), Optional | OnSymptom},
+	{"kubernetes.orc_images", "ORCImage", (*CustomResource)(nil), kube("openstack.k-orc.cloud", "", "images"), Optional | OnSymptom | Management},
+	{"kubernetes.management_deployments", "ManagementDeployment", (*Workload)(nil), kube("apps", "v1", "deployments"), Optional | OnSymptom | Management},
 	{"kubernetes.openshift_machines", "Machine", (*CustomResource)(nil), kube("machine.openshift.io", "", "machines"), Owner},
 
 	{"openstack.servers", "Server", (*Server)(nil), nova("servers/detail", "servers"), Early},
 	{"openstack.server_groups", "ServerGroup", (*ServerGroup)(nil), nova("os-server-groups", "server_groups"), Optional},
 	{"openstack.flavors", "Flavor", (*Flavor)(nil), nova("flavors/detail", "flavors"), Optional},
+	{"openstack.nova_zones", "ComputeZone", (*Zone)(nil), nova("os-availability-zone", "availabilityZoneInfo"), Optional | OnSymptom},
+	{"openstack.nova_keypairs", "KeyPair", (*KeyPair)(nil), nova("os-keypairs", "keypairs"), Optional | OnSymptom},
+	{"openstack.glance_images", "Image", (*Image)(nil), glance("images?limit=1000", "images"), Optional | OnSymptom},
 	{"openstack.compute_quotas", "Quota", (*Quota)(nil), nova("os-quota-sets", "quota_set"), 0},
 
 	{"openstack.ports", "Port", (*Port)(nil), neutron("ports", "ports"), Early},
 	{"openstack.networks", "Network", (*Network)(nil), neutron("networks", "networks"), Early},
 	{"openstack.external_networks", "ExternalNetwork", (*Network)(nil), neutron("networks?router:external=true", "networks"), Public | Optional},
+	{"openstack.shared_networks", "SharedNetwork", (*Network)(nil), neutron("networks?shared=true", "networks"), Public | Optional | OnSymptom},
+	{"openstack.shared_subnets", "SharedSubnet", (*Subnet)(nil), neutron("subnets?shared=true", "subnets"), Public | Optional | OnSymptom},
 	{"openstack.rbac_policies", "RBACPolicy", (*RBACPolicy)(nil), neutron("rbac-policies", "rbac_policies"), Extension},
 	{"openstack.subnets", "Subnet", (*Subnet)(nil), neutron("subnets", "subnets"), 0},
 	{"openstack.routers", "Router", (*Router)(nil), neutron("routers", "routers"), 0},
@@ -145,5 +162,7 @@ var Collections = []Collection{
 
 	{"openstack.volumes", "Volume", (*Volume)(nil), cinder("volumes/detail", "volumes"), 0},
 	{"openstack.volume_snapshots", "VolumeSnapshot", (*VolumeSnapshot)(nil), cinder("snapshots/detail", "snapshots"), 0},
+	{"openstack.cinder_zones", "VolumeZone", (*Zone)(nil), cinder("os-availability-zone", "availabilityZoneInfo"), Optional | OnSymptom},
+	{"openstack.cinder_types", "VolumeType", (*VolumeType)(nil), cinder("types", "volume_types"), Optional | OnSymptom},
 	{"openstack.volume_quotas", "Quota", (*Quota)(nil), cinder("os-quota-sets", "quota_set"), Optional},
 }

@@ -110,3 +110,17 @@ type ServerGroup struct {
 	ProjectID string   `json:"project_id"`
 	UserID    string   `json:"user_id"`
 }
+
+// Zone is an availability zone of Nova or Cinder. Its ID is its name.
+type Zone struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Available bool   `json:"available"`
+}
+
+// KeyPair is a key pair of the user who took the snapshot. Its ID is its name.
+type KeyPair struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	UserID string `json:"user_id"`
+}

@@ -256,7 +256,7 @@ func (c *cluster) accept(ctx context.Context, repaired map[string]bool) {
 func unreadSources(state *snapshot.Snapshot, engine *policy.Engine) (unread []string, failed bool) {
 	for _, name := range engine.Sources() {
 		source := state.Source(name)
-		if source.State == snapshot.Failed && name != shapes.LogsSource || !source.State.Known() && !shapes.IsOptional(name) {
+		if source.State == snapshot.Failed && name != shapes.LogsSource && !shapes.IsOnSymptom(name) || !source.State.Known() && !shapes.IsOptional(name) {
 			unread, failed = append(unread, name), failed || source.State == snapshot.Failed
 		}
 	}

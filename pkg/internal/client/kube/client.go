@@ -106,6 +106,17 @@ func (c *Client) Get(ctx context.Context, resource Resource, namespace, name str
 	return request.object(ctx)
 }
 
+// Exists fails as Get does. It asks for the metadata alone, so that the server does not send a Secret's data.
+func (c *Client) Exists(ctx context.Context, resource Resource, namespace, name string) error {
+	request, err := c.request(ctx, http.MethodGet, resource, namespace, name)
+	if err != nil {
+		return err
+	}
+	request.SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1")
+	_, err = request.object(ctx)
+	return err
+}
+
 // PatchType is the media type of a patch.
 type PatchType types.PatchType
 

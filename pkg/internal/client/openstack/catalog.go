@@ -89,6 +89,12 @@ func locateServices(t *token, config Config) (string, map[Service]string, error)
 			return "", nil, err
 		}
 	}
+	// Glance only helps to explain a failure, so an endpoint that cannot be used must not fail the login.
+	if address, _ := chooseEndpoint(t, Image, region, config); roots[Image] == "" && cmp.Or(config.Endpoints[Image].URL, address) != "" {
+		if root, err := versionedRoot(Image, cmp.Or(config.Endpoints[Image].URL, address), t.Project.ID); err == nil {
+			roots[Image] = root
+		}
+	}
 	return cmp.Or(config.Endpoints[Compute].Region, region), roots, nil
 }
 

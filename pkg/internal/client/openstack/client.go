@@ -147,6 +147,9 @@ func (c *Client) CloseIdleConnections() { c.keystone.http.CloseIdleConnections()
 // Project returns the project that the token is for.
 func (c *Client) Project() Project { return c.token.Load().Project }
 
+// UserID returns the ID of the token's user.
+func (c *Client) UserID() string { return c.token.Load().User.ID }
+
 // Roles returns the names of the token's roles, sorted.
 func (c *Client) Roles() []string {
 	var names []string

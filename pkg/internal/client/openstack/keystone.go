@@ -17,7 +17,10 @@ import (
 type token struct {
 	id      string
 	Project Project `json:"project"`
-	Roles   []struct {
+	User    struct {
+		ID string `json:"id"`
+	} `json:"user"`
+	Roles []struct {
 		Name string `json:"name"`
 	} `json:"roles"`
 	Catalog []catalogEntry `json:"catalog"`

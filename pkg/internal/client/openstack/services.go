@@ -15,6 +15,7 @@ const (
 	Compute      Service = "compute"
 	LoadBalancer Service = "load-balancer"
 	Volume       Service = "block-storage"
+	Image        Service = "image"
 )
 
 // ServiceInfo is all that differs between services.
@@ -63,7 +64,7 @@ var services = map[Service]ServiceInfo{
 		Types: []string{"volumev3", "block-storage", "block-store", "volume", "volumev2"}, Version: "v3", ProjectInPath: true, ReadRoles: readerRole,
 	},
 	"shared-file-system": {Types: []string{"sharev2", "shared-file-system"}, Version: "v2", ProjectInPath: true, ReadRoles: readerRole},
-	"image":              {Types: []string{"image"}, Version: "v2", ReadRoles: readerRole},
+	Image:                {Types: []string{"image"}, Version: "v2", ReadRoles: readerRole},
 	"dns":                {Types: []string{"dns"}, Version: "v2", ReadRoles: readerRole},
 }
 

@@ -24,7 +24,7 @@ import (
 
 var labAddresses = map[string]string{
 	testcloud.Identity: "http://127.0.0.1:5000", testcloud.Network: "http://127.0.0.1:9696", testcloud.Compute: "http://127.0.0.1:8774",
-	testcloud.LoadBalancer: "http://127.0.0.1:9876", testcloud.Volume: "http://127.0.0.1:8776",
+	testcloud.LoadBalancer: "http://127.0.0.1:9876", testcloud.Volume: "http://127.0.0.1:8776", testcloud.Image: "http://127.0.0.1:9292",
 	"alpha": "https://127.0.0.1:16443", "beta": "https://127.0.0.1:16444",
 }
 

@@ -22,6 +22,10 @@ func (f *fake) cinder(c call) reply {
 			"volumes": f.used(c.project, "volumes"), "snapshots": f.used(c.project, "snapshots"),
 			"gigabytes": f.sum(c.project, "volumes", "size") + f.sum(c.project, "snapshots", "size"),
 		})
+	case c.is("GET os-availability-zone"):
+		return f.zones("cinder_zones")
+	case c.is("GET types"):
+		return ok("volume_types", f.store.of("cinder_types").all())
 	case plural != "volumes" && plural != "snapshots":
 		return c.unknownPath()
 	case c.is("GET *"), c.is("GET */detail"):

@@ -51,7 +51,7 @@ func (c *Cloud) Call(spec Spec) Response {
 	if slices.Contains(openStackServices, service) {
 		login := c.login(spec.User)
 		header.Set("X-Auth-Token", login.token)
-		prefix = map[string]string{Identity: "v3/", Network: "v2.0/", Compute: "v2.1/", LoadBalancer: "v2/lbaas/", Volume: "v3/" + login.project + "/"}[service]
+		prefix = map[string]string{Identity: "v3/", Network: "v2.0/", Compute: "v2.1/", Image: "v2/", LoadBalancer: "v2/lbaas/", Volume: "v3/" + login.project + "/"}[service]
 	} else {
 		header.Set("Authorization", "Bearer "+map[bool]string{false: adminToken, true: viewerToken}[spec.User == "viewer"])
 		if !strings.HasPrefix(path, "api") {

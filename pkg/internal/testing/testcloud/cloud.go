@@ -25,9 +25,10 @@ const (
 	Compute      = "compute"
 	LoadBalancer = "load-balancer"
 	Volume       = "volume"
+	Image        = "image"
 )
 
-var openStackServices = []string{Identity, Network, Compute, LoadBalancer, Volume}
+var openStackServices = []string{Identity, Network, Compute, LoadBalancer, Volume, Image}
 
 // Options shape a cloud served from memory. The zero value is the seeded lab.
 type Options struct {

@@ -50,7 +50,7 @@ func newFake(options Options, address func(string) string) (*fake, error) {
 
 func (f *fake) handlers() map[string]http.Handler {
 	handlers := map[string]http.Handler{}
-	for service, serve := range map[string]func(call) reply{Network: f.neutron, Compute: f.nova, LoadBalancer: f.octavia, Volume: f.cinder} {
+	for service, serve := range map[string]func(call) reply{Network: f.neutron, Compute: f.nova, LoadBalancer: f.octavia, Volume: f.cinder, Image: f.glance} {
 		handlers[service] = f.locked(func(_ http.Header, r *http.Request, data []byte) reply {
 			if versions, found := f.versions(service, strings.Trim(r.URL.Path, "/")); found {
 				return versions

@@ -138,6 +138,7 @@ func (f *fake) catalog(project string) []Object {
 	add("keystone", "identity", f.url(Identity)+"/v3")
 	add("neutron", "network", f.url(Network))
 	add("nova", "compute", f.url(Compute)+"/v2.1")
+	add("glance", "image", f.url(Image))
 	if !f.NoCinder {
 		add("cinderv3", "volumev3", f.url(Volume)+"/v3/"+project)
 	}

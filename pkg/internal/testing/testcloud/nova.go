@@ -46,6 +46,14 @@ func (f *fake) nova(c call) reply {
 		})
 	case c.is("GET flavors/detail"):
 		return f.pageByMarker(c, "flavors", f.store.of("flavors").all(), http.StatusBadRequest)
+	case c.is("GET os-availability-zone"):
+		return f.zones("nova_zones")
+	case c.is("GET os-keypairs"):
+		pairs := []Object{}
+		for _, pair := range f.store.of("keypairs").having("user_id", userID(c.user)) {
+			pairs = append(pairs, Object{"keypair": pair.Only("name")})
+		}
+		return ok("keypairs", pairs)
 	case c.is("GET os-server-groups"):
 		return ok("server_groups", f.store.of("server_groups").having("project_id", c.project))
 	case c.is("POST os-server-groups"):
@@ -56,6 +64,14 @@ func (f *fake) nova(c call) reply {
 		return reply{status: http.StatusNoContent}
 	}
 	return c.unknownPath()
+}
+
+func (f *fake) zones(plural string) reply {
+	zones := []Object{}
+	for _, zone := range f.store.of(plural).all() {
+		zones = append(zones, Object{"zoneName": zone["name"], "zoneState": zone.Only("available")})
+	}
+	return ok("availabilityZoneInfo", zones)
 }
 
 func (c call) microversion() int {

@@ -52,6 +52,16 @@ func (f *fake) seed() error {
 			"OS-FLV-DISABLED:disabled": false, "OS-FLV-EXT-DATA:ephemeral": 0, "os-flavor-access:is_public": true, "links": ownLinks("flavors/small"),
 		})
 	}
+	for plural, seeded := range map[string]Object{
+		"nova_zones":   {"id": "nova", "name": "nova", "available": true},
+		"cinder_zones": {"id": "nova", "name": "nova", "available": true},
+		"cinder_types": {"id": uuidOf("type"), "name": "__DEFAULT__", "description": "Default Volume Type", "is_public": true},
+		"images":       {"id": uuidOf("image"), "name": "node", "status": "active", "visibility": "public", "tags": []any{"node"}, "os_hidden": false},
+	} {
+		if len(f.store.of(plural).all()) == 0 {
+			f.store.of(plural).put(seeded.id(), seeded)
+		}
+	}
 	for name, k := range f.clusters {
 		for _, namespace := range []string{"default", "kube-system"} {
 			if k.store.of("namespaces").get("/"+namespace) == nil {
