@@ -4,37 +4,45 @@
 #   The errors that the controllers and OpenStack's services give, each with its cause and its way out.
 #   `data.failures` adds rows and overrides the built-in ones; docs/symptoms.md lists the fields.
 # custom:
-#   optional: [openstack.*]
+#   optional: [kubernetes.nodes, openstack.*]
 package lib.failures
 
 import data.lib.cloud
 import data.lib.loadbalancers
+import data.lib.nodes
 import data.lib.sources
 import data.lib.volumes
 
 # METADATA
 # description: The array of rows, in the order in which they are tried. An organisation's own come first.
-table := [row |
+table := _built_in if {
+	count(_extensions) == 0
+} else := [row |
 	some built_in in array.concat(_added, _built_in)
 	row := object.union(built_in, object.get(_extensions, built_in.name, {}))
 	not row.enabled == false
 ]
 
 # METADATA
-# description: The first row whose signature is in a message and that the snapshot confirms. Undefined for an unknown failure.
-match(text) := [row | some row in matches(text); row.class != "unknown"][0]
+# description: |
+#   The first row whose signature is in a message and that the snapshot confirms. Undefined for an unknown failure.
+#   A row of the class "unknown" or "harmless" names no cause.
+match(text) := row if {
+	row := first_row(text)
+	not row.class in {"unknown", "harmless"}
+}
 
 # METADATA
-# description: The array of all such rows. A row of the class "unknown" marks a line that is worth quoting, and names no cause.
-matches(text) := [row |
+# description: As `match`, for a row of any class.
+first_row(text) := [row |
 	some batch in _batches
 	regex.match(batch.signature, text)
 	some row in batch.rows
 	regex.match(row.signature, text)
 	_confirmed(row, text)
-]
+][0]
 
-_built_in := array.flatten([_compute, _network, _load_balancers, _volumes, _access])
+_built_in := array.flatten([_start, _access, _compute, _network, _load_balancers, _volumes, _general])
 
 _built_in_names := {row.name | some row in _built_in}
 
@@ -46,18 +54,33 @@ _added := [{"name": name, "class": "other"} | some name, _ in _extensions; not n
 _batches := [{"rows": rows, "signature": signature} |
 	some start in numbers.range_step(0, count(table), 16)
 	rows := array.slice(table, start, start + 16)
-	signature := concat("|", [$"(?:{row.signature})" | some row in rows])
+	signature := concat("", ["(?:", concat(")|(?:", [row.signature | some row in rows]), ")"])
 ]
 
-_confirmed(row, _) if object.keys(row) & {"found", "missing"} == set()
+_confirmed(row, _) if object.keys(row) & {"found", "missing", "unless"} == set()
 
 _confirmed(row, text) if _objects[row.found][_named_id(row, text)]
 
 _confirmed(row, text) if sources.lookup(row.missing, _named_id(row, text)) == "not-found"
 
+_confirmed(row, text) if {
+	known := object.get(_objects, row.unless, {})
+	not _named_id(row, text) in object.keys(known)
+}
+
 _named_id(row, text) := regex.find_all_string_submatch_n(row.signature, text, 1)[0][1]
 
 _objects := {
 	"Server": cloud.servers, "Network": cloud.networks, "Subnet": cloud.subnets, "Router": cloud.routers,
-	"SecurityGroup": cloud.groups, "LoadBalancer": loadbalancers.by_id, "Volume": volumes.by_id,
+	"SecurityGroup": cloud.groups, "LoadBalancer": loadbalancers.by_id, "Volume": volumes.by_id, "Node": _nodes_with_their_server,
 }
+
+# The cloud controller looks for a server by the Node's providerID, or else by its name.
+_nodes_with_their_server := {name: server | some name, server in nodes.server; _is_findable(name, server)}
+
+_is_findable(name, server) if {
+	server.name == name
+	object.get(nodes.by_name[name], ["spec", "providerID"], "") == ""
+}
+
+_is_findable(name, server) if endswith(nodes.by_name[name].spec.providerID, server.id)

@@ -8,28 +8,25 @@ id := "0b6c1a52-7c1e-4d5b-9a61-2f3f4a5b6c7d"
 
 row_for(text, snapshot) := row.name if row := failures.match(text) with input as snapshot
 
+found_rows := {name: failures.first_row(text).name | some name, text in examples}
+
 test_a_message_finds_its_row[name] if {
-	some name, text in {
-		"kubernetes-rbac": `services "web" is forbidden: User "system:serviceaccount:kube-system:ccm" cannot patch resource "services"`,
-		"login-refused": "Unable to re-authenticate: Expected HTTP response code [200], but got 401 instead",
-		"application-credential": `but got 404 instead: {"error": {"message": "Could not find Application Credential: 1f."}}`,
-		"unknown-authority": `Post "https://keystone/v3/auth/tokens": tls: x509: certificate signed by unknown authority`,
-		"no-connection": `Get "https://10.0.0.5:9876/v2.0": dial tcp 10.0.0.5:9876: i/o timeout`,
-		"name-not-resolved": "dial tcp: lookup keystone.example on 10.0.0.2:53: no such host",
-		"no-valid-host": "No valid host was found. There are not enough hosts available.",
-		"port-binding": "Exceeded maximum number of retries. Last exception: Binding failed for port 1, please check neutron logs",
-		"compute-quota": "Quota exceeded for cores, ram: Requested 8, 16384, but already used 96, 196608 of 100, 204800 cores, ram",
-		"network-quota": `{"NeutronError": {"type": "OverQuota", "message": "Quota exceeded for resources: ['port']."}}`,
-		"volume-quota": "Requested volume or snapshot exceeds allowed gigabytes_ssd quota. Requested 9G, quota is 5G",
-		"volume-zone": "Availability zone 'compute0' is invalid.",
-		"ovn-algorithm": "Provider 'ovn' does not support a requested option: OVN provider does not support ROUND_ROBIN algorithm",
-		"server-busy": "Cannot 'attach_volume' instance 1 while it is in task_state migrating",
+	found := found_rows with input as fixture.healthy
+	some name, _ in examples
+	found[name] == name
+}
+
+test_each_row_has_an_example_or_needs_an_id if {
+	every row in failures.table {
+		true in {row.name in object.keys(examples), (object.keys(row) & {"found", "missing"}) != set(), row.class == "unknown"}
 	}
-	row_for(text, fixture.healthy) == name
 }
 
 test_an_unknown_message_finds_no_row[text] if {
-	some text in ["", "context deadline exceeded", "Kubelet stopped posting node status.", "but got 500 instead: Internal Server Error"]
+	some text in [
+		"", "context deadline exceeded", "Kubelet stopped posting node status.", "but got 500 instead: Internal Server Error",
+		"GRPC error: something new", examples["no-key-manager"],
+	]
 	not row_for(text, fixture.healthy)
 }
 

@@ -4,9 +4,21 @@ package lib.failures
 _load_balancers := [
 	{
 		"name": "load-balancer-hidden", "class": "credentials", "found": "LoadBalancer",
-		"signature": `failed to get load balancer ([0-9a-f-]{36}): .*(?:but got 404 instead|Resource not found)`,
+		"signature": `failed to get load balancer ([0-9a-f-]{36}): .*(?:but got 40[34] instead|Resource not found|failed to find object)`,
 		"cause": "The controller cannot see a load balancer that exists, so it looks in another project or region",
 		"fix": "Give the controller credentials for this project and region again. Do not delete the object.",
+	},
+	{
+		"name": "load-balancer-gone", "class": "reference", "unless": "LoadBalancer",
+		"signature": `failed to get load balancer (\S+): .*(?:but got 404 instead|Resource not found|failed to find object)`,
+		"cause": "The load balancer that the Service's annotation names does not exist",
+		"fix": "Remove the annotation loadbalancer.openstack.org/load-balancer-id. The controller then builds a new load balancer.",
+	},
+	{
+		"name": "load-balancer-twice", "class": "conflict",
+		"signature": `error getting loadbalancer for Service \S+ multiple results`,
+		"cause": "Several load balancers have the Service's name",
+		"fix": "Delete the one that has no clients. Give each cluster of the project its own --cluster-name.",
 	},
 	{
 		"name": "octavia-quota", "class": "quota",
@@ -15,10 +27,16 @@ _load_balancers := [
 		"fix": "Delete what you do not need, or ask an administrator to raise the quota in the message.",
 	},
 	{
+		"name": "octavia-role", "class": "permission",
+		"signature": `Policy does not allow this request to be performed`,
+		"cause": "The controller's user lacks the role that Octavia asks for, or the load balancer is another project's",
+		"fix": "Ask the cloud's operator for the role load-balancer_member. An application credential keeps its first roles, so make a new one.",
+	},
+	{
 		"name": "provider-missing", "class": "reference",
 		"signature": `Provider '[^']*' (is not enabled|was not found)`,
 		"cause": "Octavia does not have that provider",
-		"fix": "Set lb-provider in cloud.conf to one that it has.",
+		"fix": "Set lb-provider in cloud.conf to one that it has. Without that key, the controller asks for amphora.",
 		"command": ["openstack", "loadbalancer", "provider", "list"],
 	},
 	{
@@ -26,6 +44,33 @@ _load_balancers := [
 		"signature": `OVN provider does not support \S+ algorithm`,
 		"cause": "The ovn provider lacks that balancing method",
 		"fix": "Set lb-method=SOURCE_IP_PORT in cloud.conf.",
+	},
+	{
+		"name": "ovn-source-ranges", "class": "unsupported",
+		"signature": `OVN provider does not support allowed_cidrs`,
+		"cause": "The ovn provider cannot limit who connects",
+		"fix": "Set lb-provider=ovn and manage-security-groups=true in cloud.conf. For Cluster API, remove allowedCIDRs.",
+	},
+	{
+		"name": "ovn-monitor", "class": "unsupported",
+		"signature": concat("|", [
+			`OVN provider does not support \S+ health monitor type|does not support different member monitor address`,
+			`OVN Load Balancer supports Health Check`,
+		]),
+		"cause": "The ovn provider lacks the kind of health monitor that is asked for",
+		"fix": "Set lb-provider=ovn in cloud.conf and upgrade the controller, or set create-monitor=false, or use externalTrafficPolicy Cluster.",
+	},
+	{
+		"name": "ovn-mixed-families", "class": "unsupported",
+		"signature": `OVN provider does not support mixing IPv4/IPv6`,
+		"cause": "The ovn provider cannot mix IP families in one load balancer",
+		"fix": "Name a subnet of the Service's IP family with subnet-id and member-subnet-id.",
+	},
+	{
+		"name": "amphora-algorithm", "class": "unsupported",
+		"signature": `Amphora provider does not support \S+ algorithm`,
+		"cause": "The amphora provider lacks that balancing method",
+		"fix": "Set lb-method=ROUND_ROBIN in cloud.conf, or set lb-provider=ovn if that was meant.",
 	},
 	{
 		"name": "provider-lacks-feature", "class": "unsupported",
@@ -42,22 +87,137 @@ _load_balancers := [
 	},
 	{
 		"name": "load-balancer-zone", "class": "reference",
-		"signature": `Invalid availability zone\.|selected availability_zone is not allowed`,
+		"signature": `Invalid availability[ _]zone\.|selected availability_zone is not allowed`,
 		"cause": "Octavia has no such availability zone",
 		"fix": "Correct availability-zone, in the Service's annotation or in cloud.conf.",
 		"command": ["openstack", "loadbalancer", "availabilityzone", "list"],
 	},
 	{
+		"name": "vip-not-allowed", "class": "permission",
+		"signature": `is disallowed by this deployment's configuration|Supplied VIP network_id is not allowed`,
+		"cause": "This cloud's Octavia does not allow that network, or that way to name it",
+		"fix": "Ask the cloud's operator which of network-id, subnet-id and port-id is allowed, and on which networks.",
+	},
+	{
+		"name": "vip-port-taken", "class": "conflict",
+		"signature": `Port \S+ is already used by device|not found on the specified VIP port|VIP port's subnet could not be determined`,
+		"cause": "The port that the Service names is in use, or does not have the address",
+		"fix": "Name a free port with one address in the annotation port-id.",
+	},
+	{
+		"name": "no-subnet", "class": "configuration",
+		"signature": concat("|", [
+			`VIP must contain one of|no subnet-id found for service`,
+			`failed to get subnet to create load balancer.*(failed to find object|no address found)`,
+		]),
+		"cause": "The controller cannot work out a subnet for the load balancer from the Nodes' addresses",
+		"fix": "Set subnet-id in cloud.conf or in the Service's annotation.",
+	},
+	{
+		"name": "node-address", "class": "configuration",
+		"signature": `no address found for host`,
+		"cause": "A Node has no address of the IP family that is needed",
+		"fix": "Let the cloud controller initialize the Node, and check the [Networking] section of cloud.conf.",
+	},
+	{
+		"name": "no-nodes", "class": "configuration",
+		"signature": `[Tt]here are no available nodes for LoadBalancer`,
+		"cause": "No Node may be a member of a load balancer",
+		"fix": "Add a ready worker, remove the label node.kubernetes.io/exclude-from-external-load-balancers, or correct node-selector.",
+	},
+	{
+		"name": "no-node-port", "class": "configuration",
+		"signature": `protocol_port\. Value: '0'|lbaas/pools/\S+/members.*Value should be greater or equal to 1`,
+		"cause": "The Service has no node port for the members to use",
+		"fix": "Set allocateLoadBalancerNodePorts to true, or give each port a nodePort.",
+	},
+	{
+		"name": "member-twice", "class": "conflict",
+		"signature": `Another member on this pool is already using|Member must be updated only once|Duplicate member`,
+		"cause": "Two Nodes have the same address, or the pool already has that member",
+		"fix": "Delete the Node that is left over, or make the Nodes list their own address first.",
+	},
+	{
+		"name": "member-address", "class": "permission",
+		"signature": `is not a valid option for member address`,
+		"cause": "Octavia does not allow a member with that address",
+		"fix": "Make the Nodes list another address first, with internal-network-name in cloud.conf.",
+	},
+	{
+		"name": "monitor-protocol", "class": "configuration",
+		"signature": concat("|", [
+			`so only a \S+ health monitor is supported|type is only supported for pools of type|The request delay value \S+ should be larger`,
+		]),
+		"cause": "The health monitor does not fit the pool's protocol",
+		"fix": "Switch the monitor off for this Service, or upgrade the controller. A UDP monitor also needs the delay in the message.",
+	},
+	{
+		"name": "protocols-clash", "class": "configuration",
+		"signature": concat("|", [
+			`The pool protocol '[^']*' is invalid while the listener protocol is|listener does not support (TLS|header)`,
+			`is not a valid option for a \S+ protocol`,
+		]),
+		"cause": "The Service's annotations ask for a protocol that does not fit one of its ports",
+		"fix": "Move the UDP or SCTP ports to a Service without proxy-protocol, x-forwarded-for and TLS.",
+	},
+	{
+		"name": "annotations-clash", "class": "configuration",
+		"signature": `annotation \S+ and \S+ cannot be used together`,
+		"cause": "Two annotations of the Service exclude each other",
+		"fix": "Remove one of the two annotations in the message.",
+	},
+	{
+		"name": "range-family", "class": "configuration",
+		"signature": `IP version incompatible with (all )?VIP`,
+		"cause": "A source range has another IP family than the load balancer",
+		"fix": "Keep only the ranges of the load balancer's family, or name a subnet of the Service's family with subnet-id.",
+	},
+	{
+		"name": "octavia-too-old", "class": "unsupported",
+		"signature": `Unknown attribute for argument|only supported with the tag feature|API versions for Octavia not found`,
+		"cause": "This cloud's Octavia is too old for a field that the controller sends",
+		"fix": "Remove the setting that asks for the field in the message, or use an older controller.",
+	},
+	{
+		"name": "value-refused", "class": "configuration",
+		"signature": `Invalid input for field/attribute (timeout_\w+|max_retries\w*|delay|timeout|connection_limit|lb_algorithm|protocol)\.`,
+		"cause": "Octavia refuses the value of the field in the message",
+		"fix": "Correct the annotation or the key of cloud.conf that sets that field.",
+	},
+	{
 		"name": "load-balancer-failed", "class": "service",
-		"signature": `loadbalancer \S+ (has gone into|is in) ERROR state`,
+		"signature": `loadbalancer (\S+ )?(has gone into|is in) ERROR state|current provisioning status: ERROR`,
 		"cause": "Octavia failed to build or change the load balancer",
 		"fix": "Give the cloud's operator the ID in the message. Only Octavia's log has the reason.",
 	},
 	{
+		"name": "load-balancer-busy", "class": "service",
+		"signature": concat("|", [
+			`is immutable and cannot be updated|Invalid state PENDING_\w+ of loadbalancer|current provisioning status: PENDING`,
+			`timeout waiting for the loadbalancer|is not active after timeout|loadbalancer failed to delete within`,
+		]),
+		"cause": "Octavia does not finish a change of the load balancer",
+		"fix": "If the load balancer stays PENDING, give its ID to the cloud's operator, who alone can reset it.",
+	},
+	{
+		"name": "load-balancer-children", "class": "conflict",
+		"signature": `Cannot delete Load Balancer \S+ - it has children`,
+		"cause": "The load balancer has listeners or pools that the controller did not make",
+		"fix": "Delete them, or set cascade-delete=true in cloud.conf.",
+	},
+	{
+		"name": "listener-missing", "class": "conflict",
+		"signature": `does not contain required listener for port`,
+		"cause": "The load balancer has lost a listener of the Service",
+		"fix": "Change any annotation of the Service, so that the controller builds the listener again.",
+	},
+	{
 		"name": "tls-container", "class": "reference",
-		"signature": `Could not retrieve certificate|failed to get tls (container|secret)|invalid tlsContainerRef`,
+		"signature": concat("|", [
+			`Could not retrieve certificate|failed to get tls (container|secret)|(invalid|validate) tlsContainerRef|PKCS12 bundle is unreadable`,
+		]),
 		"cause": "The TLS certificate in Barbican is missing or cannot be read",
-		"fix": "Correct default-tls-container-ref, and let the controller's user read that secret.",
+		"fix": "Correct default-tls-container-ref, and let the controller's user read that secret. A bundle must have no pass phrase.",
 	},
 	{
 		"name": "no-barbican", "class": "unsupported",
@@ -73,9 +233,21 @@ _load_balancers := [
 	},
 	{
 		"name": "floating-subnet", "class": "reference",
-		"signature": `no subnet matching \S+ found for network|floating IP subnet \S+ doesn't belong to the network`,
+		"signature": `no subnet matching .* found for network|floating IP subnet \S+ doesn't belong to the network|invalid subnet regexp pattern`,
 		"cause": "The floating network has no such subnet",
 		"fix": "Correct floating-subnet, floating-subnet-id or floating-subnet-tags.",
+	},
+	{
+		"name": "load-balancer-class", "class": "reference",
+		"signature": `invalid loadbalancer class`,
+		"cause": "The Service names a class that cloud.conf lacks",
+		"fix": "Correct the annotation, or add the [LoadBalancerClass] section and restart the controller.",
+	},
+	{
+		"name": "sharing-refused", "class": "conflict",
+		"signature": `already shared with \d+ Services|internal Service cannot share a load balancer|only owner Service can do that`,
+		"cause": "The Service may not share that load balancer",
+		"fix": "Raise max-shared-lb, make both Services external, or remove the annotation load-balancer-id.",
 	},
 	{
 		"name": "listener-port-taken", "class": "conflict",
@@ -90,9 +262,15 @@ _load_balancers := [
 		"fix": "Write each range with its prefix length, such as 192.0.2.7/32.",
 	},
 	{
+		"name": "provider-id-region", "class": "configuration",
+		"signature": `ProviderID \S+ didn't match supported region`,
+		"cause": "A Node's providerID has another region than the cloud controller serves",
+		"fix": "Make region in cloud.conf the Node's, and set OS_CCM_REGIONAL=true where providerIDs have a region.",
+	},
+	{
 		"name": "provider-id-form", "class": "configuration",
-		"signature": `ProviderID \S+ didn't match (expected format|supported region)`,
-		"cause": "A Node's providerID is empty, or is not of the controller's cloud and region",
-		"fix": "Let the cloud controller initialize that Node, or name the Service's subnet with subnet-id.",
+		"signature": `ProviderID \S+ didn't match expected format`,
+		"cause": "A Node's providerID is empty, or is not OpenStack's",
+		"fix": "Register that Node again with the kubelet's --cloud-provider=external, and without the installer's own cloud controller.",
 	},
 ]

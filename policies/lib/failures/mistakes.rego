@@ -22,10 +22,10 @@ mistakes contains $"failures.{name} in a policy directory's data needs a {field}
 
 _types := {
 	"signature": "string", "class": "string", "cause": "string", "fix": "string", "command": "array",
-	"found": "string", "missing": "string", "enabled": "boolean",
+	"found": "string", "missing": "string", "unless": "string", "enabled": "boolean",
 }
 
-_kinds := {"Server", "Network", "Subnet", "Router", "SecurityGroup", "LoadBalancer", "Volume"}
+_kinds := {"Server", "Network", "Subnet", "Router", "SecurityGroup", "LoadBalancer", "Volume", "Node"}
 
 _problem(field, value) := $"is not a field; the fields are {concat(", ", object.keys(_types))}" if {
 	not _types[field]
@@ -35,7 +35,7 @@ _problem(field, value) := $"is not a field; the fields are {concat(", ", object.
 	field == "signature"
 	not _tells_apart(value)
 } else := $"must be one of {concat(", ", _kinds)}" if {
-	field in {"found", "missing"}
+	field in {"found", "missing", "unless"}
 	not value in _kinds
 } else := "must be a list of arguments, each a string" if {
 	field == "command"

@@ -12,7 +12,8 @@ import data.lib.lifecycle
 import data.lib.sources
 
 # The quotes on an object, with the best line from the log of the controller that has a role.
-# The line comes first unless the catalogue knows the first quote. `names` is the set of what the log may call the object.
+# The line comes first unless the catalogue knows the first quote. `names` is the set of what the log may call the object,
+# and of the CSI sidecars that work on it, such as "sidecar:attacher".
 behind(quotes, role, names) := quotes if {
 	not _recent[role]
 } else := quotes if {
@@ -61,9 +62,12 @@ _role(pod) := "machine controller" if {
 
 _line(pod, container, line) := {
 	"quote": {"source": $"The log of pod {pod.metadata.namespace}/{pod.metadata.name}", "text": line.message, "time": line.time},
-	"row": failures.matches(line.message)[0],
+	"row": row,
 	"words": ({word | some word in regex.split(`[^\w.-]+|\.(?:\s|$)`, line.message)} | _keys(line.message)),
-	"is_sidecar": regex.match(`provisioner|attacher|resizer|snapshotter|registrar|liveness`, container.name),
+	"sidecars": {$"sidecar:{name}" | some name in regex.find_n(`provisioner|attacher|resizer|snapshotter|registrar|liveness`, container.name, 1)},
+} if {
+	row := failures.first_row(line.message)
+	row.class != "harmless"
 }
 
 # A log writes namespace/name, or in JSON the two apart.
@@ -89,13 +93,17 @@ _minutes(from, to) := (lifecycle.time_ns(to) - lifecycle.time_ns(from)) / 600000
 _concerns(line, names) if count(line.words & names) > 0
 
 # A controller that cannot log in or connect fails for every object. A line that names one is evidence only for that one.
-_concerns(line, _) if {
-	line.row.class in {"credentials", "connection", "start"}
-	not line.is_sidecar
+_concerns(line, names) if {
+	_stops_everything(line.row)
+	line.sidecars - names == set()
 	count(line.words & _objects) == 0
 	not regex.match(`(?:^|[^-\w]|pvc-)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b(?:service|node|ingress)[ =]"?\S+[/:]`, line.quote.text)
 	_minutes(line.quote.time, input.takenAt) <= 6
 }
+
+_stops_everything(row) if row.class in {"credentials", "connection", "start"}
+
+_stops_everything(row) if row.name in {"no-octavia", "no-cinder"}
 
 _objects := {node.metadata.name | some node in input.kubernetes.nodes} | {$"{each.metadata.namespace}/{each.metadata.name}" |
 	some list in ["services", "ingresses", "persistentvolumeclaims", "clusters", "machines"]
@@ -107,7 +115,7 @@ _has_ended(line, quotes) if _minutes(line.quote.time, quotes[0].time) > 2
 
 # A sidecar fails because its plugin has, and a row with a cause says more than one without.
 _best(lines) := line if {
-	[_, _, _, _, line] := max({[each.row.class != "unknown", each.is_sidecar == false, lifecycle.time_ns(each.quote.time), i, each] |
+	[_, _, _, _, line] := max({[each.row.class != "unknown", each.sidecars == set(), lifecycle.time_ns(each.quote.time), i, each] |
 		some i, each in lines
 	})
 }

@@ -37,6 +37,7 @@ test_a_line_is_no_cause[name] if {
 		"no object": line(58, quota),
 		"old": line(40, $"service default/web: {quota}"),
 		"unknown": line(58, "service default/web: something new"),
+		"harmless": line(58, "Failed to create an OpenStack Secret client: No suitable endpoint could be found in the service catalog."),
 	}
 	not first_behind([], entry)
 }

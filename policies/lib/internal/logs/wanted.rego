@@ -9,7 +9,10 @@ import data.lib.services
 # Whose logs the plugin is to read for this snapshot, and which lines it may keep.
 default wanted := {}
 
-wanted := {"workloads": _suspects, "signatures": [row.signature | some row in failures.table]} if count(_suspects) > 0
+wanted := {"workloads": _suspects, "signatures": signatures} if {
+	count(_suspects) > 0
+	signatures := [row.signature | some row in failures.table; row.class != "harmless"]
+}
 
 _suspects contains object.union(entry.ref, {"nodes": nodes}) if {
 	some entry in workloads.controllers

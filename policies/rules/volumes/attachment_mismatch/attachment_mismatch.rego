@@ -52,7 +52,7 @@ findings contains lifecycle.for_node(request.spec.nodeName, symptom.quoting(quot
 	since := _pending_since(request)
 	not lifecycle.recent(since)
 	not _disputed[id]
-	quotes := logs.behind(_errors(request), "Cinder CSI controller plugin", {id, request.metadata.name})
+	quotes := logs.behind(_errors(request), "Cinder CSI controller plugin", {id, request.metadata.name, "sidecar:attacher"})
 	finding := {
 		"subject": volumes.ref(volumes.users[id][0]),
 		"key": request.metadata.name,

@@ -25,7 +25,7 @@ findings contains _unless_new(claim, failures, symptom.explaining(causes, quotes
 	not claim.metadata.deletionTimestamp
 	failures := events.of("PersistentVolumeClaim", claim)
 	_waits_for_openstack(claim, failures)
-	names := {$"{claim.metadata.namespace}/{claim.metadata.name}"} | {$"pvc-{uid}" | uid := claim.metadata.uid}
+	names := {$"{claim.metadata.namespace}/{claim.metadata.name}", "sidecar:provisioner"} | {$"pvc-{uid}" | uid := claim.metadata.uid}
 	quotes := logs.behind(symptom.last_event(failures), $"{_service(claim)} CSI controller plugin", names)
 	causes := _causes(claim, quotes)
 	since := claim.metadata.creationTimestamp

@@ -1,0 +1,40 @@
+# What is left: errors that say little, and lines that name no cause but are worth quoting.
+package lib.failures
+
+_general := [
+	{
+		"name": "hosts-failed", "class": "service",
+		"signature": `Exceeded maximum number of retries`,
+		"cause": "The server failed to start on each host that Nova tried",
+		"fix": "Give the cloud's operator the server's ID. Only Nova's log has the hosts' reasons.",
+	},
+	{
+		"name": "policy-refuses", "class": "permission",
+		"signature": concat("|", [
+			`Policy does(n't| not) allow|is disallowed by policy|PolicyNotAuthorized|You are not authorized to perform the requested action`,
+		]),
+		"cause": "The controller's user lacks a role that OpenStack's policy asks for",
+		"fix": "Ask the cloud's operator for the role. An application credential keeps the roles that it was made with, so make a new one.",
+	},
+	{
+		"name": "api-timeout", "class": "connection",
+		"signature": `Client\.Timeout exceeded|"https?://[^"]+": (EOF|.*connection reset by peer)`,
+		"cause": "An API takes the controller's connection, and does not answer on it",
+		"fix": "Check the pods' MTU and any proxy on the way. For a slow cloud, raise request-timeout under [Metadata] in cloud.conf.",
+	},
+	{
+		"name": "fatal", "class": "unknown",
+		"signature": concat("|", [
+			`Cloud provider could not be initialized|Failed to GetOpenStackProvider|Driver .*initialization failed|^panic: `,
+			`unable to start manager`,
+		]),
+		"cause": "The controller gave up",
+		"fix": "Read its log.",
+	},
+	{
+		"name": "failed-attempt", "class": "unknown",
+		"signature": `error processing service|error syncing |GRPC error: |Reconciler error|Could not create route`,
+		"cause": "An attempt of the controller failed",
+		"fix": "Read its log.",
+	},
+]
