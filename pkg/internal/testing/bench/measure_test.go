@@ -22,6 +22,7 @@ import (
 var (
 	nodes = flag.Int("nodes", 5000, "the size of the large clusters")
 	runs  = flag.Int("runs", 1, "how often a run on a large cluster is repeated")
+	seed  = flag.String("seed", "1", "the seed of the generated clusters")
 
 	releasedBinary = flag.String("released", "", "the `binary` of the latest release, at the root of that release's source")
 )
@@ -40,7 +41,8 @@ func measure(b *testing.B, command *exec.Cmd) cost {
 	began := time.Now()
 	err := command.Run()
 	wall, state := time.Since(began), command.ProcessState
-	if err != nil && state.ExitCode() != 3 {
+	// For trace, 4 is a verdict. For any other command, it means that work was skipped.
+	if code := state.ExitCode(); err != nil && code != 3 && (code != 4 || command.Args[1] != "trace") {
 		b.Fatalf("%s: %v\n%.2000s\n%.2000s", command, err, &stdout, &stderr)
 	}
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss)
@@ -94,7 +96,7 @@ func snapshotFile(b *testing.B, size int, layout synthetic.Layout, health synthe
 		b.Fatal(err)
 	}
 	command := exec.CommandContext(b.Context(), "go", "run", "../synthetic/generate",
-		"-nodes", strconv.Itoa(size), "-layout", string(layout), "-health", string(health))
+		"-nodes", strconv.Itoa(size), "-layout", string(layout), "-health", string(health), "-seed", *seed)
 	command.Stdout, command.Stderr = file, os.Stderr
 	if err := command.Run(); err != nil {
 		b.Fatal(err)

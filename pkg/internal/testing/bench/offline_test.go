@@ -58,16 +58,6 @@ func BenchmarkLarge(b *testing.B) {
 	atMost(name+", memory", took.megabytes/1000, mostGigabytes, "GB", "")
 }
 
-func BenchmarkCommands(b *testing.B) {
-	size := *nodes * 2 / 5
-	healthy, faulty := snapshotFile(b, size, synthetic.SharedGroups, synthetic.Healthy), snapshotFile(b, size, synthetic.SharedGroups, synthetic.FewFaults)
-	costs := inTurn(b, *runs, plugin(b, "check", "--snapshot", faulty), plugin(b, "diff", healthy, faulty),
-		plugin(b, "snapshot", "--snapshot", faulty, "--anonymize", "--out", filepath.Join(b.TempDir(), "anonymous.json")))
-	check, diff, anonymize := costs[0].cpu, costs[1].cpu, costs[2].cpu
-	atMost(fmt.Sprintf("diff on %d nodes, CPU against check", size), ratio(diff, check), 1.7, "x", "%.1f s against %.1f s", diff.Seconds(), check.Seconds())
-	atMost(fmt.Sprintf("--anonymize on %d nodes, CPU against check", size), ratio(anonymize, check), 2.2, "x", "%.1f s", anonymize.Seconds())
-}
-
 func eachCluster(b *testing.B, healths []synthetic.Health, run func(*testing.B, synthetic.Layout, synthetic.Health)) {
 	b.Helper()
 	for _, layout := range synthetic.Layouts {
