@@ -76,7 +76,13 @@ start_vswitchd() {
 }
 
 seed_nodes() {
+  local name
   seed nodes
+  # A kubelet that adds this address itself asks for a second serving certificate, too late for await_node.
+  for name in "${NODES[@]}"; do
+    kubectl --context alpha patch node "$name" --subresource status --type json \
+      -p '[{"op": "add", "path": "/status/addresses/-", "value": {"type": "Hostname", "address": "'"$name"'"}}]'
+  done
   kubectl --context alpha apply -f "$HERE/seed/nodes.yaml" -f "$HERE/seed/dns.yaml" -f "$HERE/seed/web.yaml"
   kubectl --context alpha label node alpha-1 node-role.kubernetes.io/control-plane=
   ovs-vsctl --may-exist add-port br-ex outside

@@ -9,7 +9,6 @@ import (
 )
 
 func TestAHealthyClusterIsQuiet(t *testing.T) {
-	approveServingRequests(t)
 	w, requests := scenario.Lab(t), podRequests(t)
 	for _, pod := range podsOf(t, "app=web", 0) {
 		requests = append(requests, flow{pod, "10.96.0.10", 53, 1})
