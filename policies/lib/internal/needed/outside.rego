@@ -6,6 +6,7 @@ import data.lib.internal.router_ports
 import data.lib.internal.workloads
 import data.lib.ip
 import data.lib.lifecycle
+import data.lib.loadbalancers
 import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
@@ -17,7 +18,25 @@ to_outside := [object.union(blocker, _weight(blocker, names)) |
 	ways := [_way_out(place) | some place in _exits(names[0])]
 	not [] in ways
 	some blocker in ways[0]
+	not _works_anyway(blocker)
 ]
+
+# The data centre may route the subnet, or a proxy may serve it. Then a controller has called OpenStack since the router last changed.
+_works_anyway(blocker) if {
+	blocker.reason in {"no-gateway", "no-snat"}
+	count(workloads.down) == 0
+	max(_calls_to_openstack) >= lifecycle.time_ns(cloud.routers[blocker.object.id].updated_at)
+}
+
+_calls_to_openstack := {lifecycle.time_ns(text) |
+	some text in array.flatten([
+		[node.metadata.creationTimestamp | input.kubernetes.cloud_controllers[0]; some node in nodes.by_name; _is_initialised(node)],
+		[loadbalancers.by_id[id].created_at | some id in loadbalancers.of_service],
+	])
+}
+
+# A kubelet can set the providerID itself, but the cloud controller takes the instance's type from Nova.
+_is_initialised(node) if node.metadata.labels["node.kubernetes.io/instance-type"]
 
 # The settled Nodes whose security groups let no TCP leave the project, where a controller must reach OpenStack's APIs.
 without_egress := {name |

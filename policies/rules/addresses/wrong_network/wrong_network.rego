@@ -38,7 +38,11 @@ _role(stray) := "its first InternalIP" if {
 _advice(stray) := [sentence, "A load balancer that was built on the wrong subnet stays there, so create its Service again."] if {
 	stray.chosen_by == "InternalIP"
 	network := cloud.label(cloud.networks[cloud.ports[stray.better.port_id].network_id])
-	sentence := $"Set internal-network-name={network} or address-sort-order under [Networking] in cloud.conf, or the kubelet's --node-ip."
+	sentence := $"Set internal-network-name={network} or address-sort-order under [Networking] in cloud.conf{_or_node_ip(stray)}."
 } else := "Set Calico's IP autodetection method to kubernetes-internal-ip, and restart calico-node." if {
 	stray.chosen_by == "calico"
 } else := "Tell the CNI which interface to use, as with Flannel's --iface, and restart its pod on that Node."
+
+_or_node_ip(stray) := "" if {
+	contains(nodes.by_name[stray.node].metadata.annotations["alpha.kubernetes.io/provided-node-ip"], stray.better.address)
+} else := ", or the kubelet's --node-ip"

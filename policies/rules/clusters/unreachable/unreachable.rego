@@ -17,15 +17,39 @@ package rules.clusters.unreachable
 
 import data.lib.cloud
 import data.lib.internal.paths
+import data.lib.internal.workloads
 import data.lib.lifecycle
+import data.lib.lists
 import data.lib.loadbalancers
 import data.lib.machines
 import data.lib.sources
 import data.lib.suggest
+import data.lib.symptom
 
 not_applicable if not input.cluster.unreachable
 
 skipped contains "the cluster does not answer, so its Nodes, Services and volumes are unknown" if input.cluster.unreachable
+
+# A clean management cluster says nothing about the clusters that it manages.
+notices contains $"This check leaves out the managed clusters ({lists.brief(others, 3)}). To check those, add --capi-clusters." if {
+	not input.cluster.capi_cluster
+	_is_management_cluster
+	others := {$"{each.metadata.namespace}/{each.metadata.name}" |
+		some each in input.kubernetes.openstackclusters
+		not _is_ours(each)
+	}
+	count(others) > 0
+}
+
+_is_ours(resource) if resource == machines.openstack_cluster
+
+_is_management_cluster if not machines.cluster
+
+_is_management_cluster if {
+	some workload in workloads.controllers
+	workload.role == "machine controller"
+	object.get(workload, "management", false) == false
+}
 
 findings contains _dated(_finding(fault)) if {
 	input.cluster.unreachable
@@ -41,7 +65,16 @@ findings contains finding if {
 # Cluster API then takes the way to the API server apart itself. machines/not-deleted reports a deletion that does not finish.
 _is_being_deleted if is_string(machines.cluster.metadata.deletionTimestamp)
 
-_finding([subject, cause, message, advice]) := {"subject": subject, "key": cause, "cause": cause, "message": message, "advice": advice}
+_finding([subject, cause, message, advice]) := {
+	"subject": subject, "key": cause, "cause": cause, "message": message, "advice": advice,
+	"caused_by": _unfinished_build,
+}
+
+# Until its first server, whatever the way to the API server lacks is what the provider has not built yet.
+_unfinished_build := [{"rule": "machines/not-ready", "subject": symptom.ref("OpenStackCluster", machines.openstack_cluster)} |
+	count(_machines) == 0
+	not machines.openstack_cluster.status.ready == true
+]
 
 _dated(finding) := lifecycle.in_transition("the cluster was created a moment ago", finding) if {
 	lifecycle.recent(machines.cluster.metadata.creationTimestamp)

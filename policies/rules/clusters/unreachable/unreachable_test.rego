@@ -36,6 +36,21 @@ test_it_does_not_apply_to_a_cluster_that_answers if {
 	rule.skipped == set() with input as fixture.healthy
 }
 
+test_a_management_cluster_names_the_clusters_that_it_leaves_out if {
+	managed := fixture.cluster_api("v1beta1")
+	rule.notices == set() with input as managed
+	notices := rule.notices with input as fixture.replace_all(managed, "kubernetes.machines", [])
+	contains(min(notices), "--capi-clusters")
+}
+
+test_fires_as_an_effect_while_the_provider_has_not_finished if {
+	empty := fixture.replace_all(down, "kubernetes.machines", [])
+	name := empty.kubernetes.openstackclusters[0].metadata.name
+	unbuilt := fixture.change(empty, "kubernetes.openstackclusters", name, {"status": {"ready": false}})
+	found := rule.findings with input as fixture.replace_all(unbuilt, "openstack.floatingips", [])
+	[link.rule | some finding in found; some link in finding.caused_by] == ["machines/not-ready"]
+}
+
 test_quiet_about_what_cluster_api_has_deleted if {
 	gone := fixture.remove(down, "openstack.loadbalancers", "api")
 	causes(gone) == {"The API server's load balancer is gone"}

@@ -61,6 +61,12 @@ test_fires_an_error[name] if {
 	[reason, "error"] in found(snapshot)
 }
 
+test_quiet_once_the_controller_has_worked_without_translation if {
+	untranslated := router(fixture.published, {"external_gateway_info": {"enable_snat": false}, "updated_at": "2025-12-31T00:00:00Z"})
+	not ["no-snat", "error"] in found(untranslated)
+	["no-snat", "error"] in found(router(untranslated, {"updated_at": "2026-01-01T13:00:00Z"}))
+}
+
 test_fires_a_warning[name] if {
 	some name, [snapshot, reason] in {
 		"public images, and no gateway": [no_gateway(pulling(healthy)), "no-gateway"],

@@ -13,13 +13,14 @@
 package rules.loadbalancers.stuck
 
 import data.lib.cloud
+import data.lib.controller
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.ownership
 import data.lib.services
 import data.lib.suggest
 
-findings contains finding if {
+findings contains object.union(finding, explanation) if {
 	some id, lb in loadbalancers.by_id
 	parts := [part | some part in _parts(lb); _stuck(part.object)]
 	parts != []
@@ -36,7 +37,32 @@ findings contains finding if {
 		]},
 		"advice": _advice(lb, first.object.provisioning_status),
 	}
+	explanation := _left_unbuilt(lb, parts)
 }
+
+# Some providers build only the load balancer itself from a request that also holds its listeners and pools.
+_left_unbuilt(lb, parts) := {
+	"cause": "The provider does not build a load balancer's parts from one request",
+	"message": $"it is ACTIVE, but the {lb.provider} provider has left every listener that was created with it in PENDING_CREATE",
+	"advice": [
+		"Set provider-requires-serial-api-calls=true under [LoadBalancer] in cloud.conf, or ask the cloud's operator to update Octavia.",
+		"Then create the Service again, which can change its address.",
+	],
+} if {
+	lb.provisioning_status == "ACTIVE"
+	not _calls_are_serial
+	count(loadbalancers.users[lb.id]) > 0
+	{part.object.provisioning_status | some part in parts} == {"PENDING_CREATE"}
+	count(loadbalancers.listeners[lb.id]) > 0
+	every listener in loadbalancers.listeners[lb.id] {
+		listener.provisioning_status == "PENDING_CREATE"
+		lifecycle.time_ns(listener.created_at) - lifecycle.time_ns(lb.created_at) <= _one_request_ns
+	}
+} else := {}
+
+_calls_are_serial if controller.option("provider-requires-serial-api-calls") == true
+
+_one_request_ns := 5000000000
 
 _concerns_us(id) if ownership.verdict[id] == "ours"
 

@@ -18,6 +18,18 @@ test_fires_for_a_pending_member if {
 	min(found).message == "its member web-10.0.1.13 has been PENDING_UPDATE since 2026-01-01T12:00:00"
 }
 
+pending_listener(created_at) := fixture.change(fixture.balanced, "openstack.listeners", "web-listener", {
+	"provisioning_status": "PENDING_CREATE",
+	"created_at": created_at,
+})
+
+test_fires_with_the_setting_for_parts_that_one_request_left_unbuilt if {
+	together := rule.findings with input as pending_listener("2026-01-01T12:00:01")
+	contains(min(together).advice[0], "provider-requires-serial-api-calls=true")
+	later := rule.findings with input as pending_listener("2026-01-01T12:30:00")
+	contains(min(later).advice, "reset its status")
+}
+
 test_quiet_within_the_grace_period if {
 	snapshot := fixture.change(
 		fixture.balanced,
