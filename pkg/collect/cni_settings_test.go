@@ -221,3 +221,12 @@ func possibleKeys(rule *ast.Rule, key *ast.Term) (paths [][]string) {
 	}
 	return paths
 }
+
+func TestCalicosNativeKindsAreRead(t *testing.T) {
+	cloud := start(t, testcloud.Options{})
+	cloud.DefineKind("alpha", "projectcalico.org/v3", "IPPool", "ippools", false)
+	cloud.Apply("alpha", testcloud.Object{"apiVersion": "projectcalico.org/v3", "kind": "IPPool", "metadata": testcloud.Object{"name": "pods"}})
+	s := take(t, Options{})
+	equal(t, "pools", len(s.Items("kubernetes.calico_ippools")), 1)
+	equal(t, "blocks", string(s.Source("kubernetes.calico_blockaffinities").State), "absent")
+}

@@ -3,6 +3,7 @@ package collect
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -108,7 +109,13 @@ func readList(ctx context.Context, r *run, src source) (objects, error) {
 		listing, err := r.cloudList(ctx, src, openstack.WithIDs)
 		return listing.Objects, err
 	}
-	return r.clientFor(src).List(ctx, src.resource(), nil)
+	list, err := r.clientFor(src).List(ctx, src.resource(), nil)
+	if native := src.resource(); errors.Is(err, kube.ErrNotServed) && native.Group == "crd.projectcalico.org" {
+		// With its native v3 CRDs, Calico serves the same kinds only under its public group.
+		native.Group = "projectcalico.org"
+		return r.Kube.List(ctx, native, nil)
+	}
+	return list, err
 }
 
 // eachObject passes every object that read returns through change.

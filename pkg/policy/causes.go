@@ -30,6 +30,8 @@ func (l link) validate() error {
 type linkedFinding struct {
 	Finding
 	causedBy, explains []link
+	// ruledOut says what each rule has looked at for the cause. The empty key stands for the finding's own rule.
+	ruledOut map[string]string
 }
 
 // selector is a link together with the rule that gave it. Its subject is a Ref's key, or empty for any subject.

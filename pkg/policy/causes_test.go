@@ -13,7 +13,7 @@ func node(name string) snapshot.Ref { return snapshot.Ref{Kind: "Node", Name: na
 
 // on makes a finding whose fingerprint is RULE@NODE.
 func on(rule, name string, causedBy, explains []link) linkedFinding {
-	return linkedFinding{Finding{Rule: rule, Subject: node(name), Fingerprint: rule + "@" + name}, causedBy, explains}
+	return linkedFinding{Finding: Finding{Rule: rule, Subject: node(name), Fingerprint: rule + "@" + name}, causedBy: causedBy, explains: explains}
 }
 
 func TestCauses(t *testing.T) {

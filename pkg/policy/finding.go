@@ -32,6 +32,7 @@ type reported struct {
 	Transition string            `json:"transition"`
 	CausedBy   []link            `json:"caused_by"`
 	Explains   []link            `json:"explains"`
+	RuledOut   map[string]string `json:"ruled_out"`
 }
 
 func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot, run command.Run) ([]linkedFinding, error) {
@@ -57,7 +58,7 @@ func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot, run comman
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d", identity, repeats[identity]))
 		repeats[identity]++
 		finding.Fingerprint = hex.EncodeToString(sum[:8])
-		findings[i] = linkedFinding{Finding: finding, causedBy: raw.CausedBy, explains: raw.Explains}
+		findings[i] = linkedFinding{Finding: finding, causedBy: raw.CausedBy, explains: raw.Explains, ruledOut: raw.RuledOut}
 	}
 	return findings, nil
 }

@@ -21,7 +21,7 @@ after_grace(since, reason, finding) := lifecycle.in_transition(reason, finding) 
 # description: |
 #   The finding with the reason from the first quote in its message, and every quote whole in its evidence.
 #   If `lib.failures` knows that quote, the finding gets its cause, and its way out as the first advice.
-quoting(quotes, finding) := object.union(only_quoting(quotes, finding), {
+quoting(quotes, finding) := object.union(only_quoting(quotes, object.remove(finding, {"ruled_out"})), {
 	"cause": row.cause,
 	"advice": array.flatten([way_out, object.get(finding, "advice", [])]),
 	"evidence": {"failure": object.filter(row, {"name", "class"})},
@@ -45,7 +45,7 @@ only_quoting(quotes, finding) := object.union(finding, {
 #   The catalogue of failures is asked only if the array is empty.
 explaining(causes, quotes, finding) := quoting(quotes, finding) if {
 	causes == []
-} else := only_quoting(quotes, object.union(finding, {
+} else := only_quoting(quotes, object.union(object.remove(finding, {"ruled_out"}), {
 	"message": concat("; ", array.concat([finding.message], [cause.text | some cause in causes])),
 	"advice": array.concat([cause.advice | some cause in causes], array.flatten([object.get(finding, "advice", [])])),
 	"caused_by": array.concat([link | some cause in causes; some link in cause.links], object.get(finding, "caused_by", [])),

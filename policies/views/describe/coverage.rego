@@ -21,7 +21,7 @@ _reasons := {
 	"Machine": "It is not one of this cluster's Cluster API Machines, so its side in OpenStack is not judged.",
 	"Service": "OpenStack's cloud controller does not serve it, so its endpoints and its address are not judged.",
 	"Ingress": "No load balancer of this project is made for it, so it is not judged.",
-	"PersistentVolume": "It is not a Cinder volume, so it is not judged.",
+	"PersistentVolume": "It is not a Cinder volume, so its storage is not judged.",
 	"PersistentVolumeClaim": "It is not bound to a Cinder volume, so its storage is not judged.",
 	"StorageClass": "A StorageClass is judged only through its claims.",
 	"VolumeAttachment": "A VolumeAttachment is judged with its PersistentVolume.",

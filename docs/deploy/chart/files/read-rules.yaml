@@ -27,7 +27,7 @@
   resources: [configmaps]
   resourceNames: [antrea-config, calico-config, canal-config, cilium-config, kube-flannel-cfg, ovn-config, ovnkube-config, rke2-canal-config]
   verbs: [list]
-- apiGroups: [crd.projectcalico.org]
+- apiGroups: [crd.projectcalico.org, projectcalico.org]
   resources: [bgpconfigurations, blockaffinities, felixconfigurations, ippools]
   verbs: [list]
 - apiGroups: [cilium.io]

@@ -270,9 +270,9 @@ func (c *Client) send(ctx context.Context, request Request) ([]byte, error) {
 	}
 	response, err := c.provider.Request(context.WithValue(ctx, serviceKey{}, request.Service), request.Method, address, options)
 	if err != nil {
-		return nil, translate(err, func(body []byte) []byte {
+		return nil, c.token.Load().byAccessRules(request.Service, translate(err, func(body []byte) []byte {
 			return bytes.ReplaceAll(body, []byte(c.provider.Token()), []byte("[redacted]"))
-		})
+		}))
 	}
 	defer func() { _ = response.Body.Close() }()
 	return httpapi.Body(response), nil

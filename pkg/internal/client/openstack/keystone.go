@@ -24,6 +24,10 @@ type token struct {
 		Name string `json:"name"`
 	} `json:"roles"`
 	Catalog []catalogEntry `json:"catalog"`
+
+	ApplicationCredential struct {
+		AccessRules []accessRule `json:"access_rules"`
+	} `json:"application_credential"`
 }
 
 // keystone issues tokens for one set of credentials.

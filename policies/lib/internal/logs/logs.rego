@@ -35,8 +35,13 @@ of_provider := _of_pods(pods) if {
 	not {true} in {{container.ready | some container in pod.containers} | some pod in pods}
 }
 
+# The entries of a finding's `ruled_out` for the controller that has a role.
+ruled_out(role) := {"controllers/not-ready": $"the {role}'s pods and the known errors in its log"} if {
+	role in _read
+} else := {"controllers/not-ready": $"the {role}'s number of ready pods" | workloads.links({role}) != []}
+
 # The roles of the controllers whose logs were read.
-read contains role if {
+_read contains role if {
 	some pod in input.kubernetes.controller_logs
 	count(pod.containers) > 0
 	count([container | some container in pod.containers; container.detail]) == 0

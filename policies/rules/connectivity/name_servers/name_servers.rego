@@ -1,6 +1,8 @@
 # METADATA
 # title: Each Node may ask the name servers of its subnet
-# description: Finds Nodes whose egress rules let no query reach any of the name servers that their subnet announces.
+# description: >-
+#   Finds Nodes whose egress rules let no query reach any of the name servers that their subnet announces. It also finds a subnet
+#   whose name servers are all addresses of that subnet which no port has.
 # custom:
 #   severity: warning
 #   requires: [kubernetes.nodes, openstack.subnets, openstack.security_groups]
@@ -9,6 +11,7 @@
 package rules.connectivity.name_servers
 
 import data.lib.cloud
+import data.lib.internal.routers
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.lists
@@ -34,6 +37,43 @@ findings contains finding if {
 		"evidence": {"nodes": names, "name_servers": servers},
 		"caused_by": [{"rule": "connectivity/sibling-group", "subject": nodes.ref(name)} | count(names) == 1; some name in names],
 	}
+}
+
+findings contains finding if {
+	some id, _ in pods.subnet_nodes[pods.node_family]
+	subnet := cloud.subnets[id]
+	count(subnet.dns_nameservers) > 0
+	every server in subnet.dns_nameservers {
+		ip.covers(subnet.cidr, server)
+		reach.holders(subnet.network_id, server) == []
+	}
+	_has_only_ports(subnet)
+	finding := {
+		"subject": cloud.ref("Subnet", subnet),
+		"key": "absent",
+		"cause": "The nodes' name servers do not exist",
+		"message": $"its name server {concat(" and ", subnet.dns_nameservers)} lies in its own range, and no port has that address",
+		"advice": "Give the subnet a name server that exists, and renew the nodes' leases.",
+	}
+}
+
+# A provider network has hosts that Neutron does not know, and a server may hold a virtual IP.
+_has_only_ports(subnet) if {
+	count(routers.of_subnet(subnet)) > 0
+	network := cloud.networks[subnet.network_id]
+	[network.shared, network["router:external"], network.port_security_enabled] == [false, false, true]
+	not object.get(network, "provider:network_type", "") in {"flat", "vlan"}
+	not true in {_may_hold(port, server) | some port in cloud.ports; port.network_id == network.id; some server in subnet.dns_nameservers}
+}
+
+_may_hold(port, _) if {
+	port.port_security_enabled == false
+	startswith(port.device_owner, "compute:")
+}
+
+_may_hold(port, server) if {
+	some pair in port.allowed_address_pairs
+	ip.covers(pair.ip_address, server)
 }
 
 _blocked(port_ids, server) := {id |

@@ -17,7 +17,11 @@ test_fires_if_every_name_server_is_blocked if {
 	}
 }
 
+test_fires_if_no_port_has_the_address if {
+	said(announcing(["10.0.1.53"])) == {"its name server 10.0.1.53 lies in its own range, and no port has that address"}
+}
+
 test_quiet[servers] if {
-	some servers in [[], ["192.0.2.53", "10.0.0.53"], ["127.0.0.53"]]
+	some servers in [[], ["10.0.1.1"], ["10.0.1.53", "10.0.0.53"], ["192.0.2.53", "10.0.0.53"], ["127.0.0.53"]]
 	said(announcing(servers)) == set()
 }

@@ -1,12 +1,13 @@
 # METADATA
-# title: The cloud controller can read its cloud.conf
+# title: The cloud controller can use its cloud.conf
 # description: >-
 #   Finds a cloud.conf that does not parse, a duration without a unit, and a misspelt section, which the controller ignores.
+#   It also finds a region, project, network, subnet or router that the file names and that is not this cluster's, or does not exist.
 #   What the controller refuses is an error while it has no ready pod, and otherwise a warning.
 # custom:
 #   severity: warning
 #   requires: []
-#   optional: [kubernetes.cloud_controllers]
+#   optional: [kubernetes.*, openstack.*]
 #   why: The controller reads the file only when it starts, so a mistake may show weeks later, at the next restart.
 #   fix: Correct cloud.conf in its Secret or ConfigMap, and restart the controller.
 package rules.controllers.cloud_conf
@@ -50,7 +51,16 @@ _ref(controller) := found[0] if {
 
 _is(ref, metadata) if [ref.namespace, ref.name] == [metadata.namespace, metadata.name]
 
-_refusals(controller) := object.union(
+_refusals(controller) := object.union_n([
+	{"lb-version": $"its cloud.conf has lb-version={value}, and only v2 exists" |
+		value := controller.config.loadbalancer["lb-version"]
+		value != "v2"
+		not controller.config.loadbalancer.enabled == false
+	},
+	{"search-order": $"its cloud.conf has search-order={value}, which takes only configDrive and metadataService" |
+		value := controller.config.metadata["search-order"]
+		not regex.match(`^\s*(configDrive|metadataService)\s*(,\s*(configDrive|metadataService)\s*)?$`, value)
+	},
 	{"syntax": $"its cloud.conf does not parse{trim_prefix(controller.config_detail, _invalid)}" |
 		startswith(controller.config_detail, _invalid)
 	},
@@ -59,6 +69,6 @@ _refusals(controller) := object.union(
 		value := controller.config[section][key]
 		not regex.match(`^[-+]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$`, value)
 	},
-)
+])
 
 _invalid := "it is not a valid cloud.conf"

@@ -8,7 +8,7 @@
 #   requires: []
 #   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments]
 #   why: What already works goes on working, so nothing shows until a Node, a Service or a volume has to change.
-#   fix: Read the pods' logs. Expired credentials, a missing CA certificate and a node selector that matches no Node are common causes.
+#   fix: Correct the cause that is shown with the finding. If none is shown, read the pods' logs.
 package rules.controllers.not_ready
 
 import data.lib.internal.logs
@@ -54,6 +54,7 @@ _spare(entry) if {
 _fault(entry) := {
 	"message": $"the {entry.role} has no ready pod (0 of {_desired(entry)}), so {_effect(entry.role)}",
 	"advice": suggest.command("Read the controller's log:", workloads.log_command(entry.ref)),
+	"ruled_out": {},
 } if {
 	_desired(entry) > 0
 } else := {

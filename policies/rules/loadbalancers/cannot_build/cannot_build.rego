@@ -86,31 +86,6 @@ _faults contains _fault(key, "class", "The Service names a class that cloud.conf
 	advice := "Correct the annotation, or add the section and restart the cloud controller."
 }
 
-_faults contains _fault(key, "proxy-and-header", "Two annotations of the Service exclude each other", message, advice) if {
-	some key, service in _synced
-	requests.proxy_protocol(service)
-	requests.forwards_for(service)
-	message := "it has the annotations proxy-protocol and x-forwarded-for, which cannot be used together"
-	advice := suggest.command("Remove one of the two annotations:", _remove(key, "x-forwarded-for"))
-}
-
-_faults contains _fault(key, $"ovn-{name}", "The ovn provider lacks a feature that the Service asks for", message, advice) if {
-	some key, service in _synced
-	requests.provider(key) == "ovn"
-	some name, feature in _beyond_ovn(service)
-	message := $"{requests.setting(service, name).origin} asks for {feature}, which the ovn provider does not support"
-	advice := $"Remove {name}, or set lb-provider=amphora in cloud.conf if the cloud has that provider."
-}
-
-_faults contains _fault(key, "ovn-lb-method", "The ovn provider lacks the load balancing method", message, advice) if {
-	some key, service in _unbuilt
-	requests.provider(key) == "ovn"
-	method := _method(service)
-	method.value in {"ROUND_ROBIN", "LEAST_CONNECTIONS"}
-	message := $"{method.origin} asks for {method.value}, which the ovn provider does not support"
-	advice := "Set lb-method to SOURCE_IP_PORT, in the Service's annotation or in cloud.conf."
-}
-
 _faults contains _fault(key, "source-ranges", "A source range of the Service is not a CIDR", message, advice) if {
 	some key, service in _synced
 	wrong := {range | some range in requests.source_ranges(service); not _cidr(range)}
@@ -158,16 +133,6 @@ _faults contains object.union(fault, {"caused_by": quotas.links([shortage])}) if
 	some shortage in quotas.shortages(_needs(key))
 	fault := _fault(key, $"quota-{shortage.quota}", "A quota has no room for the Service's load balancer", shortage.text, shortage.advice)
 }
-
-_beyond_ovn(service) := object.union_n([
-	{"proxy-protocol": "the PROXY protocol" | requests.proxy_protocol(service)},
-	{"x-forwarded-for": "an HTTP listener" | requests.forwards_for(service)},
-	{"default-tls-container-ref": "TLS termination" | requests.setting(service, "default-tls-container-ref")},
-])
-
-_method(service) := found if {
-	found := requests.setting(service, "lb-method")
-} else := {"value": "ROUND_ROBIN", "origin": "the default lb-method of cloud.conf"} if requests.classes
 
 _cidr(range) if {
 	contains(range, "/")

@@ -5,6 +5,7 @@ import data.lib.cloud
 import data.lib.internal.backends
 import data.lib.internal.quotas
 import data.lib.internal.routers
+import data.lib.internal.spelling
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.nodes
@@ -18,7 +19,7 @@ _faults contains _fault(key, name, "The Service asks for a subnet or network tha
 	some name, kind in _named_objects(key)
 	wanted := requests.setting(service, name)
 	absence := _absence(kind, wanted.value)
-	message := $"{wanted.origin} names {lower(kind)} {wanted.value}, which {absence}"
+	message := $"{wanted.origin} names {lower(kind)} {wanted.value}, which {absence}{spelling.meant(wanted.value, _candidates(kind))}"
 	advice := suggest.command($"Correct {name}. It takes an ID, not a name:", ["openstack", lower(kind), "list"])
 }
 
@@ -88,7 +89,8 @@ _faults contains _fault(key, "floating-network-id", "The Service's floating netw
 	wanted := requests.setting(service, "floating-network-id")
 	not wanted.value in _external
 	problem := _not_external(wanted.value)
-	message := $"{wanted.origin} names network {problem}"
+	meant := spelling.meant(wanted.value, [each | some each in input.openstack.external_networks])
+	message := $"{wanted.origin} names network {problem}{meant}"
 	advice := suggest.command("Set floating-network-id to the ID of an external network:", ["openstack", "network", "list", "--external"])
 }
 
@@ -134,6 +136,8 @@ _absence(kind, id) := "does not exist" if {
 	sources.lookup(kind, id) == "not-tried"
 	not _listed(kind, id)
 }
+
+_candidates(kind) := {"Subnet": cloud.subnets, "Network": cloud.networks, "Port": {}}[kind]
 
 _listed("Subnet", id) if cloud.subnets[id]
 

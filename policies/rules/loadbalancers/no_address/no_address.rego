@@ -35,6 +35,7 @@ findings contains _unless_new(service, failures, ids, symptom.quoting(quotes, fi
 		"cause": "The Service has no address",
 		"evidence": {"created_at": service.metadata.creationTimestamp, "load_balancers": ids},
 		"caused_by": _causes(services.ref(key), ids, "cloud controller"),
+		"ruled_out": object.union(logs.ruled_out("cloud controller"), {"loadbalancers/cannot-build": "what the Service asks for"}),
 	})
 }
 
@@ -53,6 +54,7 @@ findings contains _unless_new(ingress, failures, ids, symptom.quoting(quotes, fi
 		"evidence": {"created_at": ingress.metadata.creationTimestamp, "load_balancers": ids},
 		"advice": _read("Read the log of octavia-ingress-controller", "ingress", ingress),
 		"caused_by": _causes(symptom.ref("Ingress", ingress), ids, "Octavia Ingress controller"),
+		"ruled_out": logs.ruled_out("Octavia Ingress controller"),
 	}
 }
 
@@ -93,7 +95,7 @@ _explanation(key) := {"message": $"it has no address, and {_progress(key, id)}",
 	workloads.other_load_balancer
 	not requests.controller_serves
 } else := {
-	"message": "it has no address, and no controller has begun to work on it",
+	"message": $"it has no address, and no controller has begun to work on it{_none_installed}",
 	"advice": "Check that openstack-cloud-controller-manager runs, and read its log. If the Service needs no load balancer, change its type.",
 } if {
 	not key in services.unfinished
@@ -103,6 +105,10 @@ _explanation(key) := {"message": $"it has no address, and {_progress(key, id)}",
 	not services.annotation(services.handled[key], "load-balancer-id")
 	not loadbalancers.made_for[key]
 } else := {"message": "it has no address", "advice": _read_events(key)}
+
+default _none_installed := ""
+
+_none_installed := "; no OpenStack cloud controller is installed in the cluster" if input.kubernetes.cloud_controllers == []
 
 _progress(key, id) := _state(id) if {
 	loadbalancers.by_id[id].provisioning_status != "ACTIVE"

@@ -39,8 +39,9 @@ findings contains symptom.quoting(_quotes(key, service), finding) if {
 		"cause": "The cloud controller cannot update the Service's load balancer",
 		"message": $"the cloud controller has failed to update its load balancer{symptom.since(since)}",
 		"evidence": {"since": since, "last_failure": last},
-		"advice": _advice("Correct what the Event says.", service),
+		"advice": _advice("The controller tries again by itself.", service),
 		"caused_by": _causes(key),
+		"ruled_out": _ruled_out,
 	}
 }
 
@@ -58,6 +59,7 @@ findings contains symptom.after_grace(since, "the Service is being deleted", quo
 		"evidence": {"since": since},
 		"advice": _advice("Do not remove the finalizer: that leaves the load balancer behind.", service),
 		"caused_by": _causes(key),
+		"ruled_out": _ruled_out,
 	})
 }
 
@@ -77,3 +79,8 @@ _causes(key) := array.flatten([
 	[{"rule": "loadbalancers/stuck", "subject": loadbalancers.ref(id)} | id := loadbalancers.of_service[key]],
 	workloads.links({"cloud controller"}),
 ])
+
+_ruled_out := object.union(logs.ruled_out("cloud controller"), {
+	"loadbalancers/cannot-build": "what the Service asks for",
+	"loadbalancers/stuck": "the state of its load balancer",
+})

@@ -72,6 +72,7 @@ _readiness(name, ready) := {
 	"cause": "The Node's kubelet has stopped reporting",
 	"message": $"its kubelet has not reported{symptom.since(_changed_at(ready))}{_server_runs(name)}",
 	"advice": _advice(name),
+	"ruled_out": {text[0]: text[1] | nodes.server[name]; some text in _looked_at},
 } if {
 	ready.status == "Unknown"
 } else := {
@@ -80,6 +81,11 @@ _readiness(name, ready) := {
 	"message": $"it has not been ready{symptom.since(_changed_at(ready))}",
 	"advice": suggest.command("Read the kubelet's log and the Node's conditions:", ["kubectl", "describe", "node", "--", name]),
 }
+
+_looked_at := [
+	["nodes/server-not-running", "its server's state"], ["nodes/port-down", "its ports"],
+	["connectivity/network-path", "the routes to the API server"],
+]
 
 _server_runs(name) := $", although its server {cloud.label(server)} runs" if {
 	server := nodes.server[name]

@@ -40,8 +40,10 @@ findings contains lifecycle.for_node(name, _quoting(explanation, quotes, finding
 }
 
 _quoting(explanation, quotes, finding) := symptom.only_quoting(quotes, finding) if {
-	startswith(explanation.text, ", because")
-} else := symptom.quoting(quotes, finding)
+	regex.match(`because|is installed`, explanation.text)
+} else := symptom.quoting(quotes, object.union(finding, {"ruled_out": ruled_out})) if {
+	ruled_out := object.union(logs.ruled_out("cloud controller"), {"": "its name and --node-ip" | sources.complete("openstack.servers")})
+}
 
 _tainted := {name |
 	some name, node in nodes.by_name

@@ -46,7 +46,7 @@ findings contains _unless_changing(id, symptom.quoting(quotes, finding)) if {
 }
 
 # The three sides agree on such a volume, and each retry renews its time, so it never looks stuck either.
-findings contains lifecycle.for_node(request.spec.nodeName, symptom.quoting(quotes, finding)) if {
+findings contains lifecycle.for_node(request.spec.nodeName, symptom.explaining(_obstacles(id, request), quotes, finding)) if {
 	some id, requests in volumes.requests
 	some request in requests
 	since := _pending_since(request)
@@ -63,10 +63,14 @@ findings contains lifecycle.for_node(request.spec.nodeName, symptom.quoting(quot
 			"volume_attachment": request.metadata.name,
 		},
 		"advice": suggest.command(
-			"Read the log of the CSI driver's controller plugin, and:",
+			"To see the request:",
 			["kubectl", "describe", "volumeattachment", "--", request.metadata.name],
 		),
 		"caused_by": _causes(id, request.spec.nodeName),
+		"ruled_out": object.union(logs.ruled_out("Cinder CSI controller plugin"), {
+			"nodes/server-not-running": "the server's state", "volumes/stuck": "the volume's status",
+			"volumes/disk-limit": "the number of disks", "volumes/node-id": "the CSINode's ID",
+		}),
 	}
 }
 
@@ -184,6 +188,10 @@ _overdue(id) if {
 	not lifecycle.recent(since)
 }
 
+_obstacles(id, attachment) := storage.not_detached(attachment.spec.nodeName) if {
+	attachment.metadata.deletionTimestamp
+} else := storage.not_attached(id, attachment.spec.nodeName)
+
 _step(attachment) := "detach it from" if {
 	attachment.metadata.deletionTimestamp
 } else := "attach it to"
@@ -196,7 +204,10 @@ _outcome(attachment) := "that still fails" if {
 	_error(attachment)
 } else := "the CSI driver has not answered"
 
-_errors(attachment) := [{"source": "The CSI driver", "text": text} | text := _error(attachment).message; text != ""]
+_errors(attachment) := [{"source": "The CSI driver", "text": error.message, "time": object.get(error, "time", null)} |
+	error := _error(attachment)
+	error.message != ""
+]
 
 # Most clouds attach across zones, so the zones are named only beside a failure.
 _zones(id, attachment) := $"; the volume is in zone {zone} and the server in zone {server_zone}" if {

@@ -109,3 +109,11 @@ test_fires_for_a_request_that_the_driver_never_answers if {
 	some finding in rule.findings with input as request(placed([], []), {"status": {"attached": false}})
 	endswith(finding.message, "the CSI driver has not answered")
 }
+
+test_fires_with_what_keeps_a_second_node_from_the_volume if {
+	request := object.union(fixture.volume_attachment(1, "node-2"), {"status": {"attached": false}})
+	locked := fixture.change(fixture.with_volume, "openstack.servers", "server-2", {"locked": true})
+	found := rule.findings with input as fixture.add(locked, "kubernetes.volumeattachments", [request])
+	contains(min(found).message, "attached to node-1, and its type does not allow a second server; the server of node node-2 is locked")
+	not min(found).ruled_out
+}

@@ -2,7 +2,8 @@
 # title: Every Cinder or Manila claim gets its volume
 # description: >-
 #   Finds a PersistentVolumeClaim for Cinder or Manila that is still Pending after the grace period. It quotes the last Warning Event,
-#   and names a quota, a zone, a failed volume or a silent driver. A claim that waits for its first pod or a populator is no error.
+#   and names a class, type, zone, quota, failed volume or silent driver.
+#   A claim that waits for its first pod or a populator is no error.
 # custom:
 #   severity: error
 #   requires: []
@@ -37,6 +38,7 @@ findings contains _unless_new(claim, failures, symptom.explaining(causes, quotes
 		"evidence": {"since": since, "storage_class": object.get(claim.spec, "storageClassName", "")},
 		"advice": suggest.command("To see all Events:", suggest.describe("pvc", claim.metadata)),
 		"caused_by": workloads.links({$"{_service(claim)} CSI controller plugin"}),
+		"ruled_out": object.union(logs.ruled_out($"{_service(claim)} CSI controller plugin"), {"": _looked_at(claim)}),
 	}
 }
 
@@ -51,6 +53,8 @@ _waits_for_openstack(claim, failures) if {
 
 _waits_for_openstack(claim, _) if volumes.persistent[claim.spec.volumeName]
 
+_waits_for_openstack(claim, _) if _no_class(claim) != []
+
 # The name of the claim's driver, if that is one of OpenStack's.
 _driver(claim) := [name | some name in candidates; regex.match(_drivers, name)][0] if {
 	candidates := array.concat([name | name := _class(claim).provisioner], [name |
@@ -59,7 +63,7 @@ _driver(claim) := [name | some name in candidates; regex.match(_drivers, name)][
 	])
 }
 
-_drivers := `^kubernetes\.io/cinder$|(cinder|manila)\.csi\.openstack\.org$`
+_drivers := `cinder|manila|openstack`
 
 _service(claim) := "Manila" if {
 	contains(_driver(claim), "manila")

@@ -27,6 +27,10 @@ with_its_volume(fields) := fixture.add(
 	[object.union_n([fixture.volume(1, []), {"name": "pvc-uid"}, fields])],
 )
 
+typed(wanted, offered) := fixture.add(pending({"parameters": {"type": wanted}}), "openstack.cinder_types", [{"id": "1", "name": offered}])
+
+test_a_type_may_be_named_by_its_id if not contains(min(said(typed("1", "fast"))), "volume type")
+
 test_fires[want] if {
 	some want, snapshot in {
 		"it has been Pending since 2026-01-01T12:00:00Z": fixture.missing(scheduled, "kubernetes.events", "forbidden"),
@@ -44,6 +48,19 @@ test_fires[want] if {
 			pending({"parameters": {"type": "fast"}}),
 			"openstack.volume_quotas", "volumes_fast", 0,
 		),
+		"type fast-ssd, which Cinder does not offer to this project (the nearest is fast_ssd)": typed("fast-ssd", "fast_ssd"),
+		`which the driver took from a Node, but only nova. The last Event says: "Availability zone 'a' is invalid"`: fixture.with_event(
+			fixture.add(scheduled, "openstack.cinder_zones", [{"id": "nova", "name": "nova", "available": true}]),
+			{"kind": "PersistentVolumeClaim", "namespace": "default", "name": "data"},
+			"ProvisioningFailed", "Availability zone 'a' is invalid.",
+		),
+		"there is no StorageClass cindre (the nearest is cinder)": change(pending({}), {"spec": {"storageClassName": "cindre"}}),
+		"none is the default": json.remove(pending({}), ["kubernetes/persistentvolumeclaims/0/spec/storageClassName"]),
+		`takes its credentials. The last Event says: "secrets cannot be nil or empty"`: fixture.with_event(
+			pending({"provisioner": "nfs.manila.csi.openstack.org"}),
+			{"kind": "PersistentVolumeClaim", "namespace": "default", "name": "data"},
+			"ProvisioningFailed", "secrets cannot be nil or empty",
+		),
 		"has the status error": with_its_volume({"status": "error"}),
 		"only zone b, where there is no Node": pending({"allowedTopologies": [{"matchLabelExpressions": [{"key": "zone", "values": ["b"]}]}]}),
 		"is not registered on node node-1": fixture.replace_all(scheduled, "kubernetes.csinodes", [{"metadata": {"name": "node-1"}}]),
@@ -58,6 +75,7 @@ test_quiet[name] if {
 		"new": change(pending({}), {"metadata": {"creationTimestamp": fixture.just_now}}),
 		"just got its pod": with_its_volume({"status": "creating", "created_at": fixture.just_now}),
 		"a populator fills it": change(pending({}), {"spec": {"dataSourceRef": {"kind": "VolumeImportSource", "name": "disk"}}}),
+		"waits for a volume made by hand": change(pending({}), {"spec": {"storageClassName": ""}}),
 		"bound": change(pending({}), {"status": {"phase": "Bound"}}),
 	}
 	said(snapshot) == set()
