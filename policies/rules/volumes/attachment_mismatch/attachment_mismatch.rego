@@ -27,7 +27,7 @@ not_applicable if count(volumes.persistent) == 0
 
 not_applicable if sources.state("openstack.volumes") == "absent"
 
-findings contains _unless_changing(id, symptom.quoting(quotes, finding)) if {
+findings contains _unless_changing(id, symptom.explaining(_abandoned(id), quotes, finding)) if {
 	some id, places in _disputed
 	name := volumes.users[id][0]
 	quotes := [quote | some request in volumes.requests[id]; _pending_since(request); some quote in _errors(request)]
@@ -188,10 +188,6 @@ _overdue(id) if {
 	not lifecycle.recent(since)
 }
 
-_obstacles(id, attachment) := storage.not_detached(attachment.spec.nodeName) if {
-	attachment.metadata.deletionTimestamp
-} else := storage.not_attached(id, attachment.spec.nodeName)
-
 _step(attachment) := "detach it from" if {
 	attachment.metadata.deletionTimestamp
 } else := "attach it to"
@@ -235,7 +231,11 @@ _list(places) := "nothing" if count(places) == 0
 
 _list(places) := concat(" and ", sort([volumes.place_label(place) | some place in places])) if count(places) > 0
 
-_advice(id, place) := suggest.command("Stop the pod, then:", ["kubectl", "delete", "volumeattachment", "--", min(names)]) if {
+_advice(id, place) := [] if {
+	_abandoned(id) != []
+} else := _correction(id, place)
+
+_correction(id, place) := suggest.command("Stop the pod, then:", ["kubectl", "delete", "volumeattachment", "--", min(names)]) if {
 	not place in volumes.nova_places(id)
 	not place in volumes.cinder_places(id)
 	names := {request.metadata.name | some request in volumes.requests[id]; volumes.requested_place(request) == place}

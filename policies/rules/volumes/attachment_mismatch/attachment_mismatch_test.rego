@@ -117,3 +117,20 @@ test_fires_with_what_keeps_a_second_node_from_the_volume if {
 	contains(min(found).message, "attached to node-1, and its type does not allow a second server; the server of node node-2 is locked")
 	not min(found).ruled_out
 }
+
+test_fires_for_a_finalizer_that_outlives_the_node if {
+	held := {"metadata": {"deletionTimestamp": fixture.long_ago, "finalizers": ["external-attacher/x"]}, "spec": {"nodeName": "gone"}}
+	detached := rule.findings with input as request(placed([], []), held)
+	contains(json.marshal(min(detached).advice), "finalizers")
+	not contains(json.marshal(min(detached).advice), "delete")
+	attached := rule.findings with input as request(placed(["server-9"], ["server-9"]), held)
+	not contains(json.marshal(attached), "finalizers")
+}
+
+test_fires_for_an_affinity_that_admits_another_zone if {
+	zoned := volume(placed([], []), {"availability_zone": "az1"})
+	apart := fixture.change(zoned, "openstack.servers", "server-1", {"OS-EXT-AZ:availability_zone": "az2"})
+	refused := request(apart, {"status": {"attached": false, "attachError": {"message": "not in the same availability_zone"}}})
+	found := rule.findings with input as refused
+	contains(json.marshal(min(found).advice), "ignore-volume-az")
+}
