@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/apply"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/lasting"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/pipeline"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -127,6 +128,8 @@ func (r repairRun) printOnly(ctx context.Context, m *pipeline.MemberRepair) (err
 	case m.Applied != nil:
 		err = r.printApplied(m, format)
 	case m.Err != nil:
+	case lasting.IsFormat(format):
+		err = r.printLasting(ctx, m.Repair, format)
 	case m.Repair.Refusal == "":
 		err = r.app.printPlan(m.Plan, format, r.nextStep())
 	case r.flags.apply:
@@ -147,6 +150,14 @@ func (r repairRun) printOnly(ctx context.Context, m *pipeline.MemberRepair) (err
 		_, _ = fmt.Fprintln(out, report.Escape(strings.TrimSuffix(line, "\n")))
 	}
 	return cmp.Or(err, exitWith(m.Verdict))
+}
+
+func (r repairRun) printLasting(ctx context.Context, repair *pipeline.Repair, format string) error {
+	fix, err := lasting.Of(ctx, repair.Engine, repair.Plan, format, r.flags.allow)
+	if err != nil {
+		return fmt.Errorf("cannot work out the lasting fix: %w", err)
+	}
+	return r.app.print(format, nil, func(out io.Writer, _ report.Style) error { return fix.Write(out) })
 }
 
 func (a *app) printPlan(document *plan.Plan, format, next string) error {

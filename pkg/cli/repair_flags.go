@@ -25,9 +25,9 @@ type repairFlags struct {
 	quarantine         time.Duration
 }
 
-func addRepairFlags(cmd *cobra.Command) *repairFlags {
+func addRepairFlags(cmd *cobra.Command, moreFormats ...string) *repairFlags {
 	f := addApplyFlags(cmd, "run the plan, and then check again")
-	f.output = addOutput(cmd, "table", "wide", "json", "yaml")
+	f.output = addOutput(cmd, append([]string{"table", "wide", "json", "yaml"}, moreFormats...)...)
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "save the plan to `FILE`")
 	flags.StringVar(&f.plan, "plan", "", "run nothing that is not in this saved plan `FILE` (- is standard input)")

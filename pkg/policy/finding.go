@@ -29,6 +29,7 @@ type reported struct {
 	Severity   Severity          `json:"severity"`
 	Evidence   json.RawMessage   `json:"evidence"`
 	Actions    []verbs.Action    `json:"actions"`
+	Patch      json.RawMessage   `json:"patch"`
 	Transition string            `json:"transition"`
 	CausedBy   []link            `json:"caused_by"`
 	Explains   []link            `json:"explains"`
@@ -132,10 +133,10 @@ func (r *Rule) complete(raw reported, state *snapshot.Snapshot) (Finding, error)
 	finding := Finding{
 		Rule: r.Name, Severity: r.severityOf(raw.Severity), Cause: cmp.Or(raw.Cause, raw.Message),
 		Subject: raw.Subject, Message: raw.Message, Evidence: raw.Evidence,
-		Actions: actions, Transition: raw.Transition,
+		Actions: actions, Patch: raw.Patch, Transition: raw.Transition,
 	}
 	if finding.Transition != "" {
-		finding.Severity, finding.Actions = Info, nil
+		finding.Severity, finding.Actions, finding.Patch = Info, nil, nil
 	}
 	if finding.Actions == nil {
 		finding.Actions = []verbs.Action{}

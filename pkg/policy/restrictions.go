@@ -35,7 +35,7 @@ func (e *Engine) restrict(state *snapshot.Snapshot, findings []linkedFinding, re
 	isUnfixed := unfixedRules(own.Fixes)
 	for i := range findings {
 		switch finding := &findings[i]; {
-		case len(finding.Actions) == 0:
+		case len(finding.Actions) == 0 && finding.Patch == nil:
 		case problem != "":
 			finding.Withheld = problem
 		case isUnfixed(finding.Rule):

@@ -37,6 +37,8 @@ type Finding struct {
 	Commands [][]string `json:"commands,omitempty"`
 	// Actions are valid and carry all their gates.
 	Actions []verbs.Action `json:"actions"`
+	// Patch is an exact edit of the subject that the advice asks for, and that no verb makes.
+	Patch json.RawMessage `json:"-"`
 	// Transition says why the subject is not at fault yet.
 	Transition string  `json:"transition,omitempty"`
 	Waiver     *Waiver `json:"waiver,omitempty"`

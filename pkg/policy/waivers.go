@@ -50,7 +50,7 @@ func (e *Engine) waive(waivers []config.Waiver, state *snapshot.Snapshot, findin
 		finding := &findings[i]
 		if finding.Waiver = covered[finding.Fingerprint]; finding.Waiver != nil {
 			finding.Actions = []verbs.Action{}
-		} else if waived := same[finding.Fingerprint]; waived != nil && len(finding.Actions) > 0 {
+		} else if waived := same[finding.Fingerprint]; waived != nil && (len(finding.Actions) > 0 || finding.Patch != nil) {
 			finding.Withheld = fmt.Sprintf("it would repair the same problem as %s on %s, which is waived: %s", waived.Rule, waived.Subject, covered[waived.Fingerprint].Reason)
 		}
 	}

@@ -22,9 +22,8 @@ own_groups := {group.id | some group in input.openstack.security_groups; group.d
 # METADATA
 # description: |
 #   {"actions", "advice"} that admit traffic on a node's port. `wanted` is an array of
-#   {"direction", "traffic": a `reach.traffic` value, "range", optional "disruptive", optional "essential", optional "roles"}.
+#   {"direction", "traffic": a `reach.traffic` value, "range", optional "disruptive", optional "essential"}.
 #   `essential: true` marks what the CNI or the control plane needs between nodes; a narrower rule does not make that disruptive.
-#   `roles` names Cluster API's managed groups, where the range stands for their members.
 #   `purpose`, such as "pod traffic", describes the new rules.
 fix(port_id, wanted, purpose) := {"actions": [], "advice": $"{_by_hand(wanted)} {_no_uid}"} if {
 	input.cluster.uid == ""

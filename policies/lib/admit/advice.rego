@@ -2,8 +2,8 @@
 package lib.admit
 
 import data.lib.installers
+import data.lib.internal.managed_rules
 import data.lib.internal.port_groups
-import data.lib.ip
 import data.lib.lists
 import data.lib.machines
 import data.lib.reach
@@ -23,10 +23,9 @@ _advice(port_id, wanted) := $"Admit {_summary(wanted)}. First give each port its
 } else := concat("\n", array.flatten([
 	$"Admit {_summary(wanted)}.",
 	$"For new machines, add to the OpenStackCluster's {machines.node_rules_field}:",
-	sort({_spec_rule(entry) | some entry in wanted}),
+	_spec_lines({_rule(entry, "") | some entry in wanted}),
 ])) if {
-	count(machines.managed_groups) > 0
-	not installers.name == "magnum-cluster-api"
+	managed_rules.writable
 } else := trim_space($"Admit {_summary(wanted)}. {installers.lasting_fix("rule")} {installers.current.reverts}")
 
 # METADATA
@@ -51,21 +50,9 @@ _what(traffic) := "all protocols" if {
 	traffic.protocol < 0
 } else := reach.describe(traffic)
 
-_spec_rule(entry) := concat("", ["- {", concat(", ", array.flatten([$"name: {name}", fields, remote.text])), "}"]) if {
-	rule := _rule(entry, "")
-	remote := _spec_remote(entry)
-	words := lower($"{entry.direction} {_what(entry.traffic)} {remote.name}")
-	name := trim(regex.replace(words, `[^a-z0-9]+`, "-"), "-")
-	fields := [$"{spelled}: {value}" |
-		some [field, spelled] in [
-			["direction", "direction"], ["ethertype", "etherType"], ["protocol", "protocol"],
-			["port_range_min", "portRangeMin"], ["port_range_max", "portRangeMax"],
-		]
-		value := json.marshal(rule[field])
-	]
-}
+_spec_lines(rules) := sort({_spec_line(managed_rules.entry(rule, rules)) | some rule in rules})
 
-_spec_remote(entry) := {"name": name, "text": $"remoteManagedGroups: {json.marshal(entry.roles)}"} if {
-	roles := concat(" ", entry.roles)
-	name := $"{roles} v{ip.family(entry.range)}"
-} else := {"name": entry.range, "text": $"remoteIPPrefix: {json.marshal(entry.range)}"}
+_spec_line(entry) := concat("", ["- {", concat(", ", array.concat([$"name: {entry.name}"], fields)), "}"]) if {
+	names := array.concat([name | some [name, _] in managed_rules.traffic_fields], ["remoteIPPrefix", "remoteManagedGroups"])
+	fields := [$"{name}: {value}" | some name in names; value := json.marshal(entry[name])]
+}

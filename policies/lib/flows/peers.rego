@@ -2,7 +2,7 @@
 #
 #   ranges   the exact ranges that must pass
 #   own      by port ID, those of the ranges that are the port's own node, and so never cross the port
-#   sources  the few ranges that new rules should name, each {range, optional disruptive, optional roles}
+#   sources  the few ranges that new rules should name, each {range, optional disruptive, optional of_nodes}
 package lib.flows
 
 import data.lib.cloud
@@ -40,7 +40,7 @@ _node_peer(label, addresses, roles) := {
 	"name": label,
 	"ranges": [range | some name, own in ranges; _settled(name); some range in own],
 	"own": _own_ranges(addresses, ranges),
-	"sources": [object.union(source, {"roles": roles}) | some source in _node_sources(addresses, roles)],
+	"sources": [object.union(source, {"of_nodes": true}) | some source in _node_sources(addresses, roles)],
 } if {
 	ranges := {name: [_as_range(address) | some address in listed] | some name, listed in addresses}
 }

@@ -4,9 +4,6 @@ package terraform_test
 
 import (
 	"flag"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,13 +42,13 @@ func TestLabAReplacedGroupStopsTheApply(t *testing.T) {
 	// The provider hides a whole set of IDs while one of them is unknown, so the group comes in a plan of its own.
 	w.try(plan{name: "make a group", configuration: group})
 	w.try(plan{name: "add the group to a port", configuration: group + groups(false, extraID) + rule("ssh", extraID, "10.0.1.0/24")})
-	w.tofu("plan", "-replace", "openstack_networking_secgroup_v2.extra", "-out", "plan.tfplan")
-	w.write("plan.json", w.tofu("show", "-json", "plan.tfplan"))
-	prediction := w.Run("check", "--terraform-plan", filepath.Join(w.dir, "plan.json"), "-o", "json")
+	w.tofu.Run("plan", "-replace", "openstack_networking_secgroup_v2.extra", "-out", "plan.tfplan")
+	w.tofu.Write("plan.json", w.tofu.Run("show", "-json", "plan.tfplan"))
+	prediction := w.Run("check", "--terraform-plan", filepath.Join(w.tofu.Dir, "plan.json"), "-o", "json")
 	if first := prediction.JSON().Text("findings.0.terraform_address"); prediction.Code != 3 || first != "openstack_networking_secgroup_v2.extra" {
 		t.Errorf("exit %d, and the first finding is caused by %q", prediction.Code, first)
 	}
-	if output, err := w.command("apply", "plan.tfplan").CombinedOutput(); err == nil {
+	if output, err := w.tofu.Command("apply", "plan.tfplan").CombinedOutput(); err == nil {
 		t.Errorf("the apply succeeded:\n%s", output)
 	}
 	if rules := w.Find("group", "extra").Text("security_group_rules"); strings.Contains(rules, "10.0.1.0/24") {
@@ -61,57 +58,23 @@ func TestLabAReplacedGroupStopsTheApply(t *testing.T) {
 
 type workspace struct {
 	*scenario.World
-	t   *testing.T
-	dir string
+	t    *testing.T
+	tofu *scenario.Tofu
 }
 
 func newWorkspace(t *testing.T) *workspace {
-	tofu, err := exec.LookPath("tofu")
-	if err != nil {
-		t.Fatalf("run make e2e, which installs OpenTofu: %v", err)
-	}
-	tofu, _ = filepath.EvalSymlinks(tofu)
-	w := &workspace{scenario.Lab(t), t, t.TempDir()}
-	w.write("cli.tfrc", fmt.Sprintf("provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", filepath.Join(tofu, "../../plugins")))
-	w.write("provider.tf", "terraform {\n required_providers {\n openstack = { source = \"registry.terraform.io/hashicorp/openstack\" }\n }\n}\n"+
-		"provider \"openstack\" {\n use_octavia = true\n}\n")
-	w.tofu("init")
-	return w
-}
-
-func (w *workspace) write(name, text string) {
-	if err := os.WriteFile(filepath.Join(w.dir, name), []byte(text), 0o600); err != nil {
-		w.t.Fatal(err)
-	}
-}
-
-func (w *workspace) command(args ...string) *exec.Cmd {
-	command := exec.CommandContext(w.t.Context(), "tofu", args...)
-	command.Dir = w.dir
-	command.Env = append(w.Env(), "HOME="+w.dir, "TF_CLI_CONFIG_FILE="+filepath.Join(w.dir, "cli.tfrc"), "TF_CLI_ARGS=-no-color")
-	return command
-}
-
-func (w *workspace) tofu(args ...string) string {
-	w.t.Helper()
-	var stderr strings.Builder
-	command := w.command(args...)
-	command.Stderr = &stderr
-	output, err := command.Output()
-	if err != nil {
-		w.t.Fatalf("tofu %v: %v\n%s%s", args, err, output, &stderr)
-	}
-	return string(output)
+	w := scenario.Lab(t)
+	return &workspace{w, t, scenario.NewTofu(t, w)}
 }
 
 func (w *workspace) try(plan plan) {
-	w.write("main.tf", w.Expand(strings.ReplaceAll(plan.configuration, "resource ", "resource openstack_")))
-	w.tofu("plan", "-out", "plan.tfplan")
-	w.write("plan.json", w.tofu("show", "-json", "plan.tfplan"))
+	w.tofu.Write("main.tf", w.Expand(strings.ReplaceAll(plan.configuration, "resource ", "resource openstack_")))
+	w.tofu.Run("plan", "-out", "plan.tfplan")
+	w.tofu.Write("plan.json", w.tofu.Run("show", "-json", "plan.tfplan"))
 	check := []string{"check", "--grace", "0s", "--cluster-cidr", "10.244.0.0/16,fd00:244::/56", "--fail-on", "warning", "-o", "json"}
-	prediction := w.Run(append(check, "--terraform-plan", filepath.Join(w.dir, "plan.json"))...)
+	prediction := w.Run(append(check, "--terraform-plan", filepath.Join(w.tofu.Dir, "plan.json"))...)
 	routes := w.Find("router", "alpha")["routes"]
-	w.tofu("apply", "plan.tfplan")
+	w.tofu.Run("apply", "plan.tfplan")
 	if plan.updatesRouter {
 		// Up to version 1.33, the provider deletes every route of a router that it updates. The prediction is for later versions.
 		w.Update("router", "alpha", testcloud.Object{"routes": routes})

@@ -58,8 +58,8 @@ _flow_needs := [need |
 	}
 ]
 
-# A source of nodes has roles. A source of pods must hold nothing else.
-_is_exclusive(source) if source.roles
+# A source of pods must hold nothing else.
+_is_exclusive(source) if source.of_nodes
 
 _is_exclusive(source) if not _holds_a_subnet(source.range)
 

@@ -1,7 +1,9 @@
 package lib.internal.proof
 
+import data.lib.admit
 import data.lib.cloud
 import data.lib.formats
+import data.lib.internal.handover
 import data.lib.internal.occupants
 import data.lib.internal.owners
 import data.lib.internal.owners.claims
@@ -36,9 +38,12 @@ _make("group attachment", action) := _with(_change(owners.port(action.target.id)
 	text := $"security group {cloud.label(cloud.groups[group.id])} cannot be used: {reason}"
 })
 
-# Taking a Service's group off a port is the first step of its deletion. Other groups are removed for other reasons.
+# Taking a Service's group off a port is the first step of its deletion, and the plugin's own group must lose no packet.
+# Other groups are removed for other reasons.
 _make("group removal", action) := _with(_change(owners.port(action.target.id)), _group_deletion(action.params.id).objections) if {
 	service_groups.by_id[action.params.id]
+} else := _handed_over(_change(owners.port(action.target.id)), action.params.id) if {
+	action.params.id in admit.own_groups
 } else := _change(owners.port(action.target.id))
 
 _make("new group", _) := _own("it is new, and on no port", set())
@@ -135,6 +140,10 @@ _for_range(made, range) := object.union(made, {"needs": {"disruptive" | is_strin
 _covers_others(range) if count(owners.range_conflicts(range)) > 0
 
 _covers_others(range) if owners.overrides_a_route(range)
+
+_handed_over(made, id) := object.union(made, {"notes": ["Other groups admit all that this one does, and no rule names it."]}) if {
+	id in handover.spare
+} else := _with(made, {["use", $"the plugin's group may still be needed: {handover.why_needed(id)}"]})
 
 _with(made, objections) := object.union(made, {"objections": (made.objections | objections)})
 

@@ -1,6 +1,7 @@
 package lib.internal.proof
 
 import data.lib.cloud
+import data.lib.internal.handover
 import data.lib.internal.owners
 import data.lib.internal.owners.clusters
 import data.lib.internal.owners.uses
@@ -75,7 +76,7 @@ _port_deletion(id) := _leftover(owners.port(id), found, union({
 _group_deletion(id) := _leftover(owners.group(id), cloud.groups[id], union({
 	_unread(["openstack.security_groups"]),
 	_unread_with_peers(["kubernetes.services"]),
-	{["use", reason] | reason := owners.group_use(id)},
+	{["use", reason] | reason := owners.group_use(id); not id in handover.spare},
 }))
 
 _volume_deletion(id) := _leftover(owners.volume(id), found, union({

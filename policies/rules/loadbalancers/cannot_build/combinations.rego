@@ -1,6 +1,7 @@
 # Settings that are each valid, and that the controller or the Octavia provider refuses together.
 package rules.loadbalancers.cannot_build
 
+import data.lib.internal.edits
 import data.lib.ip
 import data.lib.requests
 import data.lib.suggest
@@ -21,13 +22,13 @@ _faults contains _fault(key, $"ovn-{name}", "The ovn provider lacks a feature th
 	advice := $"Remove {name}, or set lb-provider=amphora in cloud.conf if the cloud has that provider."
 }
 
-_faults contains _fault(key, "ovn-lb-method", "The ovn provider lacks the load balancing method", message, advice) if {
+_faults contains object.union(_fault(key, "ovn-lb-method", "The ovn provider lacks the load balancing method", message, ""), remedy) if {
 	some key, service in _unbuilt
 	requests.provider(key) == "ovn"
 	method := _method(service)
 	method.value in {"ROUND_ROBIN", "LEAST_CONNECTIONS"}
 	message := $"{method.origin} asks for {method.value}, which the ovn provider does not support"
-	advice := "Set lb-method to SOURCE_IP_PORT, in the Service's annotation or in cloud.conf."
+	remedy := edits.annotate("Set lb-method to SOURCE_IP_PORT, in cloud.conf or on the Service:", key, "lb-method", "SOURCE_IP_PORT")
 }
 
 _faults contains _fault(key, "amphora-lb-method", "The amphora provider lacks the load balancing method", message, advice) if {

@@ -11,11 +11,11 @@
 #     Set the annotation loadbalancer.openstack.org/enable-health-monitor to true, or create-monitor in cloud.conf.
 package rules.loadbalancers.local_without_monitor
 
+import data.lib.internal.edits
 import data.lib.loadbalancers
 import data.lib.services
-import data.lib.suggest
 
-findings contains loadbalancers.once_settled(id, finding) if {
+findings contains loadbalancers.once_settled(id, object.union(finding, remedy)) if {
 	some key, id in loadbalancers.of_service
 	service := services.handled[key]
 	service.spec.externalTrafficPolicy == "Local"
@@ -27,11 +27,8 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"cause": "A Service with local traffic has no health monitor",
 		"message": $"its traffic policy is Local and port {ports[0]} has no monitor, so nodes without its pods drop connections",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "ports": ports},
-		"advice": suggest.command(
-			"Add a health monitor to the Service:",
-			services.annotate(services.key(service), ["loadbalancer.openstack.org/enable-health-monitor=true"]),
-		),
 	}
+	remedy := edits.annotate("Add a health monitor to the Service:", key, "enable-health-monitor", "true")
 }
 
 # Octavia leaves the key out, though its reference shows null.

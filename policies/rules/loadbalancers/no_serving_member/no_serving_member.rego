@@ -12,6 +12,7 @@
 package rules.loadbalancers.no_serving_member
 
 import data.lib.cloud
+import data.lib.internal.edits
 import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.members
@@ -30,14 +31,13 @@ findings contains _unless_changing(id, pools, symptom.only_quoting(symptom.last_
 	dead != []
 	pools := [backend.pool | some backend in dead]
 
-	finding := {
+	finding := object.union(_remedy(service, dead[0]), {
 		"subject": services.ref(key),
 		"cause": "The load balancer has no member that serves",
 		"message": $"port {dead[0].port.port} of its load balancer has no member that serves: {_why(pools[0].id)}",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "pools": [pool.id | some pool in pools]},
-		"advice": _advice(service, dead[0]),
 		"caused_by": array.concat(_causes(id, pools), [{"rule": rule, "subject": services.ref(key)} | some rule in _service_rules]),
-	}
+	})
 }
 
 findings contains _unless_changing(id, pools, finding) if {
@@ -93,14 +93,14 @@ _why(pool_id) := "its pool is empty" if {
 	loadbalancers.members[pool_id] == []
 } else := $"all members {concat(" or ", {_problem(member) | some member in loadbalancers.members[pool_id]})}"
 
-_advice(_, backend) := "The Service has no node port to send to. Set spec.allocateLoadBalancerNodePorts to true." if {
+_remedy(_, backend) := edits.set_field("The Service has no node port to send to.", "allocateLoadBalancerNodePorts", true) if {
 	object.get(backend.port, "nodePort", 0) == 0
 }
 
-_advice(service, backend) := suggest.commands("Check that the Service has ready pods, and look at the members:", [
+_remedy(service, backend) := {"advice": suggest.commands("Check that the Service has ready pods, and look at the members:", [
 	["kubectl", "get", "endpointslices", ["-n", service.metadata.namespace], ["-l", $"kubernetes.io/service-name={service.metadata.name}"]],
 	["openstack", "loadbalancer", "member", "list", "--", backend.pool.id],
-]) if {
+])} if {
 	backend.port.nodePort > 0
 }
 
