@@ -86,7 +86,7 @@ func (r *references) clusterServers() []string {
 }
 
 func (r *references) servers() []string {
-	ids := r.clusterServers()
+	ids := slices.Concat(r.clusterServers(), r.clusterAPI().servers)
 	for _, port := range r.ports {
 		if port.ofServer() && !port.foreign(r.s.Cloud.ProjectID) {
 			ids = append(ids, port.DeviceID)

@@ -43,6 +43,7 @@ type providerView struct {
 	} `json:"metadata"`
 	Spec   providerSpec `json:"spec"`
 	Status struct {
+		InstanceID string      `json:"instanceID"`
 		Ready      bool        `json:"ready"`
 		Conditions []condition `json:"conditions"`
 	} `json:"status"`
@@ -63,6 +64,8 @@ type clusterAPIState struct {
 	unbuilt []providerSpec
 	// needed holds the Secrets and shared identities that those need, and that a deletion needs.
 	needed []neededObject
+	// servers holds the IDs that the provider has recorded and that are in no providerID. An ID may be empty.
+	servers []string
 }
 
 func (r *references) clusterAPI() *clusterAPIState {
@@ -98,8 +101,11 @@ func (r *references) addCluster(cluster clusterView, members []machineView) {
 	if infrastructure.Metadata.Name != "" && (!infrastructure.isReady() || infrastructure.Metadata.DeletedAt != "") {
 		add(infrastructure, infrastructure.Metadata.DeletedAt == "")
 	}
-	if bastion, found := r.providerObjects("kubernetes.openstackservers")[infrastructure.key()+"-bastion"]; found && !bastion.isReady() {
-		add(bastion, true)
+	recorded := r.providerObjects("kubernetes.openstackservers")
+	if bastion, found := recorded[cluster.key()+"-bastion"]; found {
+		if state.servers = append(state.servers, bastion.Status.InstanceID); !bastion.isReady() {
+			add(bastion, true)
+		}
 	}
 	members = slices.DeleteFunc(members, func(m machineView) bool { return m.serverID() != "" && m.Metadata.DeletedAt == "" })
 	if len(members) == 0 {
@@ -111,7 +117,9 @@ func (r *references) addCluster(cluster clusterView, members []machineView) {
 		if unbuilt {
 			state.needed = append(state.needed, secretNamed(namespace, machine.Spec.Bootstrap.DataSecretName))
 		}
-		add(specs[namespace+"/"+machine.Spec.InfrastructureRef.Name], unbuilt)
+		key := namespace + "/" + machine.Spec.InfrastructureRef.Name
+		state.servers = append(state.servers, recorded[key].Status.InstanceID)
+		add(specs[key], unbuilt)
 	}
 }
 

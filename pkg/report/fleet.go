@@ -100,7 +100,7 @@ func (c FleetCluster) result() (state, text string) {
 	case c.Exit == exitFailed:
 		return "error", "the repair failed"
 	case c.Report.Cluster.Unreachable != "":
-		return "error", "does not answer"
+		return "error", "not reached"
 	case s.Errors > 0:
 		return "error", "has errors"
 	case s.Warnings > 0:

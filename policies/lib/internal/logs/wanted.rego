@@ -17,6 +17,7 @@ wanted := {"workloads": _suspects, "signatures": signatures} if {
 _suspects contains object.union(entry.ref, {"nodes": nodes}) if {
 	some entry in workloads.controllers
 	entry.role != "machine controller"
+	not entry.management
 	_has_symptom(entry)
 	nodes := {node | endswith(entry.role, "node plugin"); some node in _mount_failures}
 }

@@ -2,7 +2,7 @@
 
 # METADATA
 # custom:
-#   optional: [kubernetes.openstack*, openstack.*]
+#   optional: [kubernetes.openstack*, kubernetes.*deployments, kubernetes.controller_logs, openstack.*]
 package lib.internal.provisioning
 
 import data.lib.cloud
@@ -59,8 +59,18 @@ _command(verb, machine) := ["kubectl", verb, "--management", ["-n", ref.namespac
 	ref := machine.ref
 }
 
-# The command that shows the log of Cluster API's provider, where clusterctl installs it.
-log_command := ["kubectl", "logs", "--management", ["-n", "capo-system"], "deployment/capo-controller-manager"]
+# The commands that make the bastion again. The provider does not notice the deletion until the OpenStackCluster changes.
+remake_bastion := [
+	["kubectl", "delete", "--management", namespace, "--", "openstackserver", bastion.metadata.name],
+	["kubectl", "annotate", "--management", namespace, "--overwrite", "--", "openstackcluster", name, mark],
+] if {
+	namespace := ["-n", bastion.metadata.namespace]
+	name := machines.openstack_cluster.metadata.name
+	mark := $"replaced-bastion={object.get(bastion.metadata, "uid", "")}"
+}
+
+# The OpenStackServer of our cluster's bastion. The provider names it after the Cluster.
+bastion := _openstack_servers[concat("-", [_key(machines.cluster), "bastion"])]
 
 # The IDs of the servers of our Machines.
 servers := {server(key).id | some key, _ in machines.by_key}
@@ -85,8 +95,10 @@ _conditions(resource) := array.flatten([
 	[condition | some condition in resource.status.conditions; condition.type == "Ready"],
 ])
 
+# That the provider has not finished says nothing of why.
 _telling(condition) if {
 	condition.message != ""
+	not regex.match(`^(\* \w+: )?\w+ status\.(ready|initialization\.provisioned) is false`, condition.message)
 	condition.status == {true: "True", false: "False"}[condition.type == "Deleting"]
 }
 
@@ -96,5 +108,10 @@ _only_reason(condition) if {
 	endswith(condition.type, "Ready")
 	condition.status == "False"
 	condition.reason != ""
-	not _telling(condition)
+	object.get(condition, "message", "") == ""
 }
+
+# As `symptom.explaining`. A cause that has a sentence of its own gives it to the finding, so that reports group by it.
+explaining(causes, quoted, finding) := symptom.explaining(causes, quoted, object.union(finding, {"cause": sentence |
+	sentence := causes[0].cause
+}))

@@ -2,21 +2,32 @@
 
 # METADATA
 # custom:
-#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments]
+#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments, kubernetes.management_deployments]
 package lib.internal.workloads
 
 import data.lib.symptom
 
-# The set of these workloads, each as {"role", "ref", "object"}.
-controllers := {{"role": _role(kind, workload), "ref": symptom.ref(kind, workload), "object": workload} | some [kind, workload] in _all}
+# The set of these workloads, each as {"role", "ref", "object"}. One of another management cluster also has "management".
+controllers := {{"role": _role(kind, workload), "ref": symptom.ref(kind, workload), "object": workload} | some [kind, workload] in _all} | {
+{"role": _provider_role(workload), "ref": symptom.ref("Deployment", workload), "object": workload, "management": true} |
+	some workload in input.kubernetes.management_deployments
+}
+
+# The Deployments of Cluster API and of all its providers.
+of_cluster_api := array.concat(
+	[workload | some workload in input.kubernetes.management_deployments],
+	[workload | some workload in input.kubernetes.deployments; workload.metadata.labels["cluster.x-k8s.io/provider"]],
+)
 
 # Those of `controllers` that have no ready pod.
-down := {entry |
-	some entry in controllers
-	_observed(entry.object.status)
+down := {entry | some entry in controllers; is_down(entry.ref.kind, entry.object)}
+
+# The DaemonSet or Deployment has no ready pod.
+is_down(kind, workload) if {
+	_observed(workload.status)
 
 	# Kubernetes leaves out a count of zero.
-	object.get(entry.object.status, {"DaemonSet": "numberReady", "Deployment": "readyReplicas"}[entry.ref.kind], 0) == 0
+	object.get(workload.status, {"DaemonSet": "numberReady", "Deployment": "readyReplicas"}[kind], 0) == 0
 }
 
 # An older snapshot has no status, and a status of only zeros has not been written yet.
@@ -54,9 +65,16 @@ _role(kind, workload) := "cloud controller" if {
 	_runs(workload, "openstack-cloud-controller-manager")
 } else := "Octavia Ingress controller" if {
 	_runs(workload, "octavia-ingress-controller")
-} else := "machine controller" if {
-	_runs(workload, "capi-openstack-controller")
+} else := role if {
+	role := _provider_role(workload)
 } else := $"{driver} CSI {_parts[kind]} plugin" if driver := _driver(workload)
+
+_provider_role(workload) := "machine controller" if {
+	_runs(workload, "capi-openstack-controller")
+} else := {
+	"infrastructure-openstack": "machine controller",
+	"cluster-api": "Cluster API controller",
+}[workload.metadata.labels["cluster.x-k8s.io/provider"]]
 
 _runs(workload, image) if {
 	some container in workload.spec.template.spec.containers

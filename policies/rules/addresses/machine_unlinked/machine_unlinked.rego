@@ -28,14 +28,17 @@ findings contains lifecycle.for_machine(key, finding) if {
 	finding := object.union(_fault(machine), {
 		"subject": machine.ref,
 		"evidence": {"provider_id": machine.object.spec.providerID, "node_ref": machine.node_ref},
-		"caused_by": [{"rule": "addresses/provider-id", "subject": nodes.ref(name)} |
-			some name in ({machine.node_ref} | {joined | some joined in nodes.of_server[machine.server_id]})
-			nodes.by_name[name]
-		],
+		"caused_by": [{"rule": "addresses/provider-id", "subject": nodes.ref(name)} | some name in _likely_nodes(machine)],
 	})
 }
 
 skipped contains reason if some reason in machines.doubts
+
+# A Node that the cloud controller has not initialized has no address yet, so only its name tells.
+_likely_nodes(machine) := {name |
+	some name in ({machine.node_ref, cloud.servers[machine.server_id].name} | {joined | some joined in nodes.of_server[machine.server_id]})
+	nodes.by_name[name]
+}
 
 _node_of := {id: min(names) |
 	some id in {id | some id in nodes.named_server_id}

@@ -212,7 +212,10 @@ _remedy(name) := {"advice": "Repair the cloud controller, which then sets it.", 
 } if {
 	id := nodes.server_id[name]
 	object.get(_machine_server_ids, name, set()) - {"", id} == set()
-} else := {"advice": $"The plugin cannot set it, because {reason}. {installers.lasting_fix("provider_id")}"} if {
+} else := {
+	"advice": $"The plugin cannot set it, because {reason}. {installers.lasting_fix("provider_id")}",
+	"caused_by": [{"rule": "nodes/uninitialized", "subject": nodes.ref(name)}],
+} if {
 	reason := object.get(nodes.unjoined, [name, "reason"], "the Node's Machine names another server")
 }
 

@@ -2,11 +2,12 @@
 # title: The cloud controller and the CSI drivers run
 # description: >-
 #   Finds a DaemonSet or Deployment with no ready pod that runs the cloud controller, a part of the Cinder or Manila CSI driver, the
-#   Octavia Ingress controller or Cluster API's OpenStack provider. One that is new or has just begun a rollout is only noted.
+#   Octavia Ingress controller, Cluster API or its OpenStack provider. It looks for the last two in the management cluster too.
+#   One that is new or has just begun a rollout is only noted.
 # custom:
 #   severity: error
 #   requires: []
-#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments]
+#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments, kubernetes.management_deployments]
 #   why: What already works goes on working, so nothing shows until a Node, a Service or a volume has to change.
 #   fix: Correct the cause that is shown with the finding. If none is shown, read the pods' logs.
 package rules.controllers.not_ready
@@ -53,8 +54,8 @@ _spare(entry) if {
 
 _fault(entry) := {
 	"message": $"the {entry.role} has no ready pod (0 of {_desired(entry)}), so {_effect(entry.role)}",
-	"advice": suggest.command("Read the controller's log:", workloads.log_command(entry.ref)),
 	"ruled_out": {},
+	"advice": suggest.command("Read the controller's log:", _in_its_cluster(entry, workloads.log_command(entry.ref))),
 } if {
 	_desired(entry) > 0
 } else := {
@@ -66,9 +67,15 @@ _fault(entry) := {
 	"message": $"the {entry.role} is scaled to zero, so {_effect(entry.role)}",
 	"advice": suggest.command(
 		"Unless that is on purpose:",
-		["kubectl", "scale", "deployment", ["-n", entry.ref.namespace], ["--replicas", "1"], "--", entry.ref.name],
+		_in_its_cluster(entry, ["kubectl", "scale", "deployment", ["-n", entry.ref.namespace], ["--replicas", "1"], "--", entry.ref.name]),
 	),
 }
+
+_in_its_cluster(entry, command) := array.flatten([
+	array.slice(command, 0, 2),
+	["--management" | entry.management],
+	array.slice(command, 2, count(command)),
+])
 
 _effect(role) := "new Nodes are not initialized and load balancers are not updated" if {
 	role == "cloud controller"
@@ -78,6 +85,8 @@ _effect(role) := "new Nodes are not initialized and load balancers are not updat
 	endswith(role, "CSI node plugin")
 } else := "no server is created or deleted" if {
 	role == "machine controller"
+} else := "no Machine is created or deleted" if {
+	role == "Cluster API controller"
 } else := "the load balancers of Ingresses are not updated"
 
 _quotes(workload) := [quote |

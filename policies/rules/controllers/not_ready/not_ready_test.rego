@@ -39,3 +39,17 @@ test_quiet[name] if {
 	}
 	said(snapshot) == set()
 }
+
+managed_by(label) := fixture.replace_all(fixture.healthy, "kubernetes.management_deployments", [{
+	"metadata": {"namespace": "capi", "name": "one", "creationTimestamp": fixture.long_ago, "labels": {"cluster.x-k8s.io/provider": label}},
+	"spec": {"template": {"spec": {"containers": []}}},
+	"status": {"replicas": 1},
+}])
+
+test_fires_in_the_management_cluster[label] if {
+	some label in ["cluster-api", "infrastructure-openstack"]
+	some finding in rule.findings with input as managed_by(label)
+	contains(fixture.advice(finding), "kubectl logs --management -n capi")
+}
+
+test_quiet_for_the_provider_of_another_cloud if said(managed_by("infrastructure-aws")) == set()

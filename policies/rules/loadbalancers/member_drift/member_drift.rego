@@ -61,7 +61,8 @@ findings contains loadbalancers.once_settled(id, finding) if {
 	some id in _api_servers
 	some pool in loadbalancers.pools[id]
 	found := [pool_members.in_subnet_of(loadbalancers.by_id[id], member) | some member in loadbalancers.members[pool.id]]
-	missing := {name | some name in flows.control_plane; _settled(name)} - {members.node(member) | some member in found}
+	wanted := {name | some name in flows.control_plane; _settled(name); count(nodes.internal_ips[name]) > 0}
+	missing := wanted - {members.node(member) | some member in found}
 	extra := {member.address | some member in found; _not_control_plane(member)}
 	idle := {member.address | some member in found; member.weight == 0}
 	summary := _summary(count(missing), missing, extra, idle, set())

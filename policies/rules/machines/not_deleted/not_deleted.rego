@@ -17,7 +17,6 @@ import data.lib.cloud
 import data.lib.internal.owners.clusters
 import data.lib.internal.pool_members
 import data.lib.internal.provisioning
-import data.lib.internal.workloads
 import data.lib.lifecycle
 import data.lib.lists
 import data.lib.loadbalancers
@@ -31,7 +30,7 @@ not_applicable if {
 	not machines.cluster
 }
 
-findings contains symptom.quoting(quotes, finding) if {
+findings contains provisioning.explaining(causes, quotes, finding) if {
 	some key, _ in machines.deleted_at
 	machine := machines.by_key[key]
 	parts := provisioning.parts(key)
@@ -39,7 +38,8 @@ findings contains symptom.quoting(quotes, finding) if {
 	since != null
 	not lifecycle.recent(since)
 	servers := [found | found := provisioning.server(key)]
-	quotes := array.concat([quote | some server in servers; some quote in symptom.nova_fault(server)], provisioning.quotes(parts))
+	quotes := array.concat([quote | some server in servers; some quote in symptom.nova_fault(server)], provisioning.quotes_and_log(parts))
+	causes := [cause | some cause in provisioning.missing_identity(machines.openstack_machine[key])]
 
 	finding := {
 		"subject": machine.ref,
@@ -50,11 +50,11 @@ findings contains symptom.quoting(quotes, finding) if {
 			"Do not remove the finalizer: that leaves the server behind. To see what it waits for:",
 			provisioning.describe(machine),
 		),
-		"caused_by": workloads.links({"machine controller"}),
+		"caused_by": provisioning.controller_links,
 	}
 }
 
-findings contains symptom.quoting(provisioning.quotes(parts), finding) if {
+findings contains provisioning.explaining(causes, provisioning.quotes_and_log(parts), finding) if {
 	parts := array.flatten([
 		[found | found := {"kind": "OpenStackCluster", "object": machines.openstack_cluster}],
 		{"kind": "Cluster", "object": machines.cluster},
@@ -62,6 +62,7 @@ findings contains symptom.quoting(provisioning.quotes(parts), finding) if {
 	part := [each | some each in parts; each.object.metadata.deletionTimestamp][0]
 	since := part.object.metadata.deletionTimestamp
 	not lifecycle.recent(since)
+	causes := [cause | some cause in provisioning.missing_identity(machines.openstack_cluster)]
 
 	finding := {
 		"subject": symptom.ref(part.kind, part.object),
@@ -71,7 +72,7 @@ findings contains symptom.quoting(provisioning.quotes(parts), finding) if {
 		"advice": _unblock,
 		"caused_by": array.concat(
 			[{"rule": "machines/not-deleted", "subject": machine.ref} | some machine in machines.by_key],
-			workloads.links({"machine controller"}),
+			provisioning.controller_links,
 		),
 	}
 }

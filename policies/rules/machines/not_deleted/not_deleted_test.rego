@@ -44,3 +44,8 @@ test_names_the_load_balancer_that_blocks_the_network if {
 }
 
 test_quiet_during_a_rollout if said(deleted(fixture.just_now)) == set()
+
+test_fires_for_credentials_that_were_deleted_first if {
+	snapshot := fixture.looked_up(deleted(fixture.long_ago), "Secret", "fleet/credentials", "not-found")
+	contains(min(said(snapshot)), "the Secret fleet/credentials with the provider's credentials does not exist")
+}

@@ -2,17 +2,23 @@
 package rules.machines.not_ready
 
 import data.lib.cloud
+import data.lib.failures
 import data.lib.internal.provisioning
 import data.lib.internal.quotas
+import data.lib.internal.specs
+import data.lib.machines
 import data.lib.nodes
 import data.lib.suggest
 
-_causes(key, []) := array.flatten([
-	_missing_flavor(key), _unresolved_image(key), _bad_references(key),
-	_over_quota(key), _full_subnets(key), _full_group(key),
-])
+_causes(key, holder, []) := causes if {
+	causes := array.flatten([_login_of(key, holder), _waits_for(key), specs.causes(holder)])
+	causes != []
+} else := [cause |
+	not _is_refused_otherwise(holder)
+	some cause in array.flatten([_over_quota(key), _full_subnets(key), _full_group(key)])
+]
 
-_causes(_, [server]) := [{"text": text, "advice": advice, "links": []} |
+_causes(_, _, [server]) := [{"text": text, "advice": advice, "links": []} |
 	contains(server.fault.message, "No valid host")
 	some group in input.openstack.server_groups
 	server.id in group.members
@@ -20,6 +26,13 @@ _causes(_, [server]) := [{"text": text, "advice": advice, "links": []} |
 	text := $"its server group {cloud.label(group)} needs a separate host for each of {count(group.members)} servers"
 	advice := "If the cloud has too few hosts, use a server group with the policy soft-anti-affinity."
 ]
+
+_login_of(key, holder) := [cause |
+	some cause in _login_causes(machines.openstack_machine[key], holder.quotes)
+]
+
+# A quota that is full now is not why OpenStack refused something else.
+_is_refused_otherwise(holder) if failures.match(holder.quotes[0].text).class in {"reference", "credentials"}
 
 _policies(group) := array.flatten([object.get(group, "policies", []), object.get(group, "policy", "")])
 
@@ -31,7 +44,7 @@ _over_quota(key) := [{"text": shortage.text, "advice": shortage.advice, "links":
 _needs(key) := object.union_n([
 	{"instances": 1, "cores": 1, "ram": 1},
 	{"port": 1 | [port | some part in provisioning.parts(key); some port in part.object.status.resources.ports] == []},
-	{name: _flavor(key)[field] | some name, field in {"cores": "vcpus", "ram": "ram"}},
+	{name: specs.flavor(_spec(key))[field] | some name, field in {"cores": "vcpus", "ram": "ram"}},
 ])
 
 _full_subnets(key) := [{"text": text, "advice": advice, "links": [{"rule": "quota/subnet-addresses", "subject": subject}]} |

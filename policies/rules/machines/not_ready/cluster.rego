@@ -1,69 +1,52 @@
-# What fails before there is a Machine to report: the OpenStackCluster, its bastion, and a scale-up.
+# What fails before there is a Machine to report: the OpenStackCluster and its bastion.
 package rules.machines.not_ready
 
+import data.lib.cloud
 import data.lib.internal.provisioning
-import data.lib.internal.workloads
+import data.lib.internal.specs
 import data.lib.lifecycle
 import data.lib.machines
 import data.lib.suggest
 import data.lib.symptom
 
-findings contains symptom.after_grace(state.since, "the OpenStackCluster changed a moment ago", finding) if {
+findings contains symptom.after_grace(state.since, "the OpenStackCluster changed a moment ago", object.union(finding, unknown)) if {
 	cluster := machines.openstack_cluster
 	not cluster.metadata.deletionTimestamp
 	state := _cluster_state(cluster)
+	quotes := provisioning.quotes_and_log([{"kind": "OpenStackCluster", "object": cluster}])
+	holder := _cluster_holder(cluster, quotes)
+	causes := array.concat(_login_causes(cluster, quotes), specs.causes(holder))
+	unknown := {key: value | _never_reconciled(cluster); some key, value in _unexplained(holder, causes)}
 
-	finding := symptom.quoting(provisioning.quotes([{"kind": "OpenStackCluster", "object": cluster}]), {
+	finding := provisioning.explaining(causes, quotes, {
 		"subject": symptom.ref("OpenStackCluster", cluster),
 		"cause": "The OpenStackCluster is not ready",
 		"message": state.text,
 		"evidence": {"since": state.since},
-		"advice": _cluster_advice(cluster),
-		"caused_by": workloads.links({"machine controller"}),
+		"advice": [_cluster_advice(cluster, quotes) | causes == []],
+		"caused_by": provisioning.controller_links,
 	})
 }
 
 findings contains symptom.after_grace(server.metadata.creationTimestamp, "the bastion is being built", finding) if {
-	cluster := machines.openstack_cluster
-	not cluster.metadata.deletionTimestamp
-	some server in input.kubernetes.openstackservers
-	[server.metadata.namespace, server.metadata.name] == [cluster.metadata.namespace, $"{cluster.metadata.name}-bastion"]
+	not machines.openstack_cluster.metadata.deletionTimestamp
+	server := provisioning.bastion
 	not server.metadata.deletionTimestamp
 	not server.status.ready
 	not server.status.instanceState == "ACTIVE"
+	quotes := array.concat(
+		[quote | some quote in symptom.nova_fault(cloud.servers[server.status.instanceID])],
+		provisioning.quotes_and_log([{"kind": "OpenStackServer", "object": server}]),
+	)
+	causes := array.concat(provisioning.missing_identity(server), specs.causes(_bastion_holder(server, quotes)))
 
-	finding := symptom.quoting(provisioning.quotes([{"kind": "OpenStackServer", "object": server}]), {
+	finding := provisioning.explaining(causes, quotes, {
 		"subject": symptom.ref("OpenStackServer", server),
 		"severity": "warning",
 		"cause": "The bastion is not ready",
 		"message": "the cluster's bastion has no running server",
-		"advice": "Correct spec.bastion of the OpenStackCluster. If that is right, delete this OpenStackServer so that it is made again.",
-		"caused_by": workloads.links({"machine controller"}),
-	})
-}
-
-# A large scale-up takes long, but it keeps making Machines.
-findings contains symptom.after_grace(since, "the cluster began to scale a moment ago", finding) if {
-	scaling := symptom.condition(machines.cluster, "ScalingUp")
-	scaling.status == "True"
-	not machines.cluster.metadata.deletionTimestamp
-	since := symptom.latest(array.concat(
-		[scaling.lastTransitionTime],
-		[machine.object.metadata.creationTimestamp | some machine in machines.by_key],
-	))
-
-	finding := symptom.quoting(symptom.condition_quote(scaling), {
-		"subject": symptom.ref("Cluster", machines.cluster),
-		"severity": {true: "warning", false: "error"}[_is_paused],
-		"cause": "The cluster wants more Machines and gets none",
-		"message": $"it has wanted more Machines{symptom.since(since)}, and none has been made{_while_paused}",
-		"evidence": {"since": since},
-		"advice": _scaling_advice,
-		"caused_by": array.flatten([
-			workloads.links({"machine controller"}),
-			[{"rule": "machines/not-ready", "subject": machine.ref} | some machine in machines.by_key; machine.control_plane],
-			_cluster_links,
-		]),
+		"advice": suggest.commands("A change of spec.bastion makes the bastion again. If the spec is right, run:", provisioning.remake_bastion),
+		"caused_by": provisioning.controller_links,
 	})
 }
 
@@ -71,21 +54,6 @@ _cluster_links := [{"rule": "machines/not-ready", "subject": symptom.ref("OpenSt
 	cluster := machines.openstack_cluster
 	_cluster_state(cluster)
 ]
-
-default _is_paused := false
-
-_is_paused if machines.cluster_paused
-
-_while_paused := {true: ", because it is paused", false: ""}[_is_paused]
-
-_scaling_advice := _unpause if {
-	_is_paused
-} else := suggest.command(
-	"Cluster API makes no Machine while a template is missing or the provider's webhook is down. See which pods run:",
-	["kubectl", "get", "pods", "--management", "--all-namespaces", ["-l", "cluster.x-k8s.io/provider"]],
-)
-
-_unpause := "Unless a move or a backup is under way, remove spec.paused and the annotation cluster.x-k8s.io/paused."
 
 # The provider leaves status.ready and the condition Ready as they are when a cluster fails that was ready before.
 _cluster_state(cluster) := {"text": "the provider cannot log in, so no server is made or deleted", "since": login.lastTransitionTime} if {
@@ -119,10 +87,12 @@ _changed_at(cluster) := since if {
 	since := symptom.condition(cluster, "Ready").lastTransitionTime
 } else := cluster.metadata.creationTimestamp
 
-_cluster_advice(cluster) := suggest.command(sentence, provisioning.log_command) if {
+_cluster_advice(cluster, quotes) := suggest.command(sentence, provisioning.log_command) if {
+	not _is_explained(quotes)
+	not provisioning.controller_is_down
 	_never_reconciled(cluster)
-	identity := object.get(cluster, ["spec", "identityRef", "name"], "of the OpenStackCluster")
-	sentence := $"The provider writes nothing while it is down or cannot log in with the identityRef {identity}. Its log says which:"
+	identity := provisioning.identity_wording(cluster.spec)
+	sentence := $"The provider writes nothing while it is down or cannot log in with {identity}. Its log says which:"
 } else := suggest.command(
 	"Read its conditions and Events:",
 	["kubectl", "describe", "--management", "openstackcluster", ["-n", cluster.metadata.namespace], "--", cluster.metadata.name],

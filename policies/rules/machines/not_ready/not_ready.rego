@@ -2,8 +2,8 @@
 # title: Every Machine and the OpenStackCluster become ready
 # description: >-
 #   Finds a Machine that has failed, or has no running server after the grace period, and an OpenStackCluster that is not ready.
-#   It also finds a bastion that fails, and a scale-up that makes no Machine. It quotes Nova's fault, the failure message, the last
-#   Warning Event or the condition. It names a quota, a full subnet, or something that the spec names and the project lacks.
+#   It also finds a bastion that fails, a scale-up that makes no Machine, and a MachineDeployment whose template is missing.
+#   It looks up everything that the spec names, checks the quotas, and quotes Nova's fault, the conditions or the provider's log.
 # custom:
 #   severity: error
 #   requires: []
@@ -15,7 +15,6 @@ package rules.machines.not_ready
 import data.lib.cloud
 import data.lib.failures
 import data.lib.internal.provisioning
-import data.lib.internal.workloads
 import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
@@ -27,26 +26,27 @@ not_applicable if {
 	not machines.cluster
 }
 
-findings contains _unless_new(machine, symptom.explaining(causes, quotes, finding)) if {
+findings contains _unless_new(machine, object.union(explained, _unexplained(holder, causes))) if {
 	some key, machine in machines.by_key
 	_unready(key, machine)
 	not machines.deleted_at[key]
 	servers := [found | found := provisioning.server(key)]
 	quotes := array.concat(
 		[quote | some server in servers; some quote in symptom.nova_fault(server)],
-		provisioning.quotes(provisioning.parts(key)),
+		provisioning.quotes_and_log(provisioning.parts(key)),
 	)
-	causes := _causes(key, servers)
-	unknown := [step | causes == []; not _is_explained(quotes); some step in _without_a_cause(key, servers)]
+	holder := _machine_holder(key, quotes)
+	causes := _causes(key, holder, servers)
+	unknown := [step | causes == []; not _is_explained(quotes); some step in _without_a_cause(key, holder, servers)]
 
-	finding := {
+	explained := provisioning.explaining(causes, quotes, {
 		"subject": machine.ref,
 		"cause": "The Machine does not become ready",
 		"message": $"{_phase(machine)}{_server_state(servers)}",
 		"evidence": {"created_at": machine.object.metadata.creationTimestamp, "servers": [server.id | some server in servers]},
 		"advice": array.concat(unknown, [_advice(machine, servers)]),
 		"caused_by": array.flatten([
-			workloads.links({"machine controller"}),
+			provisioning.controller_links,
 			[link | servers == []; causes == []; some link in _cluster_links],
 			{"rule": "addresses/server-gone", "subject": machine.ref},
 			[{"rule": rule, "subject": nodes.ref(machine.node_ref)} |
@@ -54,7 +54,7 @@ findings contains _unless_new(machine, symptom.explaining(causes, quotes, findin
 				some rule in ["addresses/server-gone", "nodes/server-not-running"]
 			],
 		]),
-	}
+	})
 }
 
 findings contains _unless_new(machine, finding) if {

@@ -30,7 +30,7 @@ test_fires[want] if {
 		`its server node-4 is ERROR. Nova says: "No valid host"`: failed,
 		"its server group g needs a separate host": grouped,
 		"has room for 15 more cores, and 16 are needed": fixture.with_quota(sized, "openstack.compute_quotas", "cores", 15),
-		"its flavor large is not among": fixture.replace_all(waiting, "openstack.flavors", [{"id": "f", "name": "small"}]),
+		"the project has no flavor named large": fixture.replace_all(waiting, "openstack.flavors", [{"id": "f", "name": "small"}]),
 		`The last Event says: "no image"`: fixture.with_event(
 			waiting, {"kind": "OpenStackMachine", "namespace": "fleet", "name": "node-4"},
 			"FailedCreateServer", "no image",

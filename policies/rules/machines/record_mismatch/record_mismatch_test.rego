@@ -35,3 +35,41 @@ test_quiet[name] if {
 	}
 	causes(snapshot) == []
 }
+
+made_for(name, groups) := fixture.add(fixture.add(cluster, "openstack.servers", [fixture.server(4)]), "openstack.ports", [object.union(
+	fixture.port(4),
+	{"description": $"Created by cluster-api-provider-openstack cluster {name}", "security_groups": groups},
+)])
+
+root_volume(owner) := fixture.add(
+	fixture.change(cluster, "kubernetes.machines", "machine-2", {"metadata": {"labels": {"cluster.x-k8s.io/deployment-name": "md"}}}),
+	"openstack.volumes", [object.union(fixture.volume(1, []), {"description": $"Root volume for {owner}"})],
+)
+
+bastion := fixture.add(cluster, "kubernetes.openstackservers", [{
+	"metadata": {"namespace": "fleet", "name": "prod-bastion"},
+	"status": {"instanceID": "lost", "ready": true},
+}])
+
+test_fires_for_what_only_one_side_has[cause] if {
+	some cause, snapshot in {
+		"A server that Cluster API made has no Machine": made_for("prod", ["nodes"]),
+		"A volume that Cluster API made has no Machine": root_volume("md-b2c4d-x7k9z"),
+		"The bastion's server no longer exists": fixture.looked_up(bastion, "Server", "lost", "not-found"),
+	}
+	causes(snapshot) == [cause]
+}
+
+test_quiet_without_proof_that_a_record_is_lost[name] if {
+	ours := made_for("prod", ["nodes"])
+	some name, snapshot in {
+		"another cluster's server": made_for("test", ["nodes"]),
+		"a namesake's server on the same network": made_for("prod", ["theirs"]),
+		"a server that is being built": fixture.add(ours, "kubernetes.openstackservers", [fixture.openstack_server(4, [])]),
+		"during a move": fixture.change(ours, "kubernetes.clusters", "prod", {"spec": {"paused": true}}),
+		"records that cannot be read": fixture.missing(ours, "kubernetes.openstackservers", "forbidden"),
+		"another cluster's volume": root_volume("md-eu-b2c4d-x7k9z"),
+		"a bastion that Nova was not asked for": bastion,
+	}
+	causes(snapshot) == []
+}
