@@ -47,7 +47,7 @@ func (r *run) readFromCloud(ctx context.Context, src source) (objects, error) {
 	switch status := httpapi.Status(err); {
 	case status == http.StatusNotFound && src.Is(shapes.Extension):
 		return nil, stateError{snapshot.Absent, fmt.Sprintf("the cloud's %s service lacks this extension", service)}
-	case status == http.StatusForbidden && info.ReadRoles != "":
+	case status == http.StatusForbidden && info.ReadRoles != "" && httpapi.Type(err) != openstack.AccessRules:
 		return nil, fmt.Errorf("%s: %w", r.rolesNeeded(service), err)
 	}
 	return list, err

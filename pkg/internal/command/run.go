@@ -35,6 +35,9 @@ func (r Run) Arguments(c Command) []string {
 	if at := slices.IndexFunc(options, named("--context")); at >= 0 && !slices.ContainsFunc(flags, options[at].equal) {
 		flags = Only(flags, anyCluster...)
 	}
+	if slices.ContainsFunc(options, named("--os-from-cluster")) {
+		flags = Except(flags, "--os-cloud")
+	}
 	flags = slices.DeleteFunc(slices.Clone(flags), func(flag Argument) bool {
 		// Peers add up, because one that is left out could lose a resource.
 		return slices.ContainsFunc(options, flag.equal) || flag.Word != "--peer-context" && slices.ContainsFunc(options, named(flag.Word))

@@ -38,7 +38,7 @@ _access := [
 	{
 		"name": "application-credential", "class": "credentials",
 		"signature": `(?i:could not find application credential|error authenticating with application credential)`,
-		"cause": "The controller's application credential is deleted or has expired",
+		"cause": "The controller's application credential is deleted, has expired or is wrong",
 		"fix": "Make a new application credential, put it in the controller's Secret, and restart the controller.",
 		"command": ["openstack", "application", "credential", "list"],
 	},
@@ -53,7 +53,9 @@ _access := [
 	},
 	{
 		"name": "no-role", "class": "credentials",
-		"signature": `User \S+ has no access to (project|domain)|Could not find (project|domain): |because (project|domain) \S+ is disabled`,
+		"signature": concat("|", [
+			`User \S+ has no access to (project|domain)|Could not find (project|domain): |because (project|domain) \S+ is disabled`,
+		]),
 		"cause": "The controller's project does not exist, is disabled, or gives its user no role",
 		"fix": "Correct the project and its domain in the controller's Secret, or ask the cloud's operator for a role there.",
 	},
@@ -67,7 +69,7 @@ _access := [
 		"name": "login-refused", "class": "credentials",
 		"signature": `but got 401 instead|Authentication failed|request you have made requires authentication`,
 		"cause": "Keystone refuses the controller's credentials",
-		"fix": "Put valid credentials in the controller's Secret, and restart the controller. In cloud.conf, quote a password that has ; # or a backslash.",
+		"fix": "Put valid credentials in the controller's Secret, and restart the controller. In cloud.conf, quote a password with ; or #.",
 	},
 	{
 		"name": "credentials-incomplete", "class": "credentials",
@@ -96,7 +98,7 @@ _access := [
 			`no cloud was specified|secrets cannot be nil or empty`,
 		]),
 		"cause": "The Secret with the credentials is not named, or lacks a key or a cloud that the controller needs",
-		"fix": "Correct the Secret, or what refers to it. A Manila StorageClass names a Secret for the provisioner, node-stage and node-publish.",
+		"fix": "Correct the Secret, or what refers to it. A Manila class names one for the provisioner, node-stage and node-publish.",
 	},
 	{
 		"name": "identity-namespace", "class": "permission",
@@ -137,7 +139,7 @@ _access := [
 		"name": "tls-refused", "class": "connection",
 		"signature": `remote error: tls: `,
 		"cause": "An API refuses the controller's TLS connection",
-		"fix": "If the API wants a client certificate, set cert-file and key-file. Otherwise ask its operator for TLS 1.2 with current ciphers.",
+		"fix": "If the API wants a client certificate, set cert-file and key-file. Otherwise ask its operator for TLS 1.2.",
 	},
 	{
 		"name": "tls-timeout", "class": "connection",
@@ -159,7 +161,9 @@ _access := [
 	},
 	{
 		"name": "cluster-dns", "class": "connection",
-		"signature": `dial tcp: lookup \S+ on (10\.96\.0\.10|10\.43\.0\.10|10\.233\.0\.3|10\.254\.0\.10|172\.30\.0\.10|169\.254\.2[05]\.10):53`,
+		"signature": concat("|", [
+			`dial tcp: lookup \S+ on (10\.96\.0\.10|10\.43\.0\.10|10\.233\.0\.3|10\.254\.0\.10|172\.30\.0\.10|169\.254\.2[05]\.10):53`,
+		]),
 		"cause": "The controller asks the cluster's DNS for the name of an API, and gets no answer",
 		"fix": "Bring up CoreDNS and its upstream servers. CoreDNS waits for the cloud controller, so give that one dnsPolicy Default.",
 	},
@@ -171,15 +175,20 @@ _access := [
 	},
 	{
 		"name": "no-connection", "class": "connection",
-		"signature": `dial tcp:? (\S+ )?(i/o timeout|connect: (connection refused|connection timed out|no route to host|network is unreachable))`,
+		"signature": concat("|", [
+			`dial tcp:? (\S+ )?(i/o timeout|connect: (connection refused|connection timed out|no route to host|network is unreachable))`,
+		]),
 		"cause": "The controller cannot connect to the address in the message",
 		"fix": "Trace that address from the controller's node. An internal endpoint is often out of reach, so choose the public ones.",
 	},
 	{
 		"name": "no-octavia", "class": "configuration",
-		"signature": `(failed to find load-balancer v2|create load balancer service client).*No suitable endpoint`,
+		"signature": concat("|", [
+			`(failed to find load-balancer v2|create load balancer service client).*No suitable endpoint`,
+			`failed to find octavia endpoint.*No suitable endpoint`,
+		]),
 		"cause": "The catalog has no Octavia for the controller's region and interface",
-		"fix": "Correct the region. If the cloud has no Octavia, set enabled=false under [LoadBalancer], or ask Cluster API for no load balancer.",
+		"fix": "Correct the region. If the cloud has no Octavia, set enabled=false under [LoadBalancer], or ask Cluster API for none.",
 		"command": ["openstack", "catalog", "list"],
 	},
 	{
@@ -203,7 +212,7 @@ _access := [
 			`is not supported by the server: |only supported starting with compute API version`,
 		]),
 		"cause": "The cloud is too old for a version of the API that the controller asks for",
-		"fix": "Use an older controller, or do without the feature. For Cinder, ignore-volume-microversion in cloud.conf avoids the newer calls.",
+		"fix": "Use an older controller, or do without the feature. For Cinder, ignore-volume-microversion in cloud.conf avoids such calls.",
 	},
 	{
 		"name": "rate-limited", "class": "connection",

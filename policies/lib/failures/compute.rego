@@ -22,7 +22,9 @@ _compute := [
 	},
 	{
 		"name": "node-server", "class": "reference",
-		"signature": `(instance metadata for node|by node name:|instance ID from cloud provider:) .*(instance not found|failed to find object)`,
+		"signature": concat("|", [
+			`(instance metadata for node|by node name:|instance ID from cloud provider:) .*(instance not found|failed to find object)`,
+		]),
 		"cause": "The cloud controller finds no server for the Node",
 		"fix": "Give the Node exactly its server's name, or set its providerID. Check the controller's project and region.",
 	},
@@ -35,7 +37,8 @@ _compute := [
 	{
 		"name": "node-ip", "class": "configuration",
 		"signature": concat("|", [
-			`failed to get node address from cloud provider that matches ip|provided node ip for node \S+ is not valid|failed to parse node IP`,
+			`failed to get node address from cloud provider that matches ip|provided node ip for node \S+ is not valid`,
+			`failed to parse node IP`,
 		]),
 		"cause": "The kubelet's --node-ip is not among the addresses that the cloud controller finds for the server",
 		"fix": "Correct --node-ip, or name that address's network with internal-network-name in cloud.conf.",
@@ -48,7 +51,7 @@ _compute := [
 	},
 	{
 		"name": "node-flavor", "class": "reference",
-		"signature": `flavor original_name/id not found`,
+		"signature": `flavor original_name/id not found|flavor name/id not found`,
 		"cause": "The cloud controller cannot read the flavor of the Node's server",
 		"fix": "Ask the cloud's operator to give the project access to that flavor.",
 	},
@@ -129,7 +132,7 @@ _compute := [
 	},
 	{
 		"name": "flavor", "class": "reference",
-		"signature": `no flavors were found|Flavor (with name )?\S+ could not be found`,
+		"signature": `no flavors were found|Flavor (with name )?\S+ could not be found|Unable to find flavor with name`,
 		"cause": "The project has no such flavor",
 		"fix": "Name another flavor in a new machine template.",
 		"command": ["openstack", "flavor", "list"],
@@ -154,7 +157,7 @@ _compute := [
 		"name": "image", "class": "reference",
 		"signature": concat("|", [
 			`no images were found with the given image filter|Image \S+ could not be found|no image with the Name`,
-			`Block Device Mapping is Invalid: failed to get image`,
+			`Block Device Mapping is Invalid: failed to get image|no image with the name|Unable to find image with name`,
 		]),
 		"cause": "The project sees no such image",
 		"fix": "Upload or share the image, or name another in a new machine template.",
@@ -162,7 +165,7 @@ _compute := [
 	},
 	{
 		"name": "image-ambiguous", "class": "reference",
-		"signature": `too many images were found`,
+		"signature": `too many images were found|too many images with the name|Found \d+ images matching`,
 		"cause": "Several images match the filter",
 		"fix": "Name the image by its ID in a new machine template.",
 		"command": ["openstack", "image", "list"],
@@ -195,7 +198,10 @@ _compute := [
 	},
 	{
 		"name": "no-network", "class": "configuration",
-		"signature": `no network configured: |no network or subnets specified|has no network and unable to infer|Multiple possible networks found`,
+		"signature": concat("|", [
+			`no network configured: |no network or subnets specified|has no network and unable to infer|Multiple possible networks found`,
+			`[Nn]o network was found or provided`,
+		]),
 		"cause": "Neither the cluster nor the machine names a network",
 		"fix": "Set managedSubnets or network in the OpenStackCluster, or give each port a network.",
 	},

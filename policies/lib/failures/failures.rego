@@ -42,7 +42,7 @@ first_row(text) := [row |
 	_confirmed(row, text)
 ][0]
 
-_built_in := array.flatten([_start, _access, _compute, _network, _load_balancers, _volumes, _general])
+_built_in := array.flatten([_start, _access, _compute, _network, _load_balancers, _volumes, _nodes, _general])
 
 _built_in_names := {row.name | some row in _built_in}
 

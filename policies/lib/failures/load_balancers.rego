@@ -30,7 +30,7 @@ _load_balancers := [
 		"name": "octavia-role", "class": "permission",
 		"signature": `Policy does not allow this request to be performed`,
 		"cause": "The controller's user lacks the role that Octavia asks for, or the load balancer is another project's",
-		"fix": "Ask the cloud's operator for the role load-balancer_member. An application credential keeps its first roles, so make a new one.",
+		"fix": "Ask the cloud's operator for the role load-balancer_member. An application credential keeps its roles, so make a new one.",
 	},
 	{
 		"name": "provider-missing", "class": "reference",
@@ -58,7 +58,7 @@ _load_balancers := [
 			`OVN Load Balancer supports Health Check`,
 		]),
 		"cause": "The ovn provider lacks the kind of health monitor that is asked for",
-		"fix": "Set lb-provider=ovn in cloud.conf and upgrade the controller, or set create-monitor=false, or use externalTrafficPolicy Cluster.",
+		"fix": "Set lb-provider=ovn in cloud.conf and upgrade the controller, set create-monitor=false, or use the traffic policy Cluster.",
 	},
 	{
 		"name": "ovn-mixed-families", "class": "unsupported",
@@ -109,6 +109,7 @@ _load_balancers := [
 		"signature": concat("|", [
 			`VIP must contain one of|no subnet-id found for service`,
 			`failed to get subnet to create load balancer.*(failed to find object|no address found)`,
+			`subnet-id not set in cloud provider config`,
 		]),
 		"cause": "The controller cannot work out a subnet for the load balancer from the Nodes' addresses",
 		"fix": "Set subnet-id in cloud.conf or in the Service's annotation.",
@@ -121,13 +122,15 @@ _load_balancers := [
 	},
 	{
 		"name": "no-nodes", "class": "configuration",
-		"signature": `[Tt]here are no available nodes for LoadBalancer`,
+		"signature": `[Tt]here are no available nodes for LoadBalancer|ingress \S+ no available nodes`,
 		"cause": "No Node may be a member of a load balancer",
 		"fix": "Add a ready worker, remove the label node.kubernetes.io/exclude-from-external-load-balancers, or correct node-selector.",
 	},
 	{
 		"name": "no-node-port", "class": "configuration",
-		"signature": `protocol_port\. Value: '0'|lbaas/pools/\S+/members.*Value should be greater or equal to 1`,
+		"signature": concat("|", [
+			`protocol_port\. Value: '0'|lbaas/pools/\S+/members.*Value should be greater or equal to 1|failed to find nodeport for service`,
+		]),
 		"cause": "The Service has no node port for the members to use",
 		"fix": "Set allocateLoadBalancerNodePorts to true, or give each port a nodePort.",
 	},
@@ -146,7 +149,8 @@ _load_balancers := [
 	{
 		"name": "monitor-protocol", "class": "configuration",
 		"signature": concat("|", [
-			`so only a \S+ health monitor is supported|type is only supported for pools of type|The request delay value \S+ should be larger`,
+			`so only a \S+ health monitor is supported|type is only supported for pools of type`,
+			`The request delay value \S+ should be larger`,
 		]),
 		"cause": "The health monitor does not fit the pool's protocol",
 		"fix": "Switch the monitor off for this Service, or upgrade the controller. A UDP monitor also needs the delay in the message.",
@@ -159,6 +163,12 @@ _load_balancers := [
 		]),
 		"cause": "The Service's annotations ask for a protocol that does not fit one of its ports",
 		"fix": "Move the UDP or SCTP ports to a Service without proxy-protocol, x-forwarded-for and TLS.",
+	},
+	{
+		"name": "controller-too-old", "class": "unsupported",
+		"signature": `[Oo]nly TCP LoadBalancer is supported|[Ss]ource range restrictions are not supported for openstack`,
+		"cause": "This release of the cloud controller lacks what the Service asks for",
+		"fix": "Upgrade the controller, or set use-octavia=true in cloud.conf.",
 	},
 	{
 		"name": "annotations-clash", "class": "configuration",
@@ -180,7 +190,9 @@ _load_balancers := [
 	},
 	{
 		"name": "value-refused", "class": "configuration",
-		"signature": `Invalid input for field/attribute (timeout_\w+|max_retries\w*|delay|timeout|connection_limit|lb_algorithm|protocol)\.`,
+		"signature": concat("|", [
+			`Invalid input for field/attribute (timeout_\w+|max_retries\w*|delay|timeout|connection_limit|lb_algorithm|protocol)\.`,
+		]),
 		"cause": "Octavia refuses the value of the field in the message",
 		"fix": "Correct the annotation or the key of cloud.conf that sets that field.",
 	},
@@ -194,7 +206,8 @@ _load_balancers := [
 		"name": "load-balancer-busy", "class": "service",
 		"signature": concat("|", [
 			`is immutable and cannot be updated|Invalid state PENDING_\w+ of loadbalancer|current provisioning status: PENDING`,
-			`timeout waiting for the loadbalancer|is not active after timeout|loadbalancer failed to delete within`,
+			`failed to go into ACTIVE provisioning status|timeout waiting for the loadbalancer|is not active after timeout`,
+			`loadbalancer failed to delete within`,
 		]),
 		"cause": "Octavia does not finish a change of the load balancer",
 		"fix": "If the load balancer stays PENDING, give its ID to the cloud's operator, who alone can reset it.",
@@ -207,33 +220,36 @@ _load_balancers := [
 	},
 	{
 		"name": "listener-missing", "class": "conflict",
-		"signature": `does not contain required listener for port`,
+		"signature": `does not contain required listener for port|does not contain required pool for listener`,
 		"cause": "The load balancer has lost a listener of the Service",
 		"fix": "Change any annotation of the Service, so that the controller builds the listener again.",
 	},
 	{
 		"name": "tls-container", "class": "reference",
 		"signature": concat("|", [
-			`Could not retrieve certificate|failed to get tls (container|secret)|(invalid|validate) tlsContainerRef|PKCS12 bundle is unreadable`,
+			`Could not retrieve certificate|failed to get tls (container|secret)|(invalid|validate) tlsContainerRef`,
+			`PKCS12 bundle is unreadable|cannot decode supplied PEM data|failed to create Barbican secret`,
 		]),
 		"cause": "The TLS certificate in Barbican is missing or cannot be read",
 		"fix": "Correct default-tls-container-ref, and let the controller's user read that secret. A bundle must have no pass phrase.",
 	},
 	{
 		"name": "no-barbican", "class": "unsupported",
-		"signature": `keymanager client is not`,
+		"signature": `keymanager client is not|Key Manager service unavailable`,
 		"cause": "The controller finds no Barbican, which TLS termination needs",
 		"fix": "Remove default-tls-container-ref, and end TLS in the cluster.",
 	},
 	{
 		"name": "floating-ip-taken", "class": "conflict",
-		"signature": `floating IP \S+ is not available`,
+		"signature": `floating IP \S+ is not available|floating IP \S+ already used by port`,
 		"cause": "Another port has the floating IP",
 		"fix": "Remove spec.loadBalancerIP, or name a free floating IP.",
 	},
 	{
 		"name": "floating-subnet", "class": "reference",
-		"signature": `no subnet matching .* found for network|floating IP subnet \S+ doesn't belong to the network|invalid subnet regexp pattern`,
+		"signature": concat("|", [
+			`no subnet matching .* found for network|floating IP subnet \S+ doesn't belong to the network|invalid subnet regexp pattern`,
+		]),
 		"cause": "The floating network has no such subnet",
 		"fix": "Correct floating-subnet, floating-subnet-id or floating-subnet-tags.",
 	},
@@ -269,7 +285,7 @@ _load_balancers := [
 	},
 	{
 		"name": "provider-id-form", "class": "configuration",
-		"signature": `ProviderID \S+ didn't match expected format`,
+		"signature": `ProviderID \S+ didn't match expected format|failed to find instance ID from node provider ID`,
 		"cause": "A Node's providerID is empty, or is not OpenStack's",
 		"fix": "Register that Node again with the kubelet's --cloud-provider=external, and without the installer's own cloud controller.",
 	},

@@ -28,14 +28,20 @@ _network := [
 	},
 	{
 		"name": "external-network", "class": "reference",
-		"signature": `external network not found|failed to get external network|Network \S+ is not (a valid|an) external network`,
+		"signature": concat("|", [
+			`external network not found|failed to get external network|Network \S+ is not (a valid|an) external network`,
+			`no external network found|found \d+ external networks`,
+		]),
 		"cause": "Not exactly one external network matches",
 		"fix": "Name the external network by its ID.",
 		"command": ["openstack", "network", "list", "--external"],
 	},
 	{
 		"name": "network", "class": "reference",
-		"signature": `Network \S+ (could not be found|not found)|failed to find (loadbalancer )?network: (filter matched no|no matches)`,
+		"signature": concat("|", [
+			`Network \S+ (could not be found|not found)|failed to find (loadbalancer )?network: (filter matched no|no matches)`,
+			`[Nn]o networks could be found with the filters|network filter for port \S+ returns no networks`,
+		]),
 		"cause": "The controller sees no such network",
 		"fix": "Correct the ID or the filter. Where an ID is wanted, a name does not do.",
 		"command": ["openstack", "network", "list"],
@@ -43,7 +49,8 @@ _network := [
 	{
 		"name": "subnet", "class": "reference",
 		"signature": concat("|", [
-			`Subnet \S+ (could not be found|not found)|failed to find subnet.*(404|not found|matched no|no matches)|no subnet match was found`,
+			`Subnet \S+ (could not be found|not found)|failed to find subnet.*(404|not found|matched no|no matches)`,
+			`no subnet match was found|[Nn]o subnets could be found with the filters|could not find subnet `,
 			`could not find subnets for network|Supplied network does not contain a subnet`,
 		]),
 		"cause": "The controller finds no such subnet",
@@ -71,21 +78,29 @@ _network := [
 	},
 	{
 		"name": "security-group", "class": "reference",
-		"signature": `Security group \S+ (does not exist|not found)|security group \d+ not found|security groups?: security group \S+ not found`,
+		"signature": concat("|", [
+			`Security group \S+ (does not exist|not found)|security group \d+ not found|security groups?: security group \S+ not found`,
+		]),
 		"cause": "The controller sees no such security group",
 		"fix": "Make the group, or correct the reference to it.",
 		"command": ["openstack", "security", "group", "list"],
 	},
 	{
 		"name": "security-group-ambiguous", "class": "reference",
-		"signature": `more than one security group found named|Found \d+ security.?groups matching`,
+		"signature": concat("|", [
+			`more than one security group found named|Found \d+ security.?groups matching|more than one security groups found`,
+			`[Ff]ound \d+ securitygroups with name`,
+		]),
 		"cause": "Several security groups have the name that the controller uses",
 		"fix": "Rename or delete the group that no port has.",
 		"command": ["openstack", "security", "group", "list"],
 	},
 	{
 		"name": "name-ambiguous", "class": "reference",
-		"signature": `found \d+ (networks|subnets) with the|multiple ports (found )?with name|filter matched more than one resource`,
+		"signature": concat("|", [
+			`found \d+ (networks|subnets) with the|multiple ports (found )?with name|filter matched more than one resource`,
+			`found \d+ routers?\b|found multiple (networks|subnets)`,
+		]),
 		"cause": "Several objects match a name or filter that must match one",
 		"fix": "Name the object by its ID, or rename or delete the others.",
 	},
@@ -139,7 +154,9 @@ _network := [
 	},
 	{
 		"name": "gateway-taken", "class": "configuration",
-		"signature": `Subnet for router interface must have a gateway IP|Router already has a port on subnet|conflicts with allocation pool`,
+		"signature": concat("|", [
+			`Subnet for router interface must have a gateway IP|Router already has a port on subnet|conflicts with allocation pool`,
+		]),
 		"cause": "The subnet's gateway address does not allow the router's interface",
 		"fix": "Give the subnet a free gateway address outside its allocation pool, or name the router that it already has.",
 	},
@@ -234,7 +251,8 @@ _network := [
 	{
 		"name": "interface-in-use", "class": "conflict",
 		"signature": concat("|", [
-			`cannot be deleted, as it is required by one or more (routes|floating IPs)|external network \S+ is required by one or more floating`,
+			`cannot be deleted, as it is required by one or more (routes|floating IPs)`,
+			`external network \S+ is required by one or more floating`,
 		]),
 		"cause": "Routes or floating IPs still need the router's interface",
 		"fix": "Remove the pod routes, and the load balancers of the cluster's Services. The controller then tries again.",
@@ -250,7 +268,7 @@ _network := [
 	},
 	{
 		"name": "no-trunks", "class": "unsupported",
-		"signature": `there is no trunk support`,
+		"signature": `there is no trunk support|There is no trunk support`,
 		"cause": "The cloud has no trunk ports",
 		"fix": "Set trunk to false in a new machine template.",
 	},

@@ -22,7 +22,9 @@ _start := [
 	},
 	{
 		"name": "kubernetes-kind-missing", "class": "start",
-		"signature": `no matches for kind \S+ in (version|group)|failed to list \*v1\w*\.(VolumeAt|CSINode|Ingress)\w*: the server could not find`,
+		"signature": concat("|", [
+			`no matches for kind \S+ in (version|group)|failed to list \*v1\w*\.(VolumeAt|CSINode|Ingress)\w*: the server could not find`,
+		]),
 		"cause": "The cluster does not serve a kind or version that the controller needs",
 		"fix": "Install the CustomResourceDefinitions of the controller's release, or use a release that fits this version of Kubernetes.",
 	},
@@ -51,7 +53,7 @@ _start := [
 			`error mounting configdrive|unable to run blkid|unable to retrieve instance id of node|invalid OpenStack metadata`,
 		]),
 		"cause": "The driver or controller gets no metadata of its server, neither from a config drive nor from the metadata service",
-		"fix": "Let the pod reach 169.254.169.254, as from the host's network, or give the servers a config drive. Check search-order in cloud.conf.",
+		"fix": "Let the pod reach 169.254.169.254, as from the host's network, or give the servers a config drive. Check search-order.",
 	},
 	{
 		"name": "search-order", "class": "start",
@@ -71,11 +73,11 @@ _start := [
 	{
 		"name": "cloud-conf-syntax", "class": "start",
 		"signature": concat("|", [
-			`\d+:\d+: (expected (section|subsection|right bracket|EOL|value|'=')|illegal character|unquoted '|unknown escape|string not terminated)`,
-			`failed to parse (bool|"[^"]*" as int)|time: (missing unit in|invalid|unknown unit \S+ in) duration`,
+			`\d+:\d+: (expected (section|subsection|right bracket|EOL|value|'=')|illegal character|unquoted '|unknown escape)`,
+			`string not terminated|failed to parse (bool|"[^"]*" as int)|time: (missing unit in|invalid|unknown unit \S+ in) duration`,
 		]),
 		"cause": "cloud.conf does not parse",
-		"fix": "Correct the line or value in the message. The file is INI, a value with ; # or a backslash needs quotes, and a duration needs a unit.",
+		"fix": "Correct the line or value in the message. The file is INI, a value with ; or # needs quotes, and a duration needs a unit.",
 	},
 	{
 		"name": "cloud-conf-key", "class": "start",
@@ -94,7 +96,9 @@ _start := [
 	},
 	{
 		"name": "ca-file", "class": "start",
-		"signature": `failed to read and parse \S+ certificate|failed to parse os-certAuthority|error loading TLS key pair|Error reading CA Cert`,
+		"signature": concat("|", [
+			`failed to read and parse \S+ certificate|failed to parse os-certAuthority|error loading TLS key pair|Error reading CA Cert`,
+		]),
 		"cause": "The controller cannot read the certificate file that its settings name",
 		"fix": "Mount the file in PEM form at the path of ca-file, cert-file or key-file, or remove the setting.",
 	},
@@ -124,6 +128,14 @@ _start := [
 		"signature": `Must specify clusterCIDR|not configured as dual stack|length of clusterCIDRs is`,
 		"cause": "The route controller has no usable --cluster-cidr",
 		"fix": "Set --cluster-cidr to the pod range, with at most one range of each IP family, or set --configure-cloud-routes=false.",
+	},
+	{
+		"name": "monitor-settings", "class": "start",
+		"signature": concat("|", [
+			`monitor-(delay|timeout|max-retries) not set in cloud provider config|node-security-group not set in cloud provider config`,
+		]),
+		"cause": "cloud.conf lacks a key that another of its settings needs",
+		"fix": "Add the key in the message under [LoadBalancer].",
 	},
 	{
 		"name": "lb-version", "class": "start",
@@ -196,7 +208,9 @@ _start := [
 	},
 	{
 		"name": "unschedulable", "class": "start",
-		"signature": `nodes are available: .*(untolerated taint|node affinity/selector|Insufficient (cpu|memory)|free ports|anti-affinity rules)`,
+		"signature": concat("|", [
+			`nodes are available: .*(untolerated taint|node affinity/selector|Insufficient (cpu|memory)|free ports|anti-affinity rules)`,
+		]),
 		"cause": "No Node fits the pod, for the reasons in the message",
 		"fix": "Compare the pod's tolerations, node selector and requests with the Nodes.",
 	},

@@ -130,10 +130,11 @@ _volumes := [
 	{
 		"name": "no-topology", "class": "configuration",
 		"signature": concat("|", [
-			`no topology key found on CSINode|no available topology found|were not found on any nodes|CSINode for selected node \S+ not found`,
+			`no topology key found on CSINode|no available topology found|were not found on any nodes`,
+			`CSINode for selected node \S+ not found`,
 		]),
 		"cause": "The CSI driver has registered no zone for the Node",
-		"fix": "Bring up the driver's node plugin on that Node. If the driver runs with --with-topology=false, switch topology off in csi-provisioner.",
+		"fix": "Bring up the driver's node plugin on that Node. With --with-topology=false, switch topology off in csi-provisioner too.",
 	},
 	{
 		"name": "topology-refused", "class": "configuration",
@@ -199,7 +200,9 @@ _volumes := [
 	},
 	{
 		"name": "attach-not-finished", "class": "service",
-		"signature": `failed to (be attached|detach) within the al+ot+ed time|Device detach failed for|Unable to detach the device from the live`,
+		"signature": concat("|", [
+			`failed to (be attached|detach) within the al+ot+ed time|Device detach failed for|Unable to detach the device from the live`,
+		]),
 		"cause": "Nova accepts the request, but the server's host does not finish attaching or detaching the volume",
 		"fix": "Read the failed action of the server. Its reason is in the log of that host, which the cloud's operator has.",
 	},
@@ -251,7 +254,9 @@ _volumes := [
 	},
 	{
 		"name": "driver-not-registered", "class": "configuration",
-		"signature": `driver name \S+ not found in the list of registered CSI drivers|CSINode \S+ does not contain driver|has no NodeID annotation`,
+		"signature": concat("|", [
+			`driver name \S+ not found in the list of registered CSI drivers|CSINode \S+ does not contain driver|has no NodeID annotation`,
+		]),
 		"cause": "The CSI driver is not registered on the node",
 		"fix": "Run the driver's node plugin on that Node, with the kubelet's real root directory.",
 	},
@@ -292,7 +297,7 @@ _volumes := [
 		"name": "share-refused", "class": "permission",
 		"signature": `access denied by server while mounting|mount error:? (13|1) = `,
 		"cause": "The share's server refuses the node",
-		"fix": "Make nfs-shareClient cover the address that the server sees, which behind a router is the router's. Check the share's access rules.",
+		"fix": "Make nfs-shareClient cover the address that the server sees, which behind a router is the router's.",
 	},
 	{
 		"name": "share-unreachable", "class": "configuration",
@@ -344,7 +349,9 @@ _volumes := [
 	},
 	{
 		"name": "share-access", "class": "configuration",
-		"signature": `cannot find access right|Failed to grant access to client|waiting for access rule|no suitable non-admin export locations`,
+		"signature": concat("|", [
+			`cannot find access right|Failed to grant access to client|waiting for access rule|no suitable non-admin export locations`,
+		]),
 		"cause": "The share has no usable access rule or export location",
 		"fix": "Check the share's access rules, and shareAccessID in the PersistentVolume or the client in the StorageClass.",
 	},

@@ -28,7 +28,7 @@ var (
 	plainWord     = regexp.MustCompile(`^(?:[A-Za-z]?[a-z]*|GET|PUT|POST|EOF)$`)
 	wordAfterFlag = regexp.MustCompile(`^(?:and|are|cannot|flag|for|from|in|is|must|not|option|or|to|was|with)\b`)
 	// An error chain reads like an assignment: "cannot get token: connection refused". Only these words may go on with one.
-	errorWord = regexp.MustCompile(`^(?i:access|an|authentication|bad|cannot|connection|context|could|dial|eof|error|expected|expired|failed|forbidden|` +
+	errorWord = regexp.MustCompile(`^(?i:access|an|application|authentication|bad|cannot|connection|context|could|dial|eof|error|expected|expired|failed|forbidden|` +
 		`get|invalid|missing|no|not|open|permission|post|put|read|request|resource|rpc|secrets?|the|timed|timeout|tls|unable|unauthorized|unexpected|unknown):?$`)
 
 	// Go's HTTP client puts its error after the address, and the address of every login ends in "tokens".

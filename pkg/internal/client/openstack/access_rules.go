@@ -10,6 +10,9 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 )
 
+// AccessRules is the type of the error for a request that the access rules of an application credential do not allow.
+const AccessRules = "AccessRules"
+
 // accessRule is one kind of request to which an application credential is limited.
 type accessRule struct {
 	Service string `json:"service"`
@@ -35,7 +38,7 @@ func (t *token) byAccessRules(service Service, err error) error {
 		rules = fmt.Sprintf("allow only %s in %s, and nothing if that service has no service_type", strings.Join(allowed, ", "), service)
 	}
 	return &httpapi.StatusError{
-		Method: refusal.Method, URL: refusal.URL, Status: http.StatusForbidden, FromService: true,
+		Method: refusal.Method, URL: refusal.URL, Status: http.StatusForbidden, Type: AccessRules, FromService: true,
 		Message: httpapi.OneLine("the access rules of the application credential " + rules + "; make a credential without access rules"),
 	}
 }

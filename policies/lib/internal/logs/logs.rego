@@ -17,10 +17,17 @@ import data.lib.sources
 behind(quotes, role, names) := quotes if {
 	not _recent[role]
 } else := quotes if {
-	failures.match(quotes[0].text)
+	row := failures.match(quotes[0].text)
+	not row.name in _effects
 } else := array.concat([line.quote], quotes) if {
 	line := _best([each | some each in _recent[role]; _concerns(each, names); not _has_ended(each, quotes)])
 } else := quotes
+
+# These errors say only that a driver does not answer. Its log may say why.
+_effects := {"driver-not-registered", "driver-socket", "no-attacher", "no-topology"}
+
+# The quotes on why the pod of a role on one Node is not ready.
+on_node(role, node) := _of_pods([pod | some pod in input.kubernetes.controller_logs; pod.node == node; _role(pod) == role])
 
 # The quotes on why a workload's pods are not ready, given its reference.
 of_workload(ref) := array.concat(_of_pods(pods), _mounts(ref)) if {
@@ -69,11 +76,13 @@ _line(pod, container, line) := {
 	"quote": {"source": $"The log of pod {pod.metadata.namespace}/{pod.metadata.name}", "text": line.message, "time": line.time},
 	"row": row,
 	"words": ({word | some word in regex.split(`[^\w.-]+|\.(?:\s|$)`, line.message)} | _keys(line.message)),
-	"sidecars": {$"sidecar:{name}" | some name in regex.find_n(`provisioner|attacher|resizer|snapshotter|registrar|liveness`, container.name, 1)},
+	"sidecars": {$"sidecar:{name}" | some name in regex.find_n(_sidecars, container.name, 1)},
 } if {
 	row := failures.first_row(line.message)
 	row.class != "harmless"
 }
+
+_sidecars := `provisioner|attacher|resizer|snapshotter|registrar|liveness`
 
 # A log writes namespace/name, or in JSON the two apart.
 _keys(text) := {key | some key in regex.find_n(`[a-z0-9-]+/[a-z0-9.-]*[a-z0-9]`, text, -1)} | {$"{found[2]}/{found[1]}" |

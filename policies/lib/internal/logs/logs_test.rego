@@ -61,7 +61,7 @@ test_a_pod_says_why_it_is_not_ready[want] if {
 		],
 		"container ccm: exit code 1": [crashed("ccm", {"lines": [line(30, "but got 401 instead")]})],
 		"container ccm: OOMKilled": [crashed("ccm", {"terminated": {"reason": "OOMKilled"}, "lines": [line(50, "but got 401 instead")]})],
-		"container ccm: ErrImagePull: not found": [{"name": "ccm", "ready": false, "waiting": {"reason": "ErrImagePull", "message": "not found"}}],
+		"container ccm: ErrImagePull: not found": [crashed("ccm", {"waiting": {"reason": "ErrImagePull", "message": "not found"}})],
 	}
 	logs.of_workload(ref)[0].text == want with input as logged(containers)
 }

@@ -88,12 +88,29 @@ _unanswered(request) if request.status.attached == false
 
 _unanswered(request) if request.metadata.deletionTimestamp
 
-# The names of the Nodes on which a driver has failed to mount a volume.
+# The names of the Nodes on which a driver has failed to mount a volume, or is needed and not registered.
 _mount_failures contains event.source.host if {
 	count(events.involved.Pod) > 0
 	some event in input.kubernetes.events
 	event.reason in {"FailedMount", "FailedMapVolume"}
 	regex.match(`rpc error|csi\.openstack\.org`, event.message)
+}
+
+_mount_failures contains entry.metadata.name if {
+	count(_awaited_nodes) > 0
+	some entry in input.kubernetes.csinodes
+	entry.metadata.name in _awaited_nodes
+	not "cinder.csi.openstack.org" in {driver.name | some driver in entry.spec.drivers}
+}
+
+_awaited_nodes contains request.spec.nodeName if {
+	some request in input.kubernetes.volumeattachments
+	_unanswered(request)
+}
+
+_awaited_nodes contains claim.metadata.annotations["volume.kubernetes.io/selected-node"] if {
+	some claim in input.kubernetes.persistentvolumeclaims
+	claim.status.phase == "Pending"
 }
 
 _provider_has_symptom if {

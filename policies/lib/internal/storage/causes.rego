@@ -2,6 +2,9 @@
 package lib.internal.storage
 
 import data.lib.cloud
+import data.lib.events
+import data.lib.failures
+import data.lib.internal.logs
 import data.lib.internal.quotas
 import data.lib.lists
 import data.lib.nodes
@@ -28,15 +31,21 @@ too_large(claim) := [cause(text, "Ask for less, or ask an admin to raise the quo
 	text := $"it asks for {size(claim)} GiB, and the quota per_volume_gigabytes allows {quota.limit}"
 ]
 
-not_attached(id, node) := array.concat(_held_elsewhere(id, node), _locked(node))
+not_attached(id, node) := array.flatten([_held_elsewhere(id, node), _locked(node), not_mounted(node)])
 
 not_detached(node) := _locked(node)
 
 not_mounted(node) := [{"text": text, "advice": advice, "links": driver_links({"node"})} |
 	lacks_driver(node)
-	text := $"the Cinder CSI driver is not registered on node {node}"
-	advice := "Check that the driver's node plugin runs on that Node, with the kubelet's real root directory."
+	[why, advice] := _why_unregistered(node)
+	text := $"the Cinder CSI driver is not registered on node {node}{why}"
 ]
+
+_why_unregistered(node) := [$`, where its pod says "{reason}"`, $"{row.cause}. {row.fix}"] if {
+	quote := logs.on_node("Cinder CSI node plugin", node)[0]
+	row := failures.match(quote.text)
+	reason := events.reason(quote.text)
+} else := ["", "Check that the driver's node plugin runs on that Node, with the kubelet's real root directory."]
 
 not_grown(id, claim) := found if {
 	volume := volumes.by_id[id]

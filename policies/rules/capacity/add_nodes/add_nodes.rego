@@ -6,7 +6,7 @@
 # custom:
 #   severity: error
 #   requires: [kubernetes.nodes, openstack.servers, openstack.ports]
-#   optional: [openstack.*_quotas, openstack.flavors, openstack.server_groups, openstack.volumes]
+#   optional: [openstack.*_quotas, openstack.flavors, openstack.members, openstack.server_groups, openstack.volumes]
 #   shown_in: []
 #   why: A scale-up, or the surge of a rolling upgrade, stops halfway when one resource runs out.
 #   fix: Free or raise what runs out first.

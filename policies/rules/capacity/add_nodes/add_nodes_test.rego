@@ -37,6 +37,10 @@ test_fires_for_boot_volumes_and_not_for_persistent_volumes if {
 	_first(_answer(fixture.replace_all(limited, "openstack.volumes", boot), 3)) == ["the quota gigabytes", 2]
 }
 
+test_fires_for_the_members_of_load_balancers if {
+	_first(_answer(fixture.with_quota(fixture.balanced, "openstack.loadbalancer_quotas", "member", 2), 3)) == ["the quota member", 2]
+}
+
 test_fires_for_addresses if {
 	pools := {"allocation_pools": [{"start": "10.0.1.11", "end": "10.0.1.15"}]}
 	_first(_answer(fixture.change(fixture.healthy, "openstack.subnets", "subnet-4", pools), 3))[1] == 2

@@ -46,7 +46,16 @@ _amounts := object.union(_typed_amounts, {
 	"instances": 1, "cores": _size(_worker)[0], "ram": _size(_worker)[1], "port": count(_ports),
 	"floatingip": count([1 | some address in input.openstack.floatingips; some port in _ports; address.port_id == port.id]),
 	"volumes": count(_own_volumes), "gigabytes": sum([volume.size | some volume in _own_volumes]),
+	"member": _memberships,
 })
+
+# A new node joins each pool that its sibling is in. Octavia refuses a whole update once the quota is full.
+_memberships := count([1 |
+	quotas.room("member")
+	addresses := {fixed.ip_address | some port in _ports; some fixed in port.fixed_ips}
+	some member in input.openstack.members
+	member.address in addresses
+])
 
 # Cinder also counts each volume against the quotas of its type.
 _typed_amounts := object.union_n([{$"volumes_{type}": count(sizes), $"gigabytes_{type}": sum(sizes)} |

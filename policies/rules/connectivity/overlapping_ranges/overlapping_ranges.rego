@@ -8,7 +8,7 @@
 #   severity: warning
 #   requires: [kubernetes.nodes, openstack.subnets]
 #   optional: [kubernetes.*, openstack.*]
-#   why: Packets for that address stay in the cluster, or leave with a pod's address and are dropped, while every rule and route looks right.
+#   why: Packets for that address stay in the cluster, or are dropped for a pod's source address, while each rule and route looks right.
 #   fix: Move the pods, the Services or the subnet to a range that nothing else uses. For pods, add a new pool and replace the Nodes.
 package rules.connectivity.overlapping_ranges
 
@@ -105,9 +105,9 @@ _claims contains claim if {
 	}
 }
 
-_cluster := {"kind": "Cluster", "name": object.get(input.cluster, "context", "")} if {
-	input.cluster.context != ""
-} else := {"kind": "Cluster", "name": "cluster"}
+default _cluster := {"kind": "Cluster", "name": "cluster"}
+
+_cluster := {"kind": "Cluster", "name": input.cluster.context} if input.cluster.context != ""
 
 _whole_pod_ranges := pods.pools | {range | some setting in pods.cidrs; some range in setting.value}
 

@@ -48,7 +48,7 @@ _targets contains _target($"{what} in subnet {cloud.label(cloud.subnets[fixed.su
 _targets contains object.union(_target("the address that a controller cannot reach,", address), {"explains": [link]}) if {
 	some [text, link] in _complaints
 	contains(text, "dial tcp")
-	address := regex.find_all_string_submatch_n(`dial tcp (?:\[([0-9a-f:]+)\]|([\d.]+)):\d+`, text, 1)[0][_]
+	address := regex.find_all_string_submatch_n(`dial tcp \[?([0-9a-f:.]+)\]?:\d+: `, text, 1)[0][1]
 	ip.valid(address)
 	failures.match(text).name == "no-connection"
 	not address in {held | some [held, _] in _cluster_ips}

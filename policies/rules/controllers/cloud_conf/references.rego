@@ -12,8 +12,8 @@ import data.lib.sources
 findings contains finding if {
 	count(input.kubernetes.cloud_controllers) == 1
 	controller := input.kubernetes.cloud_controllers[0]
-	some key, text in _elsewhere(controller.config.global)
 	count(nodes.server) > 0
+	some key, text in _elsewhere(controller.config.global)
 	_counts(key)
 	finding := {
 		"subject": _ref(controller),

@@ -51,8 +51,9 @@ _faults contains _fault(key, "proxy-and-udp", "The PROXY protocol does not fit a
 
 _faults contains _fault(key, "range-family", "A source range has another IP family than the Service", message, advice) if {
 	some key, service in _synced
-	range := min({each | some each in requests.source_ranges(service); _cidr(each); $"IPv{ip.family(each)}" != service.spec.ipFamilies[0]})
+	requests.source_ranges(service) != []
 	_is_amphora(key)
+	range := min({each | some each in requests.source_ranges(service); _cidr(each); $"IPv{ip.family(each)}" != service.spec.ipFamilies[0]})
 	message := $"its load balancer has only {service.spec.ipFamilies[0]}, so Octavia refuses the source range {range}"
 	advice := "Keep only the ranges of the Service's first IP family."
 }

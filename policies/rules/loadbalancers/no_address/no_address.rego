@@ -35,7 +35,7 @@ findings contains _unless_new(service, failures, ids, symptom.quoting(quotes, fi
 		"cause": "The Service has no address",
 		"evidence": {"created_at": service.metadata.creationTimestamp, "load_balancers": ids},
 		"caused_by": _causes(services.ref(key), ids, "cloud controller"),
-		"ruled_out": object.union(logs.ruled_out("cloud controller"), {"loadbalancers/cannot-build": "what the Service asks for"}),
+		"ruled_out": object.union(logs.ruled_out("cloud controller"), {"loadbalancers/cannot-build": _compared}),
 	})
 }
 
@@ -105,6 +105,10 @@ _explanation(key) := {"message": $"it has no address, and {_progress(key, id)}",
 	not services.annotation(services.handled[key], "load-balancer-id")
 	not loadbalancers.made_for[key]
 } else := {"message": "it has no address", "advice": _read_events(key)}
+
+default _compared := "its annotations"
+
+_compared := "its annotations and cloud.conf" if requests.config_read
 
 default _none_installed := ""
 

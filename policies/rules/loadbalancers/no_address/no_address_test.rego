@@ -14,7 +14,9 @@ built := change(fixture.balanced, fixture.unfinished)
 untouched := change(fixture.waiting, {"metadata": {"finalizers": []}})
 
 test_fires_and_says_how_far_the_controller_got if {
-	said(untouched) == {"it has no address, and no controller has begun to work on it; no OpenStack cloud controller is installed in the cluster"}
+	said(untouched) == {
+		"it has no address, and no controller has begun to work on it; no OpenStack cloud controller is installed in the cluster",
+	}
 	said(fixture.waiting) == {"it has no address, and Octavia has no load balancer for it"}
 	said(built) == {"it has no address, and its load balancer is built but has no floating IP"}
 }

@@ -81,6 +81,6 @@ _causes(key) := array.flatten([
 ])
 
 _ruled_out := object.union(logs.ruled_out("cloud controller"), {
-	"loadbalancers/cannot-build": "what the Service asks for",
+	"loadbalancers/cannot-build": "its annotations",
 	"loadbalancers/stuck": "the state of its load balancer",
 })

@@ -21,7 +21,7 @@ import data.lib.nodes
 import data.lib.suggest
 import data.lib.symptom
 
-findings contains _unless_recent(name, ready, symptom.only_quoting(symptom.condition_quote(ready), finding)) if {
+findings contains _unless_recent(name, ready, symptom.quoting(symptom.condition_quote(ready), finding)) if {
 	some name, node in nodes.by_name
 	some ready in node.status.conditions
 	ready.type == "Ready"

@@ -82,7 +82,7 @@ _explanation(name) := {
 	count(_tainted) == count(nodes.by_name)
 	sources.complete("kubernetes.cloud_controllers")
 	count(input.kubernetes.cloud_controllers) == 0
-} else := {"text": ", as every Node does, so the cloud controller is not working", "advice": _read_log} if {
+} else := {"text": ", as every Node does, so the cloud controller is not working", "advice": [_read_log, _try_login]} if {
 	count(_tainted) == count(nodes.by_name)
 } else := {"text": "", "advice": _read_log}
 
@@ -97,6 +97,8 @@ _servers_named := {name: ids |
 	some name in {server.name | some server in input.openstack.servers}
 	ids := {server.id | some server in input.openstack.servers; server.name == name}
 }
+
+_try_login := suggest.command("To try the controller's own credentials:", ["kubectl", "openstack", "check", "--os-from-cluster"])
 
 default _read_log := "Read the log of openstack-cloud-controller-manager."
 

@@ -118,7 +118,7 @@ _no_cinder_zone(claim, quotes) := [storage.cause(text, advice) |
 	wanted := regex.find_all_string_submatch_n(`Availability zone '([^']*)' is invalid`, quotes[0].text, 1)[0][1]
 	not wanted in zones
 	text := $"Cinder has no availability zone {wanted}, which {_zone_origin(claim)}, but only {lists.brief(zones, 3)}"
-	advice := $"Make the class again with the parameter availability: {min(zones)}. If Nova's zones differ, set ignore-volume-az in cloud.conf."
+	advice := $"Make the class again with availability: {min(zones)}. If Nova's zones differ, set ignore-volume-az in cloud.conf."
 ]
 
 _zone_origin(claim) := "its StorageClass names" if {

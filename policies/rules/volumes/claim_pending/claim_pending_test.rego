@@ -86,3 +86,17 @@ test_the_advised_quota_has_room_for_the_claim if {
 	found := rule.findings with input as fixture.replace_all(pending({}), "openstack.volume_quotas", [quota])
 	contains(fixture.advice(min(found)), "--gigabytes 53 ")
 }
+
+test_fires_with_why_the_node_plugin_fails if {
+	plugin := {
+		"metadata": {"namespace": "kube-system", "name": "csi"},
+		"spec": {"template": {"spec": {"containers": [{"image": "cinder-csi-plugin"}]}}},
+	}
+	line := {"time": fixture.just_now, "message": "error fetching http://169.254.169.254/openstack: EOF"}
+	pod := {
+		"metadata": {"namespace": "kube-system", "name": "csi-abcde"}, "workload": "csi", "node": "node-1",
+		"containers": [{"name": "plugin", "ready": false, "lines": [line]}],
+	}
+	logged := fixture.add(fixture.add(scheduled, "kubernetes.daemonsets", [plugin]), "kubernetes.controller_logs", [pod])
+	contains(min(said(fixture.add(logged, "kubernetes.csinodes", [{"metadata": {"name": "node-1"}}]))), "where its pod says")
+}

@@ -58,9 +58,9 @@ findings contains symptom.after_grace(since, "the volume failed a moment ago", s
 
 findings contains symptom.after_grace(since, "the snapshot was asked for a moment ago", symptom.quoting(quotes, finding)) if {
 	some content in input.kubernetes.volumesnapshotcontents
-	quotes := [{"source": "Its status", "text": content.status.error.message}]
 	endswith(content.spec.driver, ".csi.openstack.org")
 	not content.status.readyToUse == true
+	quotes := [{"source": "Its status", "text": content.status.error.message}]
 	since := content.metadata.creationTimestamp
 
 	finding := {

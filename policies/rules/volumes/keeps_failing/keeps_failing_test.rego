@@ -45,7 +45,9 @@ share := {"spec": {"csi": {"driver": "nfs.manila.csi.openstack.org"}}}
 test_fires_with_a_cause[want] if {
 	some want, snapshot in {
 		"the volume is still attached to node-1": deleting,
-		"has snapshots, and it has daily": fixture.add(deleting, "openstack.volume_snapshots", [{"id": "1", "name": "daily", "volume_id": "volume-1"}]),
+		"has snapshots, and it has daily": fixture.add(deleting, "openstack.volume_snapshots", [{
+			"id": "1", "name": "daily", "volume_id": "volume-1",
+		}]),
 		"GiB of volumes": fixture.with_quota(resizing("1Gi"), "openstack.volume_quotas", "gigabytes", 0),
 		"pod default/db has had the Event FailedMount": fixture.change(mounting("pv-1"), "kubernetes.persistentvolumes", "pv-1", share),
 		"it has not become ready": fixture.add(fixture.healthy, "kubernetes.volumesnapshotcontents", [{
