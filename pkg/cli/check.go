@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -23,39 +24,61 @@ func newCheckCommand(app *app) *cobra.Command {
   kubectl openstack check -o html > report.html`,
 		Args: cobra.NoArgs,
 	}
-	rules, whatIf, fleet := addRuleFlags(cmd), addWhatIfFlags(app, cmd), addFleetFlags(app, cmd)
-	output := addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html", "markdown")
+	flags := addCheckFlags(app, cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		needs, request := rulesOnly, pipeline.Request{Rules: policy.Options{Rules: rules.rules}}
-		if output.String() == "html" {
+		needs, request := rulesOnly, pipeline.Request{Rules: policy.Options{Rules: flags.rules}}
+		if flags.output.String() == "html" {
 			needs, request.Sources = withViews, pipeline.TopologySources
 		}
-		if err := whatIf.load(&request); err != nil {
+		if err := flags.whatIf.load(&request); err != nil {
 			return err
 		}
 		ctx := cmd.Context()
-		clusters, err := fleet.openEvenIfDown(ctx, needs)
+		clusters, err := flags.fleet.openEvenIfDown(ctx, needs)
 		if err != nil {
 			return err
 		}
-		checked, err := forEach(ctx, clusters, request, func(member pipeline.Member, s *pipeline.Session) (c checkedCluster, _ pipeline.Verdict, _ error) {
-			s, result, err := whatIf.check(ctx, s, member.Name)
-			if err != nil {
-				return c, pipeline.Failed, err
-			}
-			c.Report, c.Fixes, c.rules = report.New(s.State, result), pipeline.FixesOf(s.Engine, result), s.Engine.Rules()
-			if output.String() == "html" {
-				c.Topology, err = s.Topology(ctx, result, len(rules.rules) > 0)
-			}
-			return c, pipeline.Judge(result, rules.threshold()), err
+		checked, err := forEach(ctx, clusters, request, func(member pipeline.Member, s *pipeline.Session) (checkedCluster, pipeline.Verdict, error) {
+			return flags.check(ctx, member, s)
 		})
 		if err != nil {
 			return err
 		}
-		settle(whatIf, checked, func(c checkedCluster) []policy.Skip { return c.Report.Skipped }, func(c checkedCluster, skips []policy.Skip) { c.Report.SetSkipped(skips) })
-		return cmp.Or(app.printReport(checked, output.String(), rules.threshold()), exitWith(checked.verdict()))
+		return flags.print(app, checked)
 	}
 	return cmd
+}
+
+// checkFlags are the flags that `check` and `probe` share.
+type checkFlags struct {
+	*ruleFlags
+	whatIf *whatIfFlags
+	fleet  *fleetFlags
+	output *choice
+}
+
+func addCheckFlags(app *app, cmd *cobra.Command) checkFlags {
+	return checkFlags{
+		addRuleFlags(cmd), addWhatIfFlags(app, cmd), addFleetFlags(app, cmd),
+		addOutput(cmd, "table", "wide", "json", "yaml", "sarif", "junit", "prometheus", "html", "markdown"),
+	}
+}
+
+func (f checkFlags) check(ctx context.Context, member pipeline.Member, s *pipeline.Session) (c checkedCluster, _ pipeline.Verdict, _ error) {
+	s, result, err := f.whatIf.check(ctx, s, member.Name)
+	if err != nil {
+		return c, pipeline.Failed, err
+	}
+	c.Report, c.Fixes, c.rules = report.New(s.State, result), pipeline.FixesOf(s.Engine, result), s.Engine.Rules()
+	if f.output.String() == "html" {
+		c.Topology, err = s.Topology(ctx, result, len(f.rules) > 0)
+	}
+	return c, pipeline.Judge(result, f.threshold()), err
+}
+
+func (f checkFlags) print(app *app, checked *outcomes[checkedCluster]) error {
+	settle(f.whatIf, checked, func(c checkedCluster) []policy.Skip { return c.Report.Skipped }, func(c checkedCluster, skips []policy.Skip) { c.Report.SetSkipped(skips) })
+	return cmp.Or(app.printReport(checked, f.output.String(), f.threshold()), exitWith(checked.verdict()))
 }
 
 // checkedCluster is a row of a fleet's report, with the rules that were chosen to run.

@@ -83,8 +83,8 @@ func (f *sharedFlags) validate() error {
 
 // neverEmpty are the flags whose absence widens what a command does, or changes what it acts on.
 var neverEmpty = []string{
-	"capi-cluster", "capi-clusters", "config", "contexts", "journal", "management-context", "management-kubeconfig", "namespace", "os-cloud", "out",
-	"peer-context", "peer-kubeconfig", "plan", "router", "rule", "snapshot",
+	"capi-cluster", "capi-clusters", "config", "contexts", "image", "journal", "management-context", "management-kubeconfig", "namespace", "os-cloud", "out",
+	"peer-context", "peer-kubeconfig", "plan", "probe-namespace", "router", "rule", "snapshot",
 }
 
 // refuseEmpty catches a script's unset variable: --apply --plan "$PLAN" must not run everything.

@@ -73,7 +73,7 @@ func newRootCommand(app *app) *cobra.Command {
 		Short: "Find and repair drift between Kubernetes and OpenStack",
 		Long: `Find and repair drift between Kubernetes and OpenStack.
 
-Nothing is changed without --apply. Flags go after "kubectl openstack".
+Nothing is changed without --apply, except that probe makes pods and deletes them. Flags go after "kubectl openstack".
 
 Exit codes: 0 clean; 1 the command failed; 3 findings; 4 not fully checked.`,
 		Example: `  kubectl openstack check --demo
@@ -96,6 +96,7 @@ Exit codes: 0 clean; 1 the command failed; 3 findings; 4 not fully checked.`,
 	app.flags.register(root.PersistentFlags())
 	root.AddCommand(
 		newCheckCommand(app),
+		newProbeCommand(app),
 		newReconcileCommand(app),
 		newCleanupCommand(app),
 		newAuditCommand(app),

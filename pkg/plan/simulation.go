@@ -90,6 +90,7 @@ func (p *planner) rehearse(ctx context.Context, s *simulation, number int, exclu
 		if r.result, err = p.engine.Evaluate(ctx, r.state); err != nil {
 			return nil, err
 		}
+		p.keepProbed(r.result)
 		more, err := p.replacements(ctx, s, r, r.result)
 		if err != nil || len(more) == 0 || tries == maxRounds {
 			return r, err

@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/names"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // Catalog is the built-in and the organisation's policies, compiled and tuned by the config.
@@ -61,7 +62,7 @@ func ruleMatcher(pattern string) func(name string) bool {
 }
 
 func (c *Catalog) sourceNames() []string {
-	sources := extraSources(c.config)
+	sources := append(extraSources(c.config), snapshot.ProbesSource)
 	for _, collection := range shapes.Collections {
 		sources = append(sources, collection.Source)
 	}

@@ -32,6 +32,9 @@ type linkedFinding struct {
 	causedBy, explains []link
 	// ruledOut says what each rule has looked at for the cause. The empty key stands for the finding's own rule.
 	ruledOut map[string]string
+	// key is the JSON of the key that the rule gave.
+	key         string
+	contradicts []keyedLink
 }
 
 // selector is a link together with the rule that gave it. Its subject is a Ref's key, or empty for any subject.

@@ -48,6 +48,7 @@ func (e *Engine) Evaluate(ctx context.Context, state *snapshot.Snapshot) (*Resul
 	}
 	slices.SortStableFunc(findings, func(a, b linkedFinding) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
 	result.Notices = append(result.Notices, e.restrict(state, findings, result)...)
+	withholdContradicted(findings)
 	result.Findings = resolveCauses(findings)
 	noteUnknownCauses(findings, result)
 	return result, nil

@@ -20,26 +20,27 @@ import (
 
 // reported is a finding as a rule writes it.
 type reported struct {
-	Subject    snapshot.Ref      `json:"subject"`
-	Message    string            `json:"message"`
-	Advice     command.Advice    `json:"advice"`
-	Commands   []command.Command `json:"commands"`
-	Cause      string            `json:"cause"`
-	Key        json.RawMessage   `json:"key"`
-	Severity   Severity          `json:"severity"`
-	Evidence   json.RawMessage   `json:"evidence"`
-	Actions    []verbs.Action    `json:"actions"`
-	Patch      json.RawMessage   `json:"patch"`
-	Transition string            `json:"transition"`
-	CausedBy   []link            `json:"caused_by"`
-	Explains   []link            `json:"explains"`
-	RuledOut   map[string]string `json:"ruled_out"`
+	Subject     snapshot.Ref      `json:"subject"`
+	Message     string            `json:"message"`
+	Advice      command.Advice    `json:"advice"`
+	Commands    []command.Command `json:"commands"`
+	Cause       string            `json:"cause"`
+	Key         json.RawMessage   `json:"key"`
+	Severity    Severity          `json:"severity"`
+	Evidence    json.RawMessage   `json:"evidence"`
+	Actions     []verbs.Action    `json:"actions"`
+	Patch       json.RawMessage   `json:"patch"`
+	Transition  string            `json:"transition"`
+	CausedBy    []link            `json:"caused_by"`
+	Explains    []link            `json:"explains"`
+	RuledOut    map[string]string `json:"ruled_out"`
+	Contradicts []keyedLink       `json:"contradicts"`
 }
 
 func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot, run command.Run) ([]linkedFinding, error) {
 	var raws []reported
 	if err := decodeSet(term, "finding", &raws); err != nil {
-		return nil, fmt.Errorf("%w; a finding has subject, message, and optionally advice, commands, cause, key, severity, evidence, actions, caused_by and explains", err)
+		return nil, fmt.Errorf("%w; a finding has subject, message, and optionally advice, commands, cause, key, severity, evidence, actions, caused_by, explains and contradicts", err)
 	}
 	slices.SortStableFunc(raws, func(a, b reported) int {
 		return cmp.Or(
@@ -59,7 +60,7 @@ func (r *Rule) readFindings(term *ast.Term, state *snapshot.Snapshot, run comman
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d", identity, repeats[identity]))
 		repeats[identity]++
 		finding.Fingerprint = hex.EncodeToString(sum[:8])
-		findings[i] = linkedFinding{Finding: finding, causedBy: raw.CausedBy, explains: raw.Explains, ruledOut: raw.RuledOut}
+		findings[i] = linkedFinding{Finding: finding, causedBy: raw.CausedBy, explains: raw.Explains, ruledOut: raw.RuledOut, key: string(raw.Key), contradicts: raw.Contradicts}
 	}
 	return findings, nil
 }

@@ -90,7 +90,7 @@ func (e *Engine) evaluateRules(ctx context.Context, state *snapshot.Snapshot) []
 
 func (t *ruleTask) run(ctx context.Context) outcome {
 	rule, state := t.rule, t.state
-	if slices.ContainsFunc(rule.Requires, func(source string) bool { return state.Source(source).State == snapshot.Absent }) {
+	if slices.ContainsFunc(rule.Requires, func(source string) bool { return isAbsent(state, source) }) {
 		return outcome{notApplicable: true}
 	}
 	o := t.judge(ctx)
@@ -100,6 +100,12 @@ func (t *ruleTask) run(ctx context.Context) outcome {
 		}
 	}
 	return o
+}
+
+// isAbsent also holds for the probes of a run that sent no packets.
+func isAbsent(state *snapshot.Snapshot, source string) bool {
+	outcome := state.Source(source).State
+	return outcome == snapshot.Absent || source == snapshot.ProbesSource && outcome == snapshot.NotCollected
 }
 
 func (t *ruleTask) judge(ctx context.Context) outcome {

@@ -130,10 +130,10 @@ func (g *readGraph) readsOf(rule *ast.Rule) reads {
 // isElse reports whether the rule is a later branch, which is counted with its first and shares that one's METADATA.
 func isElse(rule *ast.Rule) bool { return !slices.Contains(rule.Module.Rules, rule) }
 
-// below takes a reference that stops short of one list as reading every list below it.
+// below takes a reference that stops short of one list as reading every list below it. Few snapshots have probes, so those must be named.
 func (g *readGraph) below(path string) sourceSet {
 	return slices.DeleteFunc(slices.Clone(g.sources), func(source string) bool {
-		return path != "" && source != path && !strings.HasPrefix(source, path+".")
+		return (path != "" || source == snapshot.ProbesSource) && source != path && !strings.HasPrefix(source, path+".")
 	})
 }
 

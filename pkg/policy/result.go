@@ -42,7 +42,7 @@ type Finding struct {
 	// Transition says why the subject is not at fault yet.
 	Transition string  `json:"transition,omitempty"`
 	Waiver     *Waiver `json:"waiver,omitempty"`
-	// Withheld says why a waiver of another finding, or the cluster's own restrictions, hold the actions.
+	// Withheld says why a waiver of another finding, a finding that contradicts this one, or the cluster's own restrictions hold the actions.
 	Withheld string `json:"withheld,omitempty"`
 	// CausedBy holds the fingerprints of the findings that explain this one, worst first. They are in the same result,
 	// none of them is waived, and following them never leads back to this finding.

@@ -20,6 +20,9 @@ func (f *Fleet) Table(out io.Writer, style Style, flags ...string) error {
 	p, merged := newPage(out, style), f.merge()
 	p.clustersOf = merged.clusters
 	p.failures(f.Clusters)
+	for _, cluster := range f.checked() {
+		p.matrix("who reached whom in "+cluster.Name, cluster.Report.Probes)
+	}
 	p.answer(answer{
 		findings: merged.findings, fixes: func(finding policy.Finding) bool { return merged.fixable[finding.Fingerprint] }, flags: flags,
 		rest: func(p *page) {

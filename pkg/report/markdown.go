@@ -164,6 +164,7 @@ func (m *markdown) report(r *Report) {
 	if r.Cluster.Unreachable != "" {
 		m.add("The cluster was not read: %s", markdownText(r.Cluster.Unreachable))
 	}
+	m.matrix(r.Probes)
 	m.skipped(r.Skipped)
 	m.sentences("Notices", r.Notices)
 	accepted := func(finding policy.Finding) bool { return finding.Waiver != nil }

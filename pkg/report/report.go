@@ -23,6 +23,8 @@ type Report struct {
 	// Notices say what was not looked at, and name expired and unused waivers. They never change the exit code.
 	Notices []string `json:"notices"`
 	Summary Summary  `json:"summary"`
+	// Probes is set if the snapshot has the results of a probe.
+	Probes *Matrix `json:"probes,omitempty"`
 	// Applied is what an apply did before this check.
 	Applied *apply.Result `json:"applied,omitempty"`
 }
@@ -47,7 +49,7 @@ func New(state *snapshot.Snapshot, result *policy.Result) *Report {
 	r := &Report{
 		APIVersion: snapshot.APIVersion, Kind: "Report", TakenAt: state.TakenAt, Cluster: state.Cluster, Cloud: state.Cloud,
 		Facts: result.Facts, Findings: result.Findings, Skipped: result.Skipped, Notices: append([]string{}, result.Notices...),
-		Summary: summarize(result.Findings, result.Skipped),
+		Summary: summarize(result.Findings, result.Skipped), Probes: newMatrix(state),
 	}
 	// The report's format gives the reason for every finding that does not count under `waiver`.
 	r.Findings = slices.Clone(r.Findings)

@@ -17,6 +17,9 @@ func Sources(out io.Writer, state *snapshot.Snapshot) error {
 		if source.State == snapshot.Complete {
 			objects = strconv.Itoa(len(state.Items(name)))
 		}
+		if name == snapshot.ProbesSource && state.Probes != nil {
+			objects = strconv.Itoa(len(state.Probes))
+		}
 		rows = append(rows, []string{name, string(source.State), objects, source.Detail})
 	}
 	return columns(out, rows)

@@ -21,13 +21,17 @@ func (r *Report) Table(out io.Writer, style Style, fixes func(policy.Finding) bo
 	p.line(bold, datedHeading(r.Cluster, r.Cloud, r.TakenAt))
 	p.unreachable(r.Cluster)
 	p.facts(r.Facts)
+	p.matrix("who reached whom", r.Probes)
 	p.answer(answer{
 		findings: r.Findings, fixes: fixes, flags: flags,
 		rest: func(p *page) {
 			p.skipped(r.Skipped)
 			p.notices(r.Notices)
 		},
-		tally: func(p *page) { p.summary(r.Summary, r.Notices) },
+		tally: func(p *page) {
+			p.summary(r.Summary, r.Notices)
+			p.offerProbe(r, flags)
+		},
 	})
 	return p.Flush()
 }
@@ -170,9 +174,6 @@ func (p *page) summary(s Summary, notices []string) {
 		checked += fmt.Sprintf("; %d more did not apply", len(s.NotApplicable))
 	}
 	p.line(dim, checked+".")
-	if s.isClean() {
-		p.line(dim, "This check reads configuration and status. It sends no packets between nodes.")
-	}
 }
 
 // waiting says that a clean tally may only be early.
@@ -192,7 +193,7 @@ func (p *page) repairs(findings []policy.Finding, fixes func(policy.Finding) boo
 	repairable, gates := 0, map[string]bool{}
 	for _, finding := range findings {
 		// The plan holds the actions of an effect.
-		if len(finding.Actions) == 0 || len(finding.CausedBy) > 0 || !fixes(finding) {
+		if len(finding.Actions) == 0 || len(finding.CausedBy) > 0 || finding.Withheld != "" || !fixes(finding) {
 			continue
 		}
 		repairable += max(1, len(p.clustersOf[finding.Fingerprint]))

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -84,7 +85,7 @@ func (s *Snapshot) validate() error {
 	if s.TakenAt.IsZero() || len(s.Sources) == 0 {
 		return errors.New("it lacks takenAt or sources, so it is cut short or was edited")
 	}
-	if err := s.validateSources(); err != nil {
+	if err := cmp.Or(s.validateSources(), s.validateProbes()); err != nil {
 		return err
 	}
 	// Rego compares a text with a number without an error, so ports written as text would admit traffic that the cloud blocks.
@@ -119,6 +120,7 @@ func (s *Snapshot) validateSources() error {
 		switch {
 		case !slices.Contains([]State{Complete, Absent, Forbidden, Failed, NotCollected}, state):
 			return fmt.Errorf("source %s has the unknown state %q", name, state)
+		case name == ProbesSource:
 		case state == Complete && items == nil:
 			return fmt.Errorf("source %s is marked complete but its list is missing", name)
 		case state != Complete && items != nil:

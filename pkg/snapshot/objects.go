@@ -109,6 +109,7 @@ type index struct {
 
 // own returns a list that only this snapshot sees. It copies once, so that a long plan stays linear.
 func (s *Snapshot) own(source string) []json.RawMessage {
+	s.forgetProbes()
 	side, key := s.side(source)
 	if current := s.index(source); current.shared {
 		side[key] = slices.Clone(side[key])

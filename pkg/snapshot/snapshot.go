@@ -27,6 +27,8 @@ type Snapshot struct {
 	OpenStack  map[string][]json.RawMessage `json:"openstack"`
 	Lookups    []Lookup                     `json:"lookups"`
 	Peers      []Peer                       `json:"peers"`
+	// Probes is the list of the source "probes".
+	Probes []Probe `json:"probes,omitzero"`
 	// ClockOffsets gives, for each API, the seconds that its clock was ahead of the machine that took the snapshot.
 	// It is empty if all clocks agreed. TakenAt is on the API clock that was furthest behind.
 	ClockOffsets map[string]int `json:"clockOffsets,omitempty"`
@@ -142,6 +144,7 @@ func (s *Snapshot) Set(source string, items []json.RawMessage) {
 	if items == nil {
 		items = []json.RawMessage{}
 	}
+	s.forgetProbes()
 	side, key := s.side(source)
 	side[key] = items
 	s.Sources[source] = Source{State: Complete}
@@ -150,8 +153,10 @@ func (s *Snapshot) Set(source string, items []json.RawMessage) {
 
 // SetMissing records why a source has no list.
 func (s *Snapshot) SetMissing(source string, state State, detail string) {
-	side, key := s.side(source)
-	delete(side, key)
+	s.forgetProbes()
+	if side, key := s.side(source); source != ProbesSource {
+		delete(side, key)
+	}
 	s.Sources[source] = Source{State: state, Detail: detail}
 	delete(s.indexes, source)
 }

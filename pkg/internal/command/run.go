@@ -64,6 +64,10 @@ func (r Run) flagsFor(c Command) []Argument {
 			// What the user said of this cluster must not pass for their word on a deleted one.
 			return slices.Concat(Except(r.Plugin, "--claim", "--csi-cluster-id", "--cluster-name", "--cluster-cidr"), r.Cleanup)
 		}
+		// Packets cannot be sent from a file.
+		if len(c) > 2 && c[2].Word == "probe" {
+			return Except(r.Plugin, "--quarantine", "--snapshot", "--demo")
+		}
 		if len(c) > 2 && c[2].Word == "reconcile" {
 			return r.Plugin
 		}

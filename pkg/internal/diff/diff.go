@@ -88,6 +88,9 @@ func Compare(before, after Judged) *Diff {
 		case remains && now.Severity.Rank() <= finding.Severity.Rank():
 		case slices.ContainsFunc(d.Skipped, func(skip policy.Skip) bool { return skip.Rule == finding.Rule }):
 			d.NotCompared = append(d.NotCompared, Gap{fmt.Sprintf("%s on %s", finding.Rule, finding.Subject), "the rule was skipped for the new snapshot"})
+		case before.State.Probes != nil && after.State.Probes == nil && slices.Contains(after.Result.NotApplicable, finding.Rule),
+			strings.HasPrefix(finding.Rule, "probes/") && !wasTriedAgain(finding, after.State.Probes):
+			d.NotCompared = append(d.NotCompared, Gap{fmt.Sprintf("%s on %s", finding.Rule, finding.Subject), "no probe of the new snapshot tried those connections"})
 		default:
 			d.Findings.Fixed = append(d.Findings.Fixed, Finding{finding, objects.related(finding, d.Changes)})
 		}
@@ -123,6 +126,8 @@ func (d *Diff) compareSources(before, after *snapshot.Snapshot) *objectIndex {
 		switch was, is := before.Source(source).State, after.Source(source).State; {
 		case source == "kubernetes.events", source == shapes.LogsSource, was == snapshot.Absent && is == snapshot.Absent:
 		case shapes.IsOnSymptom(source) && (!was.Known() || !is.Known()):
+		case was == snapshot.Complete && is == snapshot.Complete && source == snapshot.ProbesSource:
+			d.Changes = append(d.Changes, compareProbes(before.Probes, after.Probes)...)
 		case was == snapshot.Complete && is == snapshot.Complete:
 			d.Changes = append(d.Changes, objects.compare(source)...)
 		default:

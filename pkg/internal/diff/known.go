@@ -63,6 +63,7 @@ var extents = map[string][]string{
 	"loadbalancers/member-drift": {"missing", "extra", "weight_0"}, "loadbalancers/settings-drift": {"differences"},
 	"leftovers/abandoned-cluster": {"load_balancers"}, "nodes/uninitialized": {"tainted_nodes"},
 	"quota/headroom": {"used", "reserved"}, "routes/shared-router": {"routes"},
+	"probes/lost-packets": {"lost"}, "probes/predicted-loss": {"lost"},
 }
 
 // surroundings names, for each rule, the evidence that only helps to find the fault.

@@ -58,6 +58,7 @@ func Snapshot(state *snapshot.Snapshot) (*snapshot.Snapshot, map[string]string, 
 	for _, peer := range state.Peers {
 		out.Peers = append(out.Peers, snapshot.Peer{Cluster: a.cluster(peer.Cluster), Sources: states(peer.Sources), Kubernetes: a.lists("kubernetes.", peer.Kubernetes)})
 	}
+	a.probes(state, out)
 	out.ClockOffsets = map[string]int{}
 	for api, seconds := range state.ClockOffsets {
 		out.ClockOffsets[a.keep(api, asConstant)] = seconds
@@ -122,6 +123,25 @@ func (a *anonymizer) cluster(cluster snapshot.Cluster) snapshot.Cluster {
 		kept.Unreachable, kept.APIAddress, kept.APIPort = "the reason was removed", a.name(cluster.APIAddress), cluster.APIPort
 	}
 	return kept
+}
+
+// probes leaves out the details, which quote errors, and the old order, which would show how the real names sort.
+func (a *anonymizer) probes(state, out *snapshot.Snapshot) {
+	var kept []snapshot.Probe
+	for _, probe := range state.Probes {
+		probe.From, probe.To, probe.Service = a.name(probe.From), a.name(probe.To), a.name(probe.Service)
+		probe.Source, probe.Address, probe.Detail = a.name(probe.Source), a.name(probe.Address), ""
+		probe.Kind, probe.Policy = snapshot.ProbeKind(a.keep(string(probe.Kind), asConstant)), a.keep(probe.Policy, asConstant)
+		kept = append(kept, probe)
+	}
+	slices.SortStableFunc(kept, func(a, b snapshot.Probe) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.To, b.To), cmp.Compare(a.Service, b.Service))
+	})
+	if source, found := state.Sources[snapshot.ProbesSource]; state.Probes != nil {
+		out.SetProbes(kept)
+	} else if found {
+		out.SetMissing(snapshot.ProbesSource, source.State, "")
+	}
 }
 
 func isBuiltIn(source string) bool {

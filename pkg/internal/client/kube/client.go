@@ -13,6 +13,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC in a kubeconfig
@@ -156,6 +157,18 @@ func (c *Client) Create(ctx context.Context, resource Resource, namespace string
 		return nil, err
 	}
 	return request.write(ctx, "application/json", object)
+}
+
+// Delete removes an object. One that is already gone is no error.
+func (c *Client) Delete(ctx context.Context, resource Resource, namespace, name string, options metav1.DeleteOptions) error {
+	request, err := c.request(ctx, http.MethodDelete, resource, namespace, name)
+	if err != nil {
+		return err
+	}
+	if _, err = request.write(ctx, "application/json", options); httpapi.IsGone(err) {
+		return nil
+	}
+	return err
 }
 
 // request is one of client-go's requests, with its method for messages.

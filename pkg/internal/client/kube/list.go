@@ -21,7 +21,12 @@ import (
 
 // List returns a kind's objects in every namespace, or an error, and never a part. The query may hold selectors.
 func (c *Client) List(ctx context.Context, resource Resource, query url.Values) ([]json.RawMessage, error) {
-	pages := pageReader{client: c, resource: resource, query: query, tokens: map[string]bool{}}
+	return c.ListIn(ctx, resource, "", query)
+}
+
+// ListIn is List for one namespace.
+func (c *Client) ListIn(ctx context.Context, resource Resource, namespace string, query url.Values) ([]json.RawMessage, error) {
+	pages := pageReader{client: c, resource: resource, namespace: namespace, query: query, tokens: map[string]bool{}}
 	list, _, err := pager.New(pages.read).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
@@ -36,15 +41,16 @@ func (c *Client) List(ctx context.Context, resource Resource, query url.Values) 
 
 // pageReader reads the pages that client-go's pager asks for. The pager alone would follow a list that never ends.
 type pageReader struct {
-	client   *Client
-	resource Resource
-	query    url.Values
-	tokens   map[string]bool
-	size     httpapi.ListSize
+	client    *Client
+	resource  Resource
+	namespace string
+	query     url.Values
+	tokens    map[string]bool
+	size      httpapi.ListSize
 }
 
 func (p *pageReader) read(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	request, err := p.client.request(ctx, http.MethodGet, p.resource, "")
+	request, err := p.client.request(ctx, http.MethodGet, p.resource, p.namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -11,9 +11,13 @@ import (
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/testing/testcloud"
 )
 
+const onRealNodes = "it needs kubelets, so realcluster/probe_test.go makes it fire"
+
 // cannotFireOnTheLab gives the reason for each rule that no state of the lab makes fire.
 var cannotFireOnTheLab = map[string]string{
 	"clocks/skew": "all of the lab's APIs read the machine's clock, and a time namespace does not shift the date",
+
+	"probes/lost-packets": onRealNodes, "probes/predicted-loss": onRealNodes, "probes/unexpected-pass": onRealNodes,
 }
 
 // TestLabScenarios runs the lines that this test looks for, so together they show that each rule fires on a real API's replies.

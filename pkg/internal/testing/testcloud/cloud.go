@@ -53,6 +53,9 @@ type Options struct {
 	MaxRoutes int
 	// PendingRequests is how many Octavia requests see a change as PENDING_*. Default 1.
 	PendingRequests int
+	// ProbeLetter, if set, has a stand-in for the kubelets run the pods of `probe` at once. It gives the
+	// letter of each connection that a node tries, such as "tcp 10.96.0.1 443": p for passed, or l for lost.
+	ProbeLetter func(node, connection string) string `json:"-"`
 }
 
 // Cloud is a running cloud with its clusters.

@@ -54,7 +54,12 @@ func (f *fake) kubernetes(k *cluster, r *http.Request, data []byte) reply {
 	}
 	switch {
 	case r.Method == http.MethodPost:
-		return c.create(c.decoded(data), f.newID())
+		created := c.decoded(data)
+		answer := c.create(created, f.newID())
+		if f.ProbeLetter != nil && c.key() == "pods" && answer.status == http.StatusCreated {
+			f.runProbePod(c, created.Clone())
+		}
+		return answer
 	case c.name == "":
 		return c.list(f.limit(r.URL.Query(), 0))
 	case r.Method == http.MethodGet:

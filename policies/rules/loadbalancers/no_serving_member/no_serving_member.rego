@@ -97,9 +97,10 @@ _remedy(_, backend) := edits.set_field("The Service has no node port to send to.
 	object.get(backend.port, "nodePort", 0) == 0
 }
 
-_remedy(service, backend) := {"advice": suggest.commands("Check that the Service has ready pods, and look at the members:", [
+_remedy(service, backend) := {"advice": suggest.commands("Check that the Service has ready pods, look at the members, and try the node ports:", [
 	["kubectl", "get", "endpointslices", ["-n", service.metadata.namespace], ["-l", $"kubernetes.io/service-name={service.metadata.name}"]],
 	["openstack", "loadbalancer", "member", "list", "--", backend.pool.id],
+	["kubectl", "openstack", "probe"],
 ])} if {
 	backend.port.nodePort > 0
 }

@@ -52,7 +52,10 @@ findings contains _unless_recent(name, unavailable, symptom.quoting(quotes, find
 		"cause": "The Node's network is marked as unavailable",
 		"message": $"it has had the condition NetworkUnavailable{symptom.since(_changed_at(unavailable))}",
 		"evidence": {"reason": object.get(unavailable, "reason", "")},
-		"advice": "The cloud controller sets this condition until it has made the Node's route, and some CNIs until they run. Read their logs.",
+		"advice": [
+			"The cloud controller sets this condition until it has made the Node's route, and some CNIs until they run. Read their logs.",
+			suggest.command("If no cause shows, see whether real packets reach the node's pods:", ["kubectl", "openstack", "probe"]),
+		],
 		"caused_by": [link | unavailable.reason == "NoRouteCreated"; some link in _route_causes(name)],
 	}
 }
