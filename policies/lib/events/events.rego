@@ -53,6 +53,15 @@ reason(text) := _ending(_unescaped(answers[count(answers) - 1][1])) if {
 } else := _ending(regex.replace(regex.replace(text, _preamble, ""), _request, ":"))
 
 # METADATA
+# description: As `reason`, after the step that failed and its request. An answer such as "Access was denied" says little alone.
+reason_in_context(text) := _ending($"{step}: {reason(text)}") if {
+	regex.match(_answer, text)
+	before := regex.replace(regex.replace(text, _preamble, ""), `(?s),? (?:but got \d+ instead|error message:).*$`, "")
+	not regex.match(_answer, before)
+	step := regex.replace(before, `Expected HTTP response code \[[\d ]*\] when accessing |https?://[^/\s]*`, "")
+} else := reason(text)
+
+# METADATA
 # description: The text with passwords, tokens and keys replaced by `[redacted]`.
 redacted(text) := regex.replace(without_keys, _secret_field, "${1}[redacted]") if {
 	without_userinfo := regex.replace(text, `(://[^/\s:@]*:)[^/\s]+@`, "${1}[redacted]@")

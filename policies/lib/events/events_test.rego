@@ -61,3 +61,9 @@ test_only_a_failure_that_lasts_and_goes_on_is_failing if {
 	not events.failing_since([{"firstTimestamp": fixture.long_ago, "lastTimestamp": "2026-01-02T11:30:00Z"}]) with input as fixture.healthy
 	not events.failing_since([{"firstTimestamp": "2026-01-02T11:50:00Z", "lastTimestamp": fixture.just_now}]) with input as fixture.healthy
 }
+
+test_an_unknown_answer_keeps_the_step_that_failed if {
+	text := `failed to list: [GET https://u:p@host/v2/types], error message: {"message": "Denied.", "code": 403}`
+	events.reason_in_context(text) == "failed to list: [GET /v2/types]: Denied"
+	events.reason_in_context("no answer") == "no answer"
+}

@@ -28,16 +28,20 @@ quoting(quotes, finding) := object.union(only_quoting(quotes, object.remove(find
 }) if {
 	row := failures.match(quotes[0].text)
 	way_out := suggest.commands($"{trim_suffix(row.cause, ".")}. {row.fix}", [row.command | row.command])
-} else := only_quoting(quotes, finding)
+} else := _with_quotes(quotes, events.reason_in_context(quotes[0].text), finding) if {
+	quotes != []
+} else := finding
 
 # METADATA
 # description: As `quoting`, for a finding whose rule has found the cause itself.
-only_quoting(quotes, finding) := object.union(finding, {
-	"message": $`{finding.message}. {quotes[0].source} says: "{events.reason(quotes[0].text)}"`,
-	"evidence": {"quotes": [object.union(quote, {"text": events.redacted(quote.text)}) | some quote in quotes]},
-}) if {
+only_quoting(quotes, finding) := _with_quotes(quotes, events.reason(quotes[0].text), finding) if {
 	quotes != []
 } else := finding
+
+_with_quotes(quotes, reason, finding) := object.union(finding, {
+	"message": $`{finding.message}. {quotes[0].source} says: "{reason}"`,
+	"evidence": {"quotes": [object.union(quote, {"text": events.redacted(quote.text)}) | some quote in quotes]},
+})
 
 # METADATA
 # description: |

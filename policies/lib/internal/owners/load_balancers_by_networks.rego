@@ -2,8 +2,10 @@ package lib.internal.owners
 
 import data.lib.controller
 import data.lib.internal.occupants
+import data.lib.internal.peers
 import data.lib.internal.pool_members
 import data.lib.internal.teardown
+import data.lib.lifecycle
 import data.lib.loadbalancers
 import data.lib.services
 
@@ -46,6 +48,7 @@ _observations contains _observation(id, side, "vip", text) if {
 	not lb.vip_network_id in networks
 	not _vip_is_requested(lb)
 	others := _other_servers[lb.vip_network_id]
+	not _is_misplaced(lb, others)
 	some side in _sides_of_vip_among(others)
 	text := $"its VIP is on network {network_label(lb.vip_network_id)}, which has only other servers ({occupants.label(others)})"
 }
@@ -66,6 +69,15 @@ _settings_of(service, key) := union({
 _vip_is_requested(lb) if {
 	some place in requested_places(lb.id, ["subnet-id", "network-id", "port-id"])
 	place in {lb.vip_subnet_id, lb.vip_network_id, lb.vip_port_id}
+}
+
+# A load balancer that was taken from another cluster is older than our Service. A younger one was built in the wrong subnet,
+# and its members keep it in doubt.
+_is_misplaced(lb, others) if {
+	count(_judged_pools[lb.id] & misplaced_pools) > 0
+	count(others & peers.servers) == 0
+	service := services.handled[loadbalancers.origin[lb.id].key]
+	lifecycle.time_ns(lb.created_at) >= lifecycle.time_ns(service.metadata.creationTimestamp)
 }
 
 # The Service is gone, and its annotations with it.

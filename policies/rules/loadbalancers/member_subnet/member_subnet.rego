@@ -32,9 +32,18 @@ findings contains finding if {
 		"cause": "The load balancer's members are in the wrong subnet",
 		"message": $"its members are in subnet {subnet}, where our nodes' addresses belong to {occupants.label(others)}",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "subnet_id": subnet, "servers": others},
-		"advice": concat(" ", [
-			"Set the annotation loadbalancer.openstack.org/member-subnet-id, or [LoadBalancer] member-subnet-id in cloud.conf,",
-			"to the ID of the nodes' subnet. Check subnet-id in the same places.",
-		]),
+		"advice": _advice(id, subnet),
+		"explains": [{"rule": $"loadbalancers/{name}", "subject": services.ref(key)} | some name in ["no-serving-member", "member-drift"]],
 	}
 }
+
+_advice(id, subnet) := [
+	"Set [LoadBalancer] subnet-id in cloud.conf, or the annotation loadbalancer.openstack.org/subnet-id, to the ID of the nodes' subnet.",
+	"The VIP is in the wrong subnet too and cannot move, so create the Service again.",
+] if {
+	loadbalancers.by_id[id].vip_subnet_id == subnet
+	not subnet in owners.requested_places(id, ["member-subnet-id"])
+} else := concat(" ", [
+	"Set the annotation loadbalancer.openstack.org/member-subnet-id, or [LoadBalancer] member-subnet-id in cloud.conf,",
+	"to the ID of the nodes' subnet. Check subnet-id in the same places.",
+])

@@ -26,3 +26,18 @@ test_quiet_when_another_clusters_controller_wrote_the_members if {
 }
 
 test_quiet_when_healthy if rule.findings == set() with input as same_range
+
+built_there(created_at) := fixture.change(with_member("node-1"), "openstack.loadbalancers", "web", {
+	"vip_network_id": "other", "vip_subnet_id": "other-4",
+	"created_at": created_at,
+})
+
+vip_grounds := ownership.grounds("web", "doubt") | ownership.grounds("web", "against")
+
+test_fires_for_a_vip_that_our_controller_put_on_the_twin_network if {
+	found := rule.findings with input as built_there("2026-01-01T12:00:05")
+	contains(min(found).advice[0], "] subnet-id")
+	ownership.verdict.web == "unknown" with input as built_there("2026-01-01T12:00:05")
+	not "vip" in vip_grounds with input as built_there("2026-01-01T12:00:05")
+	"vip" in vip_grounds with input as built_there("2026-01-01T11:50:00")
+}
