@@ -37,7 +37,7 @@ rules:
     verbs: [list]
   # The cloud controller's and the CNI's settings.
   - apiGroups: [apps]
-    resources: [daemonsets, deployments]
+    resources: [daemonsets, deployments, statefulsets]
     verbs: [list]
   - apiGroups: [""]
     resources: [configmaps]

@@ -85,6 +85,20 @@ func readManagementDeployments(ctx context.Context, r *run, _ source) (objects, 
 	return trimWorkloads(views[*workload.Workload](list), "Deployment")
 }
 
+// readStatefulSets leaves out those of applications.
+func readStatefulSets(ctx context.Context, r *run, src source) (objects, error) {
+	list, err := r.Kube.List(ctx, src.resource(), nil)
+	if err != nil {
+		return nil, err
+	}
+	return trimWorkloads(slices.DeleteFunc(views[*workload.Workload](list), func(w *workload.Workload) bool {
+		return !slices.ContainsFunc(w.Spec.Template.Spec.Containers, func(c workload.Container) bool { return statefulImages.MatchString(c.Image) })
+	}), src.Kind)
+}
+
+// statefulImages are those of the controllers that upstream runs as a StatefulSet.
+var statefulImages = regexp.MustCompile(`(cinder|manila)-csi-plugin|octavia-ingress-controller`)
+
 func trimWorkloads(workloads []*workload.Workload, kind string) (objects, error) {
 	trimmed := make([]shapes.Workload, len(workloads))
 	for i, w := range workloads {

@@ -39,7 +39,7 @@ type WantedLogs struct {
 	Signatures []string `json:"signatures"`
 }
 
-// LoggedWorkload is a DaemonSet or Deployment of the cluster. With Management, it is Cluster API's provider, wherever that runs.
+// LoggedWorkload is a DaemonSet, Deployment or StatefulSet of the cluster. With Management, it is Cluster API's provider, wherever that runs.
 type LoggedWorkload struct {
 	Kind       string `json:"kind"`
 	Namespace  string `json:"namespace"`

@@ -61,6 +61,7 @@ var readers = map[string]reader{
 	"kubernetes.certificatesigningrequests": eachObject(readList, decodeRequest),
 	"kubernetes.daemonsets":                 readWorkloads,
 	"kubernetes.deployments":                readWorkloads,
+	"kubernetes.statefulsets":               readStatefulSets,
 	"kubernetes.cni_configmaps":             readCNIConfigMaps,
 	shapes.RestrictionsSource:               readRestrictions,
 	cloudControllers:                        readCloudControllers,

@@ -1,7 +1,9 @@
 package collect
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"slices"
 	"sync"
 
@@ -15,6 +17,7 @@ var symptoms = map[string]func(*references) bool{
 	"kubernetes.machinedeployments":        (*references).hasClusterObject,
 	"kubernetes.openstackmachinetemplates": (*references).hasClusterObject,
 	managementDeployments:                  (*references).hasClusterObject,
+	"kubernetes.statefulsets":              (*references).mayHaveStatefulController,
 	"kubernetes.orc_images":                (*references).waitsForORC,
 
 	images:                      (*references).hasUnbuilt,
@@ -50,6 +53,13 @@ func (r *run) followSymptoms(ctx context.Context, refs *references) {
 func (r *references) hasClusterObject() bool { return len(r.clusterAPI().clusters) > 0 }
 
 func (r *references) hasUnbuilt() bool { return len(r.clusterAPI().unbuilt) > 0 }
+
+// mayHaveStatefulController is true beside a CSI driver's node plugin, an Octavia Ingress, or a claim that waits.
+func (r *references) mayHaveStatefulController() bool {
+	return slices.ContainsFunc(r.s.Items("kubernetes.daemonsets"), func(object json.RawMessage) bool { return statefulImages.Match(object) }) ||
+		slices.ContainsFunc(r.s.Items("kubernetes.ingresses"), func(object json.RawMessage) bool { return bytes.Contains(object, []byte(`"openstack"`)) }) ||
+		r.waitsForServerOrVolume()
+}
 
 func (r *references) waitsForORC() bool {
 	return slices.ContainsFunc(r.clusterAPI().unbuilt, func(spec providerSpec) bool { return spec.Image.ImageRef.Name != "" })

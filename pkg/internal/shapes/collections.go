@@ -113,6 +113,7 @@ var Collections = []Collection{
 
 	{"kubernetes.daemonsets", "DaemonSet", (*Workload)(nil), kube("apps", "v1", "daemonsets"), 0},
 	{"kubernetes.deployments", "Deployment", (*Workload)(nil), kube("apps", "v1", "deployments"), 0},
+	{"kubernetes.statefulsets", "StatefulSet", (*Workload)(nil), kube("apps", "v1", "statefulsets"), Optional | OnSymptom},
 	{"kubernetes.cni_configmaps", "ConfigMap", (*corev1.ConfigMap)(nil), kube("", "v1", "configmaps"), 0},
 	{"kubernetes.calico_ippools", "IPPool", (*CustomResource)(nil), kube(calicoGroup, "", "ippools"), 0},
 	{"kubernetes.calico_blockaffinities", "BlockAffinity", (*CustomResource)(nil), kube(calicoGroup, "", "blockaffinities"), Owner},

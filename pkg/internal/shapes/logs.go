@@ -9,7 +9,7 @@ type ControllerLog struct {
 		Namespace string `json:"namespace"`
 		Name      string `json:"name"`
 	} `json:"metadata"`
-	// Workload names the pod's DaemonSet or Deployment. The pod of Cluster API's provider has Management instead.
+	// Workload names the pod's DaemonSet, Deployment or StatefulSet. The pod of Cluster API's provider has Management instead.
 	Workload   string `json:"workload,omitempty"`
 	Management bool   `json:"management,omitempty"`
 	Node       string `json:"node,omitempty"`

@@ -69,7 +69,7 @@ _access := [
 		"name": "login-refused", "class": "credentials",
 		"signature": `but got 401 instead|Authentication failed|request you have made requires authentication`,
 		"cause": "Keystone refuses the controller's credentials",
-		"fix": "Put valid credentials in the controller's Secret, and restart the controller. In cloud.conf, quote a password with ; or #.",
+		"fix": "Put valid credentials in its Secret, with quotes around ; or #. Restart its pods, which read the Secret only at their start.",
 	},
 	{
 		"name": "credentials-incomplete", "class": "credentials",
@@ -193,7 +193,10 @@ _access := [
 	},
 	{
 		"name": "no-cinder", "class": "configuration",
-		"signature": `(unable to find cinder v3|create volume service client).*No suitable endpoint`,
+		"signature": concat("|", [
+			`(unable to find cinder v3|create volume service client).*No suitable endpoint`,
+			`[Uu]nable to initialize cinder (v\d )?client for region.*No suitable endpoint`,
+		]),
 		"cause": "The catalog has no Cinder under a type that the controller knows, for its region and interface",
 		"fix": "Correct the region. If the catalog has only the type block-storage, upgrade the controller, or ask the operator for volumev3.",
 		"command": ["openstack", "catalog", "list"],

@@ -17,6 +17,12 @@ _general := [
 		"fix": "Ask the cloud's operator for the role. An application credential keeps the roles that it was made with, so make a new one.",
 	},
 	{
+		"name": "request-forbidden", "class": "permission",
+		"signature": `but got 403 instead|Request forbidden|Request Forbidden`,
+		"cause": "OpenStack forbids the controller's user the request in the message",
+		"fix": "Send the cloud's operator the request's address, which -o json has whole. Ask for the role that it needs, or for its quota.",
+	},
+	{
 		"name": "api-timeout", "class": "connection",
 		"signature": `Client\.Timeout exceeded|"https?://[^"]+": (EOF|.*connection reset by peer)`,
 		"cause": "An API takes the controller's connection, and does not answer on it",

@@ -183,6 +183,12 @@ _load_balancers := [
 		"fix": "Keep only the ranges of the load balancer's family, or name a subnet of the Service's family with subnet-id.",
 	},
 	{
+		"name": "no-neutron-lbaas", "class": "configuration",
+		"signature": `(404 instead|Resource not found): \[\w+ \S+:9696/v2\.0/lbaas/|:9696/v2\.0/lbaas/\S+\], but got 404`,
+		"cause": "The controller asks Neutron for load balancers, which this cloud's Neutron does not serve",
+		"fix": "Set use-octavia=true under [LoadBalancer] in cloud.conf, or upgrade the controller.",
+	},
+	{
 		"name": "octavia-too-old", "class": "unsupported",
 		"signature": `Unknown attribute for argument|only supported with the tag feature|API versions for Octavia not found`,
 		"cause": "This cloud's Octavia is too old for a field that the controller sends",

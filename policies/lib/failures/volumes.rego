@@ -152,7 +152,7 @@ _volumes := [
 		"name": "class-parameters", "class": "configuration",
 		"signature": concat("|", [
 			`invalid volume (parameters|context): |found unknown parameter key|secrets specified in parameters`,
-			`which is not a valid (secret|namespace) name|failed to resolve (anti-)?affinity`,
+			`which is not a valid (secret|namespace) name|invalid option \S+ for volume plugin|failed to resolve (anti-)?affinity`,
 		]),
 		"cause": "The StorageClass or PersistentVolume has a parameter that the driver refuses",
 		"fix": "Correct the parameter in the message, in a new StorageClass.",
@@ -161,8 +161,8 @@ _volumes := [
 		"name": "claim-unsupported", "class": "unsupported",
 		"signature": concat("|", [
 			`claim Selector is not supported|block access type not allowed|volume cloning is not supported`,
-			`must have the same volume mode for cloning|CSI driver does not support |inline ephemeral volumes support is removed`,
-			`volume mode \S+ not supported by driver|invalid AccessModes`,
+			`must have the same volume mode for cloning|Selector is not supported for dynamic provisioning|CSI driver does not support `,
+			`inline ephemeral volumes support is removed|volume mode \S+ not supported by driver|invalid AccessModes`,
 		]),
 		"cause": "The driver does not support what the claim or pod asks for",
 		"fix": "Make the claim again without the field in the message.",
@@ -175,7 +175,10 @@ _volumes := [
 	},
 	{
 		"name": "volume-failed", "class": "service",
-		"signature": `status must be .*(status is:?|currently) '?error|volume is in Error State|(its|when) status is error`,
+		"signature": concat("|", [
+			`status must be .*(status is:?|currently) '?error|volume is in Error State|(its|when) status is error`,
+			`volume \S+ is in error status`,
+		]),
 		"cause": "The volume is in an error state in Cinder",
 		"fix": "Read Cinder's reason. Only the cloud's operator can reset the state.",
 		"command": ["openstack", "volume", "message", "list", ["--os-volume-api-version", "3.3"]],
@@ -184,7 +187,8 @@ _volumes := [
 		"name": "volume-between-states", "class": "service",
 		"signature": concat("|", [
 			`(status is:?|currently) '?(reserved|attaching|detaching|creating|extending|maintenance)`,
-			`Volume status must be 'in-use' and attach_status`,
+			`Volume status must be 'in-use' and attach_status|volume \S+ is in (reserved|attaching|detaching|creating) status`,
+			`must not be migrating before attach`,
 		]),
 		"cause": "Cinder has not finished an earlier change of the volume",
 		"fix": "If the status stays, ask the cloud's operator to remove the half-made attachment and to reset the volume's state.",
@@ -193,7 +197,8 @@ _volumes := [
 		"name": "attached-elsewhere", "class": "conflict",
 		"signature": concat("|", [
 			`is already attached to (instances|a different instance)|status must be available or downloading|Multi-Attach error`,
-			`volume \S+ already attached|is attached to a different instance`,
+			`volume \S+ already attached|is attached to a different compute|volume \S+ is in in-use status|volume \S+ status is in-use, not`,
+			`is attached to a different instance`,
 		]),
 		"cause": "The volume is still attached to a server",
 		"fix": "Stop the pod there, or wait until its Node lets go. Only a multiattach type serves two nodes.",
@@ -230,15 +235,39 @@ _volumes := [
 	},
 	{
 		"name": "no-online-resize", "class": "unsupported",
-		"signature": `online resize is not available|[Vv]olume \S+ status must be \S*available\S* to extend`,
-		"cause": "Cinder or the driver's settings do not allow an attached volume to grow",
-		"fix": "Stop the pod until the volume has grown, or remove ignore-volume-microversion from cloud.conf.",
+		"signature": concat("|", [
+			`online resize is not available|[Vv]olume \S+ status must be \S*available\S* to extend|volume status is not '?available`,
+			`can not be expanded`,
+		]),
+		"cause": "Cinder, the in-tree plugin or the driver's settings do not allow an attached volume to grow",
+		"fix": "Stop the pod until the volume has grown. To grow it in use, run the CSI driver without ignore-volume-microversion.",
 	},
 	{
 		"name": "disk-not-grown", "class": "service",
 		"signature": `current volume size is less than expected one|Could not verify \S+ volume size`,
 		"cause": "Cinder has grown the volume, but the node still sees the old size",
 		"fix": "Set rescan-on-resize=true in cloud.conf, or move the pod so that the volume is attached again.",
+	},
+	{
+		"name": "in-tree-unconfigured", "class": "configuration",
+		"signature": concat("|", [
+			`[Cc]loud provider (was )?not initialized properly|Invalid cloud provider: expected OpenStack|wrong cloud type`,
+			`Failed to get Cinder Cloud Provider`,
+		]),
+		"cause": "The class or volume uses the in-tree Cinder plugin, and Kubernetes runs without the in-tree OpenStack provider",
+		"fix": "Install the Cinder CSI driver, and use a StorageClass with the provisioner cinder.csi.openstack.org.",
+	},
+	{
+		"name": "in-tree-removed", "class": "unsupported",
+		"signature": `no volume plugin matched( name: kubernetes\.io/cinder)?$|built-in cloud providers are disabled`,
+		"cause": "This version of Kubernetes has no in-tree plugin for the volume or class",
+		"fix": "Install the Cinder CSI driver, and use a StorageClass with the provisioner cinder.csi.openstack.org.",
+	},
+	{
+		"name": "in-tree-version", "class": "configuration",
+		"signature": `BS API version autodetection failed|unrecognised bs-version`,
+		"cause": "The in-tree provider cannot tell which version of Cinder to use",
+		"fix": "Set bs-version=v3 under [BlockStorage] in cloud.conf.",
 	},
 	{
 		"name": "volume-cloud", "class": "configuration",
@@ -313,6 +342,12 @@ _volumes := [
 		"signature": `mount\.nfs4?: (Protocol not supported|requested NFS version|an incorrect mount option)|rpc\.statd is not running`,
 		"cause": "The share's server or the node does not support the NFS version or options",
 		"fix": "Set nfsvers in the mountOptions of the StorageClass.",
+	},
+	{
+		"name": "share-type-hidden", "class": "permission",
+		"signature": `failed to retrieve extra specs.*(403|[Ff]orbidden|Policy)`,
+		"cause": "Manila's policy shows a share type's extra specs only to administrators, and this release of the driver asks for them",
+		"fix": "Upgrade the Manila CSI driver, or ask the cloud's operator to open share_types_extra_spec:index to the project.",
 	},
 	{
 		"name": "share-protocol", "class": "configuration",

@@ -21,7 +21,7 @@
   verbs: [list]
 # The cloud controller's and the CNI's settings.
 - apiGroups: [apps]
-  resources: [daemonsets, deployments]
+  resources: [daemonsets, deployments, statefulsets]
   verbs: [list]
 - apiGroups: [""]
   resources: [configmaps]

@@ -67,7 +67,7 @@ func Snapshot(state *snapshot.Snapshot) (*snapshot.Snapshot, map[string]string, 
 }
 
 // Products name these objects, and the rules recognise a product by such a name.
-var namedByProducts = []string{"DaemonSet", "Deployment", "ManagementDeployment", "ConfigMap", "CloudController", "Quota", "NetworkExtension"}
+var namedByProducts = []string{"DaemonSet", "Deployment", "StatefulSet", "ManagementDeployment", "ConfigMap", "CloudController", "Quota", "NetworkExtension"}
 
 func (a *anonymizer) learn(state *snapshot.Snapshot) {
 	a.learnNames(state.Cluster.Context, state.Cloud.ProjectName, state.Cloud.Region)

@@ -172,7 +172,7 @@ _mounts(ref) := array.slice(
 	[{"source": "An Event of its pod", "text": event.message} |
 		some pod in events.involved.Pod
 		pod.namespace == ref.namespace
-		regex.match(`^(-[a-z0-9]{6,10})?-[a-z0-9]{5}$`, trim_prefix(pod.name, ref.name))
+		regex.match(`^((-[a-z0-9]{6,10})?-[a-z0-9]{5}|-\d+)$`, trim_prefix(pod.name, ref.name))
 		some event in array.reverse(events.of("Pod", {"metadata": pod}))
 		event.reason == "FailedMount"
 		contains(event.message, "SetUp failed")

@@ -79,9 +79,10 @@ _awaited_drivers contains request.spec.attacher if {
 	_unanswered(request)
 }
 
-_awaited_drivers contains "cinder manila" if {
+# A sidecar signs its Events with its driver's name.
+_awaited_drivers contains event.source.component if {
 	some event in input.kubernetes.events
-	event.reason in {"ProvisioningFailed", "VolumeFailedDelete", "VolumeResizeFailed", "SnapshotContentCheckandUpdateFailed"}
+	event.reason in {"ProvisioningFailed", "VolumeFailedDelete", "VolumeResizeFailed"}
 }
 
 _unanswered(request) if request.status.attached == false

@@ -2,7 +2,7 @@
 
 # METADATA
 # custom:
-#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments, kubernetes.management_deployments]
+#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.*deployments, kubernetes.statefulsets]
 package lib.internal.workloads
 
 import data.lib.symptom
@@ -27,7 +27,7 @@ is_down(kind, workload) if {
 	_observed(workload.status)
 
 	# Kubernetes leaves out a count of zero.
-	object.get(workload.status, {"DaemonSet": "numberReady", "Deployment": "readyReplicas"}[kind], 0) == 0
+	object.get(workload.status, {"DaemonSet": "numberReady", "Deployment": "readyReplicas", "StatefulSet": "readyReplicas"}[kind], 0) == 0
 }
 
 # An older snapshot has no status, and a status of only zeros has not been written yet.
@@ -52,10 +52,11 @@ _other_load_balancers := {
 	"loxilb": "LoxiLB", "yawol": "yawol",
 }
 
-_all := array.concat(
+_all := array.flatten([
 	[["DaemonSet", workload] | some workload in input.kubernetes.daemonsets],
 	[["Deployment", workload] | some workload in input.kubernetes.deployments],
-)
+	[["StatefulSet", workload] | some workload in input.kubernetes.statefulsets],
+])
 
 _role(kind, workload) := "cloud controller" if {
 	some known in input.kubernetes.cloud_controllers
@@ -93,7 +94,7 @@ _is_driver(workload, driver) if {
 	regex.match($`^openstack-{driver}-csi-(driver-)?(controller|node)(plugin)?$`, workload.metadata.name)
 }
 
-_parts := {"DaemonSet": "node", "Deployment": "controller"}
+_parts := {"DaemonSet": "node", "Deployment": "controller", "StatefulSet": "controller"}
 
 # The command that shows the log of a workload, given its reference.
 log_command(ref) := ["kubectl", "logs", ["-n", ref.namespace], "--all-containers", "--", $"{lower(ref.kind)}/{ref.name}"]

@@ -1,13 +1,13 @@
 # METADATA
 # title: The cloud controller and the CSI drivers run
 # description: >-
-#   Finds a DaemonSet or Deployment with no ready pod that runs the cloud controller, a part of the Cinder or Manila CSI driver, the
+#   Finds a workload with no ready pod that runs the cloud controller, a part of the Cinder or Manila CSI driver, the
 #   Octavia Ingress controller, Cluster API or its OpenStack provider. It looks for the last two in the management cluster too.
 #   One that is new or has just begun a rollout is only noted.
 # custom:
 #   severity: error
 #   requires: []
-#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.deployments, kubernetes.management_deployments]
+#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.*deployments, kubernetes.statefulsets]
 #   why: What already works goes on working, so nothing shows until a Node, a Service or a volume has to change.
 #   fix: Correct the cause that is shown with the finding. If none is shown, read the pods' logs.
 package rules.controllers.not_ready
@@ -67,7 +67,10 @@ _fault(entry) := {
 	"message": $"the {entry.role} is scaled to zero, so {_effect(entry.role)}",
 	"advice": suggest.command(
 		"Unless that is on purpose:",
-		_in_its_cluster(entry, ["kubectl", "scale", "deployment", ["-n", entry.ref.namespace], ["--replicas", "1"], "--", entry.ref.name]),
+		_in_its_cluster(entry, [
+			"kubectl", "scale", lower(entry.ref.kind), ["-n", entry.ref.namespace], ["--replicas", "1"],
+			"--", entry.ref.name,
+		]),
 	),
 }
 

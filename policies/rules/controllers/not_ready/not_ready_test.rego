@@ -22,6 +22,7 @@ test_fires[want] if {
 		"the cloud controller has no ready pod (0 of 3)": controller({"desiredNumberScheduled": 3, "numberReady": 0}),
 		"no Node fits its node selector": controller({"observedGeneration": 1, "desiredNumberScheduled": 0, "numberReady": 0}),
 		"the Cinder CSI controller plugin has no ready pod": driver({"status": {"replicas": 1}}),
+		"the Manila CSI controller plugin has no": running("kubernetes.statefulsets", "manila-csi-plugin:v1", {"status": {"replicas": 1}}),
 		"is scaled to zero": driver({"spec": {"replicas": 0}, "status": {"observedGeneration": 2}}),
 	}
 	contains(min(said(snapshot)), want)

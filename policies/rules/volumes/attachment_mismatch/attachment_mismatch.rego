@@ -68,7 +68,7 @@ findings contains lifecycle.for_node(request.spec.nodeName, symptom.explaining(_
 		),
 		"caused_by": _causes(id, request.spec.nodeName),
 		"ruled_out": object.union(logs.ruled_out("Cinder CSI controller plugin"), {
-			"nodes/server-not-running": "the server's state", "volumes/stuck": "the volume's status",
+			"nodes/server-not-running": "the server's state",
 			"volumes/disk-limit": "the number of disks", "volumes/node-id": "the CSINode's ID",
 		}),
 	}

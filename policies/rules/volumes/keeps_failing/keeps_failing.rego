@@ -36,7 +36,7 @@ findings contains symptom.explaining(_obstacles(entry, found[count(found) - 1]),
 		"evidence": {"since": since, "volume_id": _handle(entry.volume)},
 		"advice": suggest.command("To see all Events:", entry.describe),
 		"caused_by": _causes(entry.volume, entry.part),
-		"ruled_out": object.union(logs.ruled_out(role), {"volumes/stuck": "the volume's status" | volumes.persistent[entry.volume]}),
+		"ruled_out": logs.ruled_out(role),
 	}
 }
 
