@@ -110,7 +110,8 @@ _access := [
 		"name": "unknown-authority", "class": "connection",
 		"signature": `x509: (certificate signed by unknown authority|failed to load system roots)`,
 		"cause": "The controller does not trust the certificate authority of an API",
-		"fix": "Mount the authority's certificate, and name it with ca-file in cloud.conf or cacert in the Secret.",
+		"fix": "Mount the authority's certificate, and name it with ca-file in cloud.conf.",
+		"cluster_api_fix": "Put the authority's certificate under the key cacert of the identity's Secret.",
 	},
 	{
 		"name": "certificate-expired", "class": "connection",

@@ -165,6 +165,7 @@ examples := {
 	"stateless-group": "Cannot apply both stateful and stateless security groups on the same port.",
 	"rule-exists": "Security group rule already exists. Rule id is 1.",
 	"rule-family": "Conflicting value ethertype IPv4 for CIDR ::/0",
+	"pairs-missing": `Unrecognized attribute(s) 'allowed_address_pairs'`,
 	"extension-missing": "Unrecognized attribute(s) 'port_security_enabled'",
 	"too-many-pairs": "The number of allowed address pair exceeds the maximum 10.",
 	"too-many-routes": "Unable to complete operation for 1. The number of routes exceeds the maximum 30.",

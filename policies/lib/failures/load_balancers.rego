@@ -37,6 +37,7 @@ _load_balancers := [
 		"signature": `Provider '[^']*' (is not enabled|was not found)`,
 		"cause": "Octavia does not have that provider",
 		"fix": "Set lb-provider in cloud.conf to one that it has. Without that key, the controller asks for amphora.",
+		"cluster_api_fix": "Set the provider of the API server's load balancer in the OpenStackCluster. The default is amphora.",
 		"command": ["openstack", "loadbalancer", "provider", "list"],
 	},
 	{
@@ -49,7 +50,8 @@ _load_balancers := [
 		"name": "ovn-source-ranges", "class": "unsupported",
 		"signature": `OVN provider does not support allowed_cidrs`,
 		"cause": "The ovn provider cannot limit who connects",
-		"fix": "Set lb-provider=ovn and manage-security-groups=true in cloud.conf. For Cluster API, remove allowedCIDRs.",
+		"fix": "Set lb-provider=ovn and manage-security-groups=true in cloud.conf.",
+		"cluster_api_fix": "Remove allowedCIDRs from the API server's load balancer in the OpenStackCluster.",
 	},
 	{
 		"name": "ovn-monitor", "class": "unsupported",

@@ -21,7 +21,7 @@ mistakes contains $"failures.{name} in a policy directory's data needs a {field}
 }
 
 _types := {
-	"signature": "string", "class": "string", "cause": "string", "fix": "string", "command": "array",
+	"signature": "string", "class": "string", "cause": "string", "fix": "string", "cluster_api_fix": "string", "command": "array",
 	"found": "string", "missing": "string", "unless": "string", "enabled": "boolean",
 }
 

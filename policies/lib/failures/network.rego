@@ -224,6 +224,13 @@ _network := [
 		"fix": "Use source ranges of the Service's IP family, or set the rule's etherType.",
 	},
 	{
+		"name": "pairs-missing", "class": "unsupported",
+		"signature": `Unrecognized attribute\(s\) 'allowed_address_pairs'`,
+		"cause": "This cloud has no allowed address pairs, so the controller takes each route back",
+		"fix": "Upgrade to a cloud controller that does without them, or turn its routes off and use an overlay.",
+		"cluster_api_fix": "Remove allowedAddressPairs from the ports of the template.",
+	},
+	{
 		"name": "extension-missing", "class": "unsupported",
 		"signature": `Unrecognized attribute\(s\) '`,
 		"cause": "This cloud's Neutron lacks the extension for the field in the message",

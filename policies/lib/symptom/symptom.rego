@@ -27,10 +27,19 @@ quoting(quotes, finding) := object.union(only_quoting(quotes, object.remove(find
 	"evidence": {"failure": object.filter(row, {"name", "class"})},
 }) if {
 	row := failures.match(quotes[0].text)
-	way_out := suggest.commands($"{trim_suffix(row.cause, ".")}. {row.fix}", [row.command | row.command])
+	way_out := suggest.commands($"{trim_suffix(row.cause, ".")}. {_fix(row, finding)}", [row.command | row.command])
 } else := _with_quotes(quotes, events.reason_in_context(quotes[0].text), finding) if {
 	quotes != []
 } else := finding
+
+# Cluster API's provider meets the same refusals as the cloud controller, but reads neither cloud.conf nor annotations.
+_fix(row, finding) := row.fix if {
+	not regex.match(`^(OpenStack|Machine|Cluster$)`, object.get(finding, ["subject", "kind"], ""))
+} else := row.cluster_api_fix if {
+	row.cluster_api_fix
+} else := "Correct the matching field of the OpenStackCluster, or of the Machine's template." if {
+	regex.match(`cloud\.conf|annotation`, row.fix)
+} else := row.fix
 
 # METADATA
 # description: As `quoting`, for a finding whose rule has found the cause itself.

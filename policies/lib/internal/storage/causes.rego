@@ -52,6 +52,10 @@ not_grown(id, claim) := found if {
 	more := size(claim) - volume.size
 	more > 0
 	found := array.concat(over_quota({"gigabytes": more}, {type | type := volume.volume_type}), too_large(claim))
+} else := [cause(text, advice)] if {
+	volumes.by_id[id].size >= size(claim)
+	text := $"Cinder has already grown the volume to {volumes.by_id[id].size} GiB, and the driver keeps asking for that size"
+	advice := "Upgrade the CSI driver, which then takes the resize as done. Or ask for a slightly larger size."
 } else := []
 
 not_deleted(id) := array.concat(_has_snapshots(id), _still_attached(id))

@@ -28,7 +28,7 @@ import data.lib.nodes
 import data.lib.sources
 import data.lib.suggest
 
-findings contains lifecycle.for_node(name, object.union(finding, {"explains": _effects(name)})) if {
+findings contains lifecycle.for_node(name, object.union({"explains": _effects(name)}, finding)) if {
 	some name, id in _nodes
 	finding := _finding(nodes.ref(name), id, nodes.by_name[name].spec.providerID, _advice(name))
 }
@@ -114,6 +114,17 @@ _finding(subject, id, provider_id, advice) := _elsewhere(subject, id, $"region {
 }
 
 _finding(subject, id, _, advice) := {
+	"subject": subject,
+	"cause": "The Machine's deletion waits for a server that Nova only soft-deletes",
+	"message": $"its server {id} is soft-deleted, and the provider waits until Nova no longer has that server",
+	"evidence": {"server_id": id, "status": "SOFT_DELETED"},
+	"advice": suggest.command("Upgrade the provider, or remove the server for good:", ["openstack", "server", "delete", "--force", "--", id]),
+	"explains": array.concat([{"rule": "machines/not-deleted", "subject": machines.by_key[key].ref}], _effects(subject.name)),
+} if {
+	cloud.servers[id].status == "SOFT_DELETED"
+	key := machines.server_keys[id][0]
+	machines.deleted_at[key]
+} else := {
 	"subject": subject,
 	"cause": "The server is soft-deleted",
 	"message": $"its server {id} was deleted, and Nova keeps it only for a while",

@@ -53,3 +53,11 @@ test_fires_without_a_provider_id_only_once_the_node_is_not_ready[ready] if {
 	node := {"spec": {"providerID": "k3s://node-2"}, "status": {"conditions": [{"type": "Ready", "status": ready}]}}
 	fixture.outline(rule.findings) == outline with input as fixture.change(deleted, "kubernetes.nodes", "node-2", node)
 }
+
+test_fires_for_a_deletion_that_waits_for_a_soft_deleted_server if {
+	deletion := {"metadata": {"deletionTimestamp": fixture.long_ago}}
+	leaving := fixture.change(fixture.cluster_api("v1beta2"), "kubernetes.machines", "machine-2", deletion)
+	found := rule.findings with input as fixture.change(leaving, "openstack.servers", "server-2", {"status": "SOFT_DELETED"})
+	contains(json.marshal(min(found).advice), "--force")
+	"machines/not-deleted" in {link.rule | some link in min(found).explains}
+}

@@ -20,7 +20,7 @@ findings contains lifecycle.for_node(name, finding) if {
 	some name, attached in nodes.ports
 	some port in attached
 	_down(port)
-	not symptom.stopped_state(nodes.server[name])
+	not _is_off(name)
 	not _reports_no_status(name, port)
 
 	finding := object.union(
@@ -53,6 +53,10 @@ findings contains lifecycle.for_node(name, symptom.after_grace(server.updated, "
 		),
 	}
 }
+
+_is_off(name) if symptom.stopped_state(nodes.server[name])
+
+_is_off(name) if nodes.server[name].status in {"SOFT_DELETED", "DELETED"}
 
 _changed_at(port) := object.get(port, "updated_at", null)
 

@@ -35,3 +35,8 @@ test_quiet[name] if {
 	}
 	said(snapshot) == set()
 }
+
+test_quiet_for_a_soft_deleted_server if {
+	deleted := fixture.change(fixture.healthy, "openstack.servers", "server-1", {"status": "SOFT_DELETED"})
+	rule.findings == set() with input as fixture.change(deleted, "openstack.ports", "port-1", {"status": "DOWN"})
+}

@@ -13,6 +13,7 @@
 package rules.routes.missing_route
 
 import data.lib.cloud
+import data.lib.events
 import data.lib.installers
 import data.lib.internal.pod_gaps
 import data.lib.internal.router_ports
@@ -22,12 +23,13 @@ import data.lib.nodes
 import data.lib.pods
 import data.lib.reach
 import data.lib.routing
+import data.lib.symptom
 
 not_applicable if routing.unneeded
 
 skipped contains reason if some reason in routing.doubts
 
-findings contains lifecycle.for_node(name, finding) if {
+findings contains lifecycle.for_node(name, symptom.quoting(_refusals(name), finding)) if {
 	some {"name": name, "range": range, "router_id": router_id} in pod_gaps.without_route
 	router := cloud.label(cloud.routers[router_id])
 	address := pods.links[ip.family(range)][name][0].address
@@ -127,6 +129,12 @@ _passes_on(router_id, _, range) if {
 }
 
 _router_addresses := {interface.address | some interface in router_ports.interfaces}
+
+# Why the cloud controller has not made the route itself.
+_refusals(name) := symptom.last_event([event |
+	some event in events.of("Node", nodes.by_name[name])
+	event.reason == "FailedToCreateRoute"
+])
 
 _on_a_router(name, family) if routing.routers_of(name, family) != set()
 

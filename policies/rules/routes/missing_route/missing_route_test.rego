@@ -142,3 +142,12 @@ test_quiet_when_the_traffic_gets_to_the_routes[name] if {
 	}
 	found(snapshot) == []
 }
+
+test_fires_with_the_controllers_reason if {
+	refusal := "Unrecognized attribute(s) 'allowed_address_pairs'"
+	lost := fixture.remove_routes(fixture.healthy, "10.244.2.")
+	refused := fixture.with_event(lost, {"kind": "Node", "name": "node-2"}, "FailedToCreateRoute", refusal)
+	found := rule.findings with input as refused
+	min(found).evidence.failure.name == "pairs-missing"
+	count(min(found).actions) > 0
+}

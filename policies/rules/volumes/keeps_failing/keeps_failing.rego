@@ -94,9 +94,15 @@ _obstacles(entry, event) := [] if {
 	event.reason == "VolumeFailedDelete"
 } else := storage.not_grown(_handle(entry.volume), entry.claim) if {
 	event.reason == "VolumeResizeFailed"
+	_is_about_the_size(event, entry)
 } else := storage.not_mounted(event.source.host) if {
 	event.reason in {"FailedMount", "FailedMapVolume"}
 } else := []
+
+# Once the volume has its size, only a refusal of that size shows that the driver has not noticed.
+_is_about_the_size(_, entry) if volumes.by_id[_handle(entry.volume)].size < storage.size(entry.claim)
+
+_is_about_the_size(event, _) if contains(event.message, "size for extend")
 
 _histories contains {"volume": name, "key": "volume", "what": "it", "describe": describe, "part": "controller", "events": found} if {
 	some reference in events.involved.PersistentVolume

@@ -57,3 +57,11 @@ test_fires_with_a_cause[want] if {
 	}
 	contains(min(said(snapshot)), want)
 }
+
+test_fires_for_a_resize_that_cinder_has_already_made if {
+	grown := fixture.change(resizing("1Gi"), "openstack.volumes", "volume-1", {"size": 2})
+	refusal := {"message": "New size for extend must be greater than current size"}
+	refused := fixture.replace_all(grown, "kubernetes.events", [object.union(grown.kubernetes.events[0], refusal)])
+	contains(min(said(refused)), "already grown")
+	not contains(min(said(grown)), "already grown")
+}

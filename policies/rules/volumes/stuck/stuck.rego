@@ -74,6 +74,11 @@ _advice(volume) := suggest.command(
 ) if {
 	volume.status == "awaiting-transfer"
 } else := suggest.command(
+	"An unfinished attachment holds this status. If no server has the disk, ask an admin to delete that attachment:",
+	["openstack", "volume", "attachment", "list", ["--os-volume-api-version", "3.27"], ["--volume-id", volume.id]],
+) if {
+	volume.status in {"reserved", "attaching"}
+} else := suggest.command(
 	"If Cinder no longer works on it, ask an admin to reset its status. To look at it:",
 	["openstack", "volume", "show", "--", volume.id],
 )
