@@ -20,6 +20,19 @@ traffic(port_id, group_ids) := {{"rule": rule, "subject": nodes.ref(name)} |
 	some name in _cleared(rule, port_id, group_ids)
 }
 
+# The findings on a port's own traffic, and on the ports that block only the addresses of a set of ports.
+# It is for a group that admits the cluster's traffic by design, and that cannot be tried because it or its members are gone.
+traffic_with(port_id, port_ids) := {{"rule": rule, "subject": nodes.ref(siblings.node_of[id])} |
+	some rule, _ in _flows
+	some id in ({port_id} | _blocking_only(rule, port_ids))
+}
+
+_blocking_only(rule, port_ids) := {id |
+	addresses := {address | some port_id in port_ids; some address in _addresses(port_id)}
+	some id in ({id | some address in addresses; some id in _blocking[address]} - port_ids)
+	{peer | some failure in _failures_at[$"{rule} {id}"]; some gap in failure.gaps; some peer in gap.peers} - addresses == set()
+}
+
 # Likewise for the Services whose node ports the groups admit.
 node_ports(port, group_ids) := {{"rule": "connectivity/nodeport-traffic", "subject": services.ref(key)} |
 	some key in _services_admitted(port, group_ids)

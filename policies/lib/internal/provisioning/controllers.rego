@@ -46,7 +46,7 @@ identity_wording(spec) := $"the identityRef {name}" if {
 missing_identity(resource) := [{
 	"cause": "The provider's credentials do not exist",
 	"text": $"the {kind} {id} with the provider's credentials does not exist",
-	"advice": $"Restore the {kind}. The provider then tries again within 17 minutes.",
+	"advice": $"Restore the {kind}.",
 	"links": [],
 } |
 	ref := identity(object.get(resource, "spec", {}))
@@ -56,3 +56,6 @@ missing_identity(resource) := [{
 	}[ref.type]
 	sources.gone(kind, id)
 ]
+
+# The advice for what waits because it is paused.
+unpause := "Unless a move or a backup is under way, remove spec.paused and the annotation cluster.x-k8s.io/paused."

@@ -11,6 +11,7 @@
 package rules.addresses.wrong_network
 
 import data.lib.cloud
+import data.lib.events
 import data.lib.internal.ends
 import data.lib.lifecycle
 import data.lib.nodes
@@ -25,10 +26,20 @@ findings contains lifecycle.for_node(stray.node, finding) if {
 		"message": $"{_role(stray)} is {stray.used.address}, on subnet {subnet}, but other Nodes reach only {stray.better.address}",
 		"evidence": {"address": stray.used.address, "subnet_id": stray.used.subnet_id, "reachable": stray.better.address},
 		"advice": _advice(stray),
-		"explains": [{"rule": $"connectivity/{name}", "subject": nodes.ref(stray.node)} |
-			some name in ["node-traffic", "cni-traffic", "pod-traffic"]
-		],
+		"explains": [{"rule": rule, "subject": nodes.ref(stray.node)} | some rule in _effects(stray)],
 	}
+}
+
+_effects(stray) := array.concat(["connectivity/node-traffic", "connectivity/cni-traffic", "connectivity/pod-traffic"], [rule |
+	_is_refused_next_hop(stray)
+	some rule in ["routes/missing-route", "routes/missing-address-pair", "nodes/not-ready"]
+])
+
+# The cloud controller routes a Node's pods through its first InternalIP, and Neutron refuses a next hop that the router cannot reach.
+_is_refused_next_hop(stray) if {
+	some event in events.of("Node", nodes.by_name[stray.node])
+	event.reason == "FailedToCreateRoute"
+	contains(event.message, $"'{stray.used.address}'")
 }
 
 _role(stray) := "its first InternalIP" if {

@@ -37,3 +37,14 @@ test_quiet[name] if {
 	}
 	said(snapshot) == set()
 }
+
+explained(snapshot) := {effect.rule | some finding in found; some effect in finding.explains} if {
+	found := rule.findings with input as snapshot
+}
+
+test_fires_and_explains_a_route_only_if_neutron_refused_that_address if {
+	not "routes/missing-route" in explained(listed_first)
+	refusal := "Invalid format for routes: [{'nexthop': '10.0.9.12'}], the nexthop is not connected with router"
+	refused := fixture.with_event(listed_first, {"kind": "Node", "name": "node-2"}, "FailedToCreateRoute", refusal)
+	"routes/missing-route" in explained(refused)
+}

@@ -47,6 +47,7 @@ findings contains port_groups.for_owner(entry.owner, finding) if {
 		"message": $"{entry.owner.label} asks for security group {named}, and the project has no such group",
 		"evidence": {"owner": entry.owner.key, "attached": entry.port.security_groups},
 		"advice": _for_a_dead_group(entry.owner, named),
+		"explains": [effect | machines.managed_groups[entry.owner.role] == named; some effect in _effects(entry)],
 	}
 }
 
@@ -65,8 +66,18 @@ skipped contains $"a group on port {min(labels)} cannot be read, and may be one 
 # description: The finding stands whether or not its effects can be worked out.
 # custom:
 #   optional: [kubernetes.*, openstack.*]
-_effects(entry) := sort(clearing.traffic(entry.port.id, lacking) | clearing.node_ports(entry.port, lacking)) if {
+_effects(entry) := sort(union({clearing.traffic(entry.port.id, lacking), clearing.node_ports(entry.port, lacking), shared})) if {
 	lacking := {id | some id in entry.wanted; not id in entry.port.security_groups; cloud.groups[id]}
+	shared := {effect |
+		managed := machines.managed_groups[entry.owner.role]
+		entry.port.id in _without_managed[managed]
+		true in {count(_without_managed[managed]) > 1, managed in _dead(entry)}
+		some effect in clearing.traffic_with(entry.port.id, _without_managed[managed])
+	}
+}
+
+_without_managed := {id: {entry.port.id | some entry in port_groups.ports; id in entry.wanted; not id in entry.port.security_groups} |
+	some id in machines.managed_groups
 }
 
 _for_a_dead_group(owner, id) := "That is the managed group. The provider makes it again at its next sync; then attach it to the ports." if {

@@ -133,3 +133,13 @@ test_a_port_that_cannot_be_matched_is_skipped_unless_the_machine_is_being_built 
 	building := {"metadata": {"creationTimestamp": fixture.just_now}, "status": {"phase": "Provisioning"}}
 	rule.skipped == set() with input as fixture.change(snapshot, "kubernetes.machines", "machine-2", building)
 }
+
+test_fires_and_explains_the_traffic_when_the_managed_group_is_gone if {
+	cluster := fixture.change(
+		fixture.cluster_api("v1beta1"), "kubernetes.openstackclusters",
+		"prod", {"status": {"workerSecurityGroup": {"id": "gone"}}},
+	)
+	found := rule.findings with input as cluster
+	explained := {effect.subject.name | some finding in found; some effect in finding.explains; effect.rule == "connectivity/pod-traffic"}
+	explained == {"node-2", "node-3"}
+}

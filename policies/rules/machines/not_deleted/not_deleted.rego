@@ -38,13 +38,16 @@ findings contains provisioning.explaining(causes, quotes, finding) if {
 	since != null
 	not lifecycle.recent(since)
 	servers := [found | found := provisioning.server(key)]
-	quotes := array.concat([quote | some server in servers; some quote in symptom.nova_fault(server)], provisioning.quotes_and_log(parts))
-	causes := [cause | some cause in provisioning.missing_identity(machines.openstack_machine[key])]
+	quotes := _quotes(parts, servers)
+	causes := array.concat(
+		[_pause | key in machines.paused],
+		[cause | some cause in provisioning.missing_identity(machines.openstack_machine[key])],
+	)
 
 	finding := {
 		"subject": machine.ref,
 		"cause": "The Machine's deletion does not finish",
-		"message": concat(", and ", array.concat([$"it has been in deletion{symptom.since(since)}"], _obstacles(key, servers))),
+		"message": concat(", and ", array.concat([$"it has been in deletion{symptom.since(since)}"], _obstacles(servers))),
 		"evidence": {"since": since, "servers": [server.id | some server in servers]},
 		"advice": suggest.command(
 			"Do not remove the finalizer: that leaves the server behind. To see what it waits for:",
@@ -62,7 +65,10 @@ findings contains provisioning.explaining(causes, provisioning.quotes_and_log(pa
 	part := [each | some each in parts; each.object.metadata.deletionTimestamp][0]
 	since := part.object.metadata.deletionTimestamp
 	not lifecycle.recent(since)
-	causes := [cause | some cause in provisioning.missing_identity(machines.openstack_cluster)]
+	causes := array.concat(
+		[_pause | machines.cluster_paused],
+		[cause | some cause in provisioning.missing_identity(machines.openstack_cluster)],
+	)
 
 	finding := {
 		"subject": symptom.ref(part.kind, part.object),
@@ -99,10 +105,20 @@ _unblock := suggest.command("Remove what blocks the network. Cluster API then tr
 	])
 }
 
-_obstacles(key, servers) := array.flatten([
-	["it or its cluster is paused" | key in machines.paused],
-	[$"its server {cloud.label(server)} is {_state(server)}" | some server in servers],
-])
+_pause := {
+	"cause": "The deletion waits because the Machine or its cluster is paused",
+	"text": "it or its cluster is paused",
+	"advice": provisioning.unpause,
+	"links": [],
+}
+
+# The provider's refusal outlives the lock.
+_quotes(parts, servers) := [quote |
+	some quote in array.concat([fault | some server in servers; some fault in symptom.nova_fault(server)], provisioning.quotes_and_log(parts))
+	[server | some server in servers; server.locked == false; contains(quote.text, $"{server.id} is locked")] == []
+]
+
+_obstacles(servers) := [$"its server {cloud.label(server)} is {_state(server)}" | some server in servers]
 
 _state(server) := "locked" if {
 	server.locked == true

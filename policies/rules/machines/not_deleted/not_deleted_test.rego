@@ -49,3 +49,9 @@ test_fires_for_credentials_that_were_deleted_first if {
 	snapshot := fixture.looked_up(deleted(fixture.long_ago), "Secret", "fleet/credentials", "not-found")
 	contains(min(said(snapshot)), "the Secret fleet/credentials with the provider's credentials does not exist")
 }
+
+test_fires_and_does_not_blame_a_lock_that_is_gone if {
+	unlocked := fixture.change(deleted(fixture.long_ago), "openstack.servers", "server-2", {"locked": false})
+	subject := {"kind": "OpenStackMachine", "namespace": "fleet", "name": "node-2"}
+	not contains(min(said(fixture.with_event(unlocked, subject, "FailedDeleteServer", "Instance server-2 is locked"))), "locked")
+}

@@ -8,15 +8,17 @@ import data.lib.internal.quotas
 import data.lib.internal.specs
 import data.lib.machines
 import data.lib.nodes
+import data.lib.sources
 import data.lib.suggest
 
 _causes(key, holder, []) := causes if {
 	causes := array.flatten([_login_of(key, holder), _waits_for(key), specs.causes(holder)])
 	causes != []
-} else := [cause |
+} else := causes if {
 	not _is_refused_otherwise(holder)
-	some cause in array.flatten([_over_quota(key), _full_subnets(key), _full_group(key)])
-]
+	causes := array.flatten([_over_quota(key), _full_subnets(key), _full_group(key)])
+	causes != []
+} else := _quota_raised(key, holder)
 
 _causes(_, _, [server]) := [{"text": text, "advice": advice, "links": []} |
 	contains(server.fault.message, "No valid host")
@@ -38,6 +40,18 @@ _policies(group) := array.flatten([object.get(group, "policies", []), object.get
 
 _over_quota(key) := [{"text": shortage.text, "advice": shortage.advice, "links": quotas.links([shortage])} |
 	some shortage in quotas.shortages(_needs(key))
+]
+
+_quota_raised(key, holder) := [{
+	"cause": "The provider does not try again after Nova's refusal",
+	"text": "the project's quotas have room by now, but the provider does not try again",
+	"advice": "Only a new Machine gets a server.",
+	"links": [],
+} |
+	provisioning.parts(key)[0].object.status.instanceState == "ERROR"
+	regex.match(`Quota exceeded for (instances|cores|ram)`, holder.said)
+	sources.complete("openstack.compute_quotas")
+	specs.flavor(holder.spec)
 ]
 
 # A Machine of unknown size needs at least one of each.

@@ -122,6 +122,10 @@ test_fires_and_names_what_the_provider_waits_for[want] if {
 		"has not got past the login with the identityRef stale": with_sibling(fresh(sized, "stale")),
 		"its OpenStackMachine node-4 does not exist": fixture.remove(sized, "kubernetes.openstackmachines", "node-4"),
 		"the server lost that the provider made": fixture.looked_up(asks_for({}, {"instanceID": "lost"}), "Server", "lost", "not-found"),
+		"quotas have room by now": asks_for({}, {
+			"instanceState": "ERROR",
+			"conditions": [{"type": "InstanceReady", "status": "False", "message": "Quota exceeded for cores: Requested 16"}],
+		}),
 		"an address from the pool floats": asks_for({"floatingIPPoolRef": {"name": "floats"}}, logged_in),
 		"it has no bootstrap data, and the provider waits": without_data,
 		"the bootstrap provider capi/bootstrap-kubeadm has no ready pod": fixture.replace_all(

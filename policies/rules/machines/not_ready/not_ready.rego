@@ -68,7 +68,7 @@ findings contains _unless_new(machine, finding) if {
 		"severity": "warning",
 		"cause": "The Machine waits because it or its cluster is paused",
 		"message": $"{_phase(machine)}, because it or its cluster is paused",
-		"advice": _unpause,
+		"advice": provisioning.unpause,
 	}
 }
 
@@ -106,4 +106,17 @@ _advice(machine, servers) := suggest.command("See why the server did not join:",
 	machine.node_ref == ""
 	servers[0].status == "ACTIVE"
 	id := servers[0].id
+} else := suggest.command(sentence, provisioning.describe(machine)) if {
+	[machine.api, servers] == ["cluster-api", []]
+	[part | some part in provisioning.parts(machine.key); _is_final(part.object.status)] == []
+	sentence := "The provider tries again within 17 minutes. If the spec was wrong, delete the Machine once its template is right. For more:"
 } else := suggest.command("Correct the cause, then delete the Machine so that it is replaced. For more:", provisioning.describe(machine))
+
+# After these the provider never looks at the Machine again.
+_is_final(status) if status.instanceState == "ERROR"
+
+_is_final(status) if status.instanceID
+
+_is_final(status) if is_string(status.failureMessage)
+
+_is_final(status) if status.phase == "Failed"

@@ -70,7 +70,7 @@ _obstacle(deployment) := {
 	"severity": "warning",
 	"cause": "The MachineDeployment does not scale because it or its cluster is paused",
 	"message": $"it lacks {_lacking(deployment)} of its {deployment.spec.replicas} Machines, and makes none while it or its cluster is paused",
-	"advice": _unpause,
+	"advice": provisioning.unpause,
 } if {
 	true in {_is_paused, "cluster.x-k8s.io/paused" in object.keys(object.get(deployment.metadata, "annotations", {}))}
 	deployment.spec.template.spec.infrastructureRef.kind == "OpenStackMachineTemplate"
@@ -89,11 +89,9 @@ _is_paused if machines.cluster_paused
 
 _while_paused := {true: ", because it is paused", false: ""}[_is_paused]
 
-_scaling_advice := _unpause if {
+_scaling_advice := provisioning.unpause if {
 	_is_paused
 } else := suggest.command(
 	"Cluster API makes no Machine while a template is missing or the provider's webhook is down. See which pods run:",
 	["kubectl", "get", "pods", "--management", "--all-namespaces", ["-l", "cluster.x-k8s.io/provider"]],
 )
-
-_unpause := "Unless a move or a backup is under way, remove spec.paused and the annotation cluster.x-k8s.io/paused."
