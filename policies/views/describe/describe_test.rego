@@ -68,3 +68,10 @@ test_a_list_that_is_unknown_leaves_the_rest_of_the_page[source] if {
 	count(page(snapshot, node_2).details) > 0
 	count(page(snapshot, web).details) > 0
 }
+
+test_a_server_that_failed_as_it_was_built_stands_for_its_machine if {
+	machine := json.remove(fixture.machine("v1beta1", 4), ["spec/providerID", "status/nodeRef"])
+	waiting := fixture.add(fixture.cluster_api("v1beta1"), "kubernetes.machines", [machine])
+	recorded := fixture.add(waiting, "kubernetes.openstackmachines", [{"metadata": {"namespace": "fleet", "name": "node-4"}}])
+	matches(fixture.add(recorded, "openstack.servers", [fixture.server(4)]), "", "server-4") == {"Machine/machine-4"}
+}

@@ -1,6 +1,7 @@
 package views.describe
 
 import data.lib.cloud
+import data.lib.internal.provisioning
 import data.lib.ip
 import data.lib.loadbalancers
 import data.lib.machines
@@ -88,7 +89,9 @@ _owners(["Port", id]) := array.concat(
 
 _owners(["Server", id]) := [["Node", name] | some name in nodes.of_server[id]] if {
 	nodes.of_server[id]
-} else := [["Machine", key] | some key in machines.server_keys[id]]
+} else := [["Machine", key] | some key in machines.server_keys[id]] if {
+	machines.server_keys[id]
+} else := [["Machine", key] | some key, machine in machines.by_key; machine.server_id == ""; provisioning.server(key).id == id]
 
 _owners(["Machine", key]) := [["Node", name] | some name, machine in machines.of_node; machine.key == key]
 

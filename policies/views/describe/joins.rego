@@ -2,6 +2,7 @@ package views.describe
 
 import data.lib.cloud
 import data.lib.internal.addresses
+import data.lib.internal.provisioning
 import data.lib.loadbalancers
 import data.lib.machines
 import data.lib.nodes
@@ -27,6 +28,7 @@ _parts(["Node", name]) := array.flatten([
 _parts(["Machine", key]) := array.flatten([
 	_owners(["Machine", key]),
 	[["Server", id] | id := nodes.provider_server_id(machine.spec.providerID)],
+	[["Server", id] | id := provisioning.server(key).id],
 	[["OpenStackMachine", $"{machine.metadata.namespace}/{name}"] | name := machine.spec.infrastructureRef.name],
 ]) if {
 	machine := _object(["Machine", key])
