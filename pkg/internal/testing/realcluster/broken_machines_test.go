@@ -4,6 +4,7 @@ package realcluster
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,8 +67,10 @@ func TestBrokenMachines(t *testing.T) {
 		run(t, append(manage, "create", "secret", "generic", name, "--from-literal", content)...)
 	}
 	manifest := brokenCluster
-	for name, mistake := range mistakes {
-		manifest += fmt.Sprintf(brokenMachine, name, map[bool]string{false: "bootstrap", true: "absent"}[name == "no-data"], strings.TrimSuffix(mistake.spec, ", "))
+	// A refused login is named once the provider has worked for a later Machine, so "password" must not come last.
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(mistakes))) {
+		data := map[bool]string{false: "bootstrap", true: "absent"}[name == "no-data"]
+		manifest += fmt.Sprintf(brokenMachine, name, data, strings.TrimSuffix(mistakes[name].spec, ", "))
 	}
 	feed(t, manifest, append(manage, "create", "--validate=false", "-f", "-")...)
 
