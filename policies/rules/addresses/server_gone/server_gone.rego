@@ -119,11 +119,11 @@ _finding(subject, id, _, advice) := {
 	"message": $"its server {id} is soft-deleted, and the provider waits until Nova no longer has that server",
 	"evidence": {"server_id": id, "status": "SOFT_DELETED"},
 	"advice": suggest.command("Upgrade the provider, or remove the server for good:", ["openstack", "server", "delete", "--force", "--", id]),
-	"explains": array.concat([{"rule": "machines/not-deleted", "subject": machines.by_key[key].ref}], _effects(subject.name)),
+	"explains": array.concat([{"rule": "machines/not-deleted", "subject": machine.ref}], _effects(subject.name)),
 } if {
 	cloud.servers[id].status == "SOFT_DELETED"
-	key := machines.server_keys[id][0]
-	machines.deleted_at[key]
+	machine := machines.by_key[machines.server_keys[id][0]]
+	machines.deleted_at[machine.key]
 } else := {
 	"subject": subject,
 	"cause": "The server is soft-deleted",
