@@ -120,7 +120,7 @@ _load_balancers := [
 		"name": "node-address", "class": "configuration",
 		"signature": `no address found for host`,
 		"cause": "A Node has no address of the IP family that is needed",
-		"fix": "Let the cloud controller initialize the Node, and check the [Networking] section of cloud.conf.",
+		"fix": "Let the cloud controller initialize the Node, and check [Networking] in cloud.conf. In-tree, restart the kubelet.",
 	},
 	{
 		"name": "no-nodes", "class": "configuration",

@@ -21,7 +21,7 @@ import data.lib.lifecycle
 import data.lib.nodes
 import data.lib.sources
 
-findings contains lifecycle.for_node(name, finding) if {
+findings contains lifecycle.for_node(name, object.union(finding, _without_any(name))) if {
 	some name, entries in _lacking
 	sure := {entry.address | some entry in entries; _sure(entry)}
 	count(sure) > 0
@@ -30,7 +30,7 @@ findings contains lifecycle.for_node(name, finding) if {
 		"cause": "The Node lacks addresses of its server",
 		"message": $"it does not list {concat(", ", sure)}, which its server has",
 		"evidence": {"missing": sure, "reported": addresses.reported(nodes.by_name[name])},
-		"advice": "The cloud controller updates addresses every 5 minutes. If this stays, read its log.",
+		"advice": _who_writes_addresses,
 	}
 }
 
@@ -59,6 +59,24 @@ findings contains lifecycle.for_node(name, finding) if {
 		"evidence": {"node_ip": refused, "offered": _addresses(_offered(name))},
 		"advice": "Set kubelet's --node-ip to an address of the server that cloud.conf does not leave out.",
 	}
+}
+
+_without_any(name) := {
+	"severity": "error",
+	"cause": "The Node has no InternalIP",
+	"message": "it lists no InternalIP, so the API server cannot reach its kubelet, and load balancers cannot have it as a member",
+} if {
+	nodes.internal_ips[name] == []
+} else := {}
+
+default _who_writes_addresses := "The cloud controller updates addresses every 5 minutes. If this stays, read its log."
+
+_who_writes_addresses := concat(" ", [
+	"No cloud controller was found in the cluster. With the in-tree provider the kubelet writes the addresses, so restart the kubelet,",
+	"and read its log. If a cloud controller runs elsewhere, read that log.",
+]) if {
+	sources.complete("kubernetes.cloud_controllers")
+	count(input.kubernetes.cloud_controllers) == 0
 }
 
 default _explanation := {

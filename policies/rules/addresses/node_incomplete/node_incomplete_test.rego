@@ -66,3 +66,8 @@ test_node_ip_discards_only_its_own_type if {
 }
 
 test_quiet_for_another_spelling if found(fixture.reporting(fixture.healthy, 2, ["FD00:1:0:0::12", "10.0.1.12"])) == set()
+
+test_fires_an_error_for_a_node_without_any_address if {
+	found := rule.findings with input as fixture.change(fixture.healthy, "kubernetes.nodes", "node-2", {"status": {"addresses": []}})
+	{finding.severity | some finding in found; finding.cause == "The Node has no InternalIP"} == {"error"}
+}

@@ -9,6 +9,7 @@ import data.lib.loadbalancers
 import data.lib.members
 import data.lib.nodes
 import data.lib.services
+import data.lib.suggest
 import data.lib.symptom
 
 findings contains loadbalancers.once_settled(entry.place.balancer, finding) if {
@@ -42,6 +43,43 @@ findings contains loadbalancers.once_settled(entry.place.balancer, finding) if {
 		"advice": "Repair the pod network. The Service is not affected while it has no pod there.",
 		"caused_by": faults.links,
 	}
+}
+
+# With the policy Cluster every node answers for the Service, so a monitor should pass on all of them or on none.
+findings contains symptom.after_grace(loadbalancers.changed_at(pool), "its pool changed a moment ago", finding) if {
+	some entry in needed.published
+	not services.handled[entry.place.service].spec.externalTrafficPolicy == "Local"
+	pool := [backend.pool | some backend in loadbalancers.backends[entry.place.service]; backend.pool.operating_status == "DEGRADED"][0]
+	names := {name |
+		some member in loadbalancers.members[pool.id]
+		member.operating_status == "ERROR"
+		name := members.node(member)
+		_should_serve(name)
+	}
+	names != set()
+	finding := {
+		"subject": entry.subject,
+		"key": "failing members",
+		"severity": "warning",
+		"cause": "Health checks fail on nodes that should serve",
+		"message": $"its load balancer's health checks fail on {lists.brief(names, 3)}, which Kubernetes shows as Ready",
+		"evidence": {"load_balancer": loadbalancers.ref(entry.place.balancer), "nodes": _few(names)},
+		"advice": suggest.command(
+			"If no setting explains it, suspect kube-proxy there, a host firewall or the cloud's network. To send real packets, run:",
+			["kubectl", "openstack", "probe"],
+		),
+		"caused_by": array.concat([{"rule": "connectivity/nodeport-traffic", "subject": entry.subject}], [link |
+			some name in _few(names)
+			some rule in ["nodes/port-down", "routes/missing-route", "routes/missing-address-pair", "connectivity/pod-traffic"]
+			link := {"rule": rule, "subject": nodes.ref(name)}
+		]),
+	}
+}
+
+_should_serve(name) if {
+	name in pod_reach.hosts
+	not nodes.by_name[name].spec.unschedulable
+	symptom.condition(nodes.by_name[name], "Ready").status == "True"
 }
 
 _few(names) := array.slice(sort(names), 0, 10)

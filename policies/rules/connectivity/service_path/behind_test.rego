@@ -30,3 +30,11 @@ test_quiet_for_the_other_family_and_for_the_policy_local if {
 	local := fixture.change(fixture.published, "kubernetes.services", "web", {"spec": {"externalTrafficPolicy": "Local"}})
 	causes(fixture.remove_routes(local, "10.244.2.")) == set()
 }
+
+test_fires_for_health_checks_that_fail_on_a_ready_node if {
+	degraded := fixture.change(fixture.published, "openstack.pools", "web-pool", {"operating_status": "DEGRADED"})
+	failing := fixture.change(degraded, "openstack.members", "web-10.0.1.12", {"operating_status": "ERROR"})
+	"nodes/port-down node-2" in causes(failing)
+	causes(fixture.change(failing, "kubernetes.services", "web", {"spec": {"externalTrafficPolicy": "Local"}})) == set()
+	causes(fixture.change(failing, "kubernetes.nodes", "node-2", {"spec": {"unschedulable": true}})) == set()
+}

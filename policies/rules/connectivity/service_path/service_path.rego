@@ -5,6 +5,7 @@
 #   Finds a floating IP that is detached, moved or gone; a load balancer, listener or pool that is disabled; security groups
 #   on the VIP that admit no client; and a router that is disabled or has no gateway.
 #   It also shows a Service under a stopped member, and under a node whose pods other nodes cannot reach.
+#   It warns of health checks that fail on a Ready Node, unless the traffic policy is Local.
 # custom:
 #   severity: error
 #   requires: [kubernetes.services, openstack.loadbalancers]

@@ -53,6 +53,12 @@ findings contains loadbalancers.once_settled(id, finding) if {
 		"cause": "The load balancer's members are not the Service's nodes",
 		"message": $"port {drifts[0].port} of its load balancer {drifts[0].summary}",
 		"evidence": {"load_balancer": loadbalancers.ref(id), "ports": drifts},
+		"caused_by": [{"rule": "addresses/node-incomplete", "subject": nodes.ref(name)} |
+			some name in _without_an_address
+			some backend in loadbalancers.backends[key]
+			some member in loadbalancers.members[backend.pool.id]
+			members.node(member) == name
+		],
 	})
 }
 
@@ -85,6 +91,9 @@ skipped contains $"the members of Service {key} are exactly the Nodes with the l
 	some backend in loadbalancers.backends[key]
 	label := _unseen_selector(services.handled[key], backend)
 }
+
+# A sync would remove such a Node's member, which still serves.
+_without_an_address := {name | some name, addresses in nodes.internal_ips; addresses == []}
 
 _unread := "cloud.conf cannot be read to see whether its node-selector asks for that; repeat the selector in the Service's annotation"
 

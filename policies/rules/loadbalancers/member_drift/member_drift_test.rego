@@ -187,3 +187,8 @@ test_quiet_but_skipped_where_an_unread_selector_may_choose_the_members if {
 test_fires_where_cloud_conf_has_no_such_selector if {
 	count(rule.findings) == 1 with input as fixture.with_cloud_conf(selected, {})
 }
+
+test_fires_as_an_effect_of_a_node_that_lost_its_addresses if {
+	found := rule.findings with input as fixture.change(fixture.balanced, "kubernetes.nodes", "node-2", {"status": {"addresses": []}})
+	{link.subject.name | some finding in found; some link in finding.caused_by} == {"node-2"}
+}

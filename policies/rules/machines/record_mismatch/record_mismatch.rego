@@ -3,11 +3,12 @@
 # description: >-
 #   Finds a Machine whose controller says that its server is missing or has failed while Nova shows it running, and one whose
 #   objects name different servers. If the controller misses every server, its credentials are for another project or region.
-#   It also warns of a bastion whose server is gone, and of a server or volume that Cluster API made and that no Machine has.
+#   It also warns of a bastion whose server is gone, of an API load balancer in another subnet than the one named,
+#   and of a server or volume that Cluster API made and that no Machine has.
 # custom:
 #   severity: error
 #   requires: [openstack.servers]
-#   optional: [kubernetes.*, openstack.ports, openstack.volumes]
+#   optional: [kubernetes.*, openstack.loadbalancers, openstack.ports, openstack.volumes]
 #   why: The controller no longer looks after the server. Deleting such a Machine can leave a running server behind.
 #   fix: Correct the controller's credentials, or replace the one Machine whose record is wrong.
 package rules.machines.record_mismatch

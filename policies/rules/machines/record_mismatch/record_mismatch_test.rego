@@ -73,3 +73,14 @@ test_quiet_without_proof_that_a_record_is_lost[name] if {
 	}
 	causes(snapshot) == []
 }
+
+balancer_named_in(subnet_id) := fixture.change(balanced, "kubernetes.openstackclusters", name, {"status": status}) if {
+	balanced := fixture.with_load_balancer(fixture.cluster_api("v1beta1"), "api", {})
+	name := balanced.kubernetes.openstackclusters[0].metadata.name
+	status := {"apiServerLoadBalancer": {"id": "api", "loadBalancerNetwork": {"subnets": [{"id": subnet_id}]}}}
+}
+
+test_fires_for_an_api_load_balancer_in_another_subnet if {
+	count(rule.findings) == 1 with input as balancer_named_in("other")
+	count(rule.findings) == 0 with input as balancer_named_in("subnet-4")
+}
