@@ -61,10 +61,10 @@ _command(verb, machine) := ["kubectl", verb, "--management", ["-n", ref.namespac
 
 # The commands that make the bastion again. The provider does not notice the deletion until the OpenStackCluster changes.
 remake_bastion := [
-	["kubectl", "delete", "--management", namespace, "--", "openstackserver", bastion.metadata.name],
-	["kubectl", "annotate", "--management", namespace, "--overwrite", "--", "openstackcluster", name, mark],
+	["kubectl", "delete", "--management", ["-n", namespace], "--", "openstackserver", bastion.metadata.name],
+	["kubectl", "annotate", "--management", ["-n", namespace], "--overwrite", "--", "openstackcluster", name, mark],
 ] if {
-	namespace := ["-n", bastion.metadata.namespace]
+	namespace := bastion.metadata.namespace
 	name := machines.openstack_cluster.metadata.name
 	mark := $"replaced-bastion={object.get(bastion.metadata, "uid", "")}"
 }

@@ -13,7 +13,7 @@ _spec(key) := spec if {
 # What the provider has looked up. It is null until the provider has logged in, and for providers that record nothing.
 _resolved(parts) := array.concat([part.object.status.resolved | some part in parts], [null])[0]
 
-_said(quotes) := concat("\n", [quote.text | some quote in quotes])
+_said(quotes) := concat(" ", [quote.text | some quote in quotes])
 
 _machine_holder(key, quotes) := {
 	"spec": _spec(key),
