@@ -11,8 +11,8 @@ import data.lib.sources
 # A cluster that spans regions or projects has a controller for each.
 findings contains finding if {
 	count(input.kubernetes.cloud_controllers) == 1
-	controller := input.kubernetes.cloud_controllers[0]
 	count(nodes.server) > 0
+	controller := input.kubernetes.cloud_controllers[0]
 	some key, text in _elsewhere(controller.config.global)
 	_counts(key)
 	finding := {
