@@ -31,7 +31,10 @@ The command creates its own pods in one namespace, and deletes them. It changes 
 	cmd.Flags().StringVar(&options.Namespace, "probe-namespace", "default", "the `NAME` of the namespace in which the pods run")
 	path := cmd.Flags().String("out", "", "also save the snapshot with the results to `FILE`; for a fleet, a directory")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		request := pipeline.Request{Sources: pipeline.Everything}
+		request := pipeline.Request{Sources: func(engine *policy.Engine) []string { return engine.Sources(probe.TargetsQuery) }}
+		if *path != "" || flags.output.String() == "html" {
+			request.Sources = pipeline.Everything
+		}
 		if err := errors.Join(validateProbe(cmd, options, *path), flags.whatIf.load(&request)); err != nil {
 			return err
 		}

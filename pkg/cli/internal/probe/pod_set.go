@@ -62,11 +62,11 @@ func (s *podSet) launch(ctx context.Context, wanted []*corev1.Pod, patience time
 	isOpen := func(o outcome) bool { return o == outcome{} }
 	// A few pods are polled often, and many at a pace that the API server can bear.
 	interval, end := 250*time.Millisecond+time.Duration(len(wanted))*10*time.Millisecond, time.Now().Add(patience)
-	for slices.ContainsFunc(outcomes, isOpen) {
+	for pause := time.Duration(0); slices.ContainsFunc(outcomes, isOpen); pause = interval {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(interval):
+		case <-time.After(pause):
 		}
 		isLate := time.Now().After(end)
 		if err := s.look(ctx); err != nil {

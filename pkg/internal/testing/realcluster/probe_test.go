@@ -83,7 +83,6 @@ func TestProbe(t *testing.T) {
 		{"a host firewall", "alpha-2", "forward", "drop", "alpha-2: its pods and those of other nodes...the node itself drops them"},
 		{"a firewall for new connections", "alpha-3", "forward", "iifname eth0 tcp flags syn / syn,ack reject", "alpha-3: pods on other nodes cannot connect...the node itself"},
 		{"one path", "alpha-2", "prerouting", "ip saddr 10.244.3.0/24 drop", "alpha-2: connections are lost between the pods of alpha-2 and alpha-3 (IPv4)"},
-		{"no cluster IPs on one node", "alpha-3", "prerouting", "ip daddr 10.96.0.0/12 reject", "alpha-3: its pods cannot reach...the API server"},
 	} {
 		t.Run(fault.name, func(t *testing.T) {
 			w := healthy(t)
@@ -91,6 +90,23 @@ func TestProbe(t *testing.T) {
 			wantFindings(t, probe(t, w, 3), "probes/lost-packets "+fault.want)
 		})
 	}
+	t.Run("no Services on one node", func(t *testing.T) {
+		w := healthy(t)
+		subnet := w.Find("port", "alpha-1").Text("fixed_ips.0.subnet_id")
+		balancer := w.Create("loadbalancer", object{"name": "web", "provider": "ovn", "vip_subnet_id": subnet})
+		w.Apply("alpha", object{
+			"apiVersion": "v1", "kind": "Service",
+			"metadata": object{"namespace": "default", "name": "probed", "annotations": object{"loadbalancer.openstack.org/load-balancer-id": balancer["id"]}},
+			"spec": object{
+				"type": "LoadBalancer", "ipFamilyPolicy": "RequireDualStack", "selector": object{"app": "web"},
+				"ports": []any{object{"port": 80, "targetPort": 8080, "nodePort": 30081}},
+			},
+			"status": object{"loadBalancer": object{"ingress": []any{object{"ip": balancer["vip_address"]}}}},
+		})
+		firewall(t, "alpha-3", "prerouting", "meta nfproto ipv4 tcp dport { 80, 443, 30081 } reject")
+		wantFindings(t, probe(t, w, 3),
+			"probes/lost-packets alpha-3: its pods cannot reach...port 80 of Service default/probed, the API server, and other nodes cannot reach its node port 30081")
+	})
 	t.Run("a route that OVN has lost", func(t *testing.T) {
 		w := healthy(t)
 		router := "neutron-" + w.Find("router", "alpha").Text("id")
@@ -105,6 +121,15 @@ func TestProbe(t *testing.T) {
 			onHost(t, node, fmt.Sprintf(setMTU, 1500), fmt.Sprintf(setMTU, 1442))
 		}
 		wantFindings(t, probe(t, w, 3), "probes/lost-packets alpha: small packets pass, but large ones are lost between the pods of all nodes")
+	})
+	t.Run("no routes at all", func(t *testing.T) {
+		w := healthy(t)
+		w.Update("router", "alpha", object{"routes": []any{}})
+		awaitFailures(t, "requests to fail", requests, func(flow) bool { return true })
+		file := filepath.Join(t.ArtifactDir(), "probed.json")
+		wantFindings(t, probe(t, w, 3, "--out", file), "probes/lost-packets alpha: connections are lost between the pods of all nodes...unknown")
+		// The lab's CNI is not recognised, so only the routes showed that its pods need any.
+		wantCauses(t, w.Run("check", "--snapshot", file, "--pod-network", "routed", "--rule", "routes/*,probes/*", "-o", "json"), "routes/missing-route")
 	})
 	t.Run("a missing route, and one that the nodes do without", func(t *testing.T) {
 		w := healthy(t)

@@ -11,7 +11,7 @@ findings contains _settled([blame.subject.name | blame.subject.kind == "Node"], 
 		"subject": blame.subject,
 		"key": "services",
 		"cause": words.cause,
-		"message": $"{words.message} ({probes.families_text(lost)}). No setting that could be read explains that",
+		"message": $"{words.message} ({probes.families_text(lost)}). The cause is unknown",
 		"evidence": {"lost": probes.examples(lost), "ruled_out": _ruled_out(blame.entries)},
 		"advice": [_exclusions(blame.entries), words.advice],
 	}
@@ -20,7 +20,7 @@ findings contains _settled([blame.subject.name | blame.subject.kind == "Node"], 
 _words(subject, lost) := {
 	"cause": "Connections to Services fail at one node",
 	"message": concat(", and ", array.concat(leaving, arriving)),
-	"advice": "Other nodes have no such loss. On this node, look at kube-proxy or its replacement, and at the firewall.",
+	"advice": "On this node, look at kube-proxy or its replacement, at the firewall, and at the CNI's agent.",
 } if {
 	subject.kind == "Node"
 	leaving := [$"its pods cannot reach {lists.brief(targets, 3)}" |

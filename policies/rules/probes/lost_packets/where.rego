@@ -61,7 +61,7 @@ _verdicts := {
 		"text": "The node answers at its own address and not in its pod range, which Neutron routes to it. That points below Neutron",
 	},
 	"mtu": {"cause": "Large packets are lost between pods", "text": "That is the sign of an MTU that is too high for the path"},
-	"unknown": {"cause": "Packets between pods are lost for an unknown reason", "text": "No setting that could be read explains that"},
+	"unknown": {"cause": "Packets between pods are lost for an unknown reason", "text": "The cause is unknown"},
 }
 
 _steps("node", _, _) := [concat(" ", [
@@ -105,7 +105,7 @@ _routes(name, lost) := {[id, text] |
 
 _mtu_text := concat("", [$" ({mtu})" | mtu := min({mtus.of_network(id) | some id in mtus.networks})])
 
-_ticket_text(blame, lost) := $"For a ticket to the cloud's operator: at {input.takenAt}, {flow} was lost{concat("", ends)}." if {
+_ticket_text(blame, lost) := $"For a ticket to the cloud's operator: {flow} was lost just before {input.takenAt}{concat("", ends)}." if {
 	probe := lost[0]
 	flow := $"TCP from {probe.source} to {probe.address} port {probe.port}"
 	ends := [$"; {name} has port {ticket.port} ({ticket.mac}) on server {ticket.server}" |
