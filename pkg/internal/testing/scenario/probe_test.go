@@ -97,7 +97,7 @@ func TestARepairIsHeldWherePacketsPass(t *testing.T) {
 
 func TestAProbeThatCannotRunIsNotChecked(t *testing.T) {
 	w := probeWorld(t, false)
-	wantOutput(t, w.Run("probe", "--probe-namespace", "missing"), 4, `no pod ran on alpha-1, alpha-2, alpha-3: the pod could not be created: namespaces "missing" not found`)
+	wantOutput(t, w.Run("probe", "--probe-namespace", "missing"), 4, `the probe did not run on alpha-1, alpha-2, alpha-3: the pod could not be created: namespaces "missing" not found`)
 	wantOutput(t, w.Run("probe", "--probe-namespace", "Not A Name"), 1, "is not the name of a namespace")
 	w.Intercept(testcloud.On("/pods", 0, testcloud.Forbidden))
 	wantOutput(t, w.Run("probe", "--out", "refused.json"), 4, "probes is forbidden", "docs/deploy/probe.yaml")

@@ -40,7 +40,7 @@ _some_pod_answers if {
 }
 
 # What should have been checked and was not.
-doubts contains $"no pod ran on {lists.brief(names, 3)}: {reason}" if {
+doubts contains $"the probe did not run on {lists.brief(names, 3)}: {reason}" if {
 	some reason in {entry.reason | some entry in _not_started}
 	names := {entry.name | some entry in _not_started; entry.reason == reason}
 }

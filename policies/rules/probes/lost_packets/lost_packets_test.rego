@@ -120,7 +120,7 @@ test_what_has_no_result_is_skipped if {
 	judged := _judged(fixture.add(snapshot, "kubernetes.nodes", [fixture.node(4)]))
 	judged.findings == set()
 	judged.skipped == {
-		"some connections from node-1 have no result: no reason is recorded", "no pod ran on node-4: the node is newer than the probe",
+		"some connections from node-1 have no result: no reason is recorded", "the probe did not run on node-4: the node is newer than the probe",
 	}
 }
 
