@@ -244,6 +244,7 @@ examples := {
 	"cross-zone": "Instance 1 and volume 2 are not in the same availability_zone.",
 	"no-topology": "error generating accessibility requirements: no topology key found on CSINode a",
 	"topology-refused": `topology map[zone:a] from selected node "a" is not in requisite: [map[zone:b]]`,
+	"program-missing": "Failed to find mount file system /mnt: executable file not found in $PATH",
 	"topology-changed": concat(" ", [
 		`detected topology value collision: driver reported "topology.cinder.csi.openstack.org/zone":"b" but existing`,
 		`label is "a"`,

@@ -143,6 +143,12 @@ _volumes := [
 		"fix": "Correct allowedTopologies in a new StorageClass. The driver's key is topology.cinder.csi.openstack.org/zone.",
 	},
 	{
+		"name": "program-missing", "class": "unsupported",
+		"signature": `executable file not found in \$PATH`,
+		"cause": "The image lacks a program that it has to run",
+		"fix": "Use an image that has the program, such as another release of the driver.",
+	},
+	{
 		"name": "topology-changed", "class": "conflict",
 		"signature": `detected topology value collision`,
 		"cause": "The Node's zone label differs from the zone that its server now has",

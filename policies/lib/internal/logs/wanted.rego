@@ -24,7 +24,7 @@ _suspects contains object.union(entry.ref, {"nodes": nodes}) if {
 
 _suspects contains {"management": true} if _provider_has_symptom
 
-_has_symptom(entry) if entry in workloads.down
+_has_symptom(entry) if entry in (workloads.down | workloads.degraded)
 
 _has_symptom(entry) if {
 	entry.role == "cloud controller"

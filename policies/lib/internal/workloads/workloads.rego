@@ -22,6 +22,16 @@ of_cluster_api := array.concat(
 # Those of `controllers` that have no ready pod.
 down := {entry | some entry in controllers; is_down(entry.ref.kind, entry.object)}
 
+# The node plugins of which only some pods are ready, outside a rollout.
+degraded := {entry |
+	some entry in controllers
+	endswith(entry.role, "node plugin")
+	status := entry.object.status
+	status.numberReady > 0
+	status.numberReady < status.desiredNumberScheduled
+	status.updatedNumberScheduled == status.desiredNumberScheduled
+}
+
 # The DaemonSet or Deployment has no ready pod.
 is_down(kind, workload) if {
 	_observed(workload.status)

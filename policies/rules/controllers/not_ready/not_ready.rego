@@ -3,11 +3,11 @@
 # description: >-
 #   Finds a workload with no ready pod that runs the cloud controller, a part of the Cinder or Manila CSI driver, the
 #   Octavia Ingress controller, Cluster API or its OpenStack provider. It looks for the last two in the management cluster too.
-#   One that is new or has just begun a rollout is only noted.
+#   One that is new or has just begun a rollout is only noted. It warns of a Node on which the Cinder node plugin fails.
 # custom:
 #   severity: error
 #   requires: []
-#   optional: [kubernetes.cloud_controllers, kubernetes.daemonsets, kubernetes.*deployments, kubernetes.statefulsets]
+#   optional: [kubernetes.*, openstack.*]
 #   why: What already works goes on working, so nothing shows until a Node, a Service or a volume has to change.
 #   fix: Correct the cause that is shown with the finding. If none is shown, read the pods' logs.
 package rules.controllers.not_ready

@@ -54,3 +54,26 @@ test_fires_in_the_management_cluster[label] if {
 }
 
 test_quiet_for_the_provider_of_another_cloud if said(managed_by("infrastructure-aws")) == set()
+
+node_plugin(ready, updated, unregistered) := fixture.replace_all(snapshot, "kubernetes.csinodes", entries) if {
+	status := {"desiredNumberScheduled": 3, "numberReady": ready, "updatedNumberScheduled": updated}
+	snapshot := running("kubernetes.daemonsets", "cinder-csi-plugin:v1", {"status": status})
+	entries := [{"metadata": {"name": $"node-{n}"}, "spec": {"drivers": drivers}} |
+		some n in [1, 2, 3]
+		drivers := [{"name": "cinder.csi.openstack.org", "nodeID": $"server-{n}"} | not n in unregistered]
+	]
+}
+
+test_fires_for_the_one_node_whose_plugin_fails if {
+	found := rule.findings with input as node_plugin(2, 3, {2})
+	[finding.subject.name | some finding in found] == ["node-2"]
+}
+
+test_quiet_about_a_node_plugin[name] if {
+	some name, snapshot in {
+		"during a rollout": node_plugin(2, 1, {2}),
+		"where all pods are ready": node_plugin(3, 3, {2}),
+		"where the Node cannot be told": node_plugin(2, 3, {1, 2}),
+	}
+	said(snapshot) == set()
+}
