@@ -99,11 +99,22 @@ func (p *Plan) Objection(ctx context.Context, step Step) (string, error) {
 // Vetoed is the reason of an action that a guard forbids.
 func Vetoed(reason string) string { return "a guard stops it: " + reason }
 
-// conflicts gives each action that contradicts another one of those others.
+// conflicts gives each action that contradicts another one of those others. What only a note asks for yields to a repair.
 func (r *round) conflicts() map[*action]*action {
+	conflicts := conflictsAmong(r.actions)
+	maps.DeleteFunc(conflicts, func(a, _ *action) bool { return !a.onlyNoted() })
+	maps.Copy(conflicts, conflictsAmong(slices.DeleteFunc(slices.Clone(r.actions), (*action).onlyNoted)))
+	return conflicts
+}
+
+func (a *action) onlyNoted() bool {
+	return !slices.ContainsFunc(a.repairs, func(r *repair) bool { return r.finding.Severity != policy.Info })
+}
+
+func conflictsAmong(actions []*action) map[*action]*action {
 	// For each part: its first setter, and the first that disagrees with that one.
 	first, dissenter := map[string]*action{}, map[string]*action{}
-	for _, action := range r.actions {
+	for _, action := range actions {
 		for part, value := range action.relations.Sets {
 			if first[part] == nil {
 				first[part] = action
@@ -113,7 +124,7 @@ func (r *round) conflicts() map[*action]*action {
 		}
 	}
 	conflicts := map[*action]*action{}
-	for _, action := range r.actions {
+	for _, action := range actions {
 		for part, value := range action.relations.Sets {
 			other := dissenter[part]
 			if other != nil && first[part].relations.Sets[part] != value {

@@ -69,13 +69,20 @@ _objection(id, want, spared) := _not_ours_alone(id) if {
 	ports := _bystanders(id, want) & spared
 	ports != set()
 } else := "" if {
-	# A Machine that has no Node yet may be waiting for this very rule.
-	{port_id | some port_id in _bystanders(id, want); nodes.of_server[occupants.port_server[port_id]]} == set()
-} else := $"is also on {_port_names(_bystanders(id, want))}, and {reason}" if {
-	reason := gates.reasons({"rule": _addition(_group_ref(id), want.rule)}).rule
+	_excess(id, want) == ""
 } else := "" if {
-	gates.reasons({"rule": _addition(_group_ref(id), want.rule)}) == {}
-}
+	# A managed group is on every port of its Machines, and there is no other home. The rule then needs a gate.
+	id in managed_rules.groups
+	_nodes_of(_bystanders(id, want)) - _nodes_of(want.ports) == set()
+} else := $"is also on {_port_names(_bystanders(id, want))}, and {_excess(id, want)}"
+
+# Why a repair could not give the rule to a group's bystanders without a gate, or "".
+# A Machine that has no Node yet does not count, since it may be waiting for this very rule.
+_excess(id, want) := "" if {
+	_nodes_of(_bystanders(id, want)) == set()
+} else := object.get(gates.reasons({"rule": _addition(_group_ref(id), want.rule)}), "rule", "")
+
+_nodes_of(port_ids) := {name | some id in port_ids; some name in nodes.of_server[occupants.port_server[id]]}
 
 _bystanders(id, want) := {port_id |
 	some port_id in (_members(id) - want.ports)

@@ -141,12 +141,12 @@ _unneeded(rule) := object.get(gates.reasons({"rule": _addition({"kind": "Securit
 _addition(group, rule) := {"verb": "security-group.add-rule", "target": group, "params": rule}
 
 # What an item needs in order to put the rules of some wants into some groups.
-_judged(wants, groups) := {
-	"actions": [object.union(_addition(group, want.rule), {"needs": ["disruptive" | want.doubt != ""]}) |
+_judged(wants, groups) := {"actions": actions, "because": max(doubts)} if {
+	doubts := {want.doubt | some want in wants} | {_excess(group.id, want) | some want in wants; some group in groups}
+	actions := [object.union(_addition(group, want.rule), {"needs": ["disruptive" | doubts != {""}]}) |
 		some want in wants
 		some group in groups
-	],
-	"because": max({want.doubt | some want in wants}),
+	]
 }
 
 _group_ref(id) := cloud.ref("SecurityGroup", cloud.groups[id])

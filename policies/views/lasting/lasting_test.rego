@@ -130,6 +130,15 @@ test_no_patch_that_would_be_reverted_or_repeated[name] if {
 	operations(snapshot) == []
 }
 
+test_a_rule_that_reaches_a_machines_other_port_has_a_gate if {
+	[plain] := items(cluster_api("v1beta1", {}), {"format": "patch"})
+	plain.actions[0].needs == []
+	[item] := items(fixture.second_port(cluster_api("v1beta1", {}), 2), {"format": "patch"})
+	item.patch
+	item.actions[0].needs == ["disruptive"]
+	contains(item.because, "storage-2")
+}
+
 test_terraform_does_not_fight_cluster_api if {
 	[item] := items(cluster_api("v1beta1", {}), {})
 	not item.resource

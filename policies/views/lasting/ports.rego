@@ -12,7 +12,7 @@ import data.lib.pods
 
 _attachment(address, ports) := array.flatten([
 	$"Add {address}.id to security_group_ids in the resource of each port, or its name to security_groups of the server:",
-	[$"  {cloud.label(cloud.ports[id])} ({id})" | some id in ports],
+	sort({$"  {cloud.label(cloud.ports[id])} ({id})" | some id in ports}),
 	[installers.lasting_fix("rule") | installers.name],
 ])
 

@@ -1,7 +1,7 @@
 package lasting
 
 import (
-	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -55,7 +55,11 @@ func (f *Fix) document(items []item) (string, error) {
 	var about command.Advice
 	var operations []operation
 	for _, item := range items {
-		about = append(about, item.About...)
+		for _, hint := range item.About {
+			if !slices.ContainsFunc(about, func(earlier command.Hint) bool { return earlier.Text == hint.Text }) {
+				about = append(about, hint)
+			}
+		}
 		for _, next := range item.Patch.Operations {
 			if !slices.ContainsFunc(operations, func(earlier operation) bool { return reflect.DeepEqual(earlier, next) }) {
 				operations = append(operations, next)
@@ -63,11 +67,14 @@ func (f *Fix) document(items []item) (string, error) {
 		}
 	}
 	first := items[0].Patch
-	name, _ := json.Marshal(first.Target.Name)
+	target := fmt.Sprintf("kind: %s, name: %q", first.Target.Kind, first.Target.Name)
+	if first.Target.Namespace != "" {
+		target += fmt.Sprintf(", namespace: %q", first.Target.Namespace)
+	}
 	about = append(about,
 		command.Hint{Text: "Save this document as " + first.File + ", and run:", Commands: []command.Command{first.Command}},
-		command.Hint{Text: "Or add it to the patches in kustomization.yaml:"},
-		command.Hint{Text: "  - {path: " + first.File + ", target: {kind: " + first.Target.Kind + ", name: " + string(name) + "}}"})
+		command.Hint{Text: "Or add it to the patches in kustomization.yaml, with no namespace if the manifest has none:"},
+		command.Hint{Text: "  - {path: " + first.File + ", target: {" + target + "}}"})
 	text, err := yaml.Marshal(operations)
 	return f.about(about) + string(text), err
 }

@@ -54,6 +54,7 @@ func TestClusterAPI(t *testing.T) {
 	p.build()
 	p.wantQuiet()
 	p.repairAManagedGroup()
+	p.fixWithPatches()
 	p.unblockTheDeletion()
 }
 
