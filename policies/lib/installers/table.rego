@@ -180,7 +180,7 @@ _defaults := {
 }
 
 _own_tool := {
-	"rule": "For new nodes, add the rule in the tool that makes the servers.",
+	"rule": "For new nodes, add the rule in the tool that makes the servers; reconcile -o terraform prints the code.",
 	"address_pair": "For new nodes, add the pair in the tool that makes the ports.",
 }
 

@@ -21,7 +21,7 @@ _rule_patches(wants, spared) := array.concat(
 _unpatched(want, ports, spared) := {"about": array.flatten([
 	_purpose(want.rule, ports),
 	$"No patch can add the rule, because {_why_homeless("patch", want, ports, spared)}.",
-	[installers.lasting_fix("rule") | not managed_rules.writable],
+	[installers.lasting_fix("rule") | _of_cluster_api(min(ports)); not managed_rules.writable],
 	["-o terraform prints the rule as a resource." | not _of_cluster_api(min(ports))],
 ])}
 

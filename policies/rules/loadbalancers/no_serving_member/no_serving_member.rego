@@ -97,13 +97,15 @@ _remedy(_, backend) := edits.set_field("The Service has no node port to send to.
 	object.get(backend.port, "nodePort", 0) == 0
 }
 
-_remedy(service, backend) := {"advice": suggest.commands("Check that the Service has ready pods, look at the members, and try the node ports:", [
+_remedy(service, backend) := {"advice": suggest.commands(_look, [
 	["kubectl", "get", "endpointslices", ["-n", service.metadata.namespace], ["-l", $"kubernetes.io/service-name={service.metadata.name}"]],
 	["openstack", "loadbalancer", "member", "list", "--", backend.pool.id],
 	["kubectl", "openstack", "probe"],
 ])} if {
 	backend.port.nodePort > 0
 }
+
+_look := "Check that the Service has ready pods, look at the members, and try the node ports:"
 
 _causes(id, pools) := array.concat([{"rule": "loadbalancers/stuck", "subject": loadbalancers.ref(id)}], [link |
 	count(_stopped) > 0
