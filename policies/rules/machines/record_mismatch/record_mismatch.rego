@@ -34,7 +34,10 @@ findings contains finding if {
 		"cause": "The machine controller looks in another project or region",
 		"message": $"the machine controller finds no server for {lists.brief(names, 3)}, although each of them runs in this project",
 		"evidence": {"machines": _missed},
-		"advice": "Restore the credentials in the Secret that the Machines name. Do not delete the Machines: their servers would stay behind.",
+		"advice": array.concat(
+			["Restore the credentials in the Secret that the Machines name. Do not delete the Machines: their servers would stay behind."],
+			_forget(_missed),
+		),
 		"explains": [{"rule": "machines/not-ready", "subject": machines.by_key[key].ref} | some key in _missed],
 	}
 }
@@ -64,6 +67,18 @@ _missed := {key |
 	_says_missing(part.object.status)
 }
 
+# An array of at most one step of advice. The provider never reads an OpenStackMachine with a failureMessage again.
+_forget(keys) := [suggest.commands("Once the credentials are right, clear the failure that the provider has recorded:", commands) |
+	failed := [machines.openstack_machine[key].metadata | some key in keys; is_string(machines.openstack_machine[key].status.failureMessage)]
+	commands := [_clearing(metadata) | some metadata in array.slice(failed, 0, 10)]
+	commands != []
+]
+
+_clearing(metadata) := [
+	"kubectl", "patch", "--management", ["-n", metadata.namespace], ["--subresource", "status"], ["--type", "merge"],
+	["-p", `{"status":{"failureMessage":null,"failureReason":null}}`], "--", "openstackmachine", metadata.name,
+]
+
 _says_missing(status) if {
 	some condition in status.conditions
 	condition.status == "False"
@@ -78,7 +93,10 @@ _misses_all if {
 _mismatch(key, server) := {
 	"cause": "The machine controller cannot find a server that runs",
 	"message": $"its controller says that its server is gone, but Nova shows {cloud.label(server)} as ACTIVE",
-	"advice": "Check the credentials that this Machine names. Until they are right, deleting the Machine leaves its server behind.",
+	"advice": array.concat(
+		["Check the credentials that this Machine names. Until they are right, deleting the Machine leaves its server behind."],
+		_forget({key}),
+	),
 } if {
 	key in _missed
 } else := {

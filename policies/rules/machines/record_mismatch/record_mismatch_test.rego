@@ -84,3 +84,8 @@ test_fires_for_an_api_load_balancer_in_another_subnet if {
 	count(rule.findings) == 1 with input as balancer_named_in("other")
 	count(rule.findings) == 0 with input as balancer_named_in("subnet-4")
 }
+
+test_fires_with_the_command_that_clears_the_failure if {
+	some finding in rule.findings with input as recorded(cluster, 2, object.union(missing, {"failureMessage": "deleted"}))
+	contains(fixture.advice(finding), "kubectl patch --management -n fleet --subresource status")
+}
