@@ -11,12 +11,12 @@ import (
 
 // references finds the IDs that a snapshot's objects refer to.
 type references struct {
-	s            *snapshot.Snapshot
-	ports        []portView
-	nodeServers  []string
-	services     []kubeObject
-	capi         *clusterAPIState
-	pendingClaim *bool
+	s           *snapshot.Snapshot
+	ports       []portView
+	nodeServers []string
+	services    []kubeObject
+	capi        *clusterAPIState
+	classes     map[string]bool
 }
 
 type portView struct {

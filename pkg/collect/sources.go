@@ -72,6 +72,8 @@ var readers = map[string]reader{
 	ports:                           readPorts,
 	members:                         readMembers,
 	images:                          readImages,
+	"openstack.octavia_flavors":     readOffers,
+	"openstack.octavia_zones":       readOffers,
 	"openstack.nova_zones":          readZones,
 	"openstack.cinder_zones":        readZones,
 	"openstack.nova_keypairs":       readKeyPairs,

@@ -27,6 +27,9 @@ var symptoms = map[string]func(*references) bool{
 	"openstack.nova_zones":      (*references).waitsForServerOrVolume,
 	"openstack.cinder_zones":    (*references).waitsForServerOrVolume,
 	"openstack.cinder_types":    (*references).waitsForServerOrVolume,
+
+	"openstack.octavia_flavors": func(r *references) bool { return r.serviceWaitsWith("flavor-id") },
+	"openstack.octavia_zones":   func(r *references) bool { return r.serviceWaitsWith("availability-zone") },
 }
 
 // followSymptoms reads the wanted sources that the snapshot calls for. The others stay out of the snapshot.
@@ -66,16 +69,39 @@ func (r *references) waitsForORC() bool {
 }
 
 func (r *references) waitsForServerOrVolume() bool {
+	return len(r.pendingClasses()) > 0 || r.hasUnbuilt()
+}
+
+// pendingClasses holds the names of the StorageClasses of the pending claims, and "" for a claim that names none.
+func (r *references) pendingClasses() map[string]bool {
 	type claimView struct {
+		Spec struct {
+			Class string `json:"storageClassName"`
+		} `json:"spec"`
 		Status struct {
 			Phase corev1.PersistentVolumeClaimPhase `json:"phase"`
 		} `json:"status"`
 	}
-	if r.pendingClaim == nil {
-		pending := slices.ContainsFunc(views[claimView](r.s.Items("kubernetes.persistentvolumeclaims")), func(claim claimView) bool {
-			return claim.Status.Phase == corev1.ClaimPending
-		})
-		r.pendingClaim = &pending
+	if r.classes == nil {
+		r.classes = map[string]bool{}
+		for _, claim := range views[claimView](r.s.Items("kubernetes.persistentvolumeclaims")) {
+			if claim.Status.Phase == corev1.ClaimPending {
+				r.classes[claim.Spec.Class] = true
+			}
+		}
 	}
-	return *r.pendingClaim || r.hasUnbuilt()
+	return r.classes
+}
+
+// serviceWaitsWith is true if a LoadBalancer Service has no address, and its annotation or cloud.conf may have this key.
+func (r *references) serviceWaitsWith(key string) bool {
+	has := func(object json.RawMessage) bool { return bytes.Contains(object, []byte(key+`"`)) }
+	configured := slices.ContainsFunc(r.s.Items(cloudControllers), has)
+	return slices.ContainsFunc(r.s.Items(services), func(object json.RawMessage) bool {
+		if !configured && !has(object) {
+			return false
+		}
+		service := view[corev1.Service](object)
+		return service.Spec.Type == corev1.ServiceTypeLoadBalancer && len(service.Status.LoadBalancer.Ingress) == 0
+	})
 }

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
@@ -24,6 +25,18 @@ func readZones(ctx context.Context, r *run, src source) (objects, error) {
 		zones = append(zones, shapes.Zone{ID: zone.Name, Name: zone.Name, Available: zone.State.Available})
 	}
 	return marshalAll(zones)
+}
+
+func readOffers(ctx context.Context, r *run, src source) (objects, error) {
+	listing, err := r.cloudList(ctx, src, openstack.AnyObjects)
+	if err != nil {
+		return nil, err
+	}
+	offers := views[shapes.Offer](listing.Objects)
+	for i := range offers {
+		offers[i].ID = cmp.Or(offers[i].ID, offers[i].Name)
+	}
+	return marshalAll(offers)
 }
 
 // readKeyPairs keeps only names, and says whose they are: Nova lists the key pairs of the token's user, and not of the project.

@@ -160,6 +160,8 @@ var Collections = []Collection{
 	{"openstack.members", "Member", (*Member)(nil), octavia("pools", "members"), 0},
 	{"openstack.healthmonitors", "HealthMonitor", (*HealthMonitor)(nil), octavia("healthmonitors", "healthmonitors"), 0},
 	{"openstack.loadbalancer_quotas", "Quota", (*Quota)(nil), octavia("quotas", "quota"), Optional | OnRequest},
+	{"openstack.octavia_flavors", "LoadBalancerFlavor", (*Offer)(nil), octavia("flavors", "flavors"), Public | Optional | OnSymptom},
+	{"openstack.octavia_zones", "LoadBalancerZone", (*Offer)(nil), octavia("availabilityzones", "availability_zones"), Public | Optional | OnSymptom},
 
 	{"openstack.volumes", "Volume", (*Volume)(nil), cinder("volumes/detail", "volumes"), 0},
 	{"openstack.volume_snapshots", "VolumeSnapshot", (*VolumeSnapshot)(nil), cinder("snapshots/detail", "snapshots"), 0},

@@ -115,3 +115,10 @@ type HealthMonitor struct {
 	ExpectedCodes  *string         `json:"expected_codes"`
 	DomainName     *string         `json:"domain_name"`
 }
+
+// Offer is a flavor or an availability zone of Octavia. A zone's ID is its name.
+type Offer struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Enabled bool   `json:"enabled"`
+}

@@ -49,8 +49,9 @@ func TestHealthyClusterGivesEveryRuleWorkAndNoFinding(t *testing.T) {
 		for _, finding := range result.Findings {
 			t.Errorf("%s: %s %s: %s", layout, finding.Rule, finding.Subject, finding.Message)
 		}
-		// These need --add-nodes, a cluster that is down, and --csi-cluster-id.
-		if want := []string{"capacity/add-nodes", "clusters/unreachable", "leftovers/volume"}; !slices.Equal(result.NotApplicable, want) {
+		// These need --add-nodes, a cluster that is down, --csi-cluster-id, and a probe.
+		want := []string{"capacity/add-nodes", "clusters/unreachable", "leftovers/volume", "probes/lost-packets", "probes/predicted-loss", "probes/unexpected-pass"}
+		if !slices.Equal(result.NotApplicable, want) {
 			t.Errorf("%s: %v did not apply, want %v", layout, result.NotApplicable, want)
 		}
 	}

@@ -57,6 +57,12 @@ func (f *fake) octavia(c call) reply {
 	if c.is("GET quotas/*") {
 		return f.limits("load_balancer", "listener", "pool", "member", "health_monitor")
 	}
+	if c.is("GET flavors") {
+		return ok("flavors", []Object{})
+	}
+	if c.is("GET availabilityzones") {
+		return ok("availability_zones", []Object{})
+	}
 	f.finishDueChanges()
 	var pool Object
 	if len(c.path) > 2 && c.path[0] == "pools" && c.path[2] == "members" {

@@ -102,3 +102,19 @@ test_fires_where_the_controller_chose_another_external_network if {
 	snapshot := fixture.with_event(conf({}), subject, "SyncLoadBalancerFailed", "External network ext-2 is not reachable from subnet subnet-4")
 	contains(min(said(snapshot)), "ext-2, which the cloud controller chose because floating-network-id is not set")
 }
+
+flavored(snapshot, wanted, enabled) := fixture.add(
+	fixture.annotated(snapshot, {"flavor-id": wanted}),
+	"openstack.octavia_flavors", [{"id": "1", "name": "large", "enabled": enabled}],
+)
+
+test_fires_for_a_flavor_that_is_not_offered if {
+	contains(min(said(flavored(conf({}), "1", false))), "is disabled")
+	contains(min(said(flavored(conf({}), "large", true))), "does not have")
+}
+
+test_quiet_for_a_flavor_that_is_offered_ignored_or_unread if {
+	said(flavored(conf({}), "1", true)) == set()
+	said(flavored(ovn, "2", true)) == set()
+	said(fixture.missing(flavored(conf({}), "2", true), "openstack.octavia_flavors", "forbidden")) == set()
+}

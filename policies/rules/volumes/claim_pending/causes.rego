@@ -22,7 +22,7 @@ _causes(claim, failures) := found if {
 } else := [] if {
 	claim.spec.volumeName != ""
 } else := found if {
-	found := array.concat(_no_class(claim), _no_secret(claim, failures))
+	found := array.flatten([_no_class(claim), _no_secret(claim, failures), _secret_gone(claim)])
 	found != []
 } else := found if {
 	_service(claim) == "Cinder"
@@ -93,6 +93,13 @@ _no_secret(claim, quotes) := [storage.cause(text, advice) |
 	not true in {regex.match(`(?i)secret-?name$`, key) | some key, _ in class.parameters}
 	text := $"its StorageClass {class.metadata.name} names no Secret, from which the Manila driver takes its credentials"
 	advice := "Make the class again with the parameters csi.storage.k8s.io/provisioner-secret-name and -namespace, and those for the nodes."
+]
+
+_secret_gone(claim) := [storage.cause(text, "Create the Secret, or make the class again with the right name and namespace.") |
+	class := _class(claim)
+	name := concat("/", [class.parameters[$"csi.storage.k8s.io/provisioner-secret-{part}"] | some part in ["namespace", "name"]])
+	sources.gone("Secret", name)
+	text := $"its StorageClass {class.metadata.name} names the Secret {name}, which does not exist"
 ]
 
 _types(claim) := [type | wanted := _class(claim).parameters.type; some type in input.openstack.cinder_types; wanted in {type.id, type.name}]
