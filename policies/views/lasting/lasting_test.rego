@@ -176,3 +176,13 @@ test_a_dead_id_is_removed_only_while_it_is_the_same if {
 	path := "/metadata/annotations/loadbalancer.openstack.org~1load-balancer-id"
 	array.slice(item.patch.operations, 3, 9) == [{"op": "test", "path": path, "value": "dead"}, {"op": "remove", "path": path}]
 }
+
+test_a_node_gets_its_provider_id if {
+	step := {
+		"id": "step", "verb": "node.set-provider-id", "why": "why", "target": {"kind": "Node", "name": "node-1"},
+		"params": {"provider_id": "openstack:///server-1"},
+	}
+	[item] := items(fixture.healthy, {"format": "patch", "steps": [step]})
+	item.patch.target == step.target
+	item.patch.operations[3] == {"op": "add", "path": "/spec/providerID", "value": "openstack:///server-1"}
+}
