@@ -36,7 +36,7 @@ _obstacle(forecast) := $"; the obstacle is at the step {forecast.hop.step}" if {
 
 _advice(forecast) := array.concat([$"By the settings, {forecast.hop.detail}."], needed.advice(forecast.hop)) if {
 	forecast.hop
-} else := $"Repair what {forecast.links[0].rule} reports, and probe again."
+} else := $"Repair what {concat(" or ", {link.rule | some link in forecast.links})} reports, and probe again."
 
 _settled(finding) := lifecycle.for_node(finding.subject.name, finding) if {
 	finding.subject.kind == "Node"
