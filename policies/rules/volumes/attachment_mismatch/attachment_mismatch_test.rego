@@ -106,7 +106,8 @@ test_fires_with_the_drivers_error_while_cinder_is_unknown if {
 }
 
 test_fires_for_a_request_that_the_driver_never_answers if {
-	some finding in rule.findings with input as request(placed([], []), {"status": {"attached": false}})
+	taken := {"metadata": {"finalizers": ["external-attacher/x"]}, "status": {"attached": false}}
+	some finding in rule.findings with input as request(placed([], []), taken)
 	endswith(finding.message, "the CSI driver has not answered")
 }
 
@@ -133,4 +134,11 @@ test_fires_for_an_affinity_that_admits_another_zone if {
 	refused := request(apart, {"status": {"attached": false, "attachError": {"message": "not in the same availability_zone"}}})
 	found := rule.findings with input as refused
 	contains(json.marshal(min(found).advice), "ignore-volume-az")
+}
+
+test_fires_for_a_request_that_no_attacher_takes_up if {
+	waiting := request(placed([], []), {"status": {"attached": false}})
+	taken := request(waiting, {"metadata": {"finalizers": ["external-attacher/x"]}})
+	contains(json.marshal(rule.findings), "no attacher") with input as waiting
+	not contains(json.marshal(rule.findings), "no attacher") with input as taken
 }

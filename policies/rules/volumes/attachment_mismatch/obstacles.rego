@@ -10,7 +10,14 @@ import data.lib.volumes
 
 _obstacles(id, request) := storage.not_detached(request.spec.nodeName) if {
 	request.metadata.deletionTimestamp
-} else := array.concat(storage.not_attached(id, request.spec.nodeName), _admitted_to_another_zone(id, request))
+} else := array.flatten([storage.not_attached(id, request.spec.nodeName), _admitted_to_another_zone(id, request), _untouched(request)])
+
+# An attacher puts its finalizer on a request before anything else.
+_untouched(request) := [storage.cause("no attacher has taken the request up", advice) |
+	object.get(request.metadata, "finalizers", []) == []
+	not request.status.attachError
+	advice := "Check that the driver's controller plugin runs with its csi-attacher container, and that the attacher holds its lease."
+]
 
 # The PersistentVolume's affinity is what should have kept the pod in the volume's zone.
 _admitted_to_another_zone(id, request) := [storage.cause(text, advice) |
