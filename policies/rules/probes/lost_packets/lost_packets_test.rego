@@ -64,6 +64,13 @@ test_settings_that_were_not_read_are_not_ruled_out if {
 	_says(finding.advice, "could not be ruled out: openstack.security_groups is forbidden")
 }
 
+test_the_node_is_not_blamed_while_a_group_may_admit_only_the_kubelets_port if {
+	unread := fixture.missing(fixture.healthy, "openstack.security_groups", "forbidden")
+	snapshot := fixture.probed(unread, object.union(_node_2, {"gateway 1 2": "passed"}))
+	_outline(snapshot) == {["node-2", "small node both node-2", "unknown"]}
+	_outline(snapshot) == {["node-2", "small node both node-2", "node"]} with data.lib.pods.mode as {4: "overlay"}
+}
+
 test_fires_for_one_direction if {
 	_found(_all(["pod 1 3", "pod 2 3"], "lost")) == {["node-3", "small node in node-3", "unknown"]}
 	_found(_all(["pod 3 1", "pod 3 2"], "refused")) == {["node-3", "small node out node-3", "unknown"]}

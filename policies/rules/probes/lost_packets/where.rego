@@ -16,6 +16,7 @@ _where(blame, lost) := "node" if {
 	blame.direction in {"in", "both"}
 	every family in {probe.family | some probe in lost} {
 		_gateway_answers(blame.nodes[0], family, lost)
+		_takes_the_same_way(family, blame.entries)
 	}
 } else := "cloud" if {
 	blame.size == "small"
@@ -35,6 +36,11 @@ _gateway_answers(name, family, lost) if {
 	["gateway", family, name, "refused"] in probes.witnesses
 	{probe.status | some probe in lost} == {"lost"}
 }
+
+# The gateway is tried on the kubelet's port, which a security group may admit alone. The cloud sees no port inside a tunnel.
+_takes_the_same_way(family, _) if pods.mode[family] == "overlay"
+
+_takes_the_same_way(_, entries) if _is_allowed(entries)
 
 # The same pods reach the same port at the node's own address, so only the route and the address pair differ.
 _only_its_range_is_silent(name, probe) if {
