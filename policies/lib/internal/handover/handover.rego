@@ -10,7 +10,6 @@ import data.lib.cloud
 import data.lib.formats
 import data.lib.installers
 import data.lib.internal.managed_rules
-import data.lib.internal.owners
 import data.lib.internal.sharing
 import data.lib.internal.teardown
 import data.lib.reach
@@ -65,13 +64,11 @@ _naming(id) := {cloud.label(group) |
 # The members of a remote group are not all known, so such a rule is taken to admit everyone.
 _opening(rule) := reach.opening(object.remove(rule, {"remote_group_id"}), [])
 
+# A Service's group goes with the Service, and nothing shows which of its rules the controller will delete at its next sync.
 _stays(id) if {
 	not formats.plugin_group(cloud.groups[id])
-	not _left_by_a_service(id)
+	not formats.load_balancer_group(cloud.groups[id])
 	not reverted(id)
 }
 
 _stays(id) if managed_rules.settled(id)
-
-# Where the Services are unknown, every such group counts as abandoned.
-_left_by_a_service(id) if id in owners.abandoned_groups

@@ -101,11 +101,12 @@ _name(fields, remote) := trim(regex.replace(lower(concat(" ", words)), `[^a-z0-9
 	])
 }
 
-# The provider describes its own rules in these words.
+# The provider's own rules. Anyone can copy a description, so the traffic and the remote must fit too.
 _kept(_, rule) if {
-	rule.description in {
-		"Additional port", "Etcd", "Full open", "In-cluster Ingress", "Kubelet API", "Kubernetes API", "Node Port Services", "SSH",
-	}
+	rule.direction == "ingress"
+	own := _providers_rules[rule.description]
+	[rule.protocol, rule.port_range_min, rule.port_range_max] in own.traffic
+	_remote_of(rule) in own.remotes
 }
 
 # Neutron starts a group with these, and the provider wants them too.
@@ -117,6 +118,32 @@ _kept(group_id, rule) if {
 	object.get(found, "remoteIPPrefix", null) == rule.remote_ip_prefix
 	rule.remote_group_id in _remote_ids(found)
 }
+
+_providers_rules := {
+	"Etcd": {"traffic": [["tcp", 2379, 2380]], "remotes": _managed_ids},
+	"Kubelet API": {"traffic": [["tcp", 10250, 10250]], "remotes": _managed_ids},
+	"SSH": {"traffic": [["tcp", 22, 22]], "remotes": _managed_ids},
+	"In-cluster Ingress": {"traffic": [[null, null, null] | _spec.managedSecurityGroups.allowAllInClusterTraffic], "remotes": _managed_ids},
+	"Kubernetes API": {"traffic": [["tcp", 6443, 6443]], "remotes": {"anyone"}},
+	"Additional port": {"traffic": [["tcp", port, port] | some port in _additional_ports], "remotes": {"anyone"}},
+	"Node Port Services": {
+		"traffic": [["tcp", 30000, 32767], ["udp", 30000, 32767]],
+		"remotes": union({_managed_ids, {"anyone"}, {subnet.cidr | some subnet in machines.openstack_cluster.status.network.subnets}}),
+	},
+}
+
+_spec := machines.openstack_cluster.spec
+
+_managed_ids := {id | some id in machines.managed_groups}
+
+_additional_ports := {port |
+	some path in [["apiServerLoadBalancer"], ["apiServer", "managedLoadBalancer"]]
+	some port in object.get(_spec, path, {}).additionalPorts
+}
+
+_remote_of(rule) := remote if {
+	[remote] := [each | some each in object.filter(rule, {"remote_ip_prefix", "remote_group_id", "remote_address_group_id"}); each != null]
+} else := "anyone"
 
 _remote_ids(found) := {machines.managed_groups[role] | some role in found.remoteManagedGroups} if {
 	count(found.remoteManagedGroups) > 0

@@ -8,6 +8,14 @@ pods := {"remote_ip_prefix": "10.244.0.0/16", "description": "pod traffic"}
 
 kubelet := {"remote_ip_prefix": "10.0.1.11/32", "protocol": "tcp", "port_range_min": 10250, "port_range_max": 10250}
 
+node_ports := {"protocol": "tcp", "port_range_min": 30000, "port_range_max": 32767, "description": "Node Port Services"}
+
+clients := object.union(node_ports, {"remote_ip_prefix": "198.51.100.0/24"})
+
+web := [service | some service in fixture.published.kubernetes.services; service.metadata.name == "web"][0]
+
+service_group := $"lb-sg-{web.metadata.uid}-default-web"
+
 mark := {"description": $"Made by kubectl-openstack for cluster {fixture.healthy.cluster.uid}"}
 
 # Ports 1 and 2 have the plugin's group with one rule, beside the group `nodes`.
@@ -41,6 +49,7 @@ spare := {
 	"two halves": repaired(with_ingress([{"remote_ip_prefix": "10.244.0.0/17"}, {"remote_ip_prefix": "10.244.128.0/17"}]), pods),
 	"a remote group": repaired(with_ingress([{"remote_group_id": "nodes"}]), kubelet),
 	"a second group": beside({}),
+	"a rule of the provider": repaired(managed([], [node_ports]), clients),
 	"a declared rule": repaired(managed([{"name": "pods", "direction": "ingress", "remoteIPPrefix": "10.244.0.0/16"}], [pods]), pods),
 }
 
@@ -69,6 +78,9 @@ needed := {
 	"the group of a deleted Service": beside({"name": "lb-sg-77777777-0000-4000-8000-000000000000-default-old"}),
 	"a managed group whose spec was not read": beside({"name": "k8s-cluster-fleet-prod-secgroup-worker"}),
 	"a rule that the provider will delete": repaired(managed([], [pods]), pods),
+	"a rule with only the provider's description": repaired(managed([], [object.union(pods, {"description": "Kubelet API"})]), pods),
+	"a node port rule that the provider did not make": repaired(managed([], [clients]), clients),
+	"the group of a live Service": object.union(beside({"name": service_group}), {"kubernetes": {"services": [web]}}),
 	"a shared group": fixture.change(spare["the same rule"], "openstack.security_groups", "own", {"shared": true}),
 	"unread grants": fixture.missing(spare["the same rule"], "openstack.rbac_policies", "forbidden"),
 }
