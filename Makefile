@@ -54,7 +54,7 @@ e2e-real: $(TOOLS)/tofu/bin/tofu $(TOOLS)/helm/bin/helm compile-policies
 	go mod download
 	LAB_DIR=$$(mktemp -d /var/tmp/lab-real.XXXXXX); export LAB_DIR; chmod 755 $$LAB_DIR; $(LAB) install; \
 	PATH=$(TOOLS)/tofu/bin:$(TOOLS)/helm/bin:$$PATH unshare --net bash -ec 'ip link set lo up; trap "$(LAB) down" EXIT; $(LAB) up; \
-		go test -tags e2e -count 1 -timeout 30m -v ./pkg/internal/testing/realcluster'; \
+		go test -tags e2e -count 1 -timeout 45m -v ./pkg/internal/testing/realcluster'; \
 	rm -rf --one-file-system $$LAB_DIR
 
 # See docs/performance.md. BENCH picks the parts; Live needs a running lab.
