@@ -34,6 +34,9 @@ func TestOnlyKnownErrorsAreKept(t *testing.T) {
 		"a line with no time":  {"got 401\n\n", nil},
 		"a dump of an object":  {failure + "got 401 " + strings.Repeat("x ", longestEntry) + "\n", nil},
 		"a password":           {failure + `got 401 for {\"password\":\"hunter 2\"}` + "\n", []string{`got 401 for {"password":"[redacted]"}`}},
+		"a password below":     {failure + "got 401\n" + stamp + "\tpassword:\n" + stamp + "\t  hunter2\n", []string{"got 401\n\tpassword:[redacted]"}},
+		"a block of YAML":      {failure + "got 401\n" + stamp + "\tpassword: |\n" + stamp + "\t  hunter 2\n", []string{"got 401\n\tpassword: [redacted]"}},
+		"a variable":           {failure + `got 401 {"name":"OS_PASSWORD","value":"hunter2"}` + "\n", []string{`got 401 {"name":"OS_PASSWORD","value":"[redacted]"}`}},
 		"a failed login":       {failure + `Post "https://keystone/v3/auth/tokens": dial tcp: got 401` + "\n", []string{`Post "https://keystone/v3/auth/tokens": dial tcp: got 401`}},
 		"a login in a request": {failure + "got 401 from https://me:hunter2@keystone/v3\n", []string{"got 401 from https://me:[redacted]@keystone/v3"}},
 	} {

@@ -48,6 +48,9 @@ var (
 		regexp.MustCompile(`(?i)(?:^\s*|authorization\W{1,6})(?:basic|bearer) +([\w.~+/-]+=*)(?:\s*$|["'\\,;\n])`),
 		regexp.MustCompile(`(?:[Bb]asic|[Bb]earer) +([\w.~+/-]{3,}[A-Z0-9][\w.~+/-]{3,}=*)`),
 		regexp.MustCompile(`(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|gAAAAA[\w%=.-]+|\bA[KS]IA[A-Z0-9]{16}\b)`),
+		// The value stands apart from its key: on the next lines of YAML, or in a pair of name and value.
+		regexp.MustCompile(`(?im)^[ \t]*[\w.-]*(?:` + secretWords + `)\w*:[ \t]*([|>][-+]?(?:\n[ \t]+\S.*)+|\n[ \t]+[^\s:]+$)`),
+		regexp.MustCompile(`(?i)\b(?:name|key)\W{1,6}[\w.-]*(?:` + secretWords + `)\w*\W{1,8}value\\*"?: ?(` + quotedValue + `|[^\s,}]+)`),
 		regexp.MustCompile(`(?s)"auths\\*"\s*:\s*(.+)`),
 		regexp.MustCompile(`(?i)(?:^|\s)--?(?:[\w-]*(?:pass(?:word|wd|phrase)?|token|secret|-key)|key|auth)(?:\s+|=)(` + quotedValue + `|[^\s-]\S*)`),
 		regexp.MustCompile(`(?:^|\s)(?:-u|--(?:proxy-)?user)[ =]?(?:"[^":]*:|'[^':]*:)([^"']+)`),
