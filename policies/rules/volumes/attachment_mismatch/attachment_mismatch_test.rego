@@ -138,7 +138,7 @@ test_fires_for_an_affinity_that_admits_another_zone if {
 
 test_fires_for_a_request_that_no_attacher_takes_up if {
 	waiting := request(placed([], []), {"status": {"attached": false}})
-	taken := request(waiting, {"metadata": {"finalizers": ["external-attacher/x"]}})
 	contains(json.marshal(rule.findings), "no attacher") with input as waiting
+	taken := request(waiting, {"metadata": {"finalizers": ["external-attacher/x"]}})
 	not contains(json.marshal(rule.findings), "no attacher") with input as taken
 }
