@@ -252,10 +252,13 @@ func (c *cluster) accept(ctx context.Context, repaired map[string]bool) {
 	c.warn("timeline", c.writeTimeline(changedObjects, changes, len(unread) == 0))
 }
 
-// unreadSources leaves out the optional sources that a role from the first release may not read.
+// unreadSources leaves out the optional sources that a role from the first release may not read, and the probes, which watch never sends.
 func unreadSources(state *snapshot.Snapshot, engine *policy.Engine) (unread []string, failed bool) {
 	for _, name := range engine.Sources() {
 		source := state.Source(name)
+		if name == snapshot.ProbesSource {
+			continue
+		}
 		if source.State == snapshot.Failed && name != shapes.LogsSource && !shapes.IsOnSymptom(name) || !source.State.Known() && !shapes.IsOptional(name) {
 			unread, failed = append(unread, name), failed || source.State == snapshot.Failed
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -38,7 +39,11 @@ const (
 // update compares a result with what is known. A finding that the result lacks has ended only if this check could see
 // as much as the one that found it. Otherwise update puts the finding back into the result.
 func (known findings) update(result *policy.Result, state *snapshot.Snapshot, engine *policy.Engine, acted map[string]bool) (changes []change) {
-	unknown := slices.DeleteFunc(engine.Sources(), func(name string) bool { return state.Source(name).State.Known() })
+	unknown := slices.DeleteFunc(engine.Sources(), func(name string) bool {
+		// A source that is read only for a symptom goes with that symptom.
+		outcome := state.Source(name).State
+		return outcome.Known() || outcome == snapshot.NotCollected && (shapes.IsOnSymptom(name) || name == shapes.LogsSource)
+	})
 	skipped, present := map[string]bool{}, map[string]bool{}
 	for _, skip := range result.Skipped {
 		skipped[skip.Rule] = true

@@ -292,3 +292,28 @@ func TestAFleetIsSharedByProjectAndMayChange(t *testing.T) {
 	r.cycles(1)
 	r.want(r.get("/metrics"), `!cluster="alpha"`, `runs_total\{cluster="beta"\} 2`, "fleet_list_failed 1")
 }
+
+func TestACheckWithEveryRuleIsComplete(t *testing.T) {
+	r := newRig(t)
+	r.options.Repair.Plan.Rules = nil
+	r.start()
+	r.want(r.get("/metrics"), `check_complete\{cluster="alpha"\} 1`)
+	r.want(r.log.take(), "!not complete")
+}
+
+func TestAFindingEndsAlthoughWhatItsSymptomCalledForIsNoLongerRead(t *testing.T) {
+	const pending = `findings\{cluster="alpha",rule="volumes/claim-pending",severity="info"\} `
+	r := newRig(t)
+	r.options.Repair.Plan.Rules = []string{"volumes/claim-pending"}
+	r.Apply("alpha", testcloud.Object{"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": testcloud.Object{"name": "cinder"}, "provisioner": "cinder.csi.openstack.org"})
+	r.Apply("alpha", testcloud.Object{
+		"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": testcloud.Object{"namespace": "default", "name": "data"},
+		"spec": testcloud.Object{"storageClassName": "cinder"}, "status": testcloud.Object{"phase": "Pending"},
+	})
+	r.start()
+	r.want(r.get("/metrics"), pending+"1")
+
+	r.Do(http.MethodDelete, "alpha/namespaces/default/persistentvolumeclaims/data", nil)
+	r.cycles(1)
+	r.want(r.get("/metrics"), pending+"0")
+}

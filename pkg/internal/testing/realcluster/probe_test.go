@@ -103,7 +103,8 @@ func TestProbe(t *testing.T) {
 			},
 			"status": object{"loadBalancer": object{"ingress": []any{object{"ip": balancer["vip_address"]}}}},
 		})
-		firewall(t, "alpha-3", "prerouting", "meta nfproto ipv4 tcp dport { 80, 443, 30081 } reject")
+		// The kernel limits the rate of ICMP errors, so only a reset refuses every try alike.
+		firewall(t, "alpha-3", "prerouting", "meta nfproto ipv4 tcp dport { 80, 443, 30081 } reject with tcp reset")
 		wantFindings(t, probe(t, w, 3),
 			"probes/lost-packets alpha-3: its pods cannot reach...port 80 of Service default/probed, the API server, and other nodes cannot reach its node port 30081")
 	})
@@ -126,9 +127,11 @@ func TestProbe(t *testing.T) {
 		w := healthy(t)
 		w.Update("router", "alpha", object{"routes": []any{}})
 		awaitFailures(t, "requests to fail", requests, func(flow) bool { return true })
-		file := filepath.Join(t.ArtifactDir(), "probed.json")
-		wantFindings(t, probe(t, w, 3, "--out", file), "probes/lost-packets alpha: connections are lost between the pods of all nodes...unknown")
 		// The lab's CNI is not recognised, so only the routes showed that its pods need any.
+		file := filepath.Join(t.ArtifactDir(), "probed.json")
+		findings := probe(t, w, 3, "--pod-network", "routed", "--out", file)
+		wantFindings(t, findings[:min(3, len(findings))],
+			"effect probes/predicted-loss alpha-1", "effect probes/predicted-loss alpha-2", "effect probes/predicted-loss alpha-3")
 		wantCauses(t, w.Run("check", "--snapshot", file, "--pod-network", "routed", "--rule", "routes/*,probes/*", "-o", "json"), "routes/missing-route")
 	})
 	t.Run("a missing route, and one that the nodes do without", func(t *testing.T) {
