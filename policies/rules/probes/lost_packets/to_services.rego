@@ -23,7 +23,7 @@ _words(subject, lost) := {
 	"advice": "On this node, look at kube-proxy or its replacement, at the firewall, and at the CNI's agent.",
 } if {
 	subject.kind == "Node"
-	leaving := [$"its pods cannot reach {lists.brief(targets, 3)}" |
+	leaving := [$"its pods cannot reach {lists.brief(targets, 4)}" |
 		targets := {probes.target_text(probe) | some probe in lost; probe.from == subject.name}
 		count(targets) > 0
 	]
