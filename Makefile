@@ -80,6 +80,8 @@ record-demo:
 
 lint: lint-rego lint-go
 
+# With -trimpath, a shared cache would give this checkout the findings of another, under the other's file names.
+lint-go: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint-go: $(TOOLS)/bin/golangci-lint
 	@unformatted=$$(gofmt -l cmd krew pkg policies); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	go vet -tags e2e ./...
