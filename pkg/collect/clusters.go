@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"net/netip"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/config"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 

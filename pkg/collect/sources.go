@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/openstack"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 

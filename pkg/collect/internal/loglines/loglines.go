@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/collect/internal/redact"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
