@@ -21,7 +21,7 @@ func TestEveryCollectionIsReadAndReportedOnce(t *testing.T) {
 	var reported, want []string
 	s := take(t, Options{OctaviaQuotas: true, OnSource: func(name string, _ snapshot.Source, _ time.Duration) { reported = append(reported, name) }})
 	for _, collection := range shapes.Collections {
-		if collection.Source == shapes.LogsSource || collection.Is(shapes.OnSymptom) {
+		if collection.Is(shapes.OnSymptom) {
 			equal(t, collection.Source+" without a symptom", s.Source(collection.Source).State, snapshot.NotCollected)
 			continue
 		}

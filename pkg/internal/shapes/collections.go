@@ -109,7 +109,7 @@ var Collections = []Collection{
 	{"kubernetes.events", "Event", (*corev1.Event)(nil), kube("", "v1", "events"), Optional},
 	{RestrictionsSource, "Restrictions", (*Restrictions)(nil), kube("", "v1", "configmaps"), Early | Optional},
 	{"kubernetes.cloud_controllers", "CloudController", (*CloudController)(nil), Origin{}, 0},
-	{LogsSource, "Pod", (*ControllerLog)(nil), Origin{}, Optional},
+	{LogsSource, "Pod", (*ControllerLog)(nil), Origin{}, Optional | OnSymptom},
 
 	{"kubernetes.daemonsets", "DaemonSet", (*Workload)(nil), kube("apps", "v1", "daemonsets"), 0},
 	{"kubernetes.deployments", "Deployment", (*Workload)(nil), kube("apps", "v1", "deployments"), 0},

@@ -18,7 +18,7 @@ judge(flows, purpose) := {
 	"findings": {finding | some port_id, found in failures; some finding in _port_findings(port_id, found, purpose)},
 	"skipped": {failure.verdict.detail | some found in failures; some failure in found; failure.outcome == "unknown"},
 } if {
-	verdicts := [reach.failures(flow.port_ids, flow.need) | some flow in flows]
+	verdicts := [_failures(flow) | some flow in flows]
 
 	# A failure carries only what a finding needs, since the whole flow lists every port and every peer.
 	summaries := [_summary(flow) | some flow in flows]
@@ -30,6 +30,11 @@ judge(flows, purpose) := {
 		]
 	}
 }
+
+# The built-in rules pass flows that `lib.internal.tried` has tried already.
+_failures(flow) := flow.failures if {
+	"failures" in object.keys(flow)
+} else := reach.failures(flow.port_ids, flow.need)
 
 _summary(flow) := object.union(object.filter(flow, ["name", "peer", "admit", "note", "severity", "other_protocols"]), {
 	"direction": flow.need.direction,

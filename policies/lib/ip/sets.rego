@@ -6,9 +6,11 @@ merge(ranges) := sort(net.cidr_merge(ranges))
 
 # METADATA
 # description: Ranges as `cidr` spells them, prepared for `around`. Build it once, in a rule.
-index(ranges) := {
-	"ranges": {range | some range in ranges},
-	"lengths": {version: {length(range) | some range in ranges; family(range) == version} | some version in [4, 6]},
+index(ranges) := {"ranges": _as_set(ranges), "lengths": {4: _lengths(ranges, false), 6: _lengths(ranges, true)}}
+
+# Thousands of ranges have a few lengths, so this calls no function for each range.
+_lengths(ranges, colon) := {to_number(text) |
+	some text in {split(range, "/")[1] | some range in ranges; contains(range, ":") == colon}
 }
 
 # METADATA

@@ -58,14 +58,14 @@ holders(network_id, address) := object.get(_holders, $"{network_id} {ip.cidr(add
 # description: The text of a fixed IP or a pair is one address, not a range.
 is_one_address(text) if regex.match(`^[^/]*$|^[^:]*/32$|/128$`, text)
 
-_holdings := [{"key": key, "port": port} |
+_holdings := [[key, port] |
 	some port in input.openstack.ports
-	some entry in array.concat(port.fixed_ips, object.get(port, "allowed_address_pairs", []))
-	is_one_address(entry.ip_address)
-	key := $"{port.network_id} {ip.cidr(entry.ip_address)}"
+	paired := [ip.cidr(pair.ip_address) | some pair in port.allowed_address_pairs; is_one_address(pair.ip_address)]
+	some range in array.flatten([_fixed_ranges[4][port.id], _fixed_ranges[6][port.id], paired])
+	key := $"{port.network_id} {range}"
 ]
 
 _holders := {key: ports |
-	some {"key": key, "port": _} in _holdings
-	ports := [holding.port | some holding in _holdings; holding.key == key]
+	some [key, _] in _holdings
+	ports := [holding[1] | some holding in _holdings; holding[0] == key]
 }

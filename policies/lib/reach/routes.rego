@@ -25,12 +25,9 @@ _routes_by_key := {key: found |
 
 # METADATA
 # description: By router ID, its static routes grouped under the one spelling of their destination.
-route_tables := {router.id: table |
-	some router in input.openstack.routers
-	table := {range: _routes_by_key[[router.id, range]] |
-		some route in router.routes
-		range := ip.cidr(route.destination)
-	}
+route_tables := {id: table |
+	some id in {router.id | some router in input.openstack.routers}
+	table := {key[1]: found | some key, found in _routes_by_key; key[0] == id}
 }
 
 _route_index := {id: ip.index(object.keys(table)) | some id, table in route_tables}

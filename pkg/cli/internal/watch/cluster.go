@@ -259,7 +259,7 @@ func unreadSources(state *snapshot.Snapshot, engine *policy.Engine) (unread []st
 		if name == snapshot.ProbesSource {
 			continue
 		}
-		if source.State == snapshot.Failed && name != shapes.LogsSource && !shapes.IsOnSymptom(name) || !source.State.Known() && !shapes.IsOptional(name) {
+		if source.State == snapshot.Failed && !shapes.IsOnSymptom(name) || !source.State.Known() && !shapes.IsOptional(name) {
 			unread, failed = append(unread, name), failed || source.State == snapshot.Failed
 		}
 	}

@@ -42,7 +42,7 @@ func (known findings) update(result *policy.Result, state *snapshot.Snapshot, en
 	unknown := slices.DeleteFunc(engine.Sources(), func(name string) bool {
 		// A source that is read only for a symptom goes with that symptom.
 		outcome := state.Source(name).State
-		return outcome.Known() || outcome == snapshot.NotCollected && (shapes.IsOnSymptom(name) || name == shapes.LogsSource)
+		return outcome.Known() || outcome == snapshot.NotCollected && shapes.IsOnSymptom(name)
 	})
 	skipped, present := map[string]bool{}, map[string]bool{}
 	for _, skip := range result.Skipped {

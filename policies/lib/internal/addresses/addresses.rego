@@ -15,11 +15,25 @@ reported(resource) := {canonical(entry.address) |
 }
 
 # METADATA
+# description: As `reported`, for each Node by its name.
+of_node := {name: reported(node) | some name, node in nodes.by_name}
+
+# METADATA
 # description: The one spelling of an address. Other text stays as it is.
-canonical(text) := address if {
-	contains(text, ":")
+canonical(text) := text if {
+	not contains(text, ":")
+} else := address if {
+	address := _ipv6_of_ports[text]
+} else := address if {
 	address := ip.address(text)
 } else := text
+
+# The same addresses come up in Nova, in the Nodes and in the Machines, and parsing one is slow.
+_ipv6_of_ports := {fixed.ip_address: ip.address(fixed.ip_address) |
+	some port in input.openstack.ports
+	some fixed in port.fixed_ips
+	contains(fixed.ip_address, ":")
+}
 
 # METADATA
 # description: |
@@ -40,13 +54,18 @@ _held(server_id) := (fixed | floating) | access if {
 	}
 	access := {_entry(cloud.servers[server_id][field], "access", "") |
 		some field in ["accessIPv4", "accessIPv6"]
+		cloud.servers[server_id][field] != ""
 		ip.valid(cloud.servers[server_id][field])
 	}
 }
 
 # METADATA
 # description: The set of the addresses in `held`.
-of_server(server_id) := {entry.address | some entry in held(server_id)}
+of_server(server_id) := found if {
+	found := _of_nodes_servers[server_id]
+} else := {entry.address | some entry in held(server_id)}
+
+_of_nodes_servers := {id: {entry.address | some entry in entries} | some id, entries in _held_by_nodes}
 
 # METADATA
 # description: |

@@ -6,9 +6,9 @@
 package lib.internal.clearing
 
 import data.lib.cloud
-import data.lib.flows
 import data.lib.formats
 import data.lib.internal.siblings
+import data.lib.internal.tried
 import data.lib.ip
 import data.lib.nodes
 import data.lib.reach
@@ -39,9 +39,9 @@ node_ports(port, group_ids) := {{"rule": "connectivity/nodeport-traffic", "subje
 }
 
 _flows := {
-	"connectivity/pod-traffic": flows.pod,
-	"connectivity/node-traffic": flows.node,
-	"connectivity/cni-traffic": flows.cni_own,
+	"connectivity/pod-traffic": tried.pod,
+	"connectivity/node-traffic": tried.node,
+	"connectivity/cni-traffic": tried.cni_own,
 }
 
 # The Nodes on which the groups would clear everything that one rule finds. Where they would clear only a part,
@@ -70,7 +70,7 @@ _failed := [{"place": $"{rule} {id}", "port_id": id, "need": flow.need, "gaps": 
 	some rule, listed in _flows
 	some flow in listed
 	flow.severity != "info"
-	some id, verdict in reach.failures(flow.port_ids, flow.need)
+	some id, verdict in flow.failures
 	verdict.reason in {"rules", "no-groups"}
 ]
 

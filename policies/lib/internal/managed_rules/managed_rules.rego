@@ -71,6 +71,8 @@ _remote(range, ranges) := {"remoteManagedGroups": sort(roles)} if {
 } else := {"remoteIPPrefix": range}
 
 _only_members(range, roles) if {
+	# No group has more addresses than this, so a wider range needs no look at the members.
+	ip.address_length[ip.family(range)] - ip.length(range) < 16
 	addresses := [ip.cidr(fixed.ip_address) |
 		some role in roles
 		some port in reach.members[groups[role]]

@@ -2,6 +2,7 @@
 # title: Pod ranges that lack a route or an address pair
 package lib.internal.pod_gaps
 
+import data.lib.cloud
 import data.lib.ip
 import data.lib.nodes
 import data.lib.pods
@@ -60,9 +61,16 @@ without_pair := {{"name": name, "port_id": address.port_id, "pair": routing.pair
 	some name, addresses in pods.links[family]
 	some address in addresses
 	some range in _used(name, family)
+	not _has_exact_pair(address.port_id, range)
 	by := _passes_by(address.port_id, range)
 	by in {"nothing", "vnic-type", "no-address-pairs"}
 	not _always_tunnelled(family, addresses[0].subnet_id)
+}
+
+# This is the usual case, and it spares `may_use` from parsing the range again.
+_has_exact_pair(port_id, range) if {
+	port := cloud.ports[port_id]
+	{"ip_address": range, "mac_address": port.mac_address} in port.allowed_address_pairs
 }
 
 _passes_by(port_id, range) := by if {

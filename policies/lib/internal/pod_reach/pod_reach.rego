@@ -5,8 +5,10 @@
 #   optional: [kubernetes.*, openstack.*]
 package lib.internal.pod_reach
 
+import data.lib.cloud
 import data.lib.flows
 import data.lib.internal.pod_gaps
+import data.lib.internal.tried
 import data.lib.ip
 import data.lib.lifecycle
 import data.lib.nodes
@@ -47,17 +49,23 @@ _suspects(family) := _without_tunnel(family) if {
 # As `cut_off[family]`, for the Nodes whose security groups refuse some traffic for their pods from other nodes.
 refusing(family, wanted) := {flow.ports[id]: _group_rules |
 	some flow in _from_nodes[family]
-	some id, verdict in reach.failures(flow.port_ids, object.union(flow.need, {"traffic": [wanted]}))
+	some id, verdict in reach.failures(_doubtful_ports(flow, wanted), object.union(flow.need, {"traffic": [wanted]}))
 	verdict.reason in {"rules", "no-groups"}
 	flow.ports[id] in hosts
 }
+
+# A port that passes all of TCP and UDP needs no second look, unless a stateless group may drop the replies.
+_doubtful_ports(flow, wanted) := object.keys(flow.failures) if {
+	wanted.protocol in {each.protocol | some each in flow.need.traffic}
+	not false in {group.stateful | some group in cloud.groups}
+} else := flow.port_ids
 
 _group_rules := ["connectivity/pod-traffic"]
 
 _from_nodes := {family: found |
 	some family in pods.native
 	found := [flow |
-		some flow in flows.pod
+		some flow in tried.pod
 		[flow.name, flow.need.direction, flow.severity, ip.family(flow.need.peers[0])] == ["other nodes", "ingress", "error", family]
 	]
 }
@@ -89,9 +97,9 @@ _is_routed(router_id, range, name) if {
 }
 
 _without_tunnel(family) := {name |
-	some flow in flows.cni_own
+	some flow in tried.cni_own
 	flow.need.traffic == [flows.cni_traffic(pods.tunnel[family])]
-	some id, verdict in reach.failures(flow.port_ids, flow.need)
+	some id, verdict in flow.failures
 	verdict.reason in {"rules", "no-groups"}
 	name := flow.ports[id]
 }

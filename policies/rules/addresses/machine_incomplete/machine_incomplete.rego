@@ -20,7 +20,6 @@ import data.lib.cloud
 import data.lib.internal.addresses
 import data.lib.lifecycle
 import data.lib.machines
-import data.lib.nodes
 import data.lib.sources
 
 not_applicable if count(machines.by_key) + count(machines.doubts) == 0
@@ -51,8 +50,9 @@ skipped contains $"it is unknown whether an incomplete Machine blocks a CSR: {so
 _missing := {key: missing |
 	some key, machine in machines.by_key
 	cloud.servers[machine.server_id]
-	listed := addresses.reported(machine.object)
-	missing := {entry | some entry in addresses.held(machine.server_id); not entry.address in listed; _due(machine, entry)}
+	unlisted := addresses.of_server(machine.server_id) - addresses.reported(machine.object)
+	unlisted != set()
+	missing := {entry | some entry in addresses.held(machine.server_id); entry.address in unlisted; _due(machine, entry)}
 	count(missing) > 0
 }
 
@@ -62,7 +62,7 @@ _due(machine, entry) if count(_blocked(machine, {entry.address})) > 0
 
 _due(machine, entry) if {
 	machine.api == "openshift"
-	entry.address in addresses.reported(nodes.by_name[machine.node_ref])
+	entry.address in addresses.of_node[machine.node_ref]
 }
 
 _blocked(machine, lacking) := {csr.metadata.name |

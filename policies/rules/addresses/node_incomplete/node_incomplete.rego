@@ -29,7 +29,7 @@ findings contains lifecycle.for_node(name, object.union(finding, _without_any(na
 		"subject": nodes.ref(name),
 		"cause": "The Node lacks addresses of its server",
 		"message": $"it does not list {concat(", ", sure)}, which its server has",
-		"evidence": {"missing": sure, "reported": addresses.reported(nodes.by_name[name])},
+		"evidence": {"missing": sure, "reported": addresses.of_node[name]},
 		"advice": _who_writes_addresses,
 	}
 }
@@ -122,7 +122,7 @@ _offered_among(name, held) := {entry |
 	not _ipv6_disabled(entry.address)
 }
 
-_unreported(name) := addresses.of_server(nodes.server[name].id) - addresses.reported(nodes.by_name[name])
+_unreported(name) := addresses.of_server(nodes.server[name].id) - addresses.of_node[name]
 
 # The cloud controller does not write the addresses of a Node that has no OpenStack providerID.
 _servers := object.filter(nodes.server, object.keys(nodes.named_server_id))
@@ -229,7 +229,7 @@ _only_from_controller(entry) if {
 _shown := {entry |
 	some name, _ in _servers
 	some entry in _offered(name)
-	entry.address in addresses.reported(nodes.by_name[name])
+	entry.address in addresses.of_node[name]
 }
 
 _shown_networks := {"", null} | {entry.network | some entry in _shown}

@@ -24,7 +24,7 @@ findings contains lifecycle.for_node(name, finding) if {
 	server := cloud.servers[id]
 	held := addresses.of_server(id)
 	stale := {address |
-		some address in (addresses.reported(nodes.by_name[name]) - held)
+		some address in (addresses.of_node[name] - held)
 		not _lent(server, address)
 		_should_be_held(name, address)
 	}

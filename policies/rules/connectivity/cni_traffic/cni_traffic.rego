@@ -13,6 +13,7 @@ package rules.connectivity.cni_traffic
 
 import data.lib.cni
 import data.lib.flows
+import data.lib.internal.tried
 import data.lib.nodes
 import data.lib.pods
 
@@ -34,7 +35,7 @@ skipped contains reason if {
 
 findings contains finding if some finding in _judged.findings
 
-_judged := flows.judge(flows.cni_own, "CNI traffic")
+_judged := flows.judge(tried.cni_own, "CNI traffic")
 
 _has_traffic if cni.installed.tunnels[0]
 

@@ -17,6 +17,7 @@
 package rules.connectivity.node_traffic
 
 import data.lib.flows
+import data.lib.internal.tried
 import data.lib.pods
 
 not_applicable if count(flows.control_plane | flows.etcd) == 0
@@ -25,4 +26,4 @@ skipped contains reason if some reason in (pods.unmatched | _judged.skipped)
 
 findings contains finding if some finding in _judged.findings
 
-_judged := flows.judge(flows.node, "control plane traffic")
+_judged := flows.judge(tried.node, "control plane traffic")

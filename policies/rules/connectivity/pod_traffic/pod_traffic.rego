@@ -18,6 +18,7 @@ package rules.connectivity.pod_traffic
 import data.lib.cloud
 import data.lib.flows
 import data.lib.internal.router_ports
+import data.lib.internal.tried
 import data.lib.pods
 import data.lib.routing
 import data.lib.suggest
@@ -55,4 +56,4 @@ findings contains finding if {
 	}
 }
 
-_judged := flows.judge(flows.pod, "pod traffic")
+_judged := flows.judge(tried.pod, "pod traffic")

@@ -5,20 +5,24 @@ import data.lib.machines
 
 # Any object that has a resource's ID or address in any field may be using it, whichever driver or annotation that field is for.
 
-# The objects that mention a word, each as {"text", "context", "ours"}. The context is a peer's, or "".
-# An object is not "ours" if it is a peer's, or another cluster's in a management cluster.
-mentions(word) := object.get(_by_identifier, lower(word), set()) if {
-	regex.match($"^({_identifier})$", lower(word))
-} else := {user | some [user, text] in _texts; contains(text, lower(word)); _is_whole_in(text, lower(word))}
+# METADATA
+# description: |
+#   The objects that mention a word, each as {"text", "context", "ours"}. The context is a peer's, or "".
+#   An object is not "ours" if it is a peer's, or another cluster's in a management cluster.
+# custom:
+#   optional: [kubernetes.*, openstack.floatingips]
+mentions(word) := {_user(_objects[position]) | some position in _positions(lower(word))}
+
+_positions(word) := object.get(_by_floating_ip, word, set()) if {
+	word in _of_floating_ips
+} else := object.get(_by_identifier, word, set()) if {
+	_is_identifier(word)
+} else := {position | some position, text in _texts; contains(text, word); _is_whole_in(text, word)}
 
 # UUIDs and IPv4 addresses are indexed. Any other word is rare enough to be searched for.
 _identifier := `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9]+(\.[0-9]+){3}`
 
-# METADATA
-# scope: document
-# custom:
-#   optional: [kubernetes.*]
-_texts contains [user, _text(resource)] if {
+_here := [{"kind": kind, "resource": resource} |
 	some kind, resources in {
 		"Service": [each | some each in input.kubernetes.services],
 		"Ingress": [each | some each in input.kubernetes.ingresses],
@@ -33,28 +37,50 @@ _texts contains [user, _text(resource)] if {
 		"Machine": [each | some each in input.kubernetes.openshift_machines],
 	}
 	some resource in resources
-	user := {"text": _label(kind, resource), "context": "", "ours": _is_ours(kind, resource)}
-}
+]
 
-_texts contains [{"text": text, "context": peer.cluster.context, "ours": false}, _text(resource)] if {
+_of_peers := [{"kind": kind, "resource": resource, "peer": peer.cluster.context} |
 	some peer in peers.separate
 	some list, kind in {
 		"services": "Service", "ingresses": "Ingress",
 		"persistentvolumes": "PersistentVolume", "volumesnapshotcontents": "VolumeSnapshotContent",
 	}
 	some resource in peer.kubernetes[list]
-	text := $"{_label(kind, resource)} of peer {peer.cluster.context}"
-}
-
-_identifiers := [[word, user] |
-	some [user, text] in _texts
-	some word in regex.find_n(_identifier, text, -1)
 ]
 
-_by_identifier := {word: users |
+_objects := array.concat(_here, _of_peers)
+
+_user(found) := {"text": $"{_label(found.kind, found.resource)} of peer {found.peer}", "context": found.peer, "ours": false} if {
+	found.peer
+} else := {"text": _label(found.kind, found.resource), "context": "", "ours": _is_ours(found.kind, found.resource)}
+
+_texts := {position: _text(found.resource) | some position, found in _objects}
+
+_words := {position: {word | some word in regex.find_n(_identifier, text, -1)} | some position, text in _texts}
+
+_identifiers := [[word, position] | some position, words in _words; some word in words]
+
+_by_identifier := {word: positions |
 	some word in {entry[0] | some entry in _identifiers}
-	users := {entry[1] | some entry in _identifiers; entry[0] == word}
+	positions := {entry[1] | some entry in _identifiers; entry[0] == word}
 }
+
+# Every check asks about the floating IPs, so they have a small index of their own.
+_of_floating_ips := {lower(word) |
+	some found in input.openstack.floatingips
+	some word in [found.id, found.floating_ip_address]
+	is_string(word)
+	_is_identifier(lower(word))
+}
+
+_on_floating_ips := [[word, position] | some position, words in _words; some word in (words & _of_floating_ips)]
+
+_by_floating_ip := {word: positions |
+	some word in {entry[0] | some entry in _on_floating_ips}
+	positions := {entry[1] | some entry in _on_floating_ips; entry[0] == word}
+}
+
+_is_identifier(word) if regex.match($"^({_identifier})$", word)
 
 _identifiers_in(resource) := regex.find_n(_identifier, _text(resource), -1)
 
