@@ -81,7 +81,7 @@ func validateProbe(cmd *cobra.Command, options probe.Options, path string) error
 	case len(problems) > 0:
 		return fmt.Errorf("--probe-namespace %q is not the name of a namespace; list them with: kubectl get namespaces", options.Namespace)
 	case strings.ContainsFunc(options.Image, unicode.IsSpace):
-		return fmt.Errorf("--image %q is not the name of an image; give one such as %s", options.Image, probe.DefaultImage)
+		return fmt.Errorf("--image %q is not the name of an image; give one such as registry.example.com/busybox:1.37.0", options.Image)
 	case path == "-":
 		return errors.New("standard output has the report, so --out needs a file; give its name")
 	case cmd.Flags().Changed("terraform-plan") || cmd.Flags().Changed("add-nodes"):

@@ -188,11 +188,11 @@ func (m *Matrix) Headings() (headings []string) {
 }
 
 // Label is the name of a row after its number.
-func (m *Matrix) Label(row int) string { return fmt.Sprintf("%d %s", row+1, m.Rows[row].Name) }
+func (m *Matrix) Label(row int) string { return fmt.Sprintf("%d: %s", row+1, m.Rows[row].Name) }
 
 // Legend explains the cells.
 func (m *Matrix) Legend() string {
-	return "Each row is the pods that sent, and a numbered column the pods of that row. MTU: only large packets were lost. ?: not checked. -: not tried."
+	return "Each row is the pods that sent, and a numbered column the pods of that row. 1/2: one of two connections. MTU: only large packets were lost. ?: not checked. -: not tried."
 }
 
 func (p *page) matrix(title string, m *Matrix) {

@@ -38,7 +38,7 @@ func TestTheMatrixOf500NodesFitsAScreenAndNamesTheBadNode(t *testing.T) {
 		t.Errorf("the rows are %q, want %q", rows, want)
 	}
 	var table strings.Builder
-	if err := r.Table(&table, Style{}, nil); err != nil || !strings.Contains(table.String(), "3 167 nodes in az1  LOST  ok") {
+	if err := r.Table(&table, Style{}, nil); err != nil || !strings.Contains(table.String(), "3: 167 nodes in az1  LOST  ok") {
 		t.Errorf("%v:\n%s", err, table.String())
 	}
 }

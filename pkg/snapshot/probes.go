@@ -31,6 +31,9 @@ type Probe struct {
 	Retried bool `json:"retried,omitempty"`
 	// Policy says of a connection that failed whether a NetworkPolicy may apply. It is none, present or unknown.
 	Policy string `json:"policy,omitempty"`
+	// Endpoints says of a failed connection to a Service where that has a ready endpoint, if they could be listed.
+	// It is none, local (on the Node that takes the connection) or remote.
+	Endpoints string `json:"endpoints,omitempty"`
 }
 
 // ProbeKind says what a connection was made to.

@@ -132,6 +132,7 @@ func (a *anonymizer) probes(state, out *snapshot.Snapshot) {
 		probe.From, probe.To, probe.Service = a.name(probe.From), a.name(probe.To), a.name(probe.Service)
 		probe.Source, probe.Address, probe.Detail = a.name(probe.Source), a.name(probe.Address), ""
 		probe.Kind, probe.Policy = snapshot.ProbeKind(a.keep(string(probe.Kind), asConstant)), a.keep(probe.Policy, asConstant)
+		probe.Endpoints = a.keep(probe.Endpoints, asConstant)
 		kept = append(kept, probe)
 	}
 	slices.SortStableFunc(kept, func(a, b snapshot.Probe) int {

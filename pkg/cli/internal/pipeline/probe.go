@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/cli/internal/probe"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -42,9 +43,9 @@ func (s *Session) Probe(ctx context.Context, options probe.Options) error {
 	case ctx.Err() != nil:
 		return errors.New("the probe was interrupted, so there are no results")
 	case isRefused && httpapi.Status(err) == http.StatusForbidden:
-		s.State.SetMissing(snapshot.ProbesSource, snapshot.Forbidden, refusal.Message+"; docs/deploy/probe.yaml has the role")
+		s.State.SetMissing(snapshot.ProbesSource, snapshot.Forbidden, redact.Mask(refusal.Message)+"; docs/deploy/probe.yaml has the role")
 	case err != nil:
-		s.State.SetMissing(snapshot.ProbesSource, snapshot.Failed, err.Error())
+		s.State.SetMissing(snapshot.ProbesSource, snapshot.Failed, redact.Mask(err.Error()))
 	default:
 		s.State.SetProbes(results)
 	}

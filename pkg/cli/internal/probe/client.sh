@@ -34,9 +34,9 @@ try_tcp() {
   esac
 }
 
-# Asks the pod's own name server for the API server's Service, whose address is known.
+# Asks the pod's own name server for the API server's Service, whose address is known. The kubelet puts NAMESPACE.svc.DOMAIN first.
 try_dns() {
-  domain=$(sed -n 's/^search.* \(svc\.[^ ]*\).*/\1/p' /etc/resolv.conf)
+  domain=$(sed -n 's/^search [^. ]*\.\(svc\.[^ ]*\).*/\1/p' /etc/resolv.conf)
   [ -n "$domain" ] || { echo u; return; }
   case $1 in *:*) type=aaaa ;; *) type=a ;; esac
   timeout "$seconds" nslookup -type=$type "kubernetes.default.${domain%.}." >/tmp/dns 2>&1

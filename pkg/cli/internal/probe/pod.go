@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 )
 
 var (
@@ -79,7 +80,7 @@ func addressesOf(pod *corev1.Pod) (addresses []string) {
 }
 
 func isListening(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil && containerOf(pod).State.Running != nil && len(pod.Status.PodIPs) > 0
+	return pod.Status.Phase == corev1.PodRunning && !isDeleted(pod) && containerOf(pod).State.Running != nil && len(pod.Status.PodIPs) > 0
 }
 
 func hasFinished(pod *corev1.Pod) bool {
@@ -98,7 +99,7 @@ func alteration(wanted, stored *corev1.Pod) string {
 // failure says why a pod will never get any further, and is empty while it may.
 func failure(pod *corev1.Pod) string {
 	switch state := containerOf(pod).State; {
-	case pod.DeletionTimestamp != nil:
+	case isDeleted(pod):
 		return "the pod was deleted"
 	case pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "":
 		return "the pod failed: " + said(pod, pod.Status.Reason, pod.Status.Message)
@@ -128,9 +129,10 @@ func said(pod *corev1.Pod, reason, message string) string {
 }
 
 // brief leaves out the pod's name, so that nodes with the same problem have the same words for it.
+// It masks secrets first, since one that is cut short may not be recognised.
 func brief(pod, text string) string {
 	const longest = 300
-	runes := []rune(httpapi.OneLine(strings.ReplaceAll(text, pod, podName)))
+	runes := []rune(httpapi.OneLine(redact.Mask(strings.ReplaceAll(text, pod, podName))))
 	if len(runes) > longest {
 		return string(runes[:longest]) + "…"
 	}

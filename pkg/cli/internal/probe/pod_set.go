@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/httpapi"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
@@ -43,10 +44,9 @@ type outcome struct {
 
 // launch creates pods, and waits until each has reached the goal or cannot any more. After an error it gives no outcomes.
 func (s *podSet) launch(ctx context.Context, wanted []*corev1.Pod, patience time.Duration, goal func(*corev1.Pod) bool) ([]outcome, error) {
-	outcomes, owners := make([]outcome, len(wanted)), s.owners(ctx)
+	outcomes, end := make([]outcome, len(wanted)), time.Now().Add(patience)
 	stored := make([]bool, len(wanted))
 	inParallel(len(wanted), func(i int) {
-		wanted[i].OwnerReferences = owners
 		pod, err := s.create(ctx, wanted[i])
 		if stored[i] = err == nil || httpapi.MayHaveApplied(err); err != nil {
 			outcomes[i].problem = "the pod could not be created: " + brief(wanted[i].Name, reasonOf(err))
@@ -61,7 +61,7 @@ func (s *podSet) launch(ctx context.Context, wanted []*corev1.Pod, patience time
 	}
 	isOpen := func(o outcome) bool { return o == outcome{} }
 	// A few pods are polled often, and many at a pace that the API server can bear.
-	interval, end := 250*time.Millisecond+time.Duration(len(wanted))*10*time.Millisecond, time.Now().Add(patience)
+	interval := 250*time.Millisecond + time.Duration(len(wanted))*10*time.Millisecond
 	for pause := time.Duration(0); slices.ContainsFunc(outcomes, isOpen); pause = interval {
 		select {
 		case <-ctx.Done():
@@ -77,7 +77,7 @@ func (s *podSet) launch(ctx context.Context, wanted []*corev1.Pod, patience time
 				outcomes[i] = outcomeOf(s.seen[wanted[i].Name], goal, isLate)
 			}
 		}
-		s.defuseIfDue(ctx)
+		s.outliveFuse(ctx)
 	}
 	return outcomes, ctx.Err()
 }
@@ -204,7 +204,7 @@ func inParallel(count int, work func(i int)) {
 // reasonOf prefers Kubernetes' own sentence, which names the user, the quota or the policy.
 func reasonOf(err error) string {
 	if refusal, ok := errors.AsType[*httpapi.StatusError](err); ok && refusal.Message != "" {
-		return refusal.Message
+		return redact.Mask(refusal.Message)
 	}
-	return err.Error()
+	return redact.Mask(err.Error())
 }

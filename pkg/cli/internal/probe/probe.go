@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/client/kube"
+	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
 
 // DefaultImage is a public image that has every program which the pods run.
-const DefaultImage = "busybox:1.37.0"
+const DefaultImage = "busybox:1.37.0@sha256:9db7b59979c38555a39def84a31fb98b5296952f9e3afd4f6f11f05b07adfab0"
 
 // Options says where and how the pods run.
 type Options struct {
@@ -31,14 +32,12 @@ type run struct {
 	targets Targets
 	// id is in the name and the labels of each pod, so that two runs never see each other's.
 	id string
-	// policies holds the NetworkPolicies that could be listed, by namespace.
-	policies map[string]policyList
 }
 
 // Run probes the nodes in waves, and deletes its pods however it ends. What did not run in time is unknown.
 // It fails only if the context ends, or if the pods cannot be listed.
 func Run(ctx context.Context, cluster *kube.Client, targets Targets, options Options) ([]snapshot.Probe, error) {
-	r := &run{Options: options, cluster: cluster, targets: targets, id: strings.ToLower(rand.Text()[:10]), policies: map[string]policyList{}}
+	r := &run{Options: options, cluster: cluster, targets: targets, id: strings.ToLower(rand.Text()[:10])}
 	if err := r.Wave(ctx, "Looking for the pods of earlier probes", r.sweep); err != nil {
 		return nil, err
 	}
@@ -66,6 +65,9 @@ func Run(ctx context.Context, cluster *kube.Client, targets Targets, options Opt
 		}
 		results, done = append(results, w.results()...), done+len(nodes)
 	}
+	for i := range results {
+		results[i].Detail = redact.Mask(results[i].Detail)
+	}
 	return results, nil
 }
 
@@ -82,9 +84,10 @@ func notProbed(node, reason string) snapshot.Probe {
 
 // The times that a wave may take. A pod's life covers them all, and is what a killed run leaves to the kubelet.
 const (
-	timeToStart = 50 * time.Second
+	// timeToStart is the least that the fuse lasts.
+	timeToStart = 40 * time.Second
 	timeToSend  = 60 * time.Second
-	podLife     = timeToStart + 2*timeToSend + 10*time.Second
+	podLife     = timeToStart + 2*timeToSend + 20*time.Second
 	// timeToWrite is for requests that must be made although the run has ended.
 	timeToWrite = 30 * time.Second
 )

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -130,6 +131,12 @@ func TestAMishapIsNeitherAPassNorALoss(t *testing.T) {
 				pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, "Evicted"
 			}
 		}},
+		"a secret in a message": {"[redacted]", func(pod *corev1.Pod, _ bool) {
+			if pod.Spec.NodeName == "alpha-2" {
+				pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, "Rejected"
+				pod.Status.Message = strings.Repeat("a ", 130) + "https://robot:hunter2hunter2hunter2hunter2@registry.example.com"
+			}
+		}},
 		"no image": {"cannot be pulled", func(pod *corev1.Pod, _ bool) {
 			if pod.Spec.NodeName == "alpha-2" {
 				pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}}
@@ -153,7 +160,7 @@ func TestAMishapIsNeitherAPassNorALoss(t *testing.T) {
 				mishap.edit(pod, slices.ContainsFunc(cloud.Writes(), func(r testcloud.Request) bool { return strings.Contains(string(r.Body), "-first") }))
 			})
 			got := strings.Join(outline(t, cloud), "\n")
-			if !strings.Contains(got, mishap.reason) || strings.Contains(got, "pod alpha-1 alpha-2 lost") {
+			if !strings.Contains(got, mishap.reason) || strings.Contains(got, "pod alpha-1 alpha-2 lost") || strings.Contains(got, "hunter") {
 				t.Errorf("want no loss, and the reason %q:\n%s", mishap.reason, got)
 			}
 		})
@@ -186,6 +193,31 @@ func TestAnInterruptedProbeLeavesNoPod(t *testing.T) {
 	})
 	if _, err := probeAlpha(ctx, t, cloud); err == nil || len(cloud.List(podsPath)) > 0 {
 		t.Errorf("%v, and these pods are left: %v", err, cloud.List(podsPath))
+	}
+}
+
+// Without a fuse, a wave does at once what a slow one does after safeTime.
+func TestAKilledProbeLeavesKubernetesAWayToDeleteEachPod(t *testing.T) {
+	t.Parallel()
+	for _, hasFuse := range []bool{true, false} {
+		cloud := testcloud.Start(t, testcloud.Options{ProbeLetter: losingAlpha2})
+		cloud.Intercept(func(r testcloud.Request) testcloud.Fault {
+			isFuse := r.Method == http.MethodPost && strings.Contains(string(r.Body), `-owner"`)
+			return map[bool]testcloud.Fault{true: testcloud.Forbidden}[isFuse && !hasFuse]
+		})
+		var clients atomic.Int32
+		editPods(cloud, func(pod *corev1.Pod) {
+			isClient := containerOf(pod).State.Terminated != nil
+			if isClient {
+				clients.Add(1)
+			}
+			if len(pod.OwnerReferences) == 0 && !isHandedOver(pod) && (isClient || clients.Load() > 0) {
+				t.Errorf("nothing would delete %s", pod.Name)
+			}
+		})
+		if got := outline(t, cloud); !slices.Contains(got, "pod alpha-1 alpha-2 lost") || clients.Load() == 0 {
+			t.Errorf("with fuse %t: got %q", hasFuse, got)
+		}
 	}
 }
 

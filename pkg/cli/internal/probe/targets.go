@@ -14,6 +14,8 @@ type Targets struct {
 	// API has the cluster IPs of Service default/kubernetes.
 	API      []Endpoint    `json:"api"`
 	Services []ServicePort `json:"services"`
+	// Selectors has the labels of each Service's pods, by its NAMESPACE/NAME.
+	Selectors map[string]map[string]string `json:"selectors"`
 }
 
 // Node is a Node of the cluster.

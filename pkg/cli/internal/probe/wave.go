@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/snapshot"
 )
@@ -25,8 +26,9 @@ type wave struct {
 // member is a node of a wave.
 type member struct {
 	Node
-	// listener names the pod that answers on this node, and addresses has that pod's, by family.
+	// listener names the pod that answers on this node, addresses has that pod's by family, and owners makes it own a client.
 	listener    string
+	owners      []metav1.OwnerReference
 	addresses   map[int]netip.Addr
 	connections []*connection
 }
@@ -56,14 +58,17 @@ func (w *wave) probe(ctx context.Context) error {
 	if err := w.send(ctx, "second", secondTries); err != nil {
 		return err
 	}
-	w.notePolicies(ctx)
+	w.noteCircumstances(ctx)
 	return nil
 }
 
 func (w *wave) listen(ctx context.Context) error {
 	var wanted []*corev1.Pod
+	owners := w.pods.light(ctx)
 	for _, m := range w.members {
-		wanted = append(wanted, w.pod(m.listener, m.Name, listenerScript, fmt.Sprint(listenerPort), fmt.Sprint(podLife.Seconds()), m.listener))
+		pod := w.pod(m.listener, m.Name, listenerScript, fmt.Sprint(listenerPort), fmt.Sprint(podLife.Seconds()), m.listener)
+		pod.OwnerReferences = owners
+		wanted, w.pods.fuse.listeners = append(wanted, pod), append(w.pods.fuse.listeners, m.listener)
 	}
 	outcomes, err := w.pods.launch(ctx, wanted, timeToStart, isListening)
 	for i, outcome := range outcomes {
@@ -71,6 +76,7 @@ func (w *wave) listen(ctx context.Context) error {
 		if m.Problem = outcome.problem; m.Problem != "" {
 			continue
 		}
+		m.owners = ownedBy(outcome.pod)
 		if m.addresses = byFamily(addressesOf(outcome.pod)...); len(m.addresses) == 0 {
 			m.Problem = "the pod has no address that another pod could reach"
 		}
@@ -92,7 +98,9 @@ func (w *wave) send(ctx context.Context, round, tries string) error {
 			// A failure counts only once a second pod has seen it too.
 			arguments, c.Retried, c.Status = append(arguments, c.argument), c.Failed(), snapshot.ProbeUnknown
 		}
-		wanted, asked = append(wanted, w.pod(arguments[0], m.Name, clientScript, arguments...)), append(asked, open)
+		pod := w.pod(arguments[0], m.Name, clientScript, arguments...)
+		pod.OwnerReferences = m.owners
+		wanted, asked = append(wanted, pod), append(asked, open)
 	}
 	if len(wanted) == 0 {
 		return nil

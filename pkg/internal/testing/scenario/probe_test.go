@@ -42,15 +42,15 @@ func TestProbeResultsAreSavedComparedAndShown(t *testing.T) {
 	wantOutput(t, w.Run("snapshot", "--out", "plain.json"), 0)
 	wantOutput(t, w.Run("probe", "--snapshot", "plain.json"), 1, "no packet can be sent from a file")
 	w.ResetLog()
-	wantOutput(t, w.Run("probe", "--out", "good.json"), 0, "2 alpha-2 ok ok ok ok ok -", "No problems found.")
+	wantOutput(t, w.Run("probe", "--out", "good.json"), 0, "2: alpha-2 ok ok ok ok ok -", "No problems found.")
 	if i := slices.IndexFunc(w.Writes(), func(r testcloud.Request) bool { return !strings.Contains(r.Path, "/namespaces/default/pods") }); i >= 0 {
 		t.Errorf("the probe made the request %s", w.Writes()[i])
 	}
 
 	w.Configure(func(o *testcloud.Options) { o.ProbeLetter = cutting(true) })
 	const finding = "the node itself drops them"
-	wantOutput(t, w.Run("probe", "--rule", "routes/*", "--out", "bad.json"), 3, "1 alpha-1 ok LOST 1/2 ok", finding, "1 error")
-	wantOutput(t, w.Run("check", "--snapshot", "bad.json", "-o", "markdown"), 3, "| `1 alpha-1` | ok | LOST 1/2 | ok |", finding)
+	wantOutput(t, w.Run("probe", "--rule", "routes/*", "--out", "bad.json"), 3, "1: alpha-1 ok LOST 1/2 ok", finding, "1 error")
+	wantOutput(t, w.Run("check", "--snapshot", "bad.json", "-o", "markdown"), 3, "| `1: alpha-1` | ok | LOST 1/2 | ok |", finding)
 	wantOutput(t, w.Run("probe", "--snapshot", "bad.json", "-o", "html"), 3, `<td class="error">LOST 1/2</td>`, finding)
 	wantOutput(t, w.Run("probe", "--baseline", "bad.json"), 0, "1 known")
 
@@ -104,10 +104,46 @@ func TestAProbeThatCannotRunIsNotChecked(t *testing.T) {
 	wantOutput(t, w.Run("check", "--snapshot", "refused.json"), 4, "probes is forbidden")
 }
 
+func TestAServiceThatFailsIsNeverClean(t *testing.T) {
+	t.Parallel()
+	w := Fake(t, testcloud.Options{ProbeLetter: func(_, connection string) string {
+		return map[bool]string{true: "r", false: "p"}[strings.HasSuffix(connection, " 30080")]
+	}})
+	type object = testcloud.Object
+	put := func(version, kind string, labels, fields object) {
+		fields["apiVersion"], fields["kind"] = version, kind
+		fields["metadata"] = object{"namespace": "shop", "name": "till", "labels": labels, "creationTimestamp": "2020-01-01T00:00:00Z"}
+		w.PutKubernetes("alpha", fields)
+	}
+	policy := func(direction, tier string) {
+		put("networking.k8s.io/v1", "NetworkPolicy", nil, object{"spec": object{"policyTypes": []any{direction}, "podSelector": object{"matchLabels": object{"tier": tier}}}})
+	}
+	probe := func(code int, parts ...string) {
+		t.Helper()
+		wantOutput(t, w.Run("probe", "--rule", "probes", "--out", "probed.json"), code, parts...)
+		wantOutput(t, w.Run("snapshot", "--snapshot", "probed.json", "--anonymize"), 0, "!shop", "!other findings")
+	}
+	put("v1", "Service", nil, object{"spec": object{"type": "LoadBalancer", "selector": object{"app": "till"}, "ports": []any{object{"port": 80, "nodePort": 30080}}}})
+	probe(3, "it has no ready endpoint")
+
+	put("v1", "Pod", object{"app": "till", "tier": "front"}, object{})
+	put("discovery.k8s.io/v1", "EndpointSlice", object{"kubernetes.io/service-name": "till"},
+		object{"addressType": "IPv4", "endpoints": []any{object{"addresses": []any{"10.244.1.7"}, "nodeName": "alpha-1"}}})
+	policy("Ingress", "back")
+	probe(3, "although it has ready endpoints", "targetPort")
+	policy("Egress", "front")
+	probe(3, "although it has ready endpoints")
+	policy("Ingress", "front")
+	probe(4, "a NetworkPolicy may keep the probe's pods out")
+
+	w.Intercept(testcloud.On("/namespaces/shop/", 0, testcloud.Forbidden))
+	probe(3, "cannot reach node port 30080", "!NetworkPolicy")
+}
+
 func TestAFleetIsProbed(t *testing.T) {
 	w := probeWorld(t, true)
-	wantOutput(t, w.Run("probe", "--contexts", "alpha,beta", "--out", "fleet"), 3, "the node itself drops them", "1 beta-1 ok ok")
-	wantOutput(t, w.Run("check", "--snapshot", "fleet", "-o", "html"), 3, "LOST 1/2", "2 beta-2")
+	wantOutput(t, w.Run("probe", "--contexts", "alpha,beta", "--out", "fleet"), 3, "the node itself drops them", "1: beta-1 ok ok")
+	wantOutput(t, w.Run("check", "--snapshot", "fleet", "-o", "html"), 3, "LOST 1/2", "2: beta-2")
 }
 
 func TestAnOrganisationsRuleReadsProbes(t *testing.T) {

@@ -68,6 +68,8 @@ func (f *fake) kubernetes(k *cluster, r *http.Request, data []byte) reply {
 		return c.update(c.decoded(data))
 	case r.Method == http.MethodPatch:
 		return c.update(c.patched(data))
+	case f.ProbeLetter != nil && c.key() == "pods":
+		return c.removeProbePod(data)
 	}
 	return c.remove()
 }

@@ -1,8 +1,12 @@
 package testcloud
 
 import (
+	"encoding/json"
+	"net/http"
 	"net/netip"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // runProbePod gives a pod of `probe` the status that its kubelet would, with the tenth address of each of its node's ranges.
@@ -31,4 +35,16 @@ func (f *fake) runProbePod(c kubeCall, pod Object) {
 	}
 	pod["status"] = Object{"phase": phase, "podIPs": addresses, "containerStatuses": []Object{{"name": container["name"], "state": state}}}
 	c.save(pod.Clone())
+}
+
+// removeProbePod leaves a running pod in place for its grace period, which never ends here.
+func (c kubeCall) removeProbePod(body []byte) reply {
+	var options metav1.DeleteOptions
+	pod := c.current()
+	if json.Unmarshal(body, &options) != nil || options.GracePeriodSeconds == nil || *options.GracePeriodSeconds == 0 || pod.Text("status.phase") != "Running" {
+		return c.remove()
+	}
+	pod.Object("metadata").withDefaults(Object{"deletionTimestamp": now(zonedTime), "deletionGracePeriodSeconds": *options.GracePeriodSeconds})
+	c.objects().put(objectKey(pod), pod)
+	return reply{http.StatusOK, c.typed(pod)}
 }

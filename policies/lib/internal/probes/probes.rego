@@ -2,7 +2,7 @@
 # title: What the packets of `probe` show
 # description: |
 #   Each connection that failed ends in exactly one place: `predicted`, `between_pods`, `to_services`, `doubts` or `remarks`.
-#   A connection that was not tried ends in one of the last two.
+#   A connection that was not tried ends in one of the last two. Only a remark leaves the result clean.
 # custom:
 #   optional: [kubernetes.*, openstack.*]
 package lib.internal.probes
@@ -57,6 +57,12 @@ doubts contains concat(" ", [
 	_walled_in
 }
 
+doubts contains "no packet was sent, because the cluster has no Node" if count(nodes.by_name) == 0
+
+doubts contains $"the probe left out {lists.brief(_missed_ports, 3)}, because {_why_missed}" if count(_missed_ports) > 0
+
+_why_missed := "the Service is newer than the probe, no pod has its address family, or the nodes had no room for more connections"
+
 _started := {probe.from | some probe in _results; probe.kind != "start"}
 
 _start_problems := {probe.from: _reason(probe) | some probe in _results; probe.kind == "start"}
@@ -92,16 +98,16 @@ remarks contains $"The probe did not check {lists.brief(ports, 3)}, because {rea
 	ports := {entry.what | some entry in _left_out; entry.reason == reason}
 }
 
-_left_out := array.flatten([untried_ports, _beyond_the_limit, _inconclusive])
+_left_out := array.concat(untried_ports, _harmless)
 
 _tried_ports := {[probe.service, probe.port] | some probe in _results; probe.service}
 
-_beyond_the_limit := [{"what": _port_text(port.service, port.port), "reason": "no node had room for it, or a pod in its address family"} |
+_missed_ports := {_port_text(port.service, port.port) |
 	count(_started) > 0
 	some port in service_ports
 	not [port.service, port.port] in _tried_ports
 	not [port.service, port.node_port] in _tried_ports
-]
+}
 
 # "IPv4", or "IPv4 and IPv6".
 families_text(found) := concat(" and ", {$"IPv{probe.family}" | some probe in found})

@@ -53,6 +53,8 @@ service_ports := [entry |
 	[entry.endpoints, entry.node_port] != [[], 0]
 ]
 
+selectors := {key: service.spec.selector | some key, service in _balanced}
+
 # An array of {what, reason}.
 untried_ports := array.concat(
 	[{"what": _port_text(key, port.port), "reason": _untried(port)} | some key, service in _balanced; some port in service.spec.ports],

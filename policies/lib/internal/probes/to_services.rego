@@ -28,11 +28,18 @@ _judged := [probe | some probe in _service_losses; not _is_consequence(probe); n
 
 _service_forecasts := [entry | some entry in _with_forecasts; not _is_closed_to_pods(entry)]
 
-# In a large outage, one connection stands for all those to its target.
-_with_forecasts := [{"probe": probe, "forecast": forecast(probe)} | some probe in _judged] if {
-	count(_judged) <= most_followed
-} else := [{"probe": probe, "forecast": _first_forecasts[_target(probe)]} | some probe in _judged]
+_with_forecasts := [{"probe": probe, "forecast": _service_forecast(probe)} | some probe in _judged]
 
+# Routes, address pairs and security groups drop in silence, so they explain no refusal.
+_service_forecast(probe) := {"verdict": "pass"} if {
+	probe.status == "refused"
+} else := {"verdict": "unknown", "detail": "nothing was there to answer"} if {
+	_has_endpoints(probe, "none")
+} else := forecast(probe) if {
+	count(_judged) <= most_followed
+} else := _first_forecasts[_target(probe)]
+
+# In a large outage, one connection stands for all those to its target.
 _first_forecasts := {target: forecast(outcome.example) | some target, outcome in _outcomes}
 
 # These connections cross the pod network, so they say nothing of their own while that is broken.
@@ -78,6 +85,12 @@ doubts contains $"connections to {lists.brief(targets, 3)} failed too, perhaps b
 	count(targets) > 0
 }
 
+doubts contains $"connections to {lists.brief(targets, 3)} failed, which proves no fault because {reason}" if {
+	some reason in {entry.reason | some entry in _excused}
+	targets := {_short_target(entry.probe) | some entry in _excused; entry.reason == reason; not _is_harmless(entry)}
+	count(targets) > 0
+}
+
 doubts contains $"a NetworkPolicy may be why the probe's pods do not reach {concat(" or ", targets)}; give another --probe-namespace" if {
 	targets := {target_text(probe) | some probe in _service_losses; _is_policed(probe)}
 	count(targets) > 0
@@ -94,27 +107,24 @@ _is_policed(probe) if {
 	count(_outcomes[_target(probe)].passed) == 0
 }
 
-# Why a healthy Service can fail so.
+# Why a healthy Service may fail so. Nothing excuses one that has no ready endpoint.
 _excuse(probe) := "a NetworkPolicy may keep the probe's pods out" if {
-	probe.service
+	_may_be_healthy(probe)
 	probe.policy == "present"
-} else := "the connections were refused, as they are when no pod of a Service is ready" if {
-	probe.service
-	_service_port(probe) in _refusing_ports
-} else := "with externalTrafficPolicy Local, a node that has no pod of the Service need not answer" if {
-	probe.kind == "node-port"
+} else := _local_policy if {
+	_may_be_healthy(probe)
 	is_local(probe.service)
+	not _has_endpoints(probe, "local")
 }
 
-_refusing_ports := {_service_port(probe) | some probe in _service_losses; probe.status == "refused"} - {_service_port(probe) |
-	some probe in _results
-	probe.status == "passed"
+_local_policy := "with externalTrafficPolicy Local, a node that has no pod of the Service need not answer"
+
+_may_be_healthy(probe) if {
+	probe.service
+	not _has_endpoints(probe, "none")
 }
 
-_service_port(probe) := [probe.service, probe.family, port] if {
-	probe.kind == "node-port"
-	port := [each.port | some each in services.by_key[probe.service].spec.ports; each.nodePort == probe.port][0]
-} else := [probe.service, probe.family, probe.port]
+_has_endpoints(probe, where) if probe.endpoints == where
 
 # A node port needs to admit only the load balancer, and a load balancer only its clients.
 _is_closed_to_pods(entry) if {
@@ -123,14 +133,37 @@ _is_closed_to_pods(entry) if {
 	entry.forecast.hop.step != "pods"
 }
 
-_inconclusive := array.concat(
-	[{"what": _short_target(probe), "reason": _excuse(probe)} | some probe in _service_losses; not _is_consequence(probe)],
-	[{"what": what, "reason": "the cloud's settings do not admit pods there"} |
+# The failures that prove no fault. One is expected if it is sure to happen to a healthy Service.
+_excused := array.concat(
+	[{"probe": probe, "reason": reason, "is_expected": [reason, object.get(probe, "endpoints", "")] == [_local_policy, "remote"]} |
+		some probe in _service_losses
+		not _is_consequence(probe)
+		reason := _excuse(probe)
+	],
+	[{"probe": entry.probe, "reason": "the cloud's settings do not admit pods there", "is_expected": entry.probe.kind == "node-port"} |
 		some entry in _with_forecasts
-		what := $"every way to Service {entry.probe.service}"
 		_is_closed_to_pods(entry)
 	],
 )
+
+# A failure leaves the result clean only if it was expected, and the same port of the Service answered another connection.
+_is_harmless(entry) if {
+	entry.is_expected
+	_service_port(entry.probe) in _answering_ports
+}
+
+_answering_ports := {_service_port(probe) | some probe in _results; probe.service; probe.status == "passed"}
+
+_service_port(probe) := [probe.service, probe.family, port] if {
+	probe.kind == "node-port"
+	port := [each.port | some each in services.by_key[probe.service].spec.ports; each.nodePort == probe.port][0]
+} else := [probe.service, probe.family, probe.port]
+
+_harmless := [{"what": what, "reason": entry.reason} |
+	some entry in _excused
+	_is_harmless(entry)
+	what := $"every way to Service {entry.probe.service}"
+]
 
 _target(probe) := [probe.kind, object.get(probe, "service", ""), probe.family, probe.port]
 
@@ -160,6 +193,8 @@ _outcomes := {target: {"passed": passed, "failed": {_end(probe) | some probe in 
 passed_at(probe) := _outcomes[_target(probe)].passed
 
 _subject(probe) := _service_of(probe) if {
+	_has_endpoints(probe, "none")
+} else := _service_of(probe) if {
 	probe.kind != "pod"
 	outcome := _outcomes[_target(probe)]
 	count(outcome.failed) > count(outcome.passed)

@@ -104,10 +104,80 @@ test_fires_on_the_service_that_most_nodes_cannot_reach if {
 	_found(_all(["service 1", "service 2"], "lost")) == {["web", "services", ""]}
 }
 
-test_a_service_without_endpoints_is_not_checked if {
-	judged := _judged(fixture.probed(fixture.published, _all(["service 1", "service 2", "node-port 1 2"], "refused")))
+_to_web := ["service 1", "service 2", "node-port 1 2"]
+
+# The snapshot with these results for Service default/web, of which the failed ones also have the given fields.
+_web(snapshot, statuses, fields) := object.union(state, {"probes": [_noted(each, fields) | some each in state.probes]}) if {
+	state := fixture.probed(snapshot, statuses)
+}
+
+_noted(probe, fields) := object.union(probe, fields) if {
+	probe.status != "passed"
+} else := probe
+
+_causes(snapshot) := {each.cause | some each in _judged(snapshot).findings}
+
+_local := fixture.change(fixture.published, "kubernetes.services", "web", {"spec": {"externalTrafficPolicy": "Local"}})
+
+test_fires_on_a_service_that_refuses if {
+	refused := _all(_to_web, "refused")
+	_causes(_web(fixture.published, refused, {"endpoints": "remote"})) == {"A Service refuses connections although it has ready endpoints"}
+	_causes(_web(fixture.published, refused, {})) == {"Pods cannot reach a Service"}
+	_causes(_web(_local, refused, {"endpoints": "none", "policy": "present"})) == {"The Service has no ready endpoint"}
+}
+
+test_a_new_service_may_lack_endpoints if {
+	new := fixture.change(fixture.published, "kubernetes.services", "web", {"metadata": {"creationTimestamp": fixture.published.takenAt}})
+	{each.severity | some each in _judged(_web(new, _all(_to_web, "refused"), {"endpoints": "none"})).findings} == {"info"}
+}
+
+test_a_service_that_answered_nothing_is_never_clean if {
+	every snapshot in [fixture.published, _local] {
+		every fields in [{}, {"policy": "present"}, {"endpoints": "remote"}, {"endpoints": "local", "policy": "unknown"}] {
+			every status in ["lost", "refused"] {
+				judged := _judged(_web(snapshot, _all(_to_web, status), fields))
+				count(judged.findings) + count(judged.skipped) > 0
+			}
+		}
+	}
+}
+
+test_a_local_service_must_answer_only_where_it_has_a_pod if {
+	statuses := {"node-port 1 1": "passed", "node-port 2 2": "lost"}
+	without_pod := _judged(_web(_local, statuses, {"endpoints": "remote"}))
+	[without_pod.findings, without_pod.skipped] == [set(), set()]
+	_says(without_pod.notices, "externalTrafficPolicy Local")
+	_says(_judged(_web(_local, statuses, {})).skipped, "externalTrafficPolicy Local")
+	_outline(_web(_local, statuses, {"endpoints": "local"})) == {["node-2", "services", ""]}
+}
+
+test_a_node_port_that_is_closed_to_pods_excuses_no_refusal if {
+	closed := {"verdict": "blocked", "hop": {"reason": "rules", "step": "ingress"}}
+	judged := {status: result |
+		some status in ["lost", "refused"]
+		state := fixture.probed(fixture.published, {"service 1": "passed", "node-port 1 2": status})
+		result := _judged(state) with data.lib.internal.probes.forecast as closed
+	}
+	[judged.lost.findings, judged.lost.skipped] == [set(), set()]
+	count(judged.refused.findings) == 1
+}
+
+test_a_port_that_was_left_out_is_skipped if {
+	_says(_judged(fixture.probed(fixture.published, {})).skipped, "left out port 80 of Service default/web")
+}
+
+test_one_node_is_judged_by_itself if {
+	alone := object.union(fixture.healthy, {"kubernetes": {"nodes": [fixture.node(1)]}})
+	judged := _judged(fixture.probed(alone, {}))
 	[judged.findings, judged.skipped] == [set(), set()]
-	_says(judged.notices, "did not check Service default/web, because the connections were refused")
+	_says(judged.notices, "one node")
+	every way in ["pod 1 1", "api 1", "dns 1"] {
+		count(_outline(fixture.probed(alone, {way: "lost"}))) == 1
+	}
+}
+
+test_no_node_is_not_checked if {
+	_says(_judged(object.union(fixture.probed(fixture.healthy, {}), {"kubernetes": {"nodes": []}, "probes": []})).skipped, "no Node")
 }
 
 test_a_network_policy_is_no_fault if {

@@ -1,10 +1,14 @@
 package rules.probes.lost_packets
 
 import data.lib.internal.probes
+import data.lib.lifecycle
 import data.lib.lists
+import data.lib.services
+import data.lib.suggest
 
 findings contains _settled([blame.subject.name | blame.subject.kind == "Node"], finding) if {
 	some blame in probes.to_services
+	not _is_empty(blame)
 	lost := [entry.probe | some entry in blame.entries]
 	words := _words(blame.subject, lost)
 	finding := {
@@ -15,6 +19,31 @@ findings contains _settled([blame.subject.name | blame.subject.kind == "Node"], 
 		"evidence": {"lost": probes.examples(lost), "ruled_out": _ruled_out(blame.entries)},
 		"advice": [_exclusions(blame.entries), words.advice],
 	}
+}
+
+findings contains _unless_new(key, finding) if {
+	some blame in probes.to_services
+	_is_empty(blame)
+	lost := [entry.probe | some entry in blame.entries]
+	key := lost[0].service
+	finding := {
+		"subject": blame.subject,
+		"key": "endpoints",
+		"cause": "The Service has no ready endpoint",
+		"message": $"connections to it fail, because it has no ready endpoint ({probes.families_text(lost)})",
+		"evidence": {"lost": probes.examples(lost)},
+		"advice": suggest.command("See whether its selector matches any pod, and why none is ready:", _list_endpoints(key)),
+	}
+}
+
+_is_empty(blame) if {object.get(entry.probe, "endpoints", "") | some entry in blame.entries} == {"none"}
+
+_unless_new(key, finding) := lifecycle.in_transition("the Service is new", finding) if {
+	lifecycle.recent(services.by_key[key].metadata.creationTimestamp)
+} else := finding
+
+_list_endpoints(key) := ["kubectl", "get", "endpointslices", ["-n", namespace], ["-l", $"kubernetes.io/service-name={name}"]] if {
+	[namespace, name] := split(key, "/")
 }
 
 _words(subject, lost) := {
@@ -34,6 +63,20 @@ _words(subject, lost) := {
 }
 
 _words(subject, lost) := {
+	"cause": "A Service refuses connections although it has ready endpoints",
+	"message": $"pods on {lists.brief(senders, 3)} are refused at {lists.brief(targets, 3)}, although it has ready endpoints",
+	"advice": suggest.command(
+		"See that its pods listen on the targetPort, at their own address in this family. Then look for a firewall rule that rejects.",
+		_list_endpoints(lost[0].service),
+	),
+} if {
+	subject.kind == "Service"
+	refused := [probe | some probe in lost; probe.status == "refused"; probe.endpoints in {"local", "remote"}]
+	count(refused) == count(lost)
+	count(probes.passed_at(lost[0])) == 0
+	senders := {probe.from | some probe in lost}
+	targets := {probes.target_text(probe) | some probe in lost}
+} else := {
 	"cause": "Pods cannot reach a Service",
 	"message": $"pods on {lists.brief(senders, 3)} cannot reach {lists.brief(targets, 3)}{concat("", exceptions)}",
 	"advice": concat(" ", [
