@@ -69,7 +69,7 @@ func (c *Connection) WithLogs(ctx context.Context, s *snapshot.Snapshot, wanted 
 			logs, reads = append(logs, log), append(reads, more...)
 		}
 	}
-	readLogs(ctx, reads, wanted.Signatures)
+	readLogs(ctx, reads, loglines.NewFilter(wanted.Signatures, s.Kubernetes))
 
 	list, err := marshalAll(logs)
 	if err == nil && len(list) == 0 {
@@ -183,14 +183,7 @@ func describePod(client *kube.Client, w LoggedWorkload, pod corev1.Pod, now time
 	return log, reads
 }
 
-func readLogs(ctx context.Context, reads []logRead, signatures []string) {
-	var patterns []*regexp.Regexp
-	for _, signature := range signatures {
-		// The policies refuse a signature that does not compile.
-		if pattern, err := regexp.Compile(signature); err == nil {
-			patterns = append(patterns, pattern)
-		}
-	}
+func readLogs(ctx context.Context, reads []logRead, filter loglines.Filter) {
 	// Containers that have crashed come first, and then those that talk to OpenStack.
 	rank := func(read logRead) int {
 		return slices.Index([]bool{!read.into.Ready, !sidecar.MatchString(read.tail.Container), true}, true)
@@ -200,7 +193,7 @@ func readLogs(ctx context.Context, reads []logRead, signatures []string) {
 	inParallel(min(len(reads), mostLogRequests), func(i int) {
 		text, err := reads[i].client.Tail(ctx, reads[i].tail)
 		if errs[i] = err; err == nil {
-			lines[i] = loglines.Known(string(text), patterns)
+			lines[i] = filter.Known(string(text))
 		}
 	})
 	for i, read := range reads {

@@ -13,7 +13,7 @@ _access := [
 	},
 	{
 		"name": "kubernetes-rbac", "class": "permission",
-		"signature": `is forbidden: User \S+ cannot \w+ resource`,
+		"signature": `is forbidden: User \S+ cannot \w+ resource( \S+)?`,
 		"cause": "Kubernetes' RBAC refuses the controller's service account",
 		"fix": "Grant that verb on that resource to the account in the message, with the ClusterRole and binding of the controller's release.",
 	},
@@ -66,10 +66,17 @@ _access := [
 		"fix": "Give the controller an application credential.",
 	},
 	{
+		"name": "token-refused", "class": "credentials",
+		"signature": `Successfully re-authenticated.*(but got 401 instead|Authentication failed)`,
+		"cause": "Keystone accepts the controller's credentials, but a service refuses the new token",
+		"fix": "If the application credential has access rules, make one without. Otherwise ask the cloud's operator.",
+	},
+	{
 		"name": "login-refused", "class": "credentials",
 		"signature": `but got 401 instead|Authentication failed|request you have made requires authentication`,
 		"cause": "Keystone refuses the controller's credentials",
 		"fix": "Put valid credentials in its Secret, with quotes around ; or #. Restart its pods, which read the Secret only at their start.",
+		"cluster_api_fix": "Put valid credentials in the clouds.yaml of the identity's Secret.",
 	},
 	{
 		"name": "credentials-incomplete", "class": "credentials",
@@ -90,6 +97,7 @@ _access := [
 		]),
 		"cause": "The controller's auth-url, or an address in the catalog, is empty or does not lead to the API",
 		"fix": "Set auth-url to Keystone's whole address with /v3, under [Global] in the file that the controller reads.",
+		"cluster_api_fix": "Set auth_url to Keystone's whole address with /v3, in the clouds.yaml of the identity's Secret.",
 	},
 	{
 		"name": "credentials-unreadable", "class": "credentials",
@@ -217,17 +225,6 @@ _access := [
 		]),
 		"cause": "The cloud is too old for a version of the API that the controller asks for",
 		"fix": "Use an older controller, or do without the feature. For Cinder, ignore-volume-microversion in cloud.conf avoids such calls.",
-	},
-	{
-		"name": "rate-limited", "class": "connection",
-		"signature": `but got 429 instead|Too many requests have been sent`,
-		"cause": "OpenStack limits the rate of the controller's requests",
-		"fix": "Ask the cloud's operator for a higher limit, or stop another busy client that has the same user.",
-	},
-	{
-		"name": "service-down", "class": "connection",
-		"signature": `but got 50[234] instead|currently unable to handle the request|: (Bad Gateway|Gateway Timeout)`,
-		"cause": "An OpenStack service does not answer behind its proxy",
-		"fix": "Give the cloud's operator the address in the message. The controller tries again by itself.",
+		"cluster_api_fix": "Use an older provider, or remove the field that needs the version.",
 	},
 ]

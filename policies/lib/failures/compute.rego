@@ -45,7 +45,7 @@ _compute := [
 	},
 	{
 		"name": "node-label", "class": "configuration",
-		"signature": `metadata\.labels: Invalid value`,
+		"signature": `Node \S+ is invalid: .*metadata\.labels: Invalid value`,
 		"cause": "A flavor, zone or region has a name that cannot be the value of a Node's label",
 		"fix": "Upgrade the cloud controller, which then cleans the name, or use one without spaces and of at most 63 characters.",
 	},
@@ -64,7 +64,7 @@ _compute := [
 	{
 		"name": "no-valid-host", "class": "capacity",
 		"signature": `No valid host was found`,
-		"cause": "Nova has no host with room for the flavor in that zone and server group",
+		"cause": "Nova has no host that fits the server's flavor, image, zone, ports and server group",
 		"fix": "Choose a smaller flavor or another zone, or ask the cloud's operator for capacity.",
 	},
 	{
@@ -133,7 +133,7 @@ _compute := [
 	{
 		"name": "flavor", "class": "reference",
 		"signature": `no flavors were found|Flavor (with name )?\S+ could not be found|Unable to find flavor with name`,
-		"cause": "The project has no such flavor",
+		"cause": "The controller found no such flavor",
 		"fix": "Name another flavor in a new machine template.",
 		"command": ["openstack", "flavor", "list"],
 	},
@@ -159,7 +159,7 @@ _compute := [
 			`no images were found with the given image filter|Image \S+ could not be found|no image with the Name`,
 			`Block Device Mapping is Invalid: failed to get image|no image with the name|Unable to find image with name`,
 		]),
-		"cause": "The project sees no such image",
+		"cause": "The controller found no such image",
 		"fix": "Upload or share the image, or name another in a new machine template.",
 		"command": ["openstack", "image", "list"],
 	},
@@ -224,14 +224,14 @@ _compute := [
 		"fix": "Use a project network with a router, and a floating IP.",
 	},
 	{
-		"name": "server-locked", "class": "conflict",
-		"signature": `Instance \S+ is locked`,
+		"name": "server-locked", "class": "conflict", "unless": "UnlockedServer",
+		"signature": `Instance (\S+) is locked`,
 		"cause": "The server is locked",
 		"fix": "Ask whoever locked the server to unlock it. The controller then tries again.",
 	},
 	{
-		"name": "server-busy", "class": "conflict",
-		"signature": `Cannot '?\w+'? instance \S+ while it is in (vm|task)_state`,
+		"name": "server-busy", "class": "conflict", "unless": "IdleServer",
+		"signature": `Cannot '?\w+'? instance (\S+) while it is in (?:vm|task)_state`,
 		"cause": "The server is in a state that does not allow the change",
 		"fix": "Bring the server back to ACTIVE. If its task never ends, ask the cloud's operator to reset its state.",
 	},
@@ -252,7 +252,7 @@ _compute := [
 	},
 	{
 		"name": "template-missing", "class": "reference",
-		"signature": `is blocked because \w+Template (and \w+Template )?do(es)? not exist`,
+		"signature": `is blocked because:?\s+(\* )?\w+Template (and \w+Template )?do(es)? not exist`,
 		"cause": "A template that the MachineDeployment or control plane names does not exist",
 		"fix": "Make the template, or correct the reference to it.",
 	},

@@ -1,4 +1,4 @@
-# What is left: errors that say little, and lines that name no cause but are worth quoting.
+# What is left: errors that say little, such as a status code, and lines that name no cause but are worth quoting.
 package lib.failures
 
 _general := [
@@ -11,7 +11,8 @@ _general := [
 	{
 		"name": "policy-refuses", "class": "permission",
 		"signature": concat("|", [
-			`Policy does(n't| not) allow|is disallowed by policy|PolicyNotAuthorized|You are not authorized to perform the requested action`,
+			`Policy does(n't| not) allow( \S+)?|is disallowed by policy|PolicyNotAuthorized`,
+			`You are not authorized to perform the requested action`,
 		]),
 		"cause": "The controller's user lacks a role that OpenStack's policy asks for",
 		"fix": "Ask the cloud's operator for the role. An application credential keeps the roles that it was made with, so make a new one.",
@@ -23,10 +24,23 @@ _general := [
 		"fix": "Send the cloud's operator the request's address, which -o json has whole. Ask for the role that it needs, or for its quota.",
 	},
 	{
+		"name": "rate-limited", "class": "connection",
+		"signature": `but got 429 instead|Too many requests have been sent`,
+		"cause": "OpenStack limits the rate of the controller's requests",
+		"fix": "Ask the cloud's operator for a higher limit, or stop another busy client that has the same user.",
+	},
+	{
+		"name": "service-down", "class": "connection",
+		"signature": `but got 50[234] instead|currently unable to handle the request|: (Bad Gateway|Gateway Timeout)`,
+		"cause": "An OpenStack service is unavailable, or does not answer behind its proxy",
+		"fix": "Give the cloud's operator the address in the message. The controller tries again by itself.",
+	},
+	{
 		"name": "api-timeout", "class": "connection",
 		"signature": `Client\.Timeout exceeded|"https?://[^"]+": (EOF|.*connection reset by peer)`,
-		"cause": "An API takes the controller's connection, and does not answer on it",
+		"cause": "An API does not answer the controller in time, or drops the connection",
 		"fix": "Check the pods' MTU and any proxy on the way. For a slow cloud, raise request-timeout under [Metadata] in cloud.conf.",
+		"cluster_api_fix": "Check the MTU of the provider's pod, and any proxy on the way.",
 	},
 	{
 		"name": "fatal", "class": "unknown",

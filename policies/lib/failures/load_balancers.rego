@@ -4,7 +4,7 @@ package lib.failures
 _load_balancers := [
 	{
 		"name": "load-balancer-hidden", "class": "credentials", "found": "LoadBalancer",
-		"signature": `failed to get load balancer ([0-9a-f-]{36}): .*(?:but got 40[34] instead|Resource not found|failed to find object)`,
+		"signature": `failed to get load balancer ([0-9a-f-]{36}): .*(?:but got 404 instead|Resource not found|failed to find object)`,
 		"cause": "The controller cannot see a load balancer that exists, so it looks in another project or region",
 		"fix": "Give the controller credentials for this project and region again. Do not delete the object.",
 	},
@@ -22,15 +22,15 @@ _load_balancers := [
 	},
 	{
 		"name": "octavia-quota", "class": "quota",
-		"signature": `Quota has been met for resources`,
+		"signature": `Quota has been met for resources(: \w+)?`,
 		"cause": "A quota of Octavia had no room",
 		"fix": "Delete what you do not need, or ask an administrator to raise the quota in the message.",
 	},
 	{
 		"name": "octavia-role", "class": "permission",
 		"signature": `Policy does not allow this request to be performed`,
-		"cause": "The controller's user lacks the role that Octavia asks for, or the load balancer is another project's",
-		"fix": "Ask the cloud's operator for the role load-balancer_member. An application credential keeps its roles, so make a new one.",
+		"cause": "The controller's user lacks the role that Octavia asks for, or works in another project than the load balancer's",
+		"fix": "Check the controller's project, and ask for the role load-balancer_member. An application credential keeps its old roles.",
 	},
 	{
 		"name": "provider-missing", "class": "reference",
@@ -45,6 +45,7 @@ _load_balancers := [
 		"signature": `OVN provider does not support \S+ algorithm`,
 		"cause": "The ovn provider lacks that balancing method",
 		"fix": "Set lb-method=SOURCE_IP_PORT in cloud.conf.",
+		"cluster_api_fix": "Set the provider of the API server's load balancer in the OpenStackCluster to ovn.",
 	},
 	{
 		"name": "ovn-source-ranges", "class": "unsupported",
@@ -61,6 +62,7 @@ _load_balancers := [
 		]),
 		"cause": "The ovn provider lacks the kind of health monitor that is asked for",
 		"fix": "Set lb-provider=ovn in cloud.conf and upgrade the controller, set create-monitor=false, or use the traffic policy Cluster.",
+		"cluster_api_fix": "Set the provider of the API server's load balancer in the OpenStackCluster to amphora.",
 	},
 	{
 		"name": "ovn-mixed-families", "class": "unsupported",
@@ -79,12 +81,14 @@ _load_balancers := [
 		"signature": `Provider '[^']*' does not support a requested (option|action)`,
 		"cause": "The Octavia provider lacks the feature in the message",
 		"fix": "Remove the annotation or setting that asks for the feature, or use the amphora provider.",
+		"cluster_api_fix": "Change the provider of the API server's load balancer in the OpenStackCluster, or do without the feature.",
 	},
 	{
 		"name": "load-balancer-flavor", "class": "reference",
 		"signature": `Flavor '[^']*' is not compatible with provider|Invalid flavor_id|The selected flavor is not allowed`,
 		"cause": "Octavia cannot use that flavor with this provider",
 		"fix": "Correct flavor-id, in the Service's annotation or in cloud.conf.",
+		"cluster_api_fix": "Correct the flavor of the API server's load balancer in the OpenStackCluster.",
 		"command": ["openstack", "loadbalancer", "flavor", "list"],
 	},
 	{
@@ -92,6 +96,7 @@ _load_balancers := [
 		"signature": `Invalid availability[ _]zone\.|selected availability_zone is not allowed`,
 		"cause": "Octavia has no such availability zone",
 		"fix": "Correct availability-zone, in the Service's annotation or in cloud.conf.",
+		"cluster_api_fix": "Correct the availabilityZone of the API server's load balancer in the OpenStackCluster.",
 		"command": ["openstack", "loadbalancer", "availabilityzone", "list"],
 	},
 	{
@@ -99,6 +104,7 @@ _load_balancers := [
 		"signature": `is disallowed by this deployment's configuration|Supplied VIP network_id is not allowed`,
 		"cause": "This cloud's Octavia does not allow that network, or that way to name it",
 		"fix": "Ask the cloud's operator which of network-id, subnet-id and port-id is allowed, and on which networks.",
+		"cluster_api_fix": "Ask the cloud's operator which network and subnets are allowed for the API server's load balancer.",
 	},
 	{
 		"name": "vip-port-taken", "class": "conflict",
@@ -115,6 +121,7 @@ _load_balancers := [
 		]),
 		"cause": "The controller cannot work out a subnet for the load balancer from the Nodes' addresses",
 		"fix": "Set subnet-id in cloud.conf or in the Service's annotation.",
+		"cluster_api_fix": "Name the subnets of the API server's load balancer in the OpenStackCluster.",
 	},
 	{
 		"name": "node-address", "class": "configuration",
@@ -138,7 +145,7 @@ _load_balancers := [
 	},
 	{
 		"name": "member-twice", "class": "conflict",
-		"signature": `Another member on this pool is already using|Member must be updated only once|Duplicate member`,
+		"signature": `Another member on this pool is already using|Member must be updated only once`,
 		"cause": "Two Nodes have the same address, or the pool already has that member",
 		"fix": "Delete the Node that is left over, or make the Nodes list their own address first.",
 	},
@@ -147,6 +154,7 @@ _load_balancers := [
 		"signature": `is not a valid option for member address`,
 		"cause": "Octavia does not allow a member with that address",
 		"fix": "Make the Nodes list another address first, with internal-network-name in cloud.conf.",
+		"cluster_api_fix": "Give the control plane a subnet outside the addresses that Octavia reserves.",
 	},
 	{
 		"name": "monitor-protocol", "class": "configuration",
@@ -192,7 +200,7 @@ _load_balancers := [
 	},
 	{
 		"name": "octavia-too-old", "class": "unsupported",
-		"signature": `Unknown attribute for argument|only supported with the tag feature|API versions for Octavia not found`,
+		"signature": `Unknown attribute for argument \S+( \w+)?|only supported with the tag feature|API versions for Octavia not found`,
 		"cause": "This cloud's Octavia is too old for a field that the controller sends",
 		"fix": "Remove the setting that asks for the field in the message, or use an older controller.",
 	},
@@ -203,6 +211,7 @@ _load_balancers := [
 		]),
 		"cause": "Octavia refuses the value of the field in the message",
 		"fix": "Correct the annotation or the key of cloud.conf that sets that field.",
+		"cluster_api_fix": "Correct the monitor of the API server's load balancer in the OpenStackCluster.",
 	},
 	{
 		"name": "load-balancer-failed", "class": "service",
@@ -235,8 +244,8 @@ _load_balancers := [
 	{
 		"name": "tls-container", "class": "reference",
 		"signature": concat("|", [
-			`Could not retrieve certificate|failed to get tls (container|secret)|(invalid|validate) tlsContainerRef`,
-			`PKCS12 bundle is unreadable|cannot decode supplied PEM data|failed to create Barbican secret`,
+			`Could not retrieve certificate|(invalid|validate) tlsContainerRef|PKCS12 bundle is unreadable|cannot decode supplied PEM data`,
+			`failed to get tls (container|secret).*(but got 40[34] instead|Resource not found|Request forbidden)`,
 		]),
 		"cause": "The TLS certificate in Barbican is missing or cannot be read",
 		"fix": "Correct default-tls-container-ref, and let the controller's user read that secret. A bundle must have no pass phrase.",

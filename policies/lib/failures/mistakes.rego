@@ -25,7 +25,7 @@ _types := {
 	"found": "string", "missing": "string", "unless": "string", "enabled": "boolean",
 }
 
-_kinds := {"Server", "Network", "Subnet", "Router", "SecurityGroup", "LoadBalancer", "Volume", "Node"}
+_kinds := {"Server", "Network", "Subnet", "Router", "SecurityGroup", "LoadBalancer", "Volume", "Node", "UnlockedServer", "IdleServer"}
 
 _problem(field, value) := $"is not a field; the fields are {concat(", ", object.keys(_types))}" if {
 	not _types[field]

@@ -22,15 +22,15 @@ _network := [
 	},
 	{
 		"name": "not-an-id", "class": "configuration",
-		"signature": `is not a valid UUID|Value should be UUID format`,
+		"signature": `(\S+ )?is not a valid UUID|(attribute \w+\. Value: \S+ )?Value should be UUID format`,
 		"cause": "A setting holds a name or other text where OpenStack wants an ID",
 		"fix": "Put the ID in the setting that has the value in the message, with no quotes or comment.",
 	},
 	{
 		"name": "external-network", "class": "reference",
 		"signature": concat("|", [
-			`external network not found|failed to get external network|Network \S+ is not (a valid|an) external network`,
-			`no external network found|found \d+ external networks`,
+			`external network not found|Network \S+ is not (a valid|an) external network`,
+			`no external network found|found \d+ external networks|failed to get external network: (filter matched|no matches)`,
 		]),
 		"cause": "Not exactly one external network matches",
 		"fix": "Name the external network by its ID.",
@@ -49,7 +49,7 @@ _network := [
 	{
 		"name": "subnet", "class": "reference",
 		"signature": concat("|", [
-			`Subnet \S+ (could not be found|not found)|failed to find subnet.*(404|not found|matched no|no matches)`,
+			`Subnet \S+ (could not be found|not found)|failed to find subnet.*(but got 404|not found|matched no|no matches)`,
 			`no subnet match was found|[Nn]o subnets could be found with the filters|could not find subnet `,
 			`could not find subnets for network|Supplied network does not contain a subnet`,
 		]),
@@ -67,7 +67,8 @@ _network := [
 		"name": "router", "class": "reference",
 		"signature": `Router \S+ could not be found|failed to find router: (filter matched no|no matches)`,
 		"cause": "The controller sees no such router",
-		"fix": "Correct router-id in cloud.conf, or the router in the OpenStackCluster.",
+		"fix": "Correct router-id in cloud.conf.",
+		"cluster_api_fix": "Correct the router in the OpenStackCluster.",
 		"command": ["openstack", "router", "list"],
 	},
 	{
@@ -112,13 +113,15 @@ _network := [
 	},
 	{
 		"name": "network-quota", "class": "quota",
-		"signature": `Quota exceeded for resources|Maximum number of (ports|floating IPs|security groups or rules) exceeded`,
+		"signature": concat("|", [
+			`Quota exceeded for resources(: \[[\w', ]+\])?|Maximum number of (ports|floating IPs|security groups or rules) exceeded`,
+		]),
 		"cause": "A quota had no room",
 		"fix": "Delete what you do not need, or ask an administrator to raise the quota in the message.",
 	},
 	{
 		"name": "no-public-address", "class": "capacity",
-		"signature": `Unable to find any IP address on external network|no free subnet matching|floatingip.*No more IP addresses available`,
+		"signature": `Unable to find any IP address on external network|floatingip.*No more IP addresses available`,
 		"cause": "The external network has no free address",
 		"fix": "Release unused floating IPs, or ask the cloud's operator for more addresses.",
 	},
@@ -207,7 +210,7 @@ _network := [
 	},
 	{
 		"name": "stateless-group", "class": "configuration",
-		"signature": `both stateful and stateless security groups|mix of stateful and stateless`,
+		"signature": `both stateful and stateless security groups`,
 		"cause": "A port cannot have both stateful and stateless security groups",
 		"fix": "Make all groups of the port alike. The groups that controllers make are stateful.",
 	},
@@ -232,7 +235,7 @@ _network := [
 	},
 	{
 		"name": "extension-missing", "class": "unsupported",
-		"signature": `Unrecognized attribute\(s\) '`,
+		"signature": `Unrecognized attribute\(s\) '[^']*'`,
 		"cause": "This cloud's Neutron lacks the extension for the field in the message",
 		"fix": "Remove the setting that asks for that field.",
 		"command": ["openstack", "extension", "list", "--network"],
@@ -268,7 +271,7 @@ _network := [
 		"name": "still-in-use", "class": "conflict",
 		"signature": concat("|", [
 			`one or more ports still in use|One or more ports have an IP allocation|Router \S+ still has ports|Security Group \S+ in use`,
-			`is currently a (parent|subport) port for trunk|Trunk \S+ is currently in use`,
+			`is currently a (parent port|subport) for trunk|Trunk \S+ is currently in use`,
 		]),
 		"cause": "Ports still use what the controller wants to delete",
 		"fix": "Delete the load balancers, servers or ports that are left on it. The controller then tries again.",

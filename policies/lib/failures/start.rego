@@ -10,13 +10,15 @@ _start := [
 	},
 	{
 		"name": "kubernetes-lease", "class": "start",
-		"signature": `cannot \w+ resource \W*(leases|endpoints)\b`,
+		"signature": `(User \S+ )?cannot \w+ resource \W*(leases|endpoints)\b`,
 		"cause": "Kubernetes' RBAC does not let the controller take its lease, so it never starts to work",
 		"fix": "Apply the roles and bindings of the controller's release, for the service account in the message.",
 	},
 	{
 		"name": "kubernetes-lists", "class": "start",
-		"signature": `cannot (list|watch) resource \W*(nodes|services|pods|persistentvolume|volumeat|storageclasses|csinodes|ingress)`,
+		"signature": concat("|", [
+			`(User \S+ )?cannot (list|watch) resource \W*(nodes|services|pods|persistentvolume|volumeat|storageclasses|csinodes|ingress)\w*`,
+		]),
 		"cause": "Kubernetes' RBAC does not let the controller list what it works on",
 		"fix": "Apply the ClusterRole and binding of the controller's release, for the service account in the message.",
 	},
@@ -33,6 +35,7 @@ _start := [
 		"signature": `(resource lock|lease lock|extension-apiserver-authentication|/api/v1/|/apis/[\w.]+k8s\.io/).*dial tcp`,
 		"cause": "The controller cannot reach the Kubernetes API",
 		"fix": "Run the controller on the host's network, and check kube-proxy and the way to the address in the message.",
+		"cluster_api_fix": "Check the way from the provider's pod to the address in the message.",
 	},
 	{
 		"name": "kubernetes-certificate", "class": "start",
@@ -54,6 +57,15 @@ _start := [
 		]),
 		"cause": "The driver or controller gets no metadata of its server, neither from a config drive nor from the metadata service",
 		"fix": "Let the pod reach 169.254.169.254, as from the host's network, or give the servers a config drive. Check search-order.",
+	},
+	{
+		"name": "unknown-flag", "class": "start",
+		"signature": concat("|", [
+			`unknown (shorthand )?flag: \S+|flag provided but not defined: \S+|required flag\(s\) \S+|unrecognized feature gate: \S+`,
+			`is not in the list of known controllers|invalid argument ".*" for "-[^"]+" flag|invalid (boolean )?value ".*" for (flag )?-\S+`,
+		]),
+		"cause": "The controller's flags do not fit its release",
+		"fix": "Use the manifests or chart of the image's release, or correct the flag in the message.",
 	},
 	{
 		"name": "search-order", "class": "start",
@@ -81,7 +93,9 @@ _start := [
 	},
 	{
 		"name": "cloud-conf-key", "class": "start",
-		"signature": `Failed to read OpenStack configuration file: warning|could not init cloud provider \S+ warnings?:`,
+		"signature": concat("|", [
+			`(Failed to read OpenStack configuration file:|could not init cloud provider \S+) warnings?:(\s+can.t store data at [\w", -]+)?`,
+		]),
 		"cause": "cloud.conf has a section or key that this release of the controller does not know",
 		"fix": "Remove the key in the message, or move it to its section.",
 	},
@@ -93,6 +107,7 @@ _start := [
 		]),
 		"cause": "The controller does not find its cloud in clouds.yaml or cloud.conf",
 		"fix": "Mount the file where clouds-file says, and make the cloud's name the same on both sides.",
+		"cluster_api_fix": "Make cloudName in the identityRef the name of a cloud in the Secret's clouds.yaml.",
 	},
 	{
 		"name": "ca-file", "class": "start",
@@ -101,15 +116,7 @@ _start := [
 		]),
 		"cause": "The controller cannot read the certificate file that its settings name",
 		"fix": "Mount the file in PEM form at the path of ca-file, cert-file or key-file, or remove the setting.",
-	},
-	{
-		"name": "unknown-flag", "class": "start",
-		"signature": concat("|", [
-			`unknown (shorthand )?flag: |flag provided but not defined|required flag\(s\)|unrecognized feature gate`,
-			`is not in the list of known controllers`,
-		]),
-		"cause": "The controller's flags do not fit its release",
-		"fix": "Use the manifests or chart of the image's release, or remove the flag in the message.",
+		"cluster_api_fix": "Put the authority's certificate in PEM form under the key cacert of the identity's Secret.",
 	},
 	{
 		"name": "wrong-provider", "class": "start",
@@ -151,14 +158,14 @@ _start := [
 	},
 	{
 		"name": "driver-socket", "class": "start",
-		"signature": `dial unix \S+ connect: (connection refused|no such file or directory)`,
+		"signature": `dial unix \S*(csi|/plugins)\S* connect: (connection refused|no such file or directory)`,
 		"cause": "Nothing listens on the CSI driver's socket",
 		"fix": "Bring up the driver's plugin container on that Node, and check that it uses the kubelet's real root directory.",
 	},
 	{
 		"name": "image-pull", "class": "start",
 		"signature": `ErrImagePull|ImagePullBackOff|InvalidImageName|ErrImageNeverPull`,
-		"cause": "The node cannot pull the controller's image",
+		"cause": "The node cannot pull a container's image",
 		"fix": "Check the image's name and tag, and that the node can resolve and reach the registry.",
 	},
 	{
@@ -170,8 +177,8 @@ _start := [
 	{
 		"name": "out-of-memory", "class": "start",
 		"signature": `\bOOMKilled\b`,
-		"cause": "The controller is killed at its memory limit",
-		"fix": "Raise the container's memory limit.",
+		"cause": "A container is killed for lack of memory",
+		"fix": "Raise the container's memory limit. If it has none, free memory on the node.",
 	},
 	{
 		"name": "secret-missing", "class": "reference",

@@ -26,7 +26,7 @@ _volumes := [
 	{
 		"name": "volume-type", "class": "reference",
 		"signature": `Volume type (with name )?\S+ could not be found|default volume type \S+ cannot be found`,
-		"cause": "Cinder has no such volume type for this project",
+		"cause": "The controller found no such volume type",
 		"fix": "Name another type, in a new StorageClass or machine template.",
 		"command": ["openstack", "volume", "type", "list"],
 	},
@@ -35,6 +35,7 @@ _volumes := [
 		"signature": `Availability zone '[^']*' is invalid`,
 		"cause": "Cinder has no such availability zone",
 		"fix": "Set the StorageClass parameter availability to a zone of Cinder. If Nova's zones differ, set ignore-volume-az in cloud.conf.",
+		"cluster_api_fix": "Name a zone of Cinder, or none, as the volume's availabilityZone in a new machine template.",
 		"command": ["openstack", "availability", "zone", "list", "--volume"],
 	},
 	{
@@ -158,7 +159,8 @@ _volumes := [
 		"name": "class-parameters", "class": "configuration",
 		"signature": concat("|", [
 			`invalid volume (parameters|context): |found unknown parameter key|secrets specified in parameters`,
-			`which is not a valid (secret|namespace) name|invalid option \S+ for volume plugin|failed to resolve (anti-)?affinity`,
+			`which is not a valid (secret|namespace) name|invalid option \S+ for volume plugin`,
+			`failed to resolve (anti-)?affinity.*(but got 404|Resource not found|failed to find object)`,
 		]),
 		"cause": "The StorageClass or PersistentVolume has a parameter that the driver refuses",
 		"fix": "Correct the parameter in the message, in a new StorageClass.",
@@ -178,13 +180,11 @@ _volumes := [
 		"signature": `maximum allowed number of disk devices|No more available PCI slots|No free disk device names`,
 		"cause": "The server takes no more disks",
 		"fix": "Set node-volume-attach-limit in cloud.conf to what the server takes, or use an image with virtio-scsi.",
+		"cluster_api_fix": "Ask for fewer block devices in a new machine template, or use an image with virtio-scsi.",
 	},
 	{
 		"name": "volume-failed", "class": "service",
-		"signature": concat("|", [
-			`status must be .*(status is:?|currently) '?error|volume is in Error State|(its|when) status is error`,
-			`volume \S+ is in error status`,
-		]),
+		"signature": `status must be .*(status is:?|currently) '?error|volume is in Error State|(its|when) status is error`,
 		"cause": "The volume is in an error state in Cinder",
 		"fix": "Read Cinder's reason. Only the cloud's operator can reset the state.",
 		"command": ["openstack", "volume", "message", "list", ["--os-volume-api-version", "3.3"]],
@@ -193,8 +193,7 @@ _volumes := [
 		"name": "volume-between-states", "class": "service",
 		"signature": concat("|", [
 			`(status is:?|currently) '?(reserved|attaching|detaching|creating|extending|maintenance)`,
-			`Volume status must be 'in-use' and attach_status|volume \S+ is in (reserved|attaching|detaching|creating) status`,
-			`must not be migrating before attach`,
+			`Volume status must be 'in-use' and attach_status|must not be migrating before attach`,
 		]),
 		"cause": "Cinder has not finished an earlier change of the volume",
 		"fix": "If the status stays, ask the cloud's operator to remove the half-made attachment and to reset the volume's state.",
@@ -202,12 +201,17 @@ _volumes := [
 	{
 		"name": "attached-elsewhere", "class": "conflict",
 		"signature": concat("|", [
-			`is already attached to (instances|a different instance)|status must be available or downloading|Multi-Attach error`,
-			`volume \S+ already attached|is attached to a different compute|volume \S+ is in in-use status|volume \S+ status is in-use, not`,
-			`is attached to a different instance`,
+			`is already attached to instances|status must be available or downloading.*status is:? in-use|Multi-Attach error`,
+			`volume \S+ already attached|is attached to a different (compute|instance)|volume \S+ status is in-use, not`,
 		]),
 		"cause": "The volume is still attached to a server",
 		"fix": "Stop the pod there, or wait until its Node lets go. Only a multiattach type serves two nodes.",
+	},
+	{
+		"name": "volume-not-available", "class": "conflict",
+		"signature": `status must be available or downloading`,
+		"cause": "Cinder attaches only a volume whose status is available",
+		"fix": "Read the volume's status and attachments in Cinder. Only the cloud's operator can reset a status that stays.",
 	},
 	{
 		"name": "attach-not-finished", "class": "service",
@@ -243,23 +247,19 @@ _volumes := [
 		"name": "no-online-resize", "class": "unsupported",
 		"signature": concat("|", [
 			`online resize is not available|[Vv]olume \S+ status must be \S*available\S* to extend|volume status is not '?available`,
-			`can not be expanded`,
 		]),
 		"cause": "Cinder, the in-tree plugin or the driver's settings do not allow an attached volume to grow",
 		"fix": "Stop the pod until the volume has grown. To grow it in use, run the CSI driver without ignore-volume-microversion.",
 	},
 	{
 		"name": "disk-not-grown", "class": "service",
-		"signature": `current volume size is less than expected one|Could not verify \S+ volume size`,
+		"signature": `current volume size is less than expected one`,
 		"cause": "Cinder has grown the volume, but the node still sees the old size",
 		"fix": "Set rescan-on-resize=true in cloud.conf, or move the pod so that the volume is attached again.",
 	},
 	{
 		"name": "in-tree-unconfigured", "class": "configuration",
-		"signature": concat("|", [
-			`[Cc]loud provider (was )?not initialized properly|Invalid cloud provider: expected OpenStack|wrong cloud type`,
-			`Failed to get Cinder Cloud Provider`,
-		]),
+		"signature": `[Cc]loud provider (was )?not initialized properly|Invalid cloud provider: expected OpenStack|wrong cloud type`,
 		"cause": "The class or volume uses the in-tree Cinder plugin, and Kubernetes runs without the in-tree OpenStack provider",
 		"fix": "Install the Cinder CSI driver, and use a StorageClass with the provisioner cinder.csi.openstack.org.",
 	},
@@ -296,8 +296,14 @@ _volumes := [
 		"fix": "Run the driver's node plugin on that Node, with the kubelet's real root directory.",
 	},
 	{
+		"name": "fsck-too-old", "class": "unsupported",
+		"signature": `has unsupported feature\(s\)`,
+		"cause": "The driver's e2fsck is older than the volume's file system",
+		"fix": "Use a driver image that is at least as new as the one that formatted the volume.",
+	},
+	{
 		"name": "filesystem-damaged", "class": "service",
-		"signature": `'fsck' found errors on device|UNEXPECTED INCONSISTENCY|[Ss]tructure needs cleaning|can't read superblock`,
+		"signature": `'fsck' found errors on device|UNEXPECTED INCONSISTENCY|[Ss]tructure needs cleaning`,
 		"cause": "The volume's file system is damaged",
 		"fix": "Take a snapshot of the volume, and then repair the file system by hand from the node.",
 	},
@@ -305,7 +311,6 @@ _volumes := [
 		"name": "filesystem-refused", "class": "configuration",
 		"signature": concat("|", [
 			`wrong fs type, bad option, bad superblock|unknown filesystem type|failed to mount the volume as \S+ it already contains`,
-			`has unsupported feature`,
 		]),
 		"cause": "The node's kernel refuses the volume's file system or a mount option",
 		"fix": "Check fsType and mountOptions, and read dmesg on the node. A copy of an XFS volume needs nouuid, and a new XFS a new kernel.",
@@ -324,21 +329,35 @@ _volumes := [
 	},
 	{
 		"name": "kubelet-directory", "class": "configuration",
-		"signature": `special device \S+/globalmount does not exist|mount point \S+/pods/\S+ does not exist`,
+		"signature": concat("|", [
+			`special device \S+/globalmount does not exist|mount point \S+/pods/\S+ does not exist|/pods/\S+: mount point does not exist`,
+		]),
 		"cause": "The CSI driver and the kubelet do not see the same directory",
 		"fix": "Mount the kubelet's real root directory in the node plugin, at the same path and with Bidirectional propagation.",
 	},
 	{
 		"name": "share-refused", "class": "permission",
-		"signature": `access denied by server while mounting|mount error:? (13|1) = `,
+		"signature": `access denied by server while mounting`,
 		"cause": "The share's server refuses the node",
-		"fix": "Make nfs-shareClient cover the address that the server sees, which behind a router is the router's.",
+		"fix": "Make nfs-shareClient cover the address that the server sees, which behind a router is the router's. Check the export's path.",
+	},
+	{
+		"name": "share-key", "class": "permission",
+		"signature": `mount error (13|1) = `,
+		"cause": "Ceph refuses the node's access to the share",
+		"fix": "Check that the share's cephx access rule is active, and that shareAccessID in the PersistentVolume names it.",
+	},
+	{
+		"name": "share-no-mds", "class": "service",
+		"signature": `(?i:no mds server is up)`,
+		"cause": "The node gets no metadata server from Ceph",
+		"fix": "Ceph says so for a blocked way, a wrong key and an outage alike. Check the way to the storage network, then the access rule.",
 	},
 	{
 		"name": "share-unreachable", "class": "configuration",
 		"signature": concat("|", [
 			`mount\.nfs4?: (Connection (timed out|refused)|No route to host|Network is unreachable|Failed to resolve server)`,
-			`no mds server is up|mount error:? (110|113) = `,
+			`mount error (110|113) = `,
 		]),
 		"cause": "The node cannot reach the share's server",
 		"fix": "Give the nodes a port on the storage network or a route to it, and let their security groups reach it.",
@@ -347,11 +366,11 @@ _volumes := [
 		"name": "share-nfs-version", "class": "configuration",
 		"signature": `mount\.nfs4?: (Protocol not supported|requested NFS version|an incorrect mount option)|rpc\.statd is not running`,
 		"cause": "The share's server or the node does not support the NFS version or options",
-		"fix": "Set nfsvers in the mountOptions of the StorageClass.",
+		"fix": "Set nfsvers in the mountOptions of the StorageClass. Version 3 also needs rpc.statd, or the option nolock.",
 	},
 	{
 		"name": "share-type-hidden", "class": "permission",
-		"signature": `failed to retrieve extra specs.*(403|[Ff]orbidden|Policy)`,
+		"signature": `failed to retrieve extra specs.*(but got 403|[Ff]orbidden|Policy)`,
 		"cause": "Manila's policy shows a share type's extra specs only to administrators, and this release of the driver asks for them",
 		"fix": "Upgrade the Manila CSI driver, or ask the cloud's operator to open share_types_extra_spec:index to the project.",
 	},
@@ -364,7 +383,7 @@ _volumes := [
 	{
 		"name": "share-type", "class": "reference",
 		"signature": `Share type (with name )?\S+ could not be found|No default share type has been made available`,
-		"cause": "Manila has no such share type",
+		"cause": "The driver found no such share type",
 		"fix": "Name another type in a new StorageClass. Without that parameter, the driver asks for the type default.",
 		"command": ["openstack", "share", "type", "list"],
 	},

@@ -3,6 +3,7 @@
 # description: |
 #   The grace period, and quoting what a controller or OpenStack said.
 #   A quote is {"source", "text"}, and lists of quotes put the most telling one first.
+#   A quote of Nova or a kubelet, and not of a controller, has "from_server": true.
 package lib.symptom
 
 import data.lib.events
@@ -23,23 +24,40 @@ after_grace(since, reason, finding) := lifecycle.in_transition(reason, finding) 
 #   If `lib.failures` knows that quote, the finding gets its cause, and its way out as the first advice.
 quoting(quotes, finding) := object.union(only_quoting(quotes, object.remove(finding, {"ruled_out"})), {
 	"cause": row.cause,
-	"advice": array.flatten([way_out, object.get(finding, "advice", [])]),
+	"advice": _advice(row, finding),
 	"evidence": {"failure": object.filter(row, {"name", "class"})},
 }) if {
-	row := failures.match(quotes[0].text)
-	way_out := suggest.commands($"{trim_suffix(row.cause, ".")}. {_fix(row, finding)}", [row.command | row.command])
+	row := failure(quotes[0])
 } else := _with_quotes(quotes, events.reason_in_context(quotes[0].text), finding) if {
 	quotes != []
 } else := finding
 
+# METADATA
+# scope: document
+# description: The row of `lib.failures` that names the cause in a quote. Undefined for an unknown failure.
+failure(quote) := failures.match_from_server(quote.text) if quote.from_server
+
+failure(quote) := failures.match(quote.text) if not quote.from_server
+
+# METADATA
+# description: As `only_quoting`, with the way out of a known refusal as the first advice. It reads no source to confirm the refusal.
+advising(quotes, finding) := only_quoting(quotes, object.union(finding, {"advice": advice})) if {
+	advice := _advice(failures.match_words(quotes[0].text), finding)
+} else := only_quoting(quotes, finding)
+
+_advice(row, finding) := array.flatten([
+	suggest.commands($"{trim_suffix(row.cause, ".")}. {_fix(row, finding)}", [row.command | row.command]),
+	object.get(finding, "advice", []),
+])
+
 # Cluster API's provider meets the same refusals as the cloud controller, but reads neither cloud.conf nor annotations.
-_fix(row, finding) := row.fix if {
-	not regex.match(`^(OpenStack|Machine|Cluster$)`, object.get(finding, ["subject", "kind"], ""))
-} else := row.cluster_api_fix if {
-	row.cluster_api_fix
-} else := "Correct the matching field of the OpenStackCluster, or of the Machine's template." if {
-	regex.match(`cloud\.conf|annotation`, row.fix)
+_fix(row, finding) := row.cluster_api_fix if {
+	_is_of_cluster_api(finding)
 } else := row.fix
+
+_is_of_cluster_api(finding) if regex.match(`^(OpenStack|Machine|Cluster$)`, finding.subject.kind)
+
+_is_of_cluster_api(finding) if finding.evidence.role == "machine controller"
 
 # METADATA
 # description: As `quoting`, for a finding whose rule has found the cause itself.
@@ -49,7 +67,9 @@ only_quoting(quotes, finding) := _with_quotes(quotes, events.reason(quotes[0].te
 
 _with_quotes(quotes, reason, finding) := object.union(finding, {
 	"message": $`{finding.message}. {quotes[0].source} says: "{reason}"`,
-	"evidence": {"quotes": [object.union(quote, {"text": events.redacted(quote.text)}) | some quote in quotes]},
+	"evidence": {"quotes": [object.union(object.remove(quote, {"from_server"}), {"text": events.redacted(quote.text)}) |
+		some quote in quotes
+	]},
 })
 
 # METADATA
@@ -73,7 +93,10 @@ last_event(found) := [{"source": "The last Event", "text": event.message, "reaso
 
 # METADATA
 # description: The fault of a server, as a list of at most one quote. Nova keeps an old fault on a server that works again.
-nova_fault(server) := [{"source": "Nova", "text": server.fault.message} | server.status == "ERROR"; server.fault.message != ""]
+nova_fault(server) := [{"source": "Nova", "text": server.fault.message, "from_server": true} |
+	server.status == "ERROR"
+	server.fault.message != ""
+]
 
 # METADATA
 # description: The condition of that type in an object's status.

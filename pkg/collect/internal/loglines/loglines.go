@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/redact"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/shapes"
 )
 
@@ -34,7 +33,7 @@ type entry struct {
 
 // Known returns the newest of each error that has one of the signatures, oldest first, and without secrets.
 // Each line of the log starts with its time.
-func Known(log string, signatures []*regexp.Regexp) []shapes.LogLine {
+func (f Filter) Known(log string) []shapes.LogLine {
 	kept, seen := []shapes.LogLine{}, map[string]bool{}
 	for _, e := range slices.Backward(entries(log)) {
 		if len(kept) == mostKept || len(seen) == mostExamined {
@@ -48,12 +47,8 @@ func Known(log string, signatures []*regexp.Regexp) []shapes.LogLine {
 			continue
 		}
 		seen[key] = true
-		// A structured line quotes its error, and the signatures are for the error itself.
-		text := strings.ReplaceAll(e.Message, `\"`, `"`)
-		if slices.ContainsFunc(signatures, func(signature *regexp.Regexp) bool { return signature.MatchString(text) }) {
-			// The first pass sees where a value with an escaped quote ends.
-			e.Message = strings.ToValidUTF8(redact.Mask(strings.ReplaceAll(redact.Mask(e.Message), `\"`, `"`)), "?")
-			kept = append(kept, e.LogLine)
+		if text, known := f.safeText(e.Message); known {
+			kept = append(kept, shapes.LogLine{Time: e.Time, Message: text})
 		}
 	}
 	slices.Reverse(kept)

@@ -1,15 +1,18 @@
 package loglines
 
 import (
+	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 )
 
-var signatures = []*regexp.Regexp{regexp.MustCompile(`got 401|secret "\w+" not found`)}
+var filter = NewFilter(
+	[]string{`got 401|secret "\w+" not found`, `no luck(.*,)+ sadly`, `"https://[^"]+": EOF`},
+	map[string][]json.RawMessage{"services": {json.RawMessage(`{"metadata":{"namespace":"shop","name":"checkout-2"}}`)}},
+)
 
 const (
 	stamp   = "2026-01-02T12:00:00.123456789+01:00 "
@@ -38,10 +41,10 @@ func TestOnlyKnownErrorsAreKept(t *testing.T) {
 		"a block of YAML":      {failure + "got 401\n" + stamp + "\tpassword: |\n" + stamp + "\t  hunter 2\n", []string{"got 401\n\tpassword: [redacted]"}},
 		"a variable":           {failure + `got 401 {"name":"OS_PASSWORD","value":"hunter2"}` + "\n", []string{`got 401 {"name":"OS_PASSWORD","value":"[redacted]"}`}},
 		"a failed login":       {failure + `Post "https://keystone/v3/auth/tokens": dial tcp: got 401` + "\n", []string{`Post "https://keystone/v3/auth/tokens": dial tcp: got 401`}},
-		"a login in a request": {failure + "got 401 from https://me:hunter2@keystone/v3\n", []string{"got 401 from https://me:[redacted]@keystone/v3"}},
+		"a login in a request": {failure + "got 401 from https://me:hunter2@keystone/v3\n", []string{"got 401 from https://[redacted]@keystone/v3"}},
 	} {
 		var got []string
-		for _, line := range Known(c.log, signatures) {
+		for _, line := range filter.Known(c.log) {
 			if got = append(got, line.Message); line.Time != "2026-01-02T11:00:00Z" {
 				t.Errorf("%s: the time is %s", name, line.Time)
 			}
@@ -52,12 +55,31 @@ func TestOnlyKnownErrorsAreKept(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatIsKnownToBeSafeIsKept(t *testing.T) {
+	const id = "pvc-0b6c1a52-7c1e-4d5b-9a61-2f3f4a5b6c7d"
+	for line, want := range map[string]string{
+		"error processing service shop/checkout-2: got 401":            "error processing service shop/checkout-2: got 401",
+		"volume " + id + ": dial tcp [fd00::5]:443, 10.0.0.1: got 401": "volume " + id + ": dial tcp [fd00::5]:443, 10.0.0.1: got 401",
+		"got 401 for {Me correcthorse Default}":                        "got 401 for {[redacted] Default}",
+		"got 401 with 0f1e2d3c4b5a69788796a5b4c3d2e1f0.":               "got 401 with [redacted]",
+		"got 401: Kennwort=s3/cr:3t! pin=12345678":                     "got 401: [redacted]",
+		"got 401 for пароль\xff":                                       "got 401 for [redacted]",
+		"got 401, password=checkout-2":                                 "got 401, password=[redacted]",
+		"no luck with hunter2, or with hunter3, sadly":                 "no luck with [redacted], or with [redacted], sadly",
+		`Get "https://nova.example/v2.1/servers?x=hunter2": EOF`:       `Get "https://nova.example/v2.1/servers?x=[redacted]": EOF`,
+	} {
+		if got := filter.Known(failure + line + "\n"); len(got) != 1 || got[0].Message != want {
+			t.Errorf("%q became %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestTheNewestErrorsAreKept(t *testing.T) {
 	var log strings.Builder
 	for i := range 1000 {
 		fmt.Fprintf(&log, "%sservice %d got 401\n", failure, i)
 	}
-	if got := Known(log.String(), signatures); len(got) != mostKept || got[mostKept-1].Message != "service 999 got 401" {
+	if got := filter.Known(log.String()); len(got) != mostKept || got[mostKept-1].Message != "service 999 got 401" {
 		t.Errorf("got %v", got)
 	}
 }

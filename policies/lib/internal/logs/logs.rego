@@ -20,7 +20,12 @@ behind(quotes, role, names) := quotes if {
 	row := failures.match(quotes[0].text)
 	not row.name in _effects
 } else := array.concat([line.quote], quotes) if {
-	line := _best([each | some each in _recent[role]; _concerns(each, names); not _has_ended(each, quotes)])
+	line := _best([each |
+		some each in _recent[role]
+		_concerns(each, names)
+		not _has_ended(each, quotes)
+		_says_more(each, names, quotes)
+	])
 } else := quotes
 
 # These errors say only that a driver does not answer. Its log may say why.
@@ -111,7 +116,8 @@ _concerns(line, names) if {
 	_stops_everything(line.row)
 	line.sidecars - names == set()
 	count(line.words & _objects) == 0
-	not regex.match(`(?:^|[^-\w]|pvc-)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b(?:service|node|ingress)[ =]"?\S+[/:]`, line.quote.text)
+	not regex.match(`(?:^|[^-\w]|pvc-)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`, line.quote.text)
+	not regex.match(`\b(?:service|node|ingress|syncing)[ =]["']?(?:\S+[/:]|\[redacted\])`, line.quote.text)
 	_minutes(line.quote.time, input.takenAt) <= 6
 }
 
@@ -126,6 +132,20 @@ _objects := {node.metadata.name | some node in input.kubernetes.nodes} | {$"{eac
 
 # Each failure is logged as it happens. So an Event that is newer than the line shows another failure.
 _has_ended(line, quotes) if _minutes(line.quote.time, quotes[0].time) > 2
+
+# A fresh Event with a reason of its own shows that the controller works, whatever a standby or a passing error has logged.
+_says_more(_, _, quotes) if not _gives_a_reason(quotes)
+
+_says_more(line, names, _) if {
+	line.row.class != "unknown"
+	count(line.words & names) > 0
+}
+
+_gives_a_reason(quotes) if {
+	_minutes(quotes[0].time, input.takenAt) <= 6
+	not regex.match(`(?i)deadline ?exceeded|timed out|code = (Unavailable|Aborted|Canceled)`, quotes[0].text)
+	not failures.match(quotes[0].text)
+}
 
 # A sidecar fails because its plugin has, and a row with a cause says more than one without.
 _best(lines) := line if {

@@ -34,6 +34,7 @@ test_a_line_is_no_cause[name] if {
 		"another object": line(58, $"error processing service default/web-2 (retrying): {quota}"),
 		"another object's login": line(58, "error syncing 'node-1': but got 401 instead"),
 		"an object that is gone": line(58, "error processing service shop/old: but got 401 instead"),
+		"an object whose name is left out": line(58, "error processing service [redacted] (retrying): but got 401 instead"),
 		"no object": line(58, quota),
 		"old": line(40, $"service default/web: {quota}"),
 		"unknown": line(58, "service default/web: something new"),
@@ -46,6 +47,15 @@ test_an_event_that_is_known_or_newer_stays_first if {
 	entry := line(55, $"service default/web: {quota}")
 	first_behind([{"text": "something new", "time": fixture.just_now}], entry) == "something new"
 	first_behind([{"text": "but got 401 instead", "time": entry.time}], entry) == "but got 401 instead"
+}
+
+test_a_fresh_event_with_a_reason_outranks_a_line_that_says_less[text] if {
+	some text in [
+		"error retrieving resource lock kube-system/ccm: dial tcp 10.96.0.1:443: i/o timeout",
+		"error processing service default/web: [redacted]",
+	]
+	first_behind([{"text": "something new", "time": "2026-01-02T11:58:00Z"}], line(58, text)) == "something new"
+	first_behind([{"text": "something new", "time": fixture.long_ago}], line(58, text)) == text
 }
 
 crashed(name, fields) := object.union(

@@ -2,6 +2,7 @@
 package lib.internal.specs
 
 import data.lib.events
+import data.lib.failures
 import data.lib.internal.spelling
 import data.lib.sources
 import data.lib.suggest
@@ -31,6 +32,9 @@ _unfound_image(holder, reference) := {
 } if {
 	_has_failed(holder, "image")
 	not sources.complete(_kinds.image.source)
+
+	# The image also stays unresolved while Glance is down or refuses the provider.
+	[row | row := failures.match_words(holder.said); row.class != "reference"] == []
 }
 
 _orc_problem(holder) := problem if {

@@ -79,6 +79,13 @@ test_a_list_that_was_not_read_says_nothing[source] if {
 	said(fixture.missing(project, source, "forbidden"), fields[source]) == ""
 }
 
+test_an_unresolved_image_is_no_cause_while_glance_is_down if {
+	unread := fixture.missing(project, "openstack.glance_images", "failed")
+	fields := {"spec": {"image": named("jammy")}, "resolved": {}}
+	contains(said(unread, fields), "has not found exactly one image")
+	said(unread, object.union(fields, {"said": "but got 503 instead"})) == ""
+}
+
 refused := {"said": "Invalid key_name provided"}
 
 test_a_key_pair_counts_only_for_its_user if {

@@ -6,6 +6,7 @@
 package lib.internal.storage
 
 import data.lib.events
+import data.lib.failures
 import data.lib.internal.workloads
 import data.lib.nodes
 import data.lib.sources
@@ -62,7 +63,17 @@ _attached := {name: [request | some request in _requests; request.spec.nodeName 
 	some name in {request.spec.nodeName | some request in _requests}
 }
 
-_waiting := {request.spec.nodeName | some request in _requests; request.status.attachError; not request.status.attached}
+_waiting := {request.spec.nodeName |
+	some request in _requests
+	error := request.status.attachError
+	not request.status.attached
+	not _has_another_cause(object.get(error, "message", ""))
+}
+
+_has_another_cause(message) if {
+	row := failures.match_words(message)
+	not row.name in {"too-many-disks", "attach-not-finished"}
+}
 
 # The virtio-blk bus has room for 26 disks with the root disk. Nothing shows the bus, so only a failure does.
 _limit_reached(name, attached) := $"it has {attached} volumes, and the CSI driver allows {limit}" if {

@@ -19,7 +19,7 @@ findings contains finding if {
 		"subject": _ref(controller),
 		"key": key,
 		"severity": {true: "warning", false: "error"}[_waiting == []],
-		"cause": "The cloud controller looks in another region or project than its Nodes are in",
+		"cause": "cloud.conf does not lead the cloud controller to its Nodes' region and project",
 		"message": text,
 		"explains": array.concat(_waiting, [{"rule": "controllers/not-ready", "subject": _ref(controller)} | key != "tenant-id"]),
 	}

@@ -14,6 +14,7 @@
 package rules.machines.not_deleted
 
 import data.lib.cloud
+import data.lib.internal.logs
 import data.lib.internal.owners.clusters
 import data.lib.internal.pool_members
 import data.lib.internal.provisioning
@@ -30,7 +31,7 @@ not_applicable if {
 	not machines.cluster
 }
 
-findings contains provisioning.explaining(causes, quotes, finding) if {
+findings contains provisioning.explaining(causes, quotes, object.union(finding, _unknown(shown))) if {
 	some key, _ in machines.deleted_at
 	machine := machines.by_key[key]
 	parts := provisioning.parts(key)
@@ -39,6 +40,7 @@ findings contains provisioning.explaining(causes, quotes, finding) if {
 	not lifecycle.recent(since)
 	servers := [found | found := provisioning.server(key)]
 	quotes := _quotes(parts, servers)
+	shown := array.concat(quotes, [server | some server in servers; _state(server) != "still ACTIVE"])
 	causes := array.concat(
 		[_pause | key in machines.paused],
 		[cause | some cause in provisioning.missing_identity(machines.openstack_machine[key])],
@@ -57,7 +59,7 @@ findings contains provisioning.explaining(causes, quotes, finding) if {
 	}
 }
 
-findings contains provisioning.explaining(causes, provisioning.quotes_and_log(parts), finding) if {
+findings contains provisioning.explaining(causes, quotes, object.union(finding, _unknown(array.concat(quotes, _blockers)))) if {
 	parts := array.flatten([
 		[found | found := {"kind": "OpenStackCluster", "object": machines.openstack_cluster}],
 		{"kind": "Cluster", "object": machines.cluster},
@@ -65,10 +67,12 @@ findings contains provisioning.explaining(causes, provisioning.quotes_and_log(pa
 	part := [each | some each in parts; each.object.metadata.deletionTimestamp][0]
 	since := part.object.metadata.deletionTimestamp
 	not lifecycle.recent(since)
-	causes := array.concat(
+	quotes := provisioning.quotes_and_log(parts)
+	causes := array.flatten([
 		[_pause | machines.cluster_paused],
 		[cause | some cause in provisioning.missing_identity(machines.openstack_cluster)],
-	)
+		_held_by_ports(quotes),
+	])
 
 	finding := {
 		"subject": symptom.ref(part.kind, part.object),
@@ -83,6 +87,9 @@ findings contains provisioning.explaining(causes, provisioning.quotes_and_log(pa
 	}
 }
 
+# The fields that make the report say that the cause is unknown, where nothing shows what the deletion waits for.
+_unknown(shown) := {"ruled_out": logs.ruled_out("machine controller") | shown == []}
+
 _network := machines.openstack_cluster.status.network.id
 
 # The cloud controller goes with the nodes, and Cluster API removes neither its load balancers nor its routes.
@@ -93,6 +100,35 @@ _blockers := array.concat(
 	],
 	["routes to its deleted nodes still hold its router" | count(clusters.dead_ranges(_network)) > 0],
 )
+
+# Neutron refuses to delete a group, subnet or network that a port uses, and does not say which port.
+_held_by_ports(quotes) := [{"cause": "Ports still use what the provider wants to delete", "text": text, "advice": advice, "links": []} |
+	_blockers == []
+	id := regex.find_all_string_submatch_n(_in_use, quotes[0].text, 1)[0][1]
+	ports := [port | some port in input.openstack.ports; id in _held(port)]
+	ports != []
+	[kind, held] := [[name, objects[id]] | some name, objects in _holdable][0]
+	text := $"{kind} {cloud.label(held)} is still used by {lists.brief([_holder(port) | some port in ports], 3)}"
+	advice := suggest.commands(
+		"Delete each port that was left behind, or the server or load balancer that has it. The provider then tries again. To see a port:",
+		[["openstack", "port", "show", "--", port.id] | some port in array.slice(ports, 0, 3)],
+	)
+]
+
+_in_use := `(?:Security Group|Unable to complete operation on (?:subnet|network)) ([\w-]+)(?: in use|: One or more ports|\. There are one)`
+
+_holdable := {"security group": cloud.groups, "subnet": cloud.subnets, "network": cloud.networks}
+
+# Neutron removes its own ports for DHCP and metadata.
+_held(port) := ({port.network_id} | {fixed.subnet_id | some fixed in port.fixed_ips}) | {id | some id in port.security_groups} if {
+	not port.device_owner in {"network:dhcp", "network:distributed"}
+}
+
+_holder(port) := $"port {cloud.label(port)} of server {cloud.label(cloud.servers[port.device_id])}" if {
+	cloud.servers[port.device_id]
+} else := $"the unattached port {cloud.label(port)}" if {
+	port.device_id == ""
+} else := $"port {cloud.label(port)} of {port.device_owner} {port.device_id}"
 
 default _unblock := "Its Machines are deleted first. Cluster API then deletes the load balancer, the router and the network."
 

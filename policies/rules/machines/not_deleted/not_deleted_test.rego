@@ -43,6 +43,17 @@ test_names_the_load_balancer_that_blocks_the_network if {
 	contains(fixture.advice(min(found)), "--cluster-name prod --cluster-uid former")
 }
 
+test_names_the_port_that_neutron_means[refusal] if {
+	some refusal, want in {
+		"Security Group old in use.": "security group workers is still used by the unattached port leaked.",
+		"Unable to complete operation on network net. There are one or more ports still in use": "is still used by port ",
+	}
+	port := {"id": "p", "name": "leaked", "network_id": "other", "device_id": "", "device_owner": "", "security_groups": ["old"]}
+	left := fixture.add(fixture.add(cluster, "openstack.ports", [port]), "openstack.security_groups", [{"id": "old", "name": "workers"}])
+	going := fixture.change(left, "kubernetes.openstackclusters", "prod", {"metadata": {"deletionTimestamp": fixture.long_ago}})
+	contains(min(said(fixture.with_event(going, {"kind": "OpenStackCluster", "namespace": "fleet", "name": "prod"}, "Failed", refusal))), want)
+}
+
 test_quiet_during_a_rollout if said(deleted(fixture.just_now)) == set()
 
 test_fires_for_credentials_that_were_deleted_first if {

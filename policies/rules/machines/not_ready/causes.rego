@@ -2,7 +2,6 @@
 package rules.machines.not_ready
 
 import data.lib.cloud
-import data.lib.failures
 import data.lib.internal.provisioning
 import data.lib.internal.quotas
 import data.lib.internal.specs
@@ -10,6 +9,7 @@ import data.lib.machines
 import data.lib.nodes
 import data.lib.sources
 import data.lib.suggest
+import data.lib.symptom
 
 _causes(key, holder, []) := causes if {
 	causes := array.flatten([_login_of(key, holder), _waits_for(key), specs.causes(holder)])
@@ -34,7 +34,7 @@ _login_of(key, holder) := [cause |
 ]
 
 # A quota that is full now is not why OpenStack refused something else.
-_is_refused_otherwise(holder) if failures.match(holder.quotes[0].text).class in {"reference", "credentials"}
+_is_refused_otherwise(holder) if symptom.failure(holder.quotes[0]).class in {"reference", "credentials"}
 
 _policies(group) := array.flatten([object.get(group, "policies", []), object.get(group, "policy", "")])
 

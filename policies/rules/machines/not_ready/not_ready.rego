@@ -13,7 +13,6 @@
 package rules.machines.not_ready
 
 import data.lib.cloud
-import data.lib.failures
 import data.lib.internal.provisioning
 import data.lib.machines
 import data.lib.nodes
@@ -73,7 +72,7 @@ findings contains _unless_new(machine, finding) if {
 }
 
 # OpenStack's own refusal is a cause, also where the catalogue lacks it.
-_is_explained(quotes) if failures.match(quotes[0].text)
+_is_explained(quotes) if symptom.failure(quotes[0])
 
 _is_explained(quotes) if regex.match(`but got 4\d\d instead`, quotes[0].text)
 

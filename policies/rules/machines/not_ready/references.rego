@@ -2,9 +2,9 @@
 package rules.machines.not_ready
 
 import data.lib.cloud
-import data.lib.failures
 import data.lib.internal.provisioning
 import data.lib.machines
+import data.lib.symptom
 
 _spec(key) := spec if {
 	spec := machines.openstack_machine[key].spec
@@ -62,7 +62,7 @@ _may_look_ahead(spec, quotes) if {
 	provisioning.identity(spec) == provisioning.identity({})
 } else := false
 
-_is_no_mistake(quotes) if failures.match(quotes[0].text).class in {"service", "capacity", "quota", "conflict"}
+_is_no_mistake(quotes) if symptom.failure(quotes[0]).class in {"service", "capacity", "quota", "conflict"}
 
 _has_built_here if {
 	some id, _ in machines.server_keys

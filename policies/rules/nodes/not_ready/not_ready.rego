@@ -21,12 +21,13 @@ import data.lib.nodes
 import data.lib.suggest
 import data.lib.symptom
 
-findings contains _unless_recent(name, ready, symptom.quoting(symptom.condition_quote(ready), finding)) if {
+findings contains _unless_recent(name, ready, symptom.quoting(quotes, finding)) if {
 	some name, node in nodes.by_name
 	some ready in node.status.conditions
 	ready.type == "Ready"
 	ready.status != "True"
 	not _outside_openstack(name)
+	quotes := [object.union(quote, {"from_server": true}) | some quote in symptom.condition_quote(ready)]
 
 	finding := object.union(_readiness(name, ready), {
 		"subject": nodes.ref(name),
@@ -57,6 +58,7 @@ findings contains _unless_recent(name, unavailable, symptom.quoting(quotes, find
 			suggest.command("If no cause shows, see whether real packets reach the node's pods:", ["kubectl", "openstack", "probe"]),
 		],
 		"caused_by": [link | unavailable.reason == "NoRouteCreated"; some link in _route_causes(name)],
+		"ruled_out": {},
 	}
 }
 

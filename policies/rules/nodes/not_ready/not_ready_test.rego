@@ -29,3 +29,10 @@ test_fires_with_the_route_controllers_event if {
 }
 
 test_quiet_within_the_grace_period if said(with_condition("Ready", "Unknown", fixture.just_now)) == set()
+
+test_what_a_kubelet_says_does_not_blame_a_controller if {
+	message := "container runtime is down: dial tcp 127.0.0.1:2375: connect: connection refused"
+	ready := {"type": "Ready", "status": "False", "message": message, "lastTransitionTime": fixture.long_ago}
+	found := rule.findings with input as fixture.change(fixture.healthy, "kubernetes.nodes", "node-1", {"status": {"conditions": [ready]}})
+	min(found).evidence.failure.name == "runtime-down"
+}

@@ -40,7 +40,7 @@ findings contains lifecycle.for_node(name, _quoting(explanation, quotes, finding
 }
 
 _quoting(explanation, quotes, finding) := symptom.only_quoting(quotes, finding) if {
-	regex.match(`because|is installed`, explanation.text)
+	not explanation.unknown
 } else := symptom.quoting(quotes, object.union(finding, {"ruled_out": ruled_out})) if {
 	ruled_out := object.union(logs.ruled_out("cloud controller"), {"": "its name and --node-ip" | sources.complete("openstack.servers")})
 }
@@ -82,9 +82,9 @@ _explanation(name) := {
 	count(_tainted) == count(nodes.by_name)
 	sources.complete("kubernetes.cloud_controllers")
 	count(input.kubernetes.cloud_controllers) == 0
-} else := {"text": ", as every Node does, so the cloud controller is not working", "advice": [_read_log, _try_login]} if {
+} else := {"text": ", as every Node does, so the cloud controller is not working", "advice": [_read_log, _try_login], "unknown": true} if {
 	count(_tainted) == count(nodes.by_name)
-} else := {"text": "", "advice": _read_log}
+} else := {"text": "", "advice": _read_log, "unknown": true}
 
 _name_problem(name) := $"{count(_servers_named[name])} servers have its name" if {
 	count(_servers_named[name]) > 1

@@ -14,7 +14,6 @@ package rules.routes.missing_route
 
 import data.lib.cloud
 import data.lib.events
-import data.lib.failures
 import data.lib.installers
 import data.lib.internal.pod_gaps
 import data.lib.internal.router_ports
@@ -30,7 +29,7 @@ not_applicable if routing.unneeded
 
 skipped contains reason if some reason in routing.doubts
 
-findings contains lifecycle.for_node(name, symptom.only_quoting(_refusals(name), finding)) if {
+findings contains lifecycle.for_node(name, symptom.advising(_refusals(name), finding)) if {
 	some {"name": name, "range": range, "router_id": router_id} in pod_gaps.without_route
 	router := cloud.label(cloud.routers[router_id])
 	address := pods.links[ip.family(range)][name][0].address
@@ -41,7 +40,7 @@ findings contains lifecycle.for_node(name, symptom.only_quoting(_refusals(name),
 		"cause": "No route leads to the node's pods",
 		"message": $"router {router} has no route to its pods ({range}), so {_consequence(range)}",
 		"evidence": {"router": router_id, "range": range, "nexthop": address, "wider_routes": reach.routes(router_id, range)},
-		"advice": _after_way_out(_refusals(name), _advice(actions, range, address)),
+		"advice": _advice(actions, range, address),
 		"actions": actions,
 	}
 }
@@ -136,18 +135,6 @@ _refusals(name) := symptom.last_event([event |
 	some event in events.of("Node", nodes.by_name[name])
 	event.reason == "FailedToCreateRoute"
 ])
-
-_after_way_out(quotes, advice) := [_way_out(events.reason(quotes[0].text)), advice] if {
-	_way_out(events.reason(quotes[0].text))
-} else := advice
-
-# A row that needs confirming would make this rule read every service, so only the others count.
-_way_out(reason) := [$"{row.cause}. {row.fix}" |
-	some row in failures.table
-	object.keys(row) & {"found", "missing", "unless"} == set()
-	not row.class in {"unknown", "harmless"}
-	regex.match(row.signature, reason)
-][0]
 
 _on_a_router(name, family) if routing.routers_of(name, family) != set()
 

@@ -148,6 +148,6 @@ test_fires_with_the_controllers_reason if {
 	lost := fixture.remove_routes(fixture.healthy, "10.244.2.")
 	refused := fixture.with_event(lost, {"kind": "Node", "name": "node-2"}, "FailedToCreateRoute", refusal)
 	found := rule.findings with input as refused
-	startswith(min(found).advice[0], "This cloud has no allowed address pairs")
+	startswith(fixture.advice(min(found)), "This cloud has no allowed address pairs")
 	count(min(found).actions) > 0
 }

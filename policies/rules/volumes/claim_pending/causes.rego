@@ -12,6 +12,7 @@ import data.lib.suggest
 _causes(claim, failures) := found if {
 	found := [{"text": text, "advice": advice, "links": [{"rule": "volumes/stuck", "subject": cloud.ref("Volume", volume)}]} |
 		some volume in _volumes(claim)
+		not volume.status in {"available", "in-use"}
 		text := $"its volume {volume.id} has the status {volume.status}"
 		advice := suggest.command(
 			$"Read Cinder's reason, in the row of volume {volume.id}:",
@@ -21,6 +22,9 @@ _causes(claim, failures) := found if {
 	found != []
 } else := [] if {
 	claim.spec.volumeName != ""
+} else := [] if {
+	# Cinder has done its part, so its quotas, types and zones are no cause.
+	_volumes(claim) != []
 } else := found if {
 	found := array.flatten([_no_class(claim), _no_secret(claim, failures), _secret_gone(claim)])
 	found != []
@@ -134,6 +138,13 @@ _zone_origin(claim) := "its StorageClass names" if {
 
 # A Secret in a Cinder class chooses among several clouds.
 _is_in_this_cloud(claim) if not _class(claim).parameters["csi.storage.k8s.io/provisioner-secret-name"]
+
+# The plugin does not read Manila.
+_unchecked(claim, causes) := [suggest.command(sentence, ["openstack", "share", "type", "list"]) |
+	[_service(claim), causes] == ["Manila", []]
+	type := object.get(_class(claim), ["parameters", "type"], "default")
+	sentence := $"Its share type {type}, its share network and Manila's quotas were not checked. To see the types:"
+]
 
 _looked_at(claim) := concat(", ", [text |
 	_service(claim) == "Cinder"

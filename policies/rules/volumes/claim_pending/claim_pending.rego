@@ -36,7 +36,7 @@ findings contains _unless_new(claim, failures, symptom.explaining(causes, quotes
 		"cause": "The claim has no volume",
 		"message": $"it has been Pending{symptom.since(since)}",
 		"evidence": {"since": since, "storage_class": object.get(claim.spec, "storageClassName", "")},
-		"advice": suggest.command("To see all Events:", suggest.describe("pvc", claim.metadata)),
+		"advice": array.flatten([_unchecked(claim, causes), suggest.command("To see all Events:", suggest.describe("pvc", claim.metadata))]),
 		"caused_by": workloads.links({$"{_service(claim)} CSI controller plugin"}),
 		"ruled_out": object.union(logs.ruled_out($"{_service(claim)} CSI controller plugin"), {"": _looked_at(claim)}),
 	}

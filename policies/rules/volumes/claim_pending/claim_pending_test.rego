@@ -31,6 +31,19 @@ typed(wanted, offered) := fixture.add(pending({"parameters": {"type": wanted}}),
 
 test_a_type_may_be_named_by_its_id if not contains(min(said(typed("1", "fast"))), "volume type")
 
+test_a_finished_volume_is_no_cause if {
+	finished := with_its_volume({"status": "available", "created_at": fixture.long_ago})
+	full := fixture.with_quota(finished, "openstack.volume_quotas", "volumes", 0)
+	said(full) == {"it has been Pending since 2026-01-01T12:00:00Z"}
+}
+
+test_says_what_it_has_not_checked_in_manila if {
+	claim := {"kind": "PersistentVolumeClaim", "namespace": "default", "name": "data"}
+	shared := pending({"provisioner": "nfs.manila.csi.openstack.org", "parameters": {"type": "gold"}})
+	found := rule.findings with input as fixture.with_event(shared, claim, "ProvisioningFailed", "something new")
+	startswith(fixture.advice(min(found)), "Its share type gold, its share network and Manila's quotas were not checked.")
+}
+
 test_fires[want] if {
 	some want, snapshot in {
 		"it has been Pending since 2026-01-01T12:00:00Z": fixture.missing(scheduled, "kubernetes.events", "forbidden"),

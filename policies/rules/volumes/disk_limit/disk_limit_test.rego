@@ -28,6 +28,11 @@ test_quiet_below_the_limit_and_on_another_bus if {
 	said(failing(3)) == set()
 }
 
+test_quiet_when_the_26th_fails_for_another_reason if {
+	refused := {"status": {"attachError": {"message": "Instance 1 and volume 2 are not in the same availability_zone."}}}
+	said(fixture.change(failing(26), "kubernetes.volumeattachments", "pv-1-on-node-1", refused)) == set()
+}
+
 test_fires_as_an_error_once_a_pod_waits if {
 	pod := {"kind": "Pod", "namespace": "default", "name": "db"}
 	snapshot := fixture.with_event(allowing(holding(3), 3), pod, "FailedScheduling", "3 node(s) exceed max volume count")

@@ -53,6 +53,7 @@ findings contains symptom.after_grace(since, "the volume failed a moment ago", s
 		"message": "it is in the phase Failed",
 		"advice": suggest.command("To see why:", ["kubectl", "describe", "pv", "--", name]),
 		"caused_by": _causes(name, "controller"),
+		"ruled_out": {},
 	}
 }
 
