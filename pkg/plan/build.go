@@ -93,7 +93,7 @@ func Build(ctx context.Context, engine *policy.Engine, state *snapshot.Snapshot,
 	}
 
 	plan := New(options.Command, state.Cluster, state.Cloud, state.TakenAt, outcome.steps(), outcome.holds())
-	plan.Rules, plan.planner = append(plan.Rules, options.Rules...), p
+	plan.Rules, plan.planner, plan.repaired = append(plan.Rules, options.Rules...), p, outcome.repaired
 	chosen, plan.Subjects = p.inScope(chosen), options.Subjects
 	plan.Before, plan.Predicted, plan.Skipped = chosen, outcome.state, chosen.Skipped
 	plan.count(engine, outcome.result, p.inScope(outcome.result))

@@ -44,6 +44,8 @@ type Plan struct {
 
 	overLimit bool
 	planner   *planner
+	// repaired also holds the findings that only the plan's own actions uncover.
+	repaired []policy.Finding
 }
 
 // Action is one change: a verb, its target and its parameters.

@@ -18,65 +18,83 @@ func (p *planner) prove(ctx context.Context) (*simulation, error) {
 	if err != nil {
 		return nil, err
 	}
-	harm := p.newError(whole)
+	known := errorsAmong(p.before.Findings)
+	harm := newError(known, whole.result)
 	if harm == "" {
 		return whole, nil
 	}
-
-	// Every repair starts out excluded, and is let in with a part that proves harmless beside those already in.
-	excluded := map[string]string{}
-	for _, finding := range whole.repaired {
-		excluded[finding.Fingerprint] = "it, or another action that is held, would cause " + harm
-	}
-	parts := byRule(whole.repaired)
-	for trial := 0; trial < maxTrials && len(parts) > 0; trial++ {
-		part := parts[0]
-		parts = parts[1:]
-		others := maps.Clone(excluded)
-		for _, finding := range part {
-			delete(others, finding.Fingerprint)
-		}
-		outcome, err := p.simulate(ctx, others)
+	excluded, err := sift(byRule(whole.repaired), harm, func(excluded map[string]string) (string, error) {
+		outcome, err := p.simulate(ctx, excluded)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
-		switch harm := p.newError(outcome); {
-		case harm == "":
-			excluded = others
-		case len(part) == 1:
-			excluded[part[0].Fingerprint] = "it would cause " + harm
-		default:
-			parts = append(parts, part[:len(part)/2], part[len(part)/2:])
-		}
+		return newError(known, outcome.result), nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return p.simulate(ctx, excluded)
 }
 
-func byRule(findings []policy.Finding) [][]policy.Finding {
-	var parts [][]policy.Finding
+// sift finds the repairs to leave out of a whole that does harm, and gives the reason for each.
+// Every repair starts out excluded, and is let in with a part that proves harmless beside those already in.
+func sift[K comparable](parts [][]K, harm string, without func(excluded map[K]string) (harm string, _ error)) (map[K]string, error) {
+	excluded := map[K]string{}
+	for _, key := range slices.Concat(parts...) {
+		excluded[key] = "it, or another action that is held, would cause " + harm
+	}
+	for trial := 0; trial < maxTrials && len(parts) > 0; trial++ {
+		part := parts[0]
+		parts = parts[1:]
+		others := maps.Clone(excluded)
+		for _, key := range part {
+			delete(others, key)
+		}
+		switch harm, err := without(others); {
+		case err != nil:
+			return nil, err
+		case harm == "":
+			excluded = others
+		case len(part) == 1:
+			excluded[part[0]] = "it would cause " + harm
+		default:
+			parts = append(parts, part[:len(part)/2], part[len(part)/2:])
+		}
+	}
+	return excluded, nil
+}
+
+func byRule(findings []policy.Finding) (fingerprints [][]string) {
 	position := map[string]int{}
 	for _, finding := range findings {
 		if _, seen := position[finding.Rule]; !seen {
-			position[finding.Rule] = len(parts)
-			parts = append(parts, nil)
+			position[finding.Rule] = len(fingerprints)
+			fingerprints = append(fingerprints, nil)
 		}
-		parts[position[finding.Rule]] = append(parts[position[finding.Rule]], finding)
+		fingerprints[position[finding.Rule]] = append(fingerprints[position[finding.Rule]], finding.Fingerprint)
 	}
-	return parts
+	return fingerprints
 }
 
-// newError describes an error that a simulation ends with and the snapshot does not have, or is empty.
-func (p *planner) newError(outcome *simulation) string {
-	isError := func(finding policy.Finding) bool { return finding.Severity == policy.Error && finding.Waiver == nil }
-	known := map[string]bool{}
-	for _, finding := range p.before.Findings {
-		known[finding.Fingerprint] = isError(finding)
+func isError(finding policy.Finding) bool {
+	return finding.Severity == policy.Error && finding.Waiver == nil
+}
+
+func errorsAmong(findings []policy.Finding) map[string]bool {
+	fingerprints := map[string]bool{}
+	for _, finding := range findings {
+		fingerprints[finding.Fingerprint] = fingerprints[finding.Fingerprint] || isError(finding)
 	}
-	i := slices.IndexFunc(outcome.result.Findings, func(finding policy.Finding) bool { return isError(finding) && !known[finding.Fingerprint] })
+	return fingerprints
+}
+
+// newError describes an error of the result that is not known, or is empty.
+func newError(known map[string]bool, result *policy.Result) string {
+	i := slices.IndexFunc(result.Findings, func(finding policy.Finding) bool { return isError(finding) && !known[finding.Fingerprint] })
 	if i < 0 {
 		return ""
 	}
-	return "a new error: " + tell(outcome.result.Findings[i])
+	return "a new error: " + tell(result.Findings[i])
 }
 
 func tell(finding policy.Finding) string {

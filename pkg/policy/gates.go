@@ -26,3 +26,10 @@ func (e *Engine) Only(name string) *Engine {
 	narrow.rules = slices.DeleteFunc(slices.Clone(e.rules), func(rule *Rule) bool { return rule.Name != name })
 	return &narrow
 }
+
+// WithoutBuiltIns returns an engine with only the organisation's rules.
+func (e *Engine) WithoutBuiltIns() *Engine {
+	narrow := *e
+	narrow.rules = slices.DeleteFunc(slices.Clone(e.rules), func(rule *Rule) bool { return rule.Origin == builtInOrigin })
+	return &narrow
+}

@@ -8,8 +8,9 @@
 #
 # An *item* is {"about": advice}, with a "resource" or a "patch" if it is code. Optional keys:
 #
-#   actions  the writes that the code stands for and that the plan has not judged. Without their proof and gates it is not printed
+#   actions  the writes that the code stands for and that the plan has not judged. Go holds the code as a plan would hold them
 #   because  why those actions need a gate
+#   group    the item of the new group that a rule goes in
 #   covers   the IDs of the steps and findings that need no other mention
 # METADATA
 # title: The lasting fix
@@ -22,6 +23,7 @@ import data.lib.admit
 import data.lib.cloud
 import data.lib.internal.gates
 import data.lib.internal.handover
+import data.lib.internal.managed_rules
 import data.lib.internal.occupants
 import data.lib.internal.owners
 import data.lib.ip
@@ -32,20 +34,20 @@ import data.lib.pods
 import data.lib.reach
 import data.lib.suggest
 
-# `ask` is {"format", "steps", "held", "edits", "waived", "narrowed"}: the plan's steps, the targets of its held actions, the findings
-# that have a patch, those that are waived or withheld, and whether only some rules or objects were asked for.
+# `ask` is {"format", "steps", "spared", "edits", "narrowed"}: the plan's steps, the objects with a repair that is held, waived
+# or switched off, the findings that have a patch, and whether only some rules or objects were asked for.
 fix(ask) := {
 	"items": array.flatten([
 		[_left_out(id) | some id in (admit.own_groups - groups); not id in handover.spare],
-		[_not_ours(id, rule) | some id in groups; some rule in _needed_rules(id); not _is_repair(rule)],
+		[_not_ours(id, rule) | some id in groups; some rule in _needed_rules(id); not _is_repair(rule); not _is_planned(rule)],
 		[_strangers(id, ports) | some id in groups; ports := {each | some each in _members(id); not _is_ours(each)}; ports != set()],
 		_range_notes(wants),
-		_rule_items(ask.format, wants, _spared(ask.waived, ask.held)),
+		_rule_items(ask.format, wants, {port.id | some ref in ask.spared; some port in _ports_of(ref)}),
 		[item | some step in ask.steps; item := _step_item(ask.format, object.union(step, {"replaces": _replaces(step, removed)}))],
 		_pair_items(ask.format, [step | some step in ask.steps; step.verb == "port.add-address-pair"]),
 		[item | ask.format == "patch"; some edit in ask.edits; item := _edit_item(edit)],
 	]),
-	"covers": [step.id | some step in ask.steps; _own_group_of(step)],
+	"stopgaps": [step.id | some step in ask.steps; _own_group_of(step)],
 } if {
 	groups := {id | some id in admit.own_groups; not ask.narrowed} | {_own_group_of(step) | some step in ask.steps}
 	wants := sort({_want(rule, _needy(id, rule, ask.steps)) | some id in groups; some rule in _needed_rules(id)})
@@ -57,11 +59,6 @@ _replaces(step, removed) if {
 } else := false
 
 _route_key(step) := [step.target.id, ip.cidr(step.params.destination)]
-
-# The IDs of the ports whose traffic someone wants left as it is.
-_spared(waived, held) := {port.id | some ref in refs; some port in _ports_of(ref)} if {
-	refs := array.concat(held, [finding.subject | some finding in waived; startswith(finding.rule, "connectivity/")])
-}
 
 _step_item("terraform", step) := _resource_of(step)
 
@@ -114,7 +111,25 @@ _range_notes(wants) := [{"about": "The whole pod range is not known. Pass --clus
 
 _is_ours(port_id) if occupants.port_server[port_id] in _our_servers
 
-_our_servers := owners.servers_by_verdict.ours - {id | id := machines.openstack_cluster.status.bastion.id}
+# An unbound port that only reserves an address which our nodes answer for, such as OpenShift's API port.
+_is_ours(port_id) if {
+	port := cloud.ports[port_id]
+	[port.device_id, port.device_owner] == ["", ""]
+	count(port.fixed_ips) > 0
+	every fixed in port.fixed_ips {
+		[port.network_id, ip.cidr(fixed.ip_address)] in _our_pairs
+	}
+}
+
+_our_pairs := {[port.network_id, ip.cidr(pair.ip_address)] |
+	some ports in nodes.ports
+	some port in ports
+	some pair in port.allowed_address_pairs
+}
+
+_our_servers := (owners.servers_by_verdict.ours | _joining) - {id | id := machines.openstack_cluster.status.bastion.id}
+
+_joining := managed_rules.joining_servers & owners.servers_by_verdict.unowned
 
 # Every rule of a repair has a range and a description. Terraform and Cluster API would both take a port or type 0 for "all".
 _is_repair(rule) if {
@@ -132,19 +147,21 @@ _rule_fields := [
 
 # The plan has judged its own rules. An older one may have passed a gate, been added by hand, or outlived its purpose.
 _doubt(rule, params) := "" if {
-	startswith(rule.id, "new:")
+	_is_planned(rule)
 	params == _params(rule)
 } else := _unneeded(params)
+
+_is_planned(rule) if startswith(rule.id, "new:")
 
 _unneeded(rule) := object.get(gates.reasons({"rule": _addition({"kind": "SecurityGroup", "id": "new:lasting"}, rule)}), "rule", "")
 
 _addition(group, rule) := {"verb": "security-group.add-rule", "target": group, "params": rule}
 
-# What an item needs in order to put the rules of some wants into some groups.
-_judged(wants, groups) := {"actions": actions, "because": max(doubts)} if {
+# What an item needs in order to put rules, which stand for some wants, into some groups.
+_judged(wants, rules, groups) := {"actions": actions, "because": max(doubts)} if {
 	doubts := {want.doubt | some want in wants} | {_excess(group.id, want) | some want in wants; some group in groups}
-	actions := [object.union(_addition(group, want.rule), {"needs": ["disruptive" | doubts != {""}]}) |
-		some want in wants
+	actions := [object.union(_addition(group, rule), {"needs": ["disruptive" | doubts != {""}]}) |
+		some rule in rules
 		some group in groups
 	]
 }

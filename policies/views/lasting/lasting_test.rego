@@ -26,7 +26,7 @@ repaired(snapshot, rules, holders) := fixture.replace_all(grouped, "openstack.po
 everywhere := repaired(fixture.healthy, [pods], [1, 2, 3])
 
 items(snapshot, ask) := found if {
-	whole := object.union({"format": "terraform", "steps": [], "held": [], "edits": [], "waived": [], "narrowed": false}, ask)
+	whole := object.union({"format": "terraform", "steps": [], "spared": [], "edits": [], "narrowed": false}, ask)
 	found := lasting.fix(whole).items with input as snapshot with data.user as fixture.flags({"cidrs": ["10.244.0.0/16"]})
 }
 
@@ -59,8 +59,8 @@ test_a_group_that_would_admit_more_or_be_reverted_takes_no_rule[name] if {
 		"unread grants": [fixture.missing(everywhere, "openstack.rbac_policies", "forbidden"), {}],
 		"default": [change_group(everywhere, {"name": "default"}), {}],
 		"an installer's": [change_group(everywhere, {"name": "nodes.prod.k8s.local"}), {}],
-		"a waived node": [two, {"waived": [{"rule": "connectivity/pod-traffic", "subject": {"kind": "Node", "name": "node-1"}}]}],
-		"a held port": [two, {"held": [{"kind": "Port", "id": "port-1"}]}],
+		"a waived node": [two, {"spared": [{"kind": "Node", "name": "node-1"}]}],
+		"a held port": [two, {"spared": [{"kind": "Port", "id": "port-1"}]}],
 		"a cordoned node": [fixture.change(two, "kubernetes.nodes", "node-1", {"spec": {"unschedulable": true}}), {}],
 		"not needed on the others": [repaired(fixture.healthy, [{"remote_ip_prefix": "198.51.100.0/24", "description": "clients"}], [2]), {}],
 	}
@@ -110,13 +110,19 @@ test_a_list_is_made_only_if_it_is_still_missing[version] if {
 	operations(cluster_api(version, {})) == [
 		{"op": "test", "path": path, "value": null},
 		{"op": "add", "path": path, "value": []},
-		{"op": "add", "path": $"{path}/-", "value": entry},
+		{"op": "add", "path": $"{path}/-", "value": object.union(entry, {"description": "pod traffic"})},
 	]
 }
 
 test_an_entry_is_appended_under_a_free_name if {
 	[operation] := operations(cluster_api("v1beta1", {"allNodesSecurityGroupRules": [object.union(entry, {"protocol": "tcp"})]}))
 	operation.value.name == $"{entry.name}-2"
+}
+
+test_no_code_stands_in_for_a_deleted_managed_group if {
+	status := {"status": {"workerSecurityGroup": {"id": "gone"}}}
+	snapshot := fixture.change(cluster_api("v1beta1", {}), "kubernetes.openstackclusters", "prod", status)
+	operations(snapshot) == []
 }
 
 test_no_patch_that_would_be_reverted_or_repeated[name] if {
@@ -128,6 +134,47 @@ test_no_patch_that_would_be_reverted_or_repeated[name] if {
 	}
 	count(items(snapshot, {"format": "patch"})) == 1
 	operations(snapshot) == []
+}
+
+# Only the OpenStackMachine names the fourth server so far.
+joining(snapshot) := fixture.add(fixture.add(served, "kubernetes.machines", [machine]), "kubernetes.openstackmachines", [source]) if {
+	served := fixture.add(fixture.add(snapshot, "openstack.ports", [fixture.port(4)]), "openstack.servers", [fixture.server(4)])
+	machine := json.remove(fixture.machine("v1beta1", 4), ["spec/providerID", "status/nodeRef"])
+	source := object.union(snapshot.kubernetes.openstackmachines[2], {
+		"metadata": {"name": machine.spec.infrastructureRef.name},
+		"status": {"instanceID": fixture.server(4).id},
+	})
+}
+
+test_a_joining_machine_keeps_no_rule_from_its_group if {
+	between := object.union(pods, {"remote_ip_prefix": "10.0.1.11/32"})
+	rules := [between, object.union(between, {"remote_ip_prefix": "10.0.1.12/31"})]
+	[item] := items(joining(repaired(fixture.cluster_api("v1beta1"), rules, [1, 2, 3])), {"format": "patch"})
+	item.patch.operations[5].value.remoteManagedGroups == ["controlplane", "worker"]
+
+	# Guards and an organisation's rules judge what the provider will make.
+	[action.params | some action in item.actions] == [{
+		"description": "pod traffic", "direction": "ingress", "ethertype": "IPv4", "remote_group_id": "nodes",
+	}]
+}
+
+test_a_port_that_reserves_the_nodes_address_is_no_stranger if {
+	idle := object.union(fixture.port(9), {"device_id": "", "device_owner": ""})
+	reserved := fixture.add(everywhere, "openstack.ports", [idle])
+	homes(reserved, {}) == ["a new group"]
+	pairs := {"allowed_address_pairs": [{"ip_address": fixed.ip_address} | some fixed in idle.fixed_ips]}
+	homes(fixture.change(reserved, "openstack.ports", "port-1", pairs), {}) == ["nodes"]
+}
+
+test_one_rule_has_one_address if {
+	found := items(repaired(fixture.healthy, [pods, object.union(pods, {"description": "other"})], [1, 2, 3]), {})
+	count({item.resource.name | some item in found}) == 1
+}
+
+test_a_name_to_paste_is_no_template if {
+	step := {"id": "step", "verb": "port.add-security-group", "why": "why", "target": {"id": "port-1"}, "params": {"id": "nodes"}}
+	[item] := items(change_group(fixture.healthy, {"name": "${a}%{b}"}), {"steps": [step]})
+	contains(item.about[2], `"$${a}%%{b}"`)
 }
 
 test_a_rule_that_reaches_a_machines_other_port_has_a_gate if {

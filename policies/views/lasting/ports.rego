@@ -21,7 +21,7 @@ _port_group(step) := {
 	"about": [
 		step.why,
 		$"Add {json.marshal(step.params.id)} to security_group_ids in {_port_resource(step.target.id)},",
-		$"or {json.marshal(group.name)} to security_groups of its server. If the list has the group, an apply restores it.",
+		$"or {_hcl_string(group.name)} to security_groups of its server. If the list has the group, an apply restores it.",
 	],
 	"covers": [step.id],
 } if {
@@ -29,6 +29,9 @@ _port_group(step) := {
 	not formats.group_controller(group)
 	not port_groups.by_port[step.target.id]
 }
+
+# The user pastes the name, and HCL would evaluate a template in it.
+_hcl_string(text) := strings.replace_n({"${": "$${", "%{": "%%{"}, json.marshal(text))
 
 _port_resource(id) := $"the openstack_networking_port_v2 of port {cloud.label(cloud.ports[id])} ({id})"
 

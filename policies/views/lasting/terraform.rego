@@ -6,6 +6,7 @@ import data.lib.cloud
 import data.lib.installers
 import data.lib.internal.handover
 import data.lib.internal.managed_rules
+import data.lib.internal.port_groups
 import data.lib.ip
 import data.lib.pods
 import data.lib.reach
@@ -30,53 +31,62 @@ _of_cluster_api(port_id) if {
 	handover.reverted(id)
 }
 
+# The provider makes a deleted group again.
+_of_cluster_api(port_id) if port_groups.by_port[port_id].wanted & {id | some id in managed_rules.groups} != set()
+
 _for_cluster_api(want, ports) := {"about": [_purpose(want.rule, ports), $"{installers.current.reverts} {_cluster_api_fix}"]}
 
 _cluster_api_fix := "-o patch prints the rule for the OpenStackCluster." if {
 	managed_rules.writable
 } else := installers.lasting_fix("rule")
 
-_in_home(want, id) := object.union(_judged([want], [_group_ref(id)]), {
-	"about": [_purpose(want.rule, _members(id) & want.ports), $"The rule goes in {_group_name(id)}."],
+_in_home(want, id) := object.union(_judged([want], [want.rule], [_group_ref(id)]), {
+	"about": [_purpose(want.rule, _members(id)), $"The rule goes in {_group_name(id)}."],
 	"resource": _rule_resource(cloud.groups[id].name, {"value": id}, want.rule),
 })
 
 _rule_resource(group_name, group, rule) := {
 	"type": "openstack_networking_secgroup_rule_v2",
-	"name": _resource_name($"{group_name} {object.get(rule, "description", "")}", [group, object.remove(rule, {"description"})]),
+	"name": _resource_name(concat(" ", array.concat([group_name], words)), [group, object.remove(rule, {"description"})]),
 	"attributes": array.concat(
 		[object.union(group, {"name": "security_group_id"})],
 		[{"name": name, "value": rule[name]} | some name in _rule_fields],
 	),
+} if {
+	words := [$"{value}" | some name in ["direction", "protocol", "port_range_min"]; value := rule[name]]
 }
 
-# The same thing has the same address in every run.
+# The same thing has the same address in every run, whatever its description. Neutron refuses a second copy of a rule.
 _resource_name(words, identity) := concat("_", ["fix", trim(substring(slug, 0, 48), "_"), _digest(identity)]) if {
 	slug := regex.replace(lower(words), `[^a-z0-9]+`, "_")
 }
 
 _digest(value) := substring(crypto.sha256(json.marshal(value)), 0, 8)
 
-_in_new_group(wants, ports, reason) := array.concat([group], rules) if {
+_in_new_group(wants, ports, reason) := rules if {
 	name := $"node-traffic-{_digest(ports)}"
 	address := ["openstack_networking_secgroup_v2", replace(name, "-", "_")]
 	ref := {"kind": "SecurityGroup", "id": $"new:{name}", "name": name}
-	creation := {"verb": "security-group.create", "target": ref, "params": {"description": _new_description}}
+	stateful := count([id | some id in ports; reach.stateful(cloud.ports[id])]) > 0
 	group := {
 		"about": array.concat([$"{_port_names(ports)} need a new group, because {reason}."], _attachment(concat(".", address), ports)),
-		"actions": [creation],
 		"resource": {"type": address[0], "name": address[1], "attributes": array.concat(
 			[{"name": "name", "value": name}, {"name": "description", "value": _new_description}, {"name": "delete_default_rules", "value": true}],
-			[{"name": "stateful", "value": false} | not reach.stateful(cloud.ports[min(ports)])],
+			[{"name": "stateful", "value": false} | not stateful],
 		)},
 	}
+	making := array.concat(
+		[{"verb": "security-group.create", "target": ref, "params": {"description": _new_description, "stateful": stateful}}],
+		[{"verb": "port.add-security-group", "target": cloud.ref("Port", cloud.ports[id]), "params": {"id": ref.id}} | some id in ports],
+	)
 	rules := [object.union(judged, {
 		"about": _purpose(want.rule, ports),
-		"actions": array.concat([creation], judged.actions),
+		"group": group,
+		"actions": array.concat(making, judged.actions),
 		"resource": _rule_resource("node traffic", {"id_of": address}, want.rule),
 	}) |
 		some want in wants
-		judged := _judged([want], [ref])
+		judged := _judged([want], [want.rule], [ref])
 	]
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/internal/command"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/plan"
 	"github.com/kubectl-openstack/kubectl-openstack/pkg/policy"
@@ -39,50 +41,65 @@ func indented(lines []string) (shifted []string) {
 // notes has the items that are no code.
 func (f *Fix) notes() (paragraphs []string) {
 	for _, item := range f.Items {
-		if item.Resource == nil && item.Patch == nil {
+		if !item.isCode() {
 			paragraphs = append(paragraphs, f.about(item.About))
 		}
 	}
 	return paragraphs
 }
 
-// rest lists the findings and the steps that no item covers, and what the plan could not check.
-func (f *Fix) rest() (paragraphs []string) {
-	covered := map[string]bool{}
-	for _, item := range append(slices.Clone(f.Items), item{Covers: f.Covers}) {
-		for _, id := range item.Covers {
-			covered[id] = true
-		}
+func fingerprints(findings []policy.Finding) sets.Set[string] {
+	all := sets.New[string]()
+	for _, finding := range findings {
+		all.Insert(finding.Fingerprint)
 	}
-	// Each step is told once, under the first of its findings.
-	findings, steps := map[string]policy.Finding{}, map[string][]string{}
-	for _, finding := range slices.Concat(f.plan.Before.Findings, f.plan.Remaining) {
+	return all
+}
+
+// rest lists each step and finding that neither the code repairs nor a note covers, and what the plan could not check.
+func (f *Fix) rest() (paragraphs []string) {
+	covered, stopgaps := sets.New[string](), sets.New(f.Stopgaps...)
+	for _, item := range f.Items {
+		covered.Insert(item.Covers...)
+	}
+	findings := map[string]policy.Finding{}
+	for _, finding := range slices.Concat(f.plan.Before.Findings, f.plan.Remaining, f.left) {
 		findings[finding.Fingerprint] = finding
 	}
+	// What only the plan would uncover is left too.
+	left := fingerprints(f.plan.Remaining).Difference(fingerprints(f.plan.Before.Findings)).Union(fingerprints(f.left))
+	// Each step is told once, under the first of its findings.
 	var order []string
+	steps, noted := map[string][]string{}, sets.New[string]()
 	tellStep := func(step plan.Step, text string) {
 		key := step.Why
-		if at := slices.IndexFunc(step.Findings, func(id string) bool { return findings[id].Rule != "" }); at >= 0 {
+		if at := slices.IndexFunc(step.Findings, left.Has); at >= 0 {
 			key = step.Findings[at]
 		}
 		order, steps[key] = append(order, key), append(steps[key], text)
 	}
 	for _, step := range f.plan.Actions {
-		if !covered[step.ID] {
+		switch {
+		case covered.Has(step.ID):
+			noted.Insert(step.Findings...)
+		case !stopgaps.Has(step.ID) || left.HasAny(step.Findings...):
 			tellStep(step, "With --apply: "+step.String())
 		}
 	}
 	for _, held := range f.plan.Held {
 		tellStep(held.Step, "Held: "+held.String()+": "+held.Reason)
 	}
-	for _, finding := range f.plan.Remaining {
-		order = append(order, finding.Fingerprint)
+	noted = noted.Difference(fingerprints(f.plan.Remaining))
+	for _, finding := range slices.Concat(f.plan.Before.Findings, f.plan.Remaining) {
+		if finding.Waiver == nil && left.Has(finding.Fingerprint) && !noted.Has(finding.Fingerprint) {
+			order = append(order, finding.Fingerprint)
+		}
 	}
 	for _, key := range order {
-		if covered[key] {
+		if covered.Has(key) {
 			continue
 		}
-		covered[key] = true
+		covered.Insert(key)
 		why, advice := key, []string{}
 		if finding, known := findings[key]; known {
 			why, advice = tell(finding), append(strings.Split(finding.Advice, "\n"), finding.Withheld)

@@ -29,56 +29,63 @@ func IsFormat(format string) bool { return format == Terraform || format == Patc
 // Fix is the lasting fix of one cluster, in one format.
 type Fix struct {
 	Items []item `json:"items"`
-	// Covers holds the IDs of the steps that the items stand for together.
-	Covers []string `json:"covers"`
+	// Stopgaps holds the IDs of the steps for the plugin's own group. They need no mention if the code repairs their findings.
+	Stopgaps []string `json:"stopgaps"`
 
 	format string
 	plan   *plan.Plan
 	run    command.Run
+	// left is what the rules find once the code is applied.
+	left []policy.Finding
 }
 
 // item is a piece of code with its comment, or only a comment.
 type item struct {
 	About    command.Advice `json:"about"`
 	Resource *resource      `json:"resource"`
-	Patch    *patch         `json:"patch"`
-	Actions  []verbs.Action `json:"actions"`
-	Because  string         `json:"because"`
-	Covers   []string       `json:"covers"`
+	// Group is the new security group that Resource is a rule of.
+	Group   *item          `json:"group"`
+	Patch   *patch         `json:"patch"`
+	Actions []verbs.Action `json:"actions"`
+	Because string         `json:"because"`
+	Covers  []string       `json:"covers"`
+}
+
+func (i item) isCode() bool { return i.Resource != nil || i.Patch != nil }
+
+func (i item) held(reason string) item {
+	return item{About: append(i.About, command.Hint{Text: "  Held: " + reason})}
 }
 
 type question struct {
 	Format   string         `json:"format"`
 	Steps    []plan.Step    `json:"steps"`
-	Held     []snapshot.Ref `json:"held"`
-	Edits    []finding      `json:"edits"`
-	Waived   []finding      `json:"waived"`
+	Spared   []snapshot.Ref `json:"spared"`
+	Edits    []edit         `json:"edits"`
 	Narrowed bool           `json:"narrowed"`
 }
 
-type finding struct {
+type edit struct {
 	ID      string          `json:"id"`
-	Rule    string          `json:"rule"`
 	Subject snapshot.Ref    `json:"subject"`
 	Why     string          `json:"why"`
 	Patch   json.RawMessage `json:"patch"`
-}
-
-func summarise(f policy.Finding) finding {
-	return finding{f.Fingerprint, f.Rule, f.Subject, tell(f), f.Patch}
 }
 
 func tell(f policy.Finding) string { return fmt.Sprintf("%s: %s [%s]", f.Subject, f.Message, f.Rule) }
 
 // Of works out the lasting fix for a plan that the engine has just built. Allow holds the open gates.
 func Of(ctx context.Context, engine *policy.Engine, p *plan.Plan, format string, allow []string) (*Fix, error) {
-	ask := question{format, p.Actions, []snapshot.Ref{}, []finding{}, []finding{}, len(p.Rules)+len(p.Subjects) > 0}
+	ask := question{format, p.Actions, []snapshot.Ref{}, []edit{}, len(p.Rules)+len(p.Subjects) > 0}
 	for _, held := range p.Held {
-		ask.Held = append(ask.Held, held.Target)
+		ask.Spared = append(ask.Spared, held.Target)
 	}
 	for _, f := range p.Remaining {
-		if f.Patch != nil && f.Withheld == "" && len(f.CausedBy) == 0 && engine.Fixes(f) {
-			ask.Edits = append(ask.Edits, summarise(f))
+		switch fixes := engine.Fixes(f); {
+		case !fixes && f.Severity != policy.Info && len(f.Actions) > 0:
+			ask.Spared = append(ask.Spared, f.Subject)
+		case fixes && f.Patch != nil && f.Withheld == "" && len(f.CausedBy) == 0:
+			ask.Edits = append(ask.Edits, edit{f.Fingerprint, f.Subject, tell(f), f.Patch})
 		}
 	}
 	// A rule in a group reaches other ports too, so a waiver counts even outside the plan's rules and objects.
@@ -88,49 +95,17 @@ func Of(ctx context.Context, engine *policy.Engine, p *plan.Plan, format string,
 	}
 	for _, f := range whole.Findings {
 		if f.Waiver != nil || f.Withheld != "" {
-			ask.Waived = append(ask.Waived, summarise(f))
+			ask.Spared = append(ask.Spared, f.Subject)
 		}
 	}
 	fix := &Fix{format: format, plan: p, run: engine.Run()}
 	if err := engine.Query(ctx, p.Predicted, "data.views.lasting.fix", ask, fix); err != nil {
 		return nil, err
 	}
-	return fix, fix.restrain(ctx, engine, allow)
-}
-
-// restrain turns into a comment the code whose actions a plan would hold, since it is a write that the user makes on our word.
-func (f *Fix) restrain(ctx context.Context, engine *policy.Engine, allow []string) (err error) {
-	key := func(item, action int) string { return fmt.Sprint(item, ".", action) }
-	asked := map[string]verbs.Action{}
-	for i := range f.Items {
-		if f.Items[i].Actions, err = verbs.Check(f.Items[i].Actions, f.plan.Predicted); err != nil {
-			return err
-		}
-		for j, action := range f.Items[i].Actions {
-			asked[key(i, j)] = action
-		}
+	if err := fix.holdUnproven(ctx, engine, allow); err != nil {
+		return nil, err
 	}
-	proofs, err := engine.Proofs(ctx, f.plan.Predicted, asked)
-	if err != nil {
-		return err
-	}
-	for i := range f.Items {
-		var refusal string
-		var gates []string
-		for j, action := range f.Items[i].Actions {
-			proof := proofs[key(i, j)]
-			refusal, gates = cmp.Or(refusal, proof.Refusal), verbs.MergeGates(gates, slices.Concat(action.Needs, proof.Needs))
-		}
-		if refusal == "" && slices.ContainsFunc(gates, func(gate string) bool { return !slices.Contains(allow, gate) }) {
-			if refusal = "it needs --allow " + strings.Join(gates, ","); f.Items[i].Because != "" {
-				refusal += ", because " + f.Items[i].Because
-			}
-		}
-		if refusal != "" {
-			f.Items[i] = item{About: append(f.Items[i].About, command.Hint{Text: "  Held: " + refusal})}
-		}
-	}
-	return nil
+	return fix, fix.holdHarmful(ctx)
 }
 
 // Write prints the code, and then all else as comments.

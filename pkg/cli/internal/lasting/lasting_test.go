@@ -24,7 +24,7 @@ func printed(t *testing.T, format, template, text string) []byte {
 	quoted, _ := json.Marshal(text)
 	p := &plan.Plan{Before: &policy.Result{}, Remaining: []policy.Finding{{Message: text, Advice: text}}, Warnings: []string{text}}
 	p.Cluster.Context = text
-	fix := &Fix{format: format, plan: p, Items: make([]item, 1)}
+	fix := &Fix{format: format, plan: p, Items: make([]item, 1), left: p.Remaining}
 	if err := json.Unmarshal([]byte(strings.ReplaceAll(template, "TEXT", string(quoted))), &fix.Items[0]); err != nil {
 		t.Fatal(err)
 	}
@@ -55,6 +55,11 @@ func TestTextStaysTextInAPatch(t *testing.T) {
 			"operations": [{"op": "add", "path": "/a", "value": TEXT}]}}`, text)
 		var operations []struct{ Op, Path, Value string }
 		if err := yaml.Unmarshal(code, &operations); err != nil || len(operations) != 1 || operations[0].Value != text {
+			t.Errorf("%q is not the one value (%v) in:\n%s", text, err, code)
+		}
+		code = printed(t, Patch, `{"about": TEXT, "patch": {"merge": {"a": TEXT}}}`, text)
+		var merge map[string]string
+		if err := yaml.Unmarshal(code, &merge); err != nil || len(merge) != 1 || merge["a"] != text {
 			t.Errorf("%q is not the one value (%v) in:\n%s", text, err, code)
 		}
 	}

@@ -20,12 +20,15 @@ type resource struct {
 const terraformUsage = "This is only what is missing now, so add it beside any earlier fix. Leave out what your own plan already restores."
 
 func (f *Fix) resources() (paragraphs []string, _ error) {
-	// Two of the plugin's groups may hold the same rule.
+	// Rules share their new group, and two of the plugin's groups may hold the same rule.
 	written := map[[2]string]bool{}
-	for _, item := range f.Items {
-		if r := item.Resource; r != nil && !written[[2]string{r.Type, r.Name}] {
-			written[[2]string{r.Type, r.Name}] = true
-			paragraphs = append(paragraphs, f.about(item.About)+r.hcl())
+	for _, each := range f.Items {
+		for _, part := range []*item{each.Group, &each} {
+			if part == nil || part.Resource == nil || written[[2]string{part.Resource.Type, part.Resource.Name}] {
+				continue
+			}
+			written[[2]string{part.Resource.Type, part.Resource.Name}] = true
+			paragraphs = append(paragraphs, f.about(part.About)+part.Resource.hcl())
 		}
 	}
 	if len(paragraphs) > 0 {

@@ -53,36 +53,38 @@ type touched struct {
 	// id is the resource's own, where it exists already. The references count where that is no object's, as for a route.
 	id         string
 	references []string
+	// gained are the references that only the new state has. They count too, since an idle object can be put to use.
+	gained []string
 }
 
-// referenceKey is an attribute that holds the IDs of other objects, in any provider's schema.
+func (c change) touched() touched {
+	before, after := referencesIn("", c.before), referencesIn("", c.after)
+	gained := without(after, before...)
+	references := slices.Concat(before, gained)
+	slices.Sort(references)
+	return touched{c.Address, c.id(), slices.Compact(references), gained}
+}
+
+// referenceKey is an attribute that names another object, perhaps by its address or by an ID that is no UUID.
 var referenceKey = regexp.MustCompile(`(^|_)(u?u?ids?|groups?|network|subnet|router|port|instance|server|volume|floating_ip)$`)
 
-func (c change) touched() touched {
-	// Providers join a region or a parent to an ID in many ways.
-	t := touched{address: c.Address, id: c.id(), references: uuid.FindAllString(c.id(), -1)}
-	var visit func(key string, value any)
-	visit = func(key string, value any) {
-		switch value := value.(type) {
-		case string:
-			if value != "" && referenceKey.MatchString(key) {
-				t.references = append(t.references, value)
-			}
-		case []any:
-			for _, item := range value {
-				visit(key, item)
-			}
-		case attributes:
-			for key, item := range value {
-				visit(key, item)
-			}
+// referencesIn takes a UUID wherever it stands, because each provider has its own names for attributes, and joins IDs in its own way.
+func referencesIn(key string, value any) (found []string) {
+	switch value := value.(type) {
+	case string:
+		if found = uuid.FindAllString(strings.ToLower(value), -1); value != "" && referenceKey.MatchString(key) {
+			found = append(found, value)
+		}
+	case []any:
+		for _, item := range value {
+			found = append(found, referencesIn(key, item)...)
+		}
+	case attributes:
+		for key, item := range value {
+			found = append(found, referencesIn(key, item)...)
 		}
 	}
-	visit("", c.before)
-	visit("", c.after)
-	slices.Sort(t.references)
-	t.references = slices.Compact(t.references)
-	return t
+	return found
 }
 
 var uuid = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
@@ -136,6 +138,15 @@ func anyTrue(mask any) bool {
 		}
 	}
 	return mask == true
+}
+
+// mayCutClients reports whether a change does more to an existing object than to label or enable it.
+func (c change) mayCutClients(model modelRow) bool {
+	harmless := strings.Fields("name " + harmlessEverywhere + " " + model.harmless)
+	if c.after["admin_state_up"] == true {
+		harmless = append(harmless, "admin_state_up")
+	}
+	return c.deletes() || !c.creates() && len(without(c.changedAttributes(), harmless...)) > 0
 }
 
 // omitUnlisted records the changed attributes that the model neither reads nor lists as harmless.

@@ -51,13 +51,27 @@ var models = []modelRow{
 	{"networking_floatingip_associate_v2", associationModel, labels},
 }
 
+// servesOthers reports whether clients that no snapshot shows may depend on a resource type, so that the rules judge only a part of a change.
+func servesOthers(name string) bool {
+	return name == "networking_network_v2" || hasPrefix(name, "lb_", "networking_floatingip_")
+}
+
+// staysLocal reports whether a resource type is of a provider that reaches no cloud.
+func staysLocal(resourceType string) bool {
+	return hasPrefix(resourceType, "local_", "random_", "tls_", "time_", "template_", "cloudinit_", "ansible_host", "ansible_group")
+}
+
+func hasPrefix(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
 // cannotMatter reports whether no rule depends on a change to a resource type that has no model.
 func cannotMatter(name string, isNew bool) bool {
 	unrelated := []string{"compute_keypair_", "images_", "objectstorage_", "dns_", "db_", "workflow_"}
 	if isNew {
 		unrelated = append(unrelated, "blockstorage_volume_v", "compute_servergroup_", "keymanager_", "sharedfilesystem_")
 	}
-	return slices.ContainsFunc(unrelated, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return hasPrefix(name, unrelated...)
 }
 
 type resourceModel interface {

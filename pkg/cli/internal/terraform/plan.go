@@ -17,8 +17,10 @@ import (
 type Plan struct {
 	steps     []step
 	omissions []omission
-	deferred  bool
-	sensitive sensitiveValues
+	// halfJudged holds the predicted changes that may break what no rule knows of.
+	halfJudged []touched
+	deferred   bool
+	sensitive  sensitiveValues
 }
 
 // step is one change of one resource. A replacement is two steps.
@@ -78,7 +80,7 @@ func (p *Plan) add(change change, values *resolver, twins twins) error {
 	}
 	rank := slices.IndexFunc(models, func(row modelRow) bool { return row.name == name })
 	switch {
-	case change.inert():
+	case change.inert(), staysLocal(change.Type):
 	case !isOpenStack:
 		p.omissions = append(p.omissions, omission{change.touched(), "only the OpenStack provider's resources are modelled", nothing})
 	case rank < 0 && cannotMatter(name, change.creates() && !change.deletes()):
@@ -91,6 +93,9 @@ func (p *Plan) add(change change, values *resolver, twins twins) error {
 		steps, err := model.steps(change, values.read(change, model.attributes()), rank, twins)
 		if p.steps = append(p.steps, steps...); len(steps) > 0 && (change.deletes() || !steps[0].routine) {
 			p.omitUnlisted(change, model)
+		}
+		if servesOthers(name) && change.mayCutClients(model) {
+			p.halfJudged = append(p.halfJudged, change.touched())
 		}
 		if mayLoseRoutes(name, change) {
 			p.omissions = append(p.omissions, omission{change.touched(),
@@ -165,6 +170,12 @@ func (p *Plan) Predict(state *snapshot.Snapshot, inFleet bool) (*snapshot.Snapsh
 		project := newProject(state)
 		others := project.others(inFleet)
 		p.weighOmissions(project, others, &caveats)
+		for _, change := range p.halfJudged {
+			if slices.ContainsFunc(project.objectsOf(change), project.isUsed) {
+				caveats.Doubts = append(caveats.Doubts, "The change to "+change.address+
+					" is judged only in part, because the rules cannot see all the clients that depend on it; review it by hand")
+			}
+		}
 		caveats.Notices = append(caveats.Notices, p.neighbours(project, others)...)
 	}
 	if p.deferred {

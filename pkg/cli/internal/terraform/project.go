@@ -208,7 +208,7 @@ func (p *project) objectsOf(change touched) []string {
 		return id != "" && (inCloud || inCluster)
 	}
 	if isKnown(change.id) {
-		return []string{change.id}
+		change.references = append([]string{change.id}, change.gained...)
 	}
 	return slices.DeleteFunc(slices.Clone(change.references), func(id string) bool { return !isKnown(id) })
 }

@@ -62,7 +62,7 @@ func (p prod) fixWithPatches() {
 	var ofService string
 	eventually(p.t, "the Service's patch", func() string {
 		ofService = p.onProd("reconcile", "-o", "patch", monitor, "--allow", "disruptive").Stdout
-		return unless(strings.Contains(ofService, "- op:"), ofService)
+		return unless(strings.Contains(ofService, "--patch-file"), ofService)
 	})
 	p.patch(ofService, "beta", "default", "service", "web")
 	p.awaitClean(monitor)
@@ -73,6 +73,7 @@ func (p prod) patch(document, context, namespace, kind, name string) {
 	p.t.Helper()
 	place, dir := []string{"--context", context, "-n", namespace, kind, name}, p.t.TempDir()
 	entry := regexp.MustCompile(`#   (- \{path: (\S+), target: .*)`).FindStringSubmatch(document)
+	kindOfPatch := regexp.MustCompile(`--type \w+`).FindString(document)
 	if entry == nil {
 		p.t.Fatalf("there is no patch in:\n%s", document)
 	}
@@ -87,7 +88,7 @@ func (p prod) patch(document, context, namespace, kind, name string) {
 	}
 	fields := []string{"-o", "jsonpath={.spec}{.metadata.annotations}"}
 	built := feed(p.t, run(p.t, "kubectl", "kustomize", dir), append([]string{"kubectl", "create", "--dry-run=client", "-f", "-"}, fields...)...)
-	patched := run(p.t, slices.Concat([]string{"kubectl", "patch", "--type", "json", "--patch-file", filepath.Join(dir, entry[2])}, place, fields)...)
+	patched := run(p.t, slices.Concat(strings.Fields("kubectl patch "+kindOfPatch), []string{"--patch-file", filepath.Join(dir, entry[2])}, place, fields)...)
 	if built != patched {
 		p.t.Errorf("Kustomize gives\n%s\nand kubectl patch\n%s", built, patched)
 	}

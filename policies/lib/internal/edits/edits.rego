@@ -1,5 +1,5 @@
 # Edits of a Service that are exact. Each gives a finding its advice, and the `patch` that `reconcile -o patch` prints.
-# A finding's patch is an array of {"path", "value"} for its subject.
+# A finding's patch is a merge patch for its subject.
 package lib.internal.edits
 
 import data.lib.services
@@ -8,7 +8,7 @@ import data.lib.suggest
 # Sets one of the cloud controller's annotations.
 annotate(sentence, key, name, value) := {
 	"advice": suggest.command(sentence, services.annotate(key, [$"{annotation}={value}"])),
-	"patch": [{"path": ["metadata", "annotations", annotation], "value": value}],
+	"patch": {"metadata": {"annotations": {annotation: value}}},
 } if {
 	annotation := $"loadbalancer.openstack.org/{name}"
 }
@@ -16,5 +16,5 @@ annotate(sentence, key, name, value) := {
 # Sets a field of the spec.
 set_field(sentence, name, value) := {
 	"advice": $"{sentence} Set spec.{name} to {value}.",
-	"patch": [{"path": ["spec", name], "value": value}],
+	"patch": {"spec": {name: value}},
 }

@@ -6,8 +6,10 @@ package lib.internal.managed_rules
 
 import data.lib.cloud
 import data.lib.installers
+import data.lib.internal.provisioning
 import data.lib.ip
 import data.lib.machines
+import data.lib.nodes
 import data.lib.reach
 
 # The IDs of the nodes' managed groups, by role.
@@ -34,6 +36,24 @@ declared(group_id) := array.flatten([listed(name) | some role, id in groups; id 
 entry(rule, beside) := object.union_n([fields, remote, {"name": _name(fields, remote)}]) if {
 	fields := _fields(rule)
 	remote := _remote(rule.remote_ip_prefix, {other.remote_ip_prefix | some other in beside; _fields(other) == fields})
+}
+
+# The rules that the provider makes from an entry, with Neutron's fields.
+made_from(found) := {object.union_n([traffic, remote, object.filter(found, {"description"})]) |
+	traffic := {neutron: found[name] | some [name, neutron] in traffic_fields}
+	some remote in array.concat(
+		[{"remote_ip_prefix": range} | range := found.remoteIPPrefix],
+		[{"remote_group_id": groups[role]} | some role in found.remoteManagedGroups],
+	)
+}
+
+# The IDs of the servers of our Machines that have no Node yet. At first only the provider's objects name such a server.
+joining_servers := {id |
+	some key, machine in machines.by_key
+	machine.node_ref == ""
+	some id in ({machine.server_id} | {part.object.status.instanceID | some part in provisioning.parts(key)})
+	id != ""
+	not nodes.of_server[id]
 }
 
 # Two entries make the same rules.
@@ -83,9 +103,9 @@ _only_members(range, roles) if {
 }
 
 _has_each_server(ranges, group_id, family) if {
-	servers := {port.device_id | some port in reach.members[group_id]}
+	servers := {port.device_id | some port in reach.members[group_id]} - joining_servers
 	count(servers) > 0
-	servers == {port.device_id |
+	servers == servers & {port.device_id |
 		some port in reach.members[group_id]
 		some fixed in port.fixed_ips
 		ip.family(fixed.ip_address) == family
