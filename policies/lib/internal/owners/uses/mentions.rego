@@ -95,9 +95,17 @@ _is_ours(kind, resource) := resource in {one | one := machines.openstack_cluster
 } else := count({kind} & {"OpenStackMachine", "OpenStackServer"}) == 0
 
 # A condition quotes errors, and so the IDs of what is in its way. A Service of another type keeps its former annotations.
-_text(resource) := lower(json.marshal(settings)) if {
-	settings := json.remove(resource, array.concat(
-		[["metadata", "name"], ["metadata", "namespace"], ["status", "conditions"], ["status", "failureMessage"]],
-		[["metadata", "annotations"] | resource.spec.type in {"ClusterIP", "NodePort", "ExternalName"}; not _may_have_load_balancer(resource)],
-	))
+_text(resource) := lower(regex.replace($"{rest} {metadata} {status}", _escape, " ")) if {
+	former := {"annotations" | resource.spec.type in {"ClusterIP", "NodePort", "ExternalName"}; not _may_have_load_balancer(resource)}
+	rest := object.remove(resource, {"metadata", "status"})
+	metadata := _without(object.get(resource, "metadata", {}), {"name", "namespace"} | former)
+	status := _without(object.get(resource, "status", {}), {"conditions", "failureMessage"})
 }
+
+# The end of an escaped character would join the word that follows.
+_escape := `\\(U[0-9a-f]{8}|u[0-9a-f]{4}|x[0-9a-f]{2}|.)`
+
+# json.remove would copy the whole resource.
+_without(part, fields) := object.remove(part, fields) if {
+	is_object(part)
+} else := part
