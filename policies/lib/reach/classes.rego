@@ -43,9 +43,19 @@ _state_with(state, group_count) := "no-groups" if {
 	[state, group_count] == ["rules", 0]
 } else := state
 
+_shared_parts := {id: _shared_part(class) | some id, class in _classes}
+
 _shared_part(class) := object.union(class, {"rare": []})
 
-_shared_classes(port_ids) := {_shared_part(_classes[id]) | some id in port_ids}
+_ports_sharing := {shared: ids |
+	some shared in {each | some each in _shared_parts}
+	ids := {id | _shared_parts[id] == shared}
+}
+
+_by_shared_class(port_ids) := {shared: (_ports_sharing[shared] & ids) |
+	ids := {id | some id in port_ids}
+	some shared in {_shared_parts[id] | some id in ids}
+}
 
 _group_rules := {id: {_normal(rule) | some rule in group.security_group_rules} | some id, group in cloud.groups}
 

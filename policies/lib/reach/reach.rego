@@ -45,10 +45,9 @@ admits(port_id, need) := _port_verdict(_classes[port_id], port_id, need, _no_gro
 # METADATA
 # description: The verdicts that are not "allowed", by port ID. For many ports it is much quicker than `admits`.
 failures(port_ids, need) := {id: verdict |
-	doubtful := {shared | some shared in _shared_classes(port_ids); _verdict(shared, need, _no_group) != _allowed}
-	doubtful != set()
-	some id in port_ids
-	_shared_part(_classes[id]) in doubtful
+	some shared, ids in _by_shared_class(port_ids)
+	_verdict(shared, need, _no_group) != _allowed
+	some id in ids
 	verdict := admits(id, need)
 	verdict != _allowed
 }

@@ -62,8 +62,7 @@ _carries(rule, _, traits) if {
 # The ranges that a rule's remote stands for, on a firewall with these traits.
 _remote_ranges(["range", text], family, _) := _of_family([text], family)
 
-_remote_ranges(["group", id], family, traits) := array.concat(fixed, _of_family(paired, family)) if {
-	fixed := array.flatten([_fixed_ranges[family][port.id] | some port in members[id]])
+_remote_ranges(["group", id], family, traits) := array.concat(_fixed_ranges_of(id, family), _of_family(paired, family)) if {
 	paired := [_pair_range(pair, traits) |
 		"pairs-in-remote-groups" in traits
 		some port in members[id]
@@ -77,6 +76,8 @@ _remote_ranges(["address-group", id], family, traits) := [ip.anywhere[family]] i
 	"unread-address-groups-hold-all" in traits
 	not _address_groups[id]
 } else := _of_family(object.get(_address_groups, id, []), family)
+
+_fixed_ranges_of(group_id, family) := array.flatten([ranges[port.id] | ranges := _fixed_ranges[family]; some port in members[group_id]])
 
 # Every rule on connectivity asks about the members of the nodes' groups.
 _fixed_ranges := {4: _fixed_ranges_with(false), 6: _fixed_ranges_with(true)}

@@ -33,7 +33,13 @@ _shared_by(found, phrase) := {
 	},
 }
 
-_server_verdicts := {id: server(id).verdict | some id in _existing_servers}
+# A verdict does not depend on the phrases, so servers with observations on the same sides share one.
+_server_verdicts := {id: _verdict_on(_settled(id, _on_sides(sides))) |
+	some id in _existing_servers
+	sides := {side | some observation in _on_servers[id]; some side, _ in observation}
+}
+
+_on_sides(sides) := {side: (sides & {side}) | some side in _sides}
 
 _existing_servers := object.keys(cloud.servers) | {id | some id in occupants.port_server}
 

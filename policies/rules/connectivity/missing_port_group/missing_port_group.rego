@@ -23,7 +23,7 @@ import data.lib.machines
 not_applicable if count(machines.by_key) + count(machines.doubts) == 0
 
 findings contains port_groups.for_owner(entry.owner, object.union(finding, _remedy(entry, group))) if {
-	some entry in port_groups.ports
+	some entry in _short
 	some id in entry.wanted
 	not id in entry.port.security_groups
 	group := cloud.groups[id]
@@ -38,7 +38,7 @@ findings contains port_groups.for_owner(entry.owner, object.union(finding, _reme
 }
 
 findings contains port_groups.for_owner(entry.owner, finding) if {
-	some entry in port_groups.ports
+	some entry in _short
 	some named in (_dead(entry) | {filter | some filter in entry.unresolved; not _has_unreadable(entry.port)})
 	finding := {
 		"subject": cloud.ref("Port", entry.port),
@@ -55,12 +55,18 @@ skipped contains reason if some reason in port_groups.doubts
 
 skipped contains $"a group on port {min(labels)} cannot be read, and may be one that its machine names" if {
 	labels := {cloud.label(entry.port) |
-		some entry in port_groups.ports
+		some entry in _short
 		count(entry.unresolved) > 0
 		_has_unreadable(entry.port)
 	}
 	count(labels) > 0
 }
+
+# The ports that lack a group, or whose spec names one that cannot be found.
+_short := [entry |
+	some entry in port_groups.ports
+	(entry.wanted - {id | some id in entry.port.security_groups}) | entry.unresolved != set()
+]
 
 # METADATA
 # description: The finding stands whether or not its effects can be worked out.
@@ -76,7 +82,7 @@ _effects(entry) := sort(union({clearing.traffic(entry.port.id, lacking), clearin
 	}
 }
 
-_without_managed := {id: {entry.port.id | some entry in port_groups.ports; id in entry.wanted; not id in entry.port.security_groups} |
+_without_managed := {id: {entry.port.id | some entry in _short; id in entry.wanted; not id in entry.port.security_groups} |
 	some id in machines.managed_groups
 }
 

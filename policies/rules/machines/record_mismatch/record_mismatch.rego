@@ -42,9 +42,10 @@ findings contains finding if {
 	}
 }
 
-findings contains lifecycle.for_machine(key, object.union(_mismatch(key, server), about)) if {
+findings contains lifecycle.for_machine(key, object.union(mismatch, about)) if {
 	not _misses_all
 	some key, server in _running
+	mismatch := _mismatch(key, server)
 	about := {
 		"subject": machines.by_key[key].ref,
 		"evidence": {"server_id": server.id, "status": server.status},

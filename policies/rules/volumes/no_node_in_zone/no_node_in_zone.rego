@@ -43,12 +43,15 @@ _severity(claim) := "error" if {
 
 # Volumes share a few affinities, so each is judged once.
 _fits_a_node(terms) if {
-	some node in nodes.by_name
 	some term in terms
-	every expression in object.get(term, "matchExpressions", []) {
-		not _fails(expression, object.get(node.metadata, ["labels", expression.key], null))
+	expressions := object.get(term, "matchExpressions", [])
+	some labels in _label_sets({expression.key | some expression in expressions})
+	every expression in expressions {
+		not _fails(expression, object.get(labels, expression.key, null))
 	}
 } else := false
+
+_label_sets(keys) := {object.filter(object.get(node.metadata, "labels", {}), keys) | some node in nodes.by_name}
 
 _fails(expression, value) if {
 	expression.operator == "In"
