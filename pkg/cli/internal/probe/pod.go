@@ -45,8 +45,10 @@ func (r *run) pod(name, node, script string, arguments ...string) *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: r.labels(), Annotations: map[string]string{"linkerd.io/inject": "disabled"}},
 		Spec: corev1.PodSpec{
 			NodeName: node, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-			RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(podLife.Seconds())), TerminationGracePeriodSeconds: new(int64(1)),
-			AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
+			RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(podLife.Seconds())),
+			// With any grace period, the garbage collector's deletion waits for the kubelet, which may be down.
+			TerminationGracePeriodSeconds: new(int64(0)),
+			AutomountServiceAccountToken:  new(false), EnableServiceLinks: new(false),
 			SecurityContext: &corev1.PodSecurityContext{
 				RunAsNonRoot: new(true), RunAsUser: new(int64(65534)), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},

@@ -214,6 +214,9 @@ func TestAKilledProbeLeavesKubernetesAWayToDeleteEachPod(t *testing.T) {
 			if len(pod.OwnerReferences) == 0 && !isHandedOver(pod) && (isClient || clients.Load() > 0) {
 				t.Errorf("nothing would delete %s", pod.Name)
 			}
+			if grace := pod.Spec.TerminationGracePeriodSeconds; grace == nil || *grace != 0 {
+				t.Errorf("%s would stay for as long as its kubelet is down", pod.Name)
+			}
 		})
 		if got := outline(t, cloud); !slices.Contains(got, "pod alpha-1 alpha-2 lost") || clients.Load() == 0 {
 			t.Errorf("with fuse %t: got %q", hasFuse, got)
