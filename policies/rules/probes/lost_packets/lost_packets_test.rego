@@ -128,7 +128,9 @@ test_fires_on_a_service_that_refuses if {
 
 test_a_new_service_may_lack_endpoints if {
 	new := fixture.change(fixture.published, "kubernetes.services", "web", {"metadata": {"creationTimestamp": fixture.published.takenAt}})
-	{each.severity | some each in _judged(_web(new, _all(_to_web, "refused"), {"endpoints": "none"})).findings} == {"info"}
+	judged := _judged(_web(new, _all(_to_web, "refused"), {"endpoints": "none"}))
+	{each.severity | some each in judged.findings} == {"info"}
+	judged.skipped == {"Service default/web is new and has no ready endpoint; probe again when it has one"}
 }
 
 test_a_service_that_answered_nothing_is_never_clean if {

@@ -36,11 +36,21 @@ findings contains _unless_new(key, finding) if {
 	}
 }
 
+# The finding is only info then, but the Service has not been shown to work.
+skipped contains $"Service {key} is new and has no ready endpoint; probe again when it has one" if {
+	some blame in probes.to_services
+	_is_empty(blame)
+	key := blame.entries[0].probe.service
+	_is_new(key)
+}
+
 _is_empty(blame) if {object.get(entry.probe, "endpoints", "") | some entry in blame.entries} == {"none"}
 
 _unless_new(key, finding) := lifecycle.in_transition("the Service is new", finding) if {
-	lifecycle.recent(services.by_key[key].metadata.creationTimestamp)
+	_is_new(key)
 } else := finding
+
+_is_new(key) if lifecycle.recent(services.by_key[key].metadata.creationTimestamp)
 
 _list_endpoints(key) := ["kubectl", "get", "endpointslices", ["-n", namespace], ["-l", $"kubernetes.io/service-name={name}"]] if {
 	[namespace, name] := split(key, "/")
