@@ -198,9 +198,15 @@ _subject(probe) := _service_of(probe) if {
 	probe.kind != "pod"
 	outcome := _outcomes[_target(probe)]
 	count(outcome.failed) > count(outcome.passed)
+} else := _service_of(probe) if {
+	# Both nodes work with another partner, so what differs is most likely the pod that kube-proxy chose.
+	_end(probe) in passed_at(probe)
+	[probe.from, _target(probe)] in _answered_senders
 } else := nodes.ref(probe.from) if {
 	_end(probe) in passed_at(probe)
 } else := nodes.ref(_end(probe))
+
+_answered_senders := {[each.probe.from, each.target] | some each in _tries; each.probe.kind == "node-port"; each.probe.status == "passed"}
 
 _service_of(probe) := services.ref(probe.service) if {
 	probe.service

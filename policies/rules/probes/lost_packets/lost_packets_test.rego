@@ -104,6 +104,16 @@ test_fires_on_the_service_that_most_nodes_cannot_reach if {
 	_found(_all(["service 1", "service 2"], "lost")) == {["web", "services", ""]}
 }
 
+test_one_broken_pod_of_a_service_is_not_pinned_on_a_node if {
+	_found({"node-port 1 2": "refused", "node-port 1 3": "passed", "node-port 3 2": "passed"}) == {["web", "services", ""]}
+	from_one := {"node-port 1 2": "refused", "node-port 1 3": "refused", "node-port 3 2": "passed", "node-port 2 3": "passed"}
+	_found(from_one) == {["node-1", "services", ""]}
+	_doubts_the_node({"service 1": "refused", "service 2": "passed"})
+	not _doubts_the_node({"service 1": "refused", "service 2": "passed", "api 1": "refused"})
+}
+
+_doubts_the_node(statuses) if contains(json.marshal(_judged(fixture.probed(fixture.published, statuses)).findings), "by chance")
+
 _to_web := ["service 1", "service 2", "node-port 1 2"]
 
 # The snapshot with these results for Service default/web, of which the failed ones also have the given fields.

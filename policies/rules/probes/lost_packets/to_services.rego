@@ -59,9 +59,15 @@ _list_endpoints(key) := ["kubectl", "get", "endpointslices", ["-n", namespace], 
 _words(subject, lost) := {
 	"cause": "Connections to Services fail at one node",
 	"message": concat(", and ", array.concat(leaving, arriving)),
-	"advice": "On this node, look at kube-proxy or its replacement, at the firewall, and at the CNI's agent.",
+	"advice": concat(" ", array.flatten([
+		by_chance,
+		"On this node, look at kube-proxy or its replacement, at the firewall, and at the CNI's agent.",
+	])),
 } if {
 	subject.kind == "Node"
+	by_chance := ["One broken pod of the Service can look like this by chance, so see whether a second probe names the same node." |
+		every probe in lost { probe.service == lost[0].service }
+	]
 	leaving := [$"its pods cannot reach {lists.brief(targets, 4)}" |
 		targets := {probes.target_text(probe) | some probe in lost; probe.from == subject.name}
 		count(targets) > 0
