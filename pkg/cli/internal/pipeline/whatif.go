@@ -43,7 +43,7 @@ func (s *Session) Predict(ctx context.Context, plan *terraform.Plan, inFleet boo
 		if err != nil {
 			return fmt.Errorf("after the Terraform plan: %w", err)
 		}
-		for _, doubt := range caveats.Doubts {
+		for _, doubt := range slices.Concat(caveats.Doubts, caveats.Losses) {
 			after.Skipped = append(after.Skipped, policy.Skip{Rule: TerraformRule, Reason: doubt})
 		}
 		after.Notices = slices.Concat(after.Notices, caveats.Notices)

@@ -89,6 +89,8 @@ func (w *workspace) try(plan plan) {
 	want, code := strings.Fields(plan.culprits), 0
 	if len(want) > 0 {
 		code = 3
+	} else if plan.doubted {
+		code = 4
 	}
 	if prediction.Code != code || !slices.Equal(culprits, want) {
 		w.t.Errorf("%s: exit %d, caused by %v; want exit %d, caused by %v\n%s%s", plan.name, prediction.Code, culprits, code, want,

@@ -17,10 +17,9 @@ import (
 type Plan struct {
 	steps     []step
 	omissions []omission
-	// halfJudged holds the predicted changes that may break what no rule knows of.
-	halfJudged []touched
-	deferred   bool
-	sensitive  sensitiveValues
+	cuts      []cut
+	deferred  bool
+	sensitive sensitiveValues
 }
 
 // step is one change of one resource. A replacement is two steps.
@@ -94,8 +93,8 @@ func (p *Plan) add(change change, values *resolver, twins twins) error {
 		if p.steps = append(p.steps, steps...); len(steps) > 0 && (change.deletes() || !steps[0].routine) {
 			p.omitUnlisted(change, model)
 		}
-		if servesOthers(name) && change.mayCutClients(model) {
-			p.halfJudged = append(p.halfJudged, change.touched())
+		if change.mayCutClients(model) {
+			p.cuts = append(p.cuts, newCut(change, model))
 		}
 		if mayLoseRoutes(name, change) {
 			p.omissions = append(p.omissions, omission{change.touched(),
@@ -110,6 +109,8 @@ func (p *Plan) add(change change, values *resolver, twins twins) error {
 type Caveats struct {
 	// Doubts could hide a finding. Notices could not.
 	Doubts, Notices []string
+	// Losses are doubts too, but not for a trace, which names its client.
+	Losses []string
 	// Halts are the replacements that OpenStack will refuse, after Terraform has destroyed what depends on them.
 	Halts []Halt
 }
@@ -141,10 +142,10 @@ func (p *Plan) Within(step int, object snapshot.Ref) bool {
 // Apply returns a copy of the snapshot as it would be after the first steps of the plan.
 func (p *Plan) Apply(state *snapshot.Snapshot, steps int) *snapshot.Snapshot {
 	edited, _ := p.apply(state, steps)
-	return edited
+	return edited.Snapshot
 }
 
-func (p *Plan) apply(state *snapshot.Snapshot, steps int) (_ *snapshot.Snapshot, caveats Caveats) {
+func (p *Plan) apply(state *snapshot.Snapshot, steps int) (_ *cloud, caveats Caveats) {
 	edited := newCloud(state)
 	for _, step := range p.steps[:steps] {
 		err := step.run(edited)
@@ -160,7 +161,7 @@ func (p *Plan) apply(state *snapshot.Snapshot, steps int) (_ *snapshot.Snapshot,
 	if err := edited.store(); err != nil {
 		caveats.Doubts = append(caveats.Doubts, "The plan could not be applied to the snapshot: "+err.Error())
 	}
-	return edited.Snapshot, caveats
+	return edited, caveats
 }
 
 // Predict returns a copy of the snapshot as it would be after the whole plan. In a fleet, each peer has a prediction of its own.
@@ -170,12 +171,7 @@ func (p *Plan) Predict(state *snapshot.Snapshot, inFleet bool) (*snapshot.Snapsh
 		project := newProject(state)
 		others := project.others(inFleet)
 		p.weighOmissions(project, others, &caveats)
-		for _, change := range p.halfJudged {
-			if slices.ContainsFunc(project.objectsOf(change), project.isUsed) {
-				caveats.Doubts = append(caveats.Doubts, "The change to "+change.address+
-					" is judged only in part, because the rules cannot see all the clients that depend on it; review it by hand")
-			}
-		}
+		p.weighCuts(project, newCloud(state), edited, &caveats)
 		caveats.Notices = append(caveats.Notices, p.neighbours(project, others)...)
 	}
 	if p.deferred {
@@ -186,7 +182,7 @@ func (p *Plan) Predict(state *snapshot.Snapshot, inFleet bool) (*snapshot.Snapsh
 	}
 	slices.Sort(caveats.Doubts)
 	caveats.Doubts = slices.Compact(caveats.Doubts)
-	return edited, caveats
+	return edited.Snapshot, caveats
 }
 
 // weighOmissions also doubts a change to what others use, since any server may be a node of a cluster that was not read.

@@ -21,6 +21,8 @@ type plan struct {
 	// culprits names the resources that cause new errors or warnings. It is empty for a harmless plan.
 	culprits      string
 	updatesRouter bool
+	// doubted marks a plan that breaks no rule, but takes away what another client may need.
+	doubted bool
 }
 
 // block writes one resource, whose type lacks "openstack_".
@@ -86,7 +88,7 @@ var stories = []story{
 	{name: "port", plans: []plan{
 		{name: "import a port", configuration: port(podPairs...) + imported("networking_port_v2.node", "{port:alpha-2}")},
 		{name: "leave out a controller's pairs", configuration: port(pair("10.0.1.200")), culprits: "networking_port_v2.node"},
-		{name: "put the pairs back", configuration: port(podPairs...)},
+		{name: "put the pairs back", configuration: port(append(podPairs, pair("10.0.1.200"))...)},
 		{name: "replace the port's groups", configuration: port(append(podPairs, `security_group_ids = ["{group:default}"]`)...), culprits: "networking_port_v2.node"},
 	}},
 	{
@@ -109,7 +111,7 @@ var stories = []story{
 		{name: "make a group with a rule", configuration: extraGroup + rule("ssh", extraID, "10.0.1.0/24", `protocol = "tcp"`, "port_range_min = 22", "port_range_max = 22")},
 		{name: "add the group to a port", configuration: extraGroup + groups(false, extraID)},
 		{name: "enforce the group", configuration: extraGroup + groups(true, extraID), culprits: "networking_port_secgroup_associate_v2.node"},
-		{name: "enforce the nodes' group", configuration: groups(true, nodes) + extraGroup},
+		{name: "enforce the nodes' group", configuration: groups(true, nodes) + extraGroup, doubted: true},
 		{name: "delete the association and the group", culprits: "networking_port_secgroup_associate_v2.node"},
 	}},
 	{
@@ -118,7 +120,7 @@ var stories = []story{
 		plans: []plan{
 			{name: "add a route", configuration: route("pods", "10.244.2.0/24", "10.0.1.12")},
 			{name: "change its next hop", configuration: route("pods", "10.244.2.0/24", "10.0.1.13"), culprits: "networking_router_route_v2.pods"},
-			{name: "change it back, and add a network", configuration: route("pods", "10.244.2.0/24", "10.0.1.12") + network + joined},
+			{name: "change it back, and add a network", configuration: route("pods", "10.244.2.0/24", "10.0.1.12") + network + joined, doubted: true},
 			{name: "delete the route and the network", culprits: "networking_router_route_v2.pods"},
 		},
 	},
