@@ -152,7 +152,7 @@ func (w *wave) doubt(c *connection, isLast bool) string {
 	case c.Status == snapshot.ProbeUnknown && c.Kind == snapshot.ProbeDNS:
 		return "the pod has no cluster DNS in its resolv.conf, or its nslookup gave no clear result"
 	case c.Status == snapshot.ProbeUnknown:
-		return "the pod had no time to try, or its programs gave no clear result; the image must be a whole busybox"
+		return "the pod gave no clear result: the target may answer only now and then, the time may have run out, or the image may not be a whole busybox"
 	case c.Status == snapshot.ProbeStalled && c.Kind != snapshot.ProbePod:
 		return "the pod's termination message is not the probe's"
 	case !c.Failed():
