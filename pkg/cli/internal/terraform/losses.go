@@ -34,30 +34,35 @@ func newCut(c change, model modelRow) cut {
 }
 
 func (p *Plan) weighCuts(project *project, old, edited *cloud, caveats *Caveats) {
+	// Thousands of routes may be parts of one router, so each object is compared once.
+	kept := map[string]bool{}
+	keeps := func(id string) bool {
+		if _, known := kept[id]; !known {
+			kept[id] = edited.keeps(old, id)
+		}
+		return kept[id]
+	}
 	for _, change := range p.cuts {
 		used := slices.DeleteFunc(project.objectsOf(change.touched), func(id string) bool { return !project.isUsed(id) })
 		text := "The change to " + change.address + " is judged only in part, because the rules cannot see all the clients that depend on it; review it by hand"
 		if change.always && len(used) > 0 {
 			caveats.Doubts = append(caveats.Doubts, text)
-		} else if slices.ContainsFunc(used, func(id string) bool { return !edited.keeps(old, id, change.part) }) {
+		} else if slices.ContainsFunc(used, func(id string) bool { return !keeps(id) || edited.losesRule(old, id, change.part) }) {
 			caveats.Losses = append(caveats.Losses, text)
 		}
 	}
 }
 
-// keeps reports whether an object is shown to carry all the traffic that it did in the old cloud. Of another kind, none is.
-func (c *cloud) keeps(old *cloud, id, part string) bool {
+// keeps reports whether an object, apart from a group's rules, is shown to carry all the traffic that it did in the old cloud.
+// Of another kind, none is.
+func (c *cloud) keeps(old *cloud, id string) bool {
 	keepsPorts := func() bool {
 		return !slices.ContainsFunc(old.ports(func(port shapes.Port) bool { return port.DeviceID == id }), func(port shapes.Port) bool {
 			return !both(old, c, "Port", port.ID, portKeeps)
 		})
 	}
 	return both(old, c, "Port", id, portKeeps) ||
-		both(old, c, "SecurityGroup", id, func(was, now shapes.SecurityGroup) bool {
-			i := slices.IndexFunc(was.SecurityGroupRules, func(rule shapes.SecurityGroupRule) bool { return rule.ID == part })
-			return enabled(was.Stateful) == enabled(now.Stateful) &&
-				(i < 0 || slices.ContainsFunc(now.SecurityGroupRules, func(rule shapes.SecurityGroupRule) bool { return covers(rule, was.SecurityGroupRules[i]) }))
-		}) ||
+		both(old, c, "SecurityGroup", id, func(was, now shapes.SecurityGroup) bool { return enabled(was.Stateful) == enabled(now.Stateful) }) ||
 		both(old, c, "Subnet", id, func(was, now shapes.Subnet) bool {
 			return (now.EnableDHCP || !was.EnableDHCP) && reflect.DeepEqual(was.GatewayIP, now.GatewayIP) && hasAll(now.HostRoutes, was.HostRoutes)
 		}) ||
@@ -68,6 +73,14 @@ func (c *cloud) keeps(old *cloud, id, part string) bool {
 		both(old, c, "Server", id, func(was, now shapes.Server) bool {
 			return (now.Status == was.Status || now.Status == "ACTIVE") && keepsPorts()
 		})
+}
+
+// losesRule reports whether a group had the rule, and now has none that covers it.
+func (c *cloud) losesRule(old *cloud, groupID, ruleID string) bool {
+	return both(old, c, "SecurityGroup", groupID, func(was, now shapes.SecurityGroup) bool {
+		i := slices.IndexFunc(was.SecurityGroupRules, func(rule shapes.SecurityGroupRule) bool { return rule.ID == ruleID })
+		return i >= 0 && !slices.ContainsFunc(now.SecurityGroupRules, func(rule shapes.SecurityGroupRule) bool { return covers(rule, was.SecurityGroupRules[i]) })
+	})
 }
 
 // both is false unless each cloud has the object.
