@@ -146,8 +146,8 @@ func (c change) mayCutClients(model modelRow) bool {
 	if c.after["admin_state_up"] == true {
 		harmless = append(harmless, "admin_state_up")
 	}
-	// A new association that is enforced takes the port's other groups away.
-	return c.deletes() || (!c.creates() || c.after["enforce"] == true) && len(without(c.changedAttributes(), harmless...)) > 0
+	// A new link changes the objects that it joins, as when it takes a floating IP from another port.
+	return c.deletes() || (!c.creates() || model.isLink()) && len(without(c.changedAttributes(), harmless...)) > 0
 }
 
 // omitUnlisted records the changed attributes that the model neither reads nor lists as harmless.

@@ -19,7 +19,7 @@ type cut struct {
 }
 
 func newCut(c change, model modelRow) cut {
-	made := cut{c.touched(), c.id(), servesOthers(model.name)}
+	made := cut{c.touched(), c.id(), servesOthers(model.name) && (c.deletes() || !c.creates())}
 	switch {
 	case made.always:
 	case model.isPart():
@@ -61,7 +61,14 @@ func (c *cloud) keeps(old *cloud, id string) bool {
 			return !both(old, c, "Port", port.ID, portKeeps)
 		})
 	}
+	// An association names a floating IP by its address.
+	for _, address := range old.floatingIPs(func(ip shapes.FloatingIP) bool { return ip.FloatingIPAddress == id }) {
+		id = address.ID
+	}
 	return both(old, c, "Port", id, portKeeps) ||
+		both(old, c, "FloatingIP", id, func(was, now shapes.FloatingIP) bool {
+			return was.PortID == nil || is(now.PortID, *was.PortID) && reflect.DeepEqual(was.FixedIPAddress, now.FixedIPAddress)
+		}) ||
 		both(old, c, "SecurityGroup", id, func(was, now shapes.SecurityGroup) bool { return enabled(was.Stateful) == enabled(now.Stateful) }) ||
 		both(old, c, "Subnet", id, func(was, now shapes.Subnet) bool {
 			return (now.EnableDHCP || !was.EnableDHCP) && reflect.DeepEqual(was.GatewayIP, now.GatewayIP) && hasAll(now.HostRoutes, was.HostRoutes)

@@ -76,6 +76,7 @@ func cannotMatter(name string, isNew bool) bool {
 
 type resourceModel interface {
 	attributes() reflect.Type
+	isLink() bool
 	isPart() bool
 	steps(change change, read values, rank int, twins twins) ([]step, error)
 }
@@ -97,6 +98,8 @@ type model[T any] struct {
 }
 
 func (model[T]) attributes() reflect.Type { return reflect.TypeFor[T]() }
+
+func (m model[T]) isLink() bool { return m.link }
 
 // isPart is true for a link, and for what is unique within its parent, as a rule is in its group.
 func (m model[T]) isPart() bool { return m.link || m.identity != nil }
